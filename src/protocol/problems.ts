@@ -1,6 +1,23 @@
 import type { RequestKind } from "./requests.ts";
 
-export type ProblemCode = "missing-field" | "bad-arguments" | "too-complex";
+export const problemCodes = [
+  "missing-field",
+  "repeated-field",
+  "bad-field",
+  "lock-required",
+  "unknown-stage",
+  "unknown-agent",
+  "bad-arguments",
+  "missing-reason",
+  "unclear-reason",
+  "misplaced-command",
+  "fenced-request",
+  "bad-session-id",
+  "missing-section",
+  "too-long",
+  "too-complex",
+] as const;
+export type ProblemCode = (typeof problemCodes)[number];
 
 /** Something in a comment that looks like a request but can't be read as one. */
 export interface Problem {

@@ -1,0 +1,54 @@
+import type { Nodes } from "mdast";
+import { limits } from "./limits.ts";
+import { offThread } from "./thread.ts";
+
+/** Lines, counted from 0 and both included, that Markdown sets apart from the writer's own words. */
+export interface Block {
+  type: "blockquote" | "code" | "definition";
+  first: number;
+  last: number;
+}
+
+type Parser = [typeof import("unified"), typeof import("remark-parse")];
+
+/** Also runs in a worker thread, so it uses nothing but its arguments. */
+function parseBlocks([{ unified }, remarkParse]: Parser, text: string): Block[] {
+  // Inline constructs take quadratic time on hostile input, and no block depends on them.
+  const inline = "attention autolink characterEscape characterReference codeText hardBreakEscape htmlText";
+  const disabled = `${inline} labelStartImage labelStartLink labelEnd`.split(" ");
+  const parser = unified()
+    .use(remarkParse.default)
+    .data("micromarkExtensions", [{ disable: { null: disabled } }]);
+  const blocks: Block[] = [];
+  const pending: Nodes[] = [parser.parse(text)];
+  for (let node = pending.pop(); node; node = pending.pop()) {
+    if (node.position && (node.type === "blockquote" || node.type === "code" || node.type === "definition")) {
+      blocks.push({ type: node.type, first: node.position.start.line - 1, last: node.position.end.line - 1 });
+    } else if ("children" in node) {
+      pending.push(...node.children);
+    }
+  }
+  return blocks.reverse();
+}
+
+const parseBlocksOffThread = offThread(["unified", "remark-parse"], parseBlocks);
+
+/** An upper bound on how deep a line's quotes and lists go. */
+function nestingOf(line: string): number {
+  const marker = /[ \t]*(?:>|(?:[-*+]|\d{1,9}[.)])(?=[ \t]|$))/y;
+  let markers = 0;
+  while (markers <= limits.nesting && marker.test(line)) markers++;
+  return markers === 0 ? 0 : markers + Math.floor((line.length - line.trimStart().length) / 2);
+}
+
+/** The quotes, code and link definitions among `lines`, or the limit that they pass. */
+export async function findBlocks(lines: string[]): Promise<Block[] | { limit: string }> {
+  const text = lines.join("\n");
+  if (!/>|```|~~~|\]:| {4}|\t/.test(text)) return [];
+  const nesting = lines.reduce((deepest, line) => Math.max(deepest, nestingOf(line)), 0);
+  if (nesting > limits.nesting) return { limit: `nesting > ${limits.nesting}` };
+  if (text.length <= 2000 && lines.length <= 40 && nesting <= 3) {
+    return parseBlocks(await Promise.all([import("unified"), import("remark-parse")]), text);
+  }
+  return parseBlocksOffThread(text).catch(() => ({ limit: "parsing time" }));
+}

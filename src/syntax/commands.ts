@@ -1,0 +1,192 @@
+import { reportedFailureKinds } from "../protocol/requests.ts";
+import { stageNamed } from "../protocol/stages.ts";
+import { limits } from "./limits.ts";
+import { problem, type Reading, type ReadOptions, splitSpeaker, tooLong } from "./reading.ts";
+import { fold, unwrap, withoutFinalPunctuation } from "./text.ts";
+
+const names = [
+  "ack",
+  "sign",
+  "lock",
+  "unlock",
+  "reject",
+  "fail",
+  "cancel",
+  "lesson",
+  "status",
+  "help",
+  "bifrost",
+] as const;
+
+export interface CommandLine {
+  name: (typeof names)[number];
+  /** The rest of the line, as typed. */
+  words: string;
+}
+
+const mentions = /^ {0,3}(?:@(?!ack(?![\w-])|reason\b)[\p{L}\p{N}_-]{1,100}(?:\[bot\])?[ \t,:、]{1,8}){0,5}/iu;
+// `/lock.json`, `/sign-off` and `/status/200` are not commands.
+const command = /^(\*\*)?(?:\/([a-z]+)|@(ack))(?![\w/]|[-.][a-z\d])/i;
+
+/** The command that starts a line, if it is one of ours. */
+export function commandOn(line: string): CommandLine | undefined {
+  const head = fold(line.slice(0, 600));
+  const start = mentions.exec(head)?.[0].length ?? 0;
+  const match = command.exec(head.slice(start));
+  const name = names.find((known) => known === (match?.[2] ?? match?.[3])?.toLowerCase());
+  if (!match || !name) return undefined;
+  const words = line.slice(start + match[0].length);
+  if (!match[1]) return { name, words: words.trim() };
+  return words.includes("**") ? { name, words: words.replace("**", "").trim() } : undefined;
+}
+
+function withoutLeadingPunctuation(text: string): string {
+  return text.replace(/^(?:[\s:：,，;；。、—–]|-(?=\s))+/, "");
+}
+
+/** The first word, without marks, and what follows it. */
+function firstWord(text: string): [string, string] {
+  const match = /^(?:`[^`]+`|[^\s,，;；：。、]+)/.exec(text)?.[0] ?? "";
+  return [unwrap(withoutFinalPunctuation(fold(match))), withoutLeadingPunctuation(text.slice(match.length))];
+}
+
+const reasonMark = /^(?:[@＠]reason\b[ \t]*[=:＝：]?|(?:reason|原因|理由)[ \t]*[=:＝：])/i;
+
+function reasonIn(words: string, below = ""): string {
+  const text = withoutLeadingPunctuation(`${words}\n${below}`).replace(reasonMark, "").trim();
+  return /[\p{L}\p{N}\p{So}]/u.test(text) ? text : "";
+}
+
+/** Words that ask, hedge, put off or talk about the command, where a reason would say why. */
+const notAReason = new RegExp(
+  [
+    "^(?:is|isn't|was|will|would|won't|can|could|should|does|doesn't|did|means|needs to|works|command|if|when|once|after|unless|until|only|or|and|later|tomorrow|not yet|not now|not needed yet|that|it if|this if)\\b",
+    "\\b(?:maybe|perhaps|might|don't (?:do|cancel|unlock))\\b",
+    "^(?:是(?!因)|会|會|可以|能|的|命令|指令|这个命令|之[前后後]|以[后後]|[后後前](?![续續面端提])|如果|要是|等|明天|稍[后後]|先[不别別]|暂时不要|不要(?!了)|[别別]|和|或|用[来來于於])",
+    "也[许許]|或[许許]|再[说說]|要不要|是否|[吗嗎呢?]$",
+  ].join("|"),
+  "i",
+);
+
+/** Unlocking and cancelling destroy work, so free text counts as their reason only if it reads like one. */
+function destructiveReason(
+  kind: "unlock" | "cancel",
+  words: string,
+  options: ReadOptions,
+): Reading | { reason?: string } {
+  const reason = reasonIn(words);
+  if (reasonMark.test(words)) return reason ? { reason } : {};
+  const stranger = /^as\s+(\S+)$/i.exec(reason)?.[1];
+  if (stranger && options.isAgent) return problem("unknown-agent", kind, stranger);
+  if (notAReason.test(fold(withoutFinalPunctuation(words)))) return problem("unclear-reason", kind, words);
+  return reason ? { reason } : {};
+}
+
+function looksLikeStage(word: string): boolean {
+  return /^(?:[A-Z]|[a-z]-(?:draft|refine|audit|sign)|[A-D]-[a-z]+)$/.test(word) && word !== "I";
+}
+
+function readSign(words: string): Reading {
+  const request: Reading = { kind: "sign" };
+  for (const typed of fold(words)
+    .split(/[\s,、]+/, 4)
+    .filter(Boolean)) {
+    const word = unwrap(typed.replace(/^(?:stage|commit)=/i, ""));
+    const stage = stageNamed(word);
+    if (stage && !request.stage) request.stage = stage;
+    else if (/^[\da-f]{7,64}$/i.test(word) && !request.commit) request.commit = word.toLowerCase();
+    else if (!stage && looksLikeStage(word)) return problem("unknown-stage", "sign", word);
+    else return problem("bad-arguments", "sign", words);
+  }
+  return request;
+}
+
+function readUnlock(words: string, options: ReadOptions): Reading {
+  const [word, rest] = firstWord(words);
+  const stage = stageNamed(word);
+  // In "/unlock a typo slipped in", `a` is no stage.
+  if (word === "a" && /^[a-z]/.test(rest) && !reasonMark.test(rest)) return problem("unclear-reason", "unlock", words);
+  if (!stage && looksLikeStage(word)) return problem("unknown-stage", "unlock", word);
+  const isPath = !reasonMark.test(words) && (words.startsWith("`") || /[/*]|\.[a-z][a-z\d]{0,9}$/i.test(word));
+  const target = stage ? { stage } : isPath ? { path: word } : undefined;
+  return { kind: "unlock", ...target, ...destructiveReason("unlock", target ? rest : words, options) };
+}
+
+function readCancel(words: string, options: ReadOptions): Reading {
+  const folded = fold(words);
+  const match = /^(?:(?:task|issue|任[务務]) ?)?(?:#([1-9]\d{0,9})(?!\w)|([1-9]\d{0,9})$)/i.exec(folded);
+  const rest = withoutLeadingPunctuation(words.slice(match?.[0].length));
+  // A task named in any other way must not fall back to cancelling this thread's task.
+  if (/^(?:(?:task|issue|任[务務]) ?)?(?:\d+(?:\s|$)|[\w./`(-]{0,140}#|https?:)/i.test(fold(rest))) {
+    return problem("bad-arguments", "cancel", words);
+  }
+  const task = match ? { task: Number(match[1] ?? match[2]) } : {};
+  return { kind: "cancel", ...task, ...destructiveReason("cancel", rest, options) };
+}
+
+function readReject(words: string, below: string): Reading {
+  const option = /^to[ \t]*[=:][ \t]*`?([a-z-]+|[^\s`]*)`?/i.exec(fold(words));
+  const to = stageNamed(option?.[1] ?? "");
+  if (option && !to) return problem("unknown-stage", "reject", option[1]);
+  const reason = reasonIn(words.slice(option?.[0].length), below);
+  return reason ? { kind: "reject", ...(to && { to }), reason } : problem("missing-reason", "reject");
+}
+
+function readFail(words: string, below: string): Reading {
+  const word = /^`?([a-z]+)`?/i.exec(fold(words));
+  const failure = reportedFailureKinds.find((kind) => kind === word?.[1]?.toLowerCase());
+  if (!failure) return problem("bad-arguments", "fail", words);
+  const reason = reasonIn(words.slice(word?.[0].length), below);
+  return reason ? { kind: "fail", failure, reason } : problem("missing-reason", "fail");
+}
+
+function readWords(
+  name: Exclude<CommandLine["name"], "bifrost">,
+  words: string,
+  below: string,
+  options: ReadOptions,
+): Reading {
+  switch (name) {
+    case "ack":
+    case "status":
+    case "help":
+      return { kind: name };
+    case "sign":
+      return readSign(withoutFinalPunctuation(words));
+    case "lock":
+      return withoutFinalPunctuation(words) === "" ? { kind: "lock" } : problem("bad-arguments", "lock", words);
+    case "unlock":
+      return readUnlock(words, options);
+    case "cancel":
+      return readCancel(words, options);
+    case "reject":
+      return readReject(words, below);
+    case "fail":
+      return readFail(words, below);
+    case "lesson": {
+      const text = reasonIn(words, below);
+      return text ? { kind: "lesson", text } : problem("missing-reason", "lesson");
+    }
+  }
+}
+
+/** Reads any command but `/bifrost`. `below` is the prose under it, where a reason or a lesson may go on. */
+export function readCommand(
+  name: Exclude<CommandLine["name"], "bifrost">,
+  typed: string,
+  below: string,
+  options: ReadOptions,
+): Reading {
+  const words = withoutLeadingPunctuation(typed);
+  const harmless = name === "ack" || name === "status" || name === "help";
+  const strict = name === "sign" || name === "lock";
+  const needsText = name === "reject" || name === "fail" || name === "lesson";
+  if (!harmless && words.length + (needsText ? below.length : 0) > limits.field) {
+    return tooLong(name, "characters", limits.field);
+  }
+  const onlySpeaker = harmless && /^as\s+\S+$/i.test(words) && !/^as\s+(?:[a-z]+ed|usual|always|well)\W?$/i.test(words);
+  const { rest, spoken, stranger } = splitSpeaker(words, !strict && !onlySpeaker, options);
+  if (stranger && (strict || onlySpeaker)) return problem("unknown-agent", name, stranger);
+  const reading = readWords(name, rest, below, options);
+  return "code" in reading ? reading : { ...reading, ...spoken };
+}

@@ -1,0 +1,143 @@
+import { stageNamed } from "../protocol/stages.ts";
+import { commandOn } from "./commands.ts";
+import { type Field, type FieldName, groupFields, requiredFields } from "./fields.ts";
+import { limits } from "./limits.ts";
+import { isFence, type Line } from "./lines.ts";
+import { meansNothing, readEntries, withLineRange } from "./paths.ts";
+import {
+  type Found,
+  isAgentId,
+  isProblem,
+  problem,
+  type Reading,
+  type ReadOptions,
+  splitSpeaker,
+  tooLong,
+} from "./reading.ts";
+import { bareName, fold, isRule, readMarks, unwrap } from "./text.ts";
+
+/** Whether a line under a field, after `gap` blank lines, is more of its value. */
+function continues(field: Field, value: string[], text: string, gap: boolean, isLast: boolean): boolean {
+  const isProse = field.name === "任务" || field.name === "期望";
+  if (field.form === "table" || (isLast && commandOn(text))) return false;
+  if (isProse && !isLast) return true;
+  const marks = readMarks(text);
+  if (marks.heading || isRule(text)) return false;
+  if (value.length === 0) return true;
+  if (!isProse && field.name !== "输入" && field.name !== "输出") return false;
+  if (marks.indent > field.indent + 1) return true;
+  // A remark such as `备注: …` is a field of the writer's own.
+  if (!isProse && /^\**[\p{L} ]{1,20}\**(?:：|:(?:\**\s|\p{sc=Han}))/u.test(marks.body)) return false;
+  if (marks.bullet) return field.value === "" ? !gap || readMarks(value.at(-1) ?? "").bullet : !field.bullet && !gap;
+  if (gap) return false;
+  return (
+    isProse ||
+    !isLast ||
+    /[,，、]$/.test(value.at(-1) ?? "") ||
+    /^\S*[/.][\w*]*`?$/.test(marks.body.slice(0, 300).replace(/\.$/, ""))
+  );
+}
+
+/** A field's whole value, and the line after its last. */
+function valueOf(field: Field, lines: Line[], end: number, isLast: boolean): { value: string; next: number } {
+  const value = field.value ? [field.value] : [];
+  let next = field.line + 1;
+  let gap = false;
+  let inCode = false;
+  for (let index = next; index < end; index++) {
+    const { text, role } = lines[index] as Line;
+    if (text.trim() === "") {
+      gap = true;
+      continue;
+    }
+    if (role === "taken") break;
+    if (!(inCode && role === "code") && !continues(field, value, text, gap, isLast)) break;
+    inCode = role === "code";
+    if (!(inCode && isFence(text)) && !isRule(text)) value.push(text.trim());
+    next = index + 1;
+    gap = false;
+  }
+  return { value: value.join("\n"), next };
+}
+
+function plainProse(value: string): string {
+  return unwrap(value)
+    .replace(/(?<![\w/*])\*\*([^*/\s][^*\n]*)(?<![/\s])\*\*/g, "$1")
+    .replace(/`([^`\n]+)`/g, "$1");
+}
+
+function checkLock(value: string): Reading | undefined {
+  const typed = fold(value).replace(/[`*]/g, "").trim();
+  const setting = /@?lock ?[=: ] ?\s{0,9}(\S+)/i.exec(typed)?.[1] ?? typed;
+  if (/^(?:false|no\b|none|off|0|否|不|无|無|-$)/i.test(setting)) return problem("lock-required", "dispatch");
+  if (/^(?:true\b|yes\b|@lock(?! ?[=:])|是|[锁鎖]定|主控)/i.test(setting)) return undefined;
+  return problem("bad-field", "dispatch", `锁: ${value}`);
+}
+
+function buildDispatch(values: Map<FieldName, string>, options: ReadOptions): Reading {
+  const get = (name: FieldName): string => values.get(name) ?? "";
+  const missing = requiredFields.filter((name) => get(name) === "");
+  if (missing.length > 0) return problem("missing-field", "dispatch", missing.join(", "));
+  const long = [...values.keys()].find((name) => get(name).length > limits.field);
+  if (long) return tooLong("dispatch", `${long}: characters`, limits.field);
+
+  const { rest, spoken, stranger } = splitSpeaker(get("派单"), false, options);
+  if (stranger) return problem("unknown-agent", "dispatch", stranger);
+  const agent = bareName(readMarks(rest).body);
+  const signer = bareName(readMarks(get("签字人")).body);
+  const backup = meansNothing(get("备用")) ? "" : bareName(get("备用"));
+  for (const [name, id] of [
+    ["派单", agent],
+    ["签字人", signer],
+    ["备用", backup || agent],
+  ] as const) {
+    if (!isAgentId(id) || meansNothing(id)) return problem("bad-field", "dispatch", `${name}: ${get(name)}`);
+  }
+  const typedStage = meansNothing(get("工序")) ? "" : bareName(get("工序")).replace(/^stage ?[=:] ?/i, "");
+  const stage = stageNamed(typedStage.replace(/ ?\p{sc=Han}{1,6}$/u, ""));
+  if (typedStage && !stage) return problem("unknown-stage", "dispatch", typedStage);
+
+  const inputs = readEntries(get("输入")).map(withLineRange);
+  const outputs = [...new Set(readEntries(get("输出")))].map((path) => (/^commit$/i.test(path) ? "commit" : path));
+  if (inputs.length > limits.paths) return tooLong("dispatch", "输入: entries", limits.paths);
+  if (outputs.length > limits.paths) return tooLong("dispatch", "输出: entries", limits.paths);
+  const task = plainProse(get("任务"));
+  const expect = meansNothing(get("期望")) ? "" : plainProse(get("期望"));
+  const optional = { ...(stage && { stage }), ...(backup && { backup }), ...spoken };
+  return checkLock(get("锁")) ?? { kind: "dispatch", agent, task, inputs, outputs, expect, signer, ...optional };
+}
+
+/** `派单:` alone is prose, and so are a few keys without it; most of the form without it is a slip. */
+function isDispatch(group: Field[]): boolean {
+  const names = new Set(group.map((field) => field.name));
+  return names.has("派单") ? names.size > 1 : names.has("签字人") && names.size >= 5;
+}
+
+/** Reads every dispatch and marks its lines as taken. If one has a problem, none is returned. */
+export function takeDispatches(lines: Line[], options: ReadOptions): Found[] {
+  const groups = groupFields(lines);
+  const found: Found[] = [];
+  for (const [position, group] of groups.entries()) {
+    if (!isDispatch(group) || found.length > limits.requests) continue;
+    const first = group[0]?.line ?? 0;
+    const limit = groups[position + 1]?.[0]?.line ?? lines.length;
+    const values = new Map<FieldName, string>();
+    const repeated = new Set<FieldName>();
+    let end = first;
+    for (const [index, field] of group.entries()) {
+      const following = group[index + 1];
+      const { value, next } = valueOf(field, lines, following?.line ?? limit, !following);
+      if (values.has(field.name)) repeated.add(field.name);
+      values.set(field.name, value);
+      end = next;
+    }
+    for (const line of lines.slice(first, end)) line.role = "taken";
+    const reading =
+      repeated.size > 0
+        ? problem("repeated-field", "dispatch", [...repeated].join(", "))
+        : buildDispatch(values, options);
+    found.push({ line: first, reading });
+  }
+  const problems = found.filter(({ reading }) => isProblem(reading));
+  return problems.length > 0 ? problems : found;
+}

@@ -1,0 +1,13 @@
+/** What one comment may hold. docs/commands.md states each of these. */
+export const limits = {
+  characters: 262_144,
+  lines: 10_000,
+  nesting: 100,
+  requests: 20,
+  /** Entries of one 输入 or 输出. */
+  paths: 200,
+  /** Characters of a field, a reason or a lesson. */
+  field: 10_000,
+  /** Characters of an agent's id or a session's. */
+  id: 100,
+} as const;

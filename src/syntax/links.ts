@@ -1,0 +1,68 @@
+import { isSessionId } from "./discussion.ts";
+import { readInline } from "./inline.ts";
+import { fold, readMarks, splitLines, withoutInvisibles } from "./text.ts";
+
+export interface TaskReference {
+  repo?: string;
+  number: number;
+  form: "task" | "closing";
+}
+
+const repo = String.raw`[\w.-]{1,100}/[\w.-]{1,100}`;
+const reference = String.raw`[\[<*]{0,3}(?:(${repo})?#|https?://[\w.:-]{1,100}/(${repo})/(?:issues|pull)/)([1-9]\d{0,9})(?!\w)`;
+const taskLine = new RegExp(String.raw`^[|*_ ]{0,5}(?:任[务務]|task)[*_ ]{0,5}[:|][*_ \t]{0,20}${reference}`, "gi");
+const closing = new RegExp(
+  String.raw`(?<![\w-])(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[*:]{0,5}[ \t]{1,20}${reference}`,
+  "gi",
+);
+
+/** Blanks fenced and indented code, and quotes with the lines that run on from them. */
+function withoutBlocks(lines: string[]): string[] {
+  let fence: string | undefined;
+  let within: "nothing" | "paragraph" | "quote" = "nothing";
+  return lines.map((line) => {
+    const { body, indent, bullet, heading } = readMarks(line);
+    const mark = /^(?:`{3,}(?!`)(?=[^`]*$)|~{3,})/.exec(body)?.[0];
+    if (fence) {
+      if (mark === body && !bullet && mark.startsWith(fence)) fence = undefined;
+      return "";
+    }
+    fence = mark;
+    if (mark || body === "") within = "nothing";
+    else if (body.startsWith(">")) within = "quote";
+    else if (bullet || heading || (within === "nothing" && indent < 4)) within = "paragraph";
+    return within === "paragraph" ? line : "";
+  });
+}
+
+/** The issues that a pull request's body names as its task, in the order written. */
+export function taskReferences(pullBody: string): TaskReference[] {
+  if (!/[#＃]|\/(?:issues|pull)\//.test(pullBody)) return [];
+  const typed = splitLines(withoutInvisibles(pullBody).replace(/\n{3,}/g, "\n\n"));
+  const { lines } = readInline(withoutBlocks(typed), (code) => code.replace(/[^\n]+/g, "…"));
+  const found = new Map<string, TaskReference>();
+  for (const line of lines) {
+    if (!/[#＃/]/.test(line)) continue;
+    const text = fold(readMarks(line).body);
+    for (const [form, pattern] of [
+      ["task", taskLine],
+      ["closing", closing],
+    ] as const) {
+      for (const [, short, linked, number] of text.matchAll(pattern)) {
+        const named = short ?? linked;
+        found.set(`${form} ${named?.toLowerCase()} ${number}`, {
+          ...(named && { repo: named }),
+          number: Number(number),
+          form,
+        });
+      }
+    }
+  }
+  return [...found.values()];
+}
+
+/** The Bifrost session id that an issue's title starts with. */
+export function sessionIdOf(title: string): string | undefined {
+  const word = /^[[【`]?([\p{L}\p{N}]+(?:[-_./][\p{L}\p{N}])?)/u.exec(fold(withoutInvisibles(title)).trim())?.[1];
+  return word && isSessionId(word) ? word : undefined;
+}

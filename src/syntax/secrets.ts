@@ -1,0 +1,72 @@
+import { offThread } from "./thread.ts";
+
+type Range = readonly [start: number, end: number];
+type Secretlint = [typeof import("@secretlint/core"), typeof import("@secretlint/secretlint-rule-preset-recommend")];
+
+/** Every secret that secretlint's recommended rules can report starts with, or holds, one of these. */
+const telltale = new RegExp(
+  [
+    "(?:A3T[A-Z\\d]|AKIA|AGPA|AIDA|AROA|AIPA|ANPA|ANVA|ASIA)[A-Z\\d]{16}",
+    "(?:SECRET|[sS]ecret)_?(?:ACCESS|[aA]ccess)|(?:ACCOUNT|[aA]ccount)_?(?:ID|[iI]d)?[\"']?\\s{0,20}[:=]",
+    "_authToken=|x-oauth-basic|hooks\\.slack\\.com|(?:xox[bpaor]|xapp|glpat|sk-ant)-|T3BlbkFJ|SG\\.\\w|hv[sbr]\\.|dapi[\\da-fA-F]{32}",
+    "(?:npm|gsk|hf|lin_api|ntn|shp(?:pa|ca|at|ss)|gh[pousr]|github_pat|glc|glsa|ops|vc[piark]|dckr_pat|figd)_[\\w+/-]{20}",
+    "://[^\\s:/]{1,256}:[^\\s@/]{1,256}@",
+  ].join("|"),
+);
+
+/** What those rules miss: other `sk-` keys, GitHub's longer tokens, and private keys of any kind, even cut short. */
+const ownPatterns = [
+  /(?<![A-Za-z\d_-])sk-(?=[\w-]{0,200}?[A-Za-z\d]{20})(?=[\w-]{0,200}?[\dA-Z])[\w-]+/g,
+  /(?<![A-Za-z\d])(?:gh[pousr]|github_pat)_\w{36,}(?:\.[\w-]{8,}){0,2}/g,
+  /(?<![A-Za-z\d])ghs_\d{1,12}_[\w-]{8,}(?:\.[\w-]{8,}){1,2}/g,
+  /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?=(?:[^-]|-(?!----)){0,300}?[A-Za-z\d+/]{16})(?:[\s\S]{0,16000}?(?:-----END [A-Z\d ]{0,40}-----|(?=-----BEGIN))|[\w+/=\s\\:,-]*)/g,
+];
+
+/** Runs in a worker thread, so it uses nothing but its arguments. */
+async function scan([core, preset]: Secretlint, content: string): Promise<Range[]> {
+  // Secretlint's profiler would keep every mark for ever. This thread runs nothing else.
+  Object.assign(performance, { mark: () => undefined });
+  const rules = preset.rules
+    // That rule lets the text itself switch the scan off.
+    .filter((rule) => !rule.meta.id.endsWith("filter-comments"))
+    .map((rule) => ({ id: rule.meta.id, rule, options: { enableIDScanRule: true } }));
+  const { messages } = await core.lintSource({
+    source: { content, filePath: "text.txt", ext: ".txt", contentType: "text" },
+    options: { config: { rules }, noPhysicFilePath: true } as Parameters<typeof core.lintSource>[0]["options"],
+  });
+  return messages.map(({ range: [start, end], messageId }) => {
+    if (messageId !== "AWSSecretAccessKey" && messageId !== "Npmrc_authToken") return [start, end];
+    // These rules start at the setting's name but count only the value's length.
+    const value = /[=:]>?\s*["']?[^\s"']+["']?/.exec(content.slice(start, end + 400));
+    return [start, value ? Math.max(end, start + value.index + value[0].length) : end];
+  });
+}
+
+const scanOffThread = offThread(["@secretlint/core", "@secretlint/secretlint-rule-preset-recommend"], scan);
+
+async function findSecrets(text: string): Promise<Range[]> {
+  // The rules skip a token that follows a letter, as in 令牌是ghp_….
+  const ascii = text.replace(/[\u0080-\uffff]+/g, (run) => " ".repeat(run.length));
+  const own = ownPatterns.flatMap((pattern) =>
+    [...ascii.matchAll(pattern)].map((match): Range => [match.index, match.index + match[0].length]),
+  );
+  if (!telltale.test(ascii)) return own;
+  // Text that can't be scanned counts as one secret.
+  return own.concat(await scanOffThread(ascii).catch((): Range[] => [[0, text.length]]));
+}
+
+export async function holdsSecret(text: string): Promise<boolean> {
+  return (await findSecrets(text)).length > 0;
+}
+
+/** The text with `[redacted]` in place of each secret. */
+export async function redact(text: string): Promise<string> {
+  const ranges = (await findSecrets(text)).sort((one, other) => one[0] - other[0]);
+  let result = "";
+  let copied = 0;
+  for (const [start, end] of ranges) {
+    if (start >= copied) result += `${text.slice(copied, start)}[redacted]`;
+    copied = Math.max(copied, end);
+  }
+  return result + text.slice(copied);
+}
