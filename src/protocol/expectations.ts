@@ -86,7 +86,7 @@ function readCount(clause: string): Count | undefined {
   }
   if (isMin && isMax) return undefined;
   if (isMin) return { unit, min: parts.above ? low + 1 : low };
-  if (isMax) return { unit, max: parts.below ? low - 1 : low };
+  if (isMax) return { unit, max: parts.below ? Math.max(0, low - 1) : low };
   const slack = Math.floor((low * Number(parts.percent ?? 10)) / 100);
   return { unit, min: low - slack, max: low + slack };
 }
@@ -97,7 +97,7 @@ const partial = /每|各|[单單][篇章节節]|其中|摘要|\b(?:each|per|ever
 
 function headingsIn(list: string): string[] {
   return list
-    .split(/→|->| [/+>|] |(?<=\p{sc=Han})[/+](?=\p{sc=Han})/u)
+    .split(/→|->| > |(?<=\p{sc=Han})[/+](?=\p{sc=Han})/u)
     .map((heading) =>
       heading
         .replace(/[`*"“”「」#]/g, "")
@@ -107,15 +107,29 @@ function headingsIn(list: string): string[] {
     .filter(Boolean);
 }
 
+/** Words beside a count that change what is counted, or how firmly. */
+const qualifies =
+  /[含计計算除/]|标点|標點|空格|左右|以[上下内內]|[每各一][章节節段篇条條]|[可仅僅]|\b(?:per|each|a|in|for|or|of|max|min|\w+cluding)\b|\d/i;
+
+/** `800 字 语气克制` and `800 字(第一人称)` are a count and a remark. */
+function splitAfterCount(piece: string): string[] {
+  const clause = piece.trim();
+  const match =
+    /^(.{1,40}?(?:字|words|tokens)(?:左右|以[上下内內])?)(?: *[(（]([^()（）]+)[)）]$| +(?=\p{sc=Han})(.+))/iu.exec(
+      clause,
+    );
+  const remark = match?.[2] ?? match?.[3] ?? "";
+  const separate = structureKey.test(remark) || !(qualifies.test(remark) || partial.test(remark));
+  return match?.[1] && separate && readCount(match[1]) ? [match[1], remark] : [clause];
+}
+
 function readSentence(sentence: string, expectations: Expectations): void {
   let inStructure = false;
   let isPartial = false;
-  for (const piece of sentence.split(/[,，、]/)) {
-    const clause = piece.trim();
+  for (const clause of sentence.split(/[,，、]| [/+|] /).flatMap(splitAfterCount)) {
     if (clause === "") continue;
     const key = structureKey.exec(clause);
     isPartial ||= partial.test(clause);
-    // A remark in brackets may say what to count (含标点), so such a clause is left to the signer.
     const count = clause.length <= 80 && !isPartial ? readCount(clause) : undefined;
     const list = clause.slice(key?.[0].length);
     const describes =

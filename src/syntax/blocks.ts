@@ -44,9 +44,9 @@ function nestingOf(line: string): number {
 /** The quotes, code and link definitions among `lines`, or the limit that they pass. */
 export async function findBlocks(lines: string[]): Promise<Block[] | { limit: string }> {
   const text = lines.join("\n");
-  if (!/>|```|~~~|\]:| {4}|\t/.test(text)) return [];
   const nesting = lines.reduce((deepest, line) => Math.max(deepest, nestingOf(line)), 0);
   if (nesting > limits.nesting) return { limit: `nesting > ${limits.nesting}` };
+  if (!/>|```|~~~|\]:| {4}|\t/.test(text)) return [];
   if (text.length <= 2000 && lines.length <= 40 && nesting <= 3) {
     return parseBlocks(await Promise.all([import("unified"), import("remark-parse")]), text);
   }

@@ -46,7 +46,7 @@ function withoutLeadingPunctuation(text: string): string {
 
 /** The first word, without marks, and what follows it. */
 function firstWord(text: string): [string, string] {
-  const match = /^(?:`[^`]+`|[^\s,，;；：。、]+)/.exec(text)?.[0] ?? "";
+  const match = /^(?:`[^`]+`|[a-d](?:-[a-z]+)?(?=:)|[^\s,，;；：。、]+)/i.exec(text)?.[0] ?? "";
   return [unwrap(withoutFinalPunctuation(fold(match))), withoutLeadingPunctuation(text.slice(match.length))];
 }
 
@@ -125,10 +125,14 @@ function readCancel(words: string, options: ReadOptions): Reading {
 }
 
 function readReject(words: string, below: string): Reading {
-  const option = /^to[ \t]*[=:][ \t]*`?([a-z-]+|[^\s`]*)`?/i.exec(fold(words));
+  const folded = fold(words);
+  const option = /^to[ \t]*[=:][ \t]*`?([a-z-]+|[^\s`]*)`?/i.exec(folded) ?? / to=([a-z-]+)$/i.exec(folded);
   const to = stageNamed(option?.[1] ?? "");
   if (option && !to) return problem("unknown-stage", "reject", option[1]);
-  const reason = reasonIn(words.slice(option?.[0].length), below);
+  const reason = reasonIn(
+    words.slice(0, option?.index ?? 0) + words.slice(option ? option.index + option[0].length : 0),
+    below,
+  );
   return reason ? { kind: "reject", ...(to && { to }), reason } : problem("missing-reason", "reject");
 }
 
@@ -148,9 +152,11 @@ function readWords(
 ): Reading {
   switch (name) {
     case "ack":
+      return { kind: "ack" };
     case "status":
+      return { kind: "status" };
     case "help":
-      return { kind: name };
+      return { kind: "help" };
     case "sign":
       return readSign(withoutFinalPunctuation(words));
     case "lock":
@@ -186,7 +192,8 @@ export function readCommand(
   }
   const onlySpeaker = harmless && /^as\s+\S+$/i.test(words) && !/^as\s+(?:[a-z]+ed|usual|always|well)\W?$/i.test(words);
   const { rest, spoken, stranger } = splitSpeaker(words, !strict && !onlySpeaker, options);
-  if (stranger && (strict || onlySpeaker)) return problem("unknown-agent", name, stranger);
+  const mistyped = (name === "unlock" || name === "cancel") && /-.*\d/.test(stranger ?? "");
+  if (stranger && (strict || onlySpeaker || mistyped)) return problem("unknown-agent", name, stranger);
   const reading = readWords(name, rest, below, options);
   return "code" in reading ? reading : { ...reading, ...spoken };
 }

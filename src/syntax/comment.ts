@@ -38,6 +38,7 @@ function misplaced(line: Line, isWholeComment: boolean, options: ReadOptions): P
   if (line.role !== "lazy" && !(line.role === "own" && isWholeComment)) return undefined;
   const { body } = readMarks(line.text);
   if (line.role === "own" && /^[@＠]lock$/i.test(body)) return problem("bad-arguments", "lock", body);
+  if (line.role === "own" && /^[@＠]lock ?[=＝:：] ?false$/i.test(body)) return problem("lock-required", "lock");
   const command = commandOn(body);
   if (!command || command.name === "bifrost") return undefined;
   const reading = readCommand(command.name, command.words, "", options);

@@ -39,7 +39,7 @@ function continues(field: Field, value: string[], text: string, gap: boolean, is
 }
 
 /** A field's whole value, and the line after its last. */
-function valueOf(field: Field, lines: Line[], end: number, isLast: boolean): { value: string; next: number } {
+function readValue(field: Field, lines: Line[], end: number, isLast: boolean): { value: string; next: number } {
   const value = field.value ? [field.value] : [];
   let next = field.line + 1;
   let gap = false;
@@ -126,7 +126,7 @@ export function takeDispatches(lines: Line[], options: ReadOptions): Found[] {
     let end = first;
     for (const [index, field] of group.entries()) {
       const following = group[index + 1];
-      const { value, next } = valueOf(field, lines, following?.line ?? limit, !following);
+      const { value, next } = readValue(field, lines, following?.line ?? limit, !following);
       if (values.has(field.name)) repeated.add(field.name);
       values.set(field.name, value);
       end = next;

@@ -9,7 +9,7 @@ const attribution = /(?:wrote|[写寫]道) ?:$/i;
 
 /** The line at which a mail client's copy of the original begins; the number of lines if there is none. */
 export function startOfOriginal(lines: string[]): number {
-  const heads = lines.map((line) => (line.length > 400 ? line.slice(0, 400) : fold(line)).trim());
+  const heads = lines.map((line) => fold(line.slice(0, 400)).replaceAll("&nbsp;", " ").trim());
   const start = heads.findIndex((line, index) => {
     if (divider.test(line)) return true;
     if (sender.test(line)) return heads.slice(index + 1, index + 5).some((next) => header.test(next));

@@ -1,15 +1,15 @@
-/** Where each code span ends, by where it starts. A span never leaves its paragraph. */
+/** Where each code span or struck-out stretch ends, by where it starts. A span never leaves its paragraph. */
 function codeSpans(text: string): Map<number, number> {
   const ends = new Map<number, number>();
-  const open = new Map<number, number>();
-  for (const match of text.matchAll(/`+|\n[ \t]*(?=\n|[-*+#] )/g)) {
+  const open = new Map<string, number>();
+  for (const match of text.matchAll(/`+|~~+|\n[ \t]*(?=\n|[-*+#] )/g)) {
     if (match[0].startsWith("\n")) {
       if (open.size > 0) open.clear();
       continue;
     }
-    const start = open.get(match[0].length);
+    const start = open.get(match[0]);
     if (start !== undefined) ends.set(start, match.index + match[0].length);
-    open.set(match[0].length, match.index);
+    open.set(match[0], match.index);
   }
   return ends;
 }
@@ -25,7 +25,7 @@ export interface InlineReading {
 export function readInline(lines: string[], onCode: (code: string) => string = (code) => code): InlineReading {
   const text = lines.join("\n");
   const spans = codeSpans(text);
-  const opener = /\\[`<\\]|`+|<!--|<(pre|code|blockquote|script|style|textarea|samp|kbd|del|q)(?=[\s>])/gi;
+  const opener = /\\[`<\\]|`+|~~+|<!--|<(pre|code|blockquote|script|style|textarea|samp|kbd|del|q)(?=[\s>])/gi;
   const unclosed = new Set<string>();
   const enclosed = new Set<number>();
   const pieces: string[] = [];

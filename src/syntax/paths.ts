@@ -59,6 +59,8 @@ function pathsIn(entry: string): string[] {
       .flatMap((code) => (code.split(/[,，、]/).every(looksLikePath) ? splitEntries(code) : [code]))
       .map((code) => code.trim());
   }
+  // In "新建 `a.md`" the words around the backticks are a remark.
+  if (quoted.length > 0 && quoted.every(looksLikePath) && !outside.some((piece) => /[\d/]/.test(piece))) return quoted;
   const path = barePath(entry).replaceAll("`", "");
   const words = path.split(/\s+/).filter((word) => !/^(?:and|[和与與及+&])$/.test(word));
   return words.length > 1 && words.every((word) => /\.[a-z][a-z\d]{0,9}$|\/\**$/i.test(word)) ? words : [path];

@@ -7,19 +7,20 @@ type Secretlint = [typeof import("@secretlint/core"), typeof import("@secretlint
 const telltale = new RegExp(
   [
     "(?:A3T[A-Z\\d]|AKIA|AGPA|AIDA|AROA|AIPA|ANPA|ANVA|ASIA)[A-Z\\d]{16}",
-    "(?:SECRET|[sS]ecret)_?(?:ACCESS|[aA]ccess)|(?:ACCOUNT|[aA]ccount)_?(?:ID|[iI]d)?[\"']?\\s{0,20}[:=]",
-    "_authToken=|x-oauth-basic|hooks\\.slack\\.com|(?:xox[bpaor]|xapp|glpat|sk-ant)-|T3BlbkFJ|SG\\.\\w|hv[sbr]\\.|dapi[\\da-fA-F]{32}",
+    "(?:SECRET|[sS]ecret)_?(?:ACCESS|[aA]ccess)",
+    "hooks\\.slack\\.com|(?:xox[bpaor]|xapp|glpat|sk-ant)-|T3BlbkFJ|SG\\.\\w|hv[sbr]\\.|dapi[\\da-fA-F]{32}",
     "(?:npm|gsk|hf|lin_api|ntn|shp(?:pa|ca|at|ss)|gh[pousr]|github_pat|glc|glsa|ops|vc[piark]|dckr_pat|figd)_[\\w+/-]{20}",
     "://[^\\s:/]{1,256}:[^\\s@/]{1,256}@",
   ].join("|"),
 );
 
-/** What those rules miss: other `sk-` keys, GitHub's longer tokens, and private keys of any kind, even cut short. */
+/** What those rules miss: other `sk-` keys, GitHub's longer tokens, npm's outside .npmrc, and any private key. */
 const ownPatterns = [
+  /(?<=_authToken=)[\w+/=-]{20,}/g,
   /(?<![A-Za-z\d_-])sk-(?=[\w-]{0,200}?[A-Za-z\d]{20})(?=[\w-]{0,200}?[\dA-Z])[\w-]+/g,
   /(?<![A-Za-z\d])(?:gh[pousr]|github_pat)_\w{36,}(?:\.[\w-]{8,}){0,2}/g,
   /(?<![A-Za-z\d])ghs_\d{1,12}_[\w-]{8,}(?:\.[\w-]{8,}){1,2}/g,
-  /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?=(?:[^-]|-(?!----)){0,300}?[A-Za-z\d+/]{16})(?:[\s\S]{0,16000}?(?:-----END [A-Z\d ]{0,40}-----|(?=-----BEGIN))|[\w+/=\s\\:,-]*)/g,
+  /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?=(?:[^-]|-(?!----)){0,300}?[A-Za-z\d+/]{16})(?:[\s\S]{0,16000}?(?:-----END [A-Z\d ]{0,40}-----|(?=-----BEGIN))|[\s\S]{0,300}?(?:(?:\s|\\n){0,40}[A-Za-z\d+/=]{16,})+)/g,
 ];
 
 /** Runs in a worker thread, so it uses nothing but its arguments. */
@@ -34,11 +35,12 @@ async function scan([core, preset]: Secretlint, content: string): Promise<Range[
     source: { content, filePath: "text.txt", ext: ".txt", contentType: "text" },
     options: { config: { rules }, noPhysicFilePath: true } as Parameters<typeof core.lintSource>[0]["options"],
   });
-  return messages.map(({ range: [start, end], messageId }) => {
-    if (messageId !== "AWSSecretAccessKey" && messageId !== "Npmrc_authToken") return [start, end];
-    // These rules start at the setting's name but count only the value's length.
-    const value = /[=:]>?\s*["']?[^\s"']+["']?/.exec(content.slice(start, end + 400));
-    return [start, value ? Math.max(end, start + value.index + value[0].length) : end];
+  // An account number is no secret, and reporting one would fail the gate.
+  const secrets = messages.filter(({ messageId }) => messageId !== "AWSAccountID");
+  return secrets.map(({ range: [start, end], messageId }) => {
+    // This rule starts at the setting's name but counts only the value's length.
+    const value = messageId === "AWSSecretAccessKey" && /[=:]>?\s*["']?[A-Za-z\d/+=]{40}/.exec(content.slice(start));
+    return value ? [start + value.index + value[0].length - 40, start + value.index + value[0].length] : [start, end];
   });
 }
 

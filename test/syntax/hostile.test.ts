@@ -1,0 +1,84 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { readExpectations } from "../../src/protocol/expectations.ts";
+import { problemCodes } from "../../src/protocol/problems.ts";
+import { describeProblem } from "../../src/render/problems.ts";
+import { readComment } from "../../src/syntax/comment.ts";
+import { offThread } from "../../src/syntax/thread.ts";
+import { blockText, dispatchText, fenced, roster } from "./samples.ts";
+
+const pieces = [
+  ..."/sign /lock /unlock /cancel /reject /bifrost bifrostA 【协作汇总】 分歧点: as to= ``` ` <!-- --> <pre> > - | ** # ： { (".split(
+    " ",
+  ),
+  ...dispatchText().split("\n"),
+  ...blockText.split("\n"),
+  ...["\n", "\n", "\n", "\r\n", " ", "    ", "\u200b", "\0", "\ud800"],
+];
+const soupOf = (parts) =>
+  fc
+    .array(fc.oneof({ weight: 9, arbitrary: fc.constantFrom(...parts) }, fc.string({ unit: "binary", maxLength: 4 })), {
+      maxLength: 40,
+      size: "max",
+    })
+    .map((chosen) => chosen.join(""));
+const seeded = { seed: 7, numRuns: 400 };
+
+test("any comment is read, and each problem can be explained", async () => {
+  const property = fc.asyncProperty(soupOf(pieces), async (text) => {
+    for (const problem of (await readComment(text, roster)).problems) {
+      expect(describeProblem(problem, "zh").next).not.toBe("");
+    }
+  });
+  await fc.assert(property, seeded);
+});
+
+test("nothing that is quoted asks for anything", async () => {
+  const property = fc.asyncProperty(soupOf(pieces), async (text) => {
+    const quoted = text.split(/\r\n?|\n/).map((line) => `> ${line}`);
+    expect(await readComment(quoted.join("\n"))).toEqual({ requests: [], problems: [] });
+  });
+  await fc.assert(property, seeded);
+});
+
+test("any 期望 gives only counts that can be met", () => {
+  const parts = "0 8 00 1.5 万 k , - ~ 字 words tokens 至少 以内 约 < ± % 结构: 、 ;".split(" ");
+  const property = fc.property(soupOf(parts), (text) => {
+    for (const { min = 0, max = min } of readExpectations(text).counts) expect(max).toBeGreaterThanOrEqual(min);
+  });
+  fc.assert(property, { ...seeded, numRuns: 2000 });
+});
+
+test("a long report is read in full", async () => {
+  const report = `## Part\n\n> quoted\n\n- a *point*\n  - more\n\n${fenced("/lock")}\n\n`.repeat(300);
+  expect(await readComment(`${report}/sign`)).toEqual({ requests: [{ kind: "sign" }], problems: [] });
+});
+
+test.each([
+  [`${">".repeat(60_000)}\n\n/ack`, "too-complex"],
+  [`${"- ".repeat(30_000)}x\n\n/ack`, "too-complex"],
+  [`${"a\n".repeat(10_001)}/ack`, "too-complex"],
+  ["/ack\n".repeat(21), "too-long"],
+  [`/reject ${"长".repeat(10_001)}`, "too-long"],
+])("a comment past a limit is refused (%#)", async (text, code) => {
+  expect(await readComment(text)).toMatchObject({ requests: [], problems: [{ code }] });
+});
+
+test("a job that never ends is stopped, and the next one runs", async () => {
+  const run = offThread(
+    [],
+    (_, spin) => {
+      while (spin);
+      return "done";
+    },
+    0.3,
+  );
+  await expect(run(true)).rejects.toThrow();
+  expect(await run(false)).toBe("done");
+});
+
+test.each(problemCodes)("%s is explained in both languages", (code) => {
+  const problem = { code, kind: "sign", detail: "x" };
+  expect(describeProblem(problem, "zh").cause).toMatch(/\p{sc=Han}/u);
+  expect(describeProblem(problem, "en").cause).not.toMatch(/\p{sc=Han}/u);
+});
