@@ -97,10 +97,11 @@ function buildDispatch(values: Map<FieldName, string>, options: ReadOptions): Re
   const stage = stageNamed(typedStage.replace(/ ?\p{sc=Han}{1,6}$/u, ""));
   if (typedStage && !stage) return problem("unknown-stage", "dispatch", typedStage);
 
-  const inputs = readEntries(get("输入")).map(withLineRange);
-  const outputs = [...new Set(readEntries(get("输出")))].map((path) => (/^commit$/i.test(path) ? "commit" : path));
-  if (inputs.length > limits.paths) return tooLong("dispatch", "输入: entries", limits.paths);
-  if (outputs.length > limits.paths) return tooLong("dispatch", "输出: entries", limits.paths);
+  const inputs = readEntries(get("输入"))?.map(withLineRange);
+  if (!inputs) return tooLong("dispatch", "输入: entries", limits.paths);
+  const paths = readEntries(get("输出"));
+  if (!paths) return tooLong("dispatch", "输出: entries", limits.paths);
+  const outputs = [...new Set(paths)].map((path) => (/^commit$/i.test(path) ? "commit" : path));
   const task = plainProse(get("任务"));
   const expect = meansNothing(get("期望")) ? "" : plainProse(get("期望"));
   const optional = { ...(stage && { stage }), ...(backup && { backup }), ...spoken };

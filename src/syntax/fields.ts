@@ -22,7 +22,7 @@ const fieldNames = new Map(
 );
 
 /** A line that opens one field of a dispatch. */
-export interface Field extends Omit<Marked, "body"> {
+export interface Field extends Pick<Marked, "indent" | "bullet"> {
   name: FieldName;
   value: string;
   line: number;
@@ -50,22 +50,22 @@ function closeEmphasis(value: string, mark: string): string {
 }
 
 function fieldOn(text: string, line: number): Field | undefined {
-  const { body, ...marks } = readMarks(text);
+  const { body, indent, bullet, heading } = readMarks(text);
   const isRow = body.startsWith("|");
   const key = readKey(isRow ? body.slice(1).trimStart() : body);
   if (!key) return undefined;
-  const field = { ...marks, name: key.name, line };
+  const field = (form: Field["form"], value: string): Field => ({ name: key.name, value, line, form, indent, bullet });
   const cell = /^[:：]?[*_]{0,3}[ \t]*\|/.exec(key.rest);
   if (cell) {
     const value = trimEndOf(key.rest.slice(cell[0].length), "| \t").replaceAll("\\|", "|");
-    return { ...field, form: "table", value: value.replace(/<br ?\/?>/gi, "\n").trim() };
+    return field("table", value.replace(/<br ?\/?>/gi, "\n").trim());
   }
   const hasColon = /^[:：]/.test(key.rest) || (key.at && /^[=＝]/.test(key.rest));
   if (hasColon || (key.at && /^(?:[a-d](?:-\w+)?|true|false)$/i.test(key.rest))) {
     const value = closeEmphasis(key.rest.slice(hasColon ? 1 : 0), key.unclosed).trim();
-    return { ...field, form: key.at ? "at" : "colon", value };
+    return field(key.at ? "at" : "colon", value);
   }
-  return marks.heading && key.rest === "" ? { ...field, form: "title", value: "" } : undefined;
+  return heading && key.rest === "" ? field("title", "") : undefined;
 }
 
 function isOptional(field: Field): boolean {

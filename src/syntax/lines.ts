@@ -1,3 +1,4 @@
+import { setImmediate as breathe } from "node:timers/promises";
 import { type Block, findBlocks } from "./blocks.ts";
 import { startOfOriginal } from "./email.ts";
 import { readInline } from "./inline.ts";
@@ -50,11 +51,13 @@ export async function readLines(comment: string, mayBeFenced = true): Promise<Li
   for (const block of blocks) {
     for (const line of lines.slice(block.first, block.last + 1)) line.role = roleIn(block, line.text);
   }
+  await breathe();
   const inline = readInline(lines.map((line) => (line.role === "own" ? line.text : "")));
   for (const [index, line] of lines.entries()) {
     if (line.role !== "own") continue;
     line.text = inline.lines[index] ?? "";
     if (inline.enclosed.has(index)) line.role = "enclosed";
   }
+  await breathe();
   return lines.slice(0, startOfOriginal(lines.map((line) => (line.role === "code" ? "" : line.text))));
 }

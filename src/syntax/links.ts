@@ -1,5 +1,6 @@
 import { isSessionId } from "./discussion.ts";
 import { readInline } from "./inline.ts";
+import { limits } from "./limits.ts";
 import { fold, readMarks, splitLines, withoutInvisibles } from "./text.ts";
 
 export interface TaskReference {
@@ -37,12 +38,12 @@ function withoutBlocks(lines: string[]): string[] {
 
 /** The issues that a pull request's body names as its task, in the order written. */
 export function taskReferences(pullBody: string): TaskReference[] {
-  if (!/[#＃]|\/(?:issues|pull)\//.test(pullBody)) return [];
-  const typed = splitLines(withoutInvisibles(pullBody).replace(/\n{3,}/g, "\n\n"));
+  if (!/[#＃/][\d０-９]/.test(pullBody)) return [];
+  const typed = splitLines(withoutInvisibles(pullBody)).slice(0, limits.lines);
   const { lines } = readInline(withoutBlocks(typed), (code) => code.replace(/[^\n]+/g, "…"));
   const found = new Map<string, TaskReference>();
   for (const line of lines) {
-    if (!/[#＃/]/.test(line)) continue;
+    if (!/[#＃/][\d０-９]/.test(line)) continue;
     const text = fold(readMarks(line).body);
     for (const [form, pattern] of [
       ["task", taskLine],

@@ -1,3 +1,4 @@
+import { limits } from "./limits.ts";
 import { fold, readMarks, trimEndOf, unwrap } from "./text.ts";
 
 export function meansNothing(value: string): boolean {
@@ -66,16 +67,20 @@ function pathsIn(entry: string): string[] {
   return words.length > 1 && words.every((word) => /\.[a-z][a-z\d]{0,9}$|\/\**$/i.test(word)) ? words : [path];
 }
 
-/** The entries of an 输入 or 输出. */
-export function readEntries(value: string): string[] {
+/** The entries of an 输入 or 输出; `undefined` if there are too many. */
+export function readEntries(value: string): string[] | undefined {
   if (meansNothing(value)) return [];
-  return value
+  const typed = value
     .split("\n")
     .map((line) => (readMarks(line).bullet ? readMarks(line).body : line))
     .flatMap((line) => splitEntries(line.replace(/^\s*\*\*([^*/][^*]*)(?<!\/)\*\*\s*$/, "$1")))
+    .filter((entry) => entry.trim() !== "");
+  if (typed.length > limits.paths) return undefined;
+  const entries = typed
     .map((entry) => trimEndOf(entry.trim(), "。").replace(/(?<=[\w`])\.$/, ""))
     .flatMap(pathsIn)
     .filter((entry) => entry !== "");
+  return entries.length > limits.paths ? undefined : entries;
 }
 
 /** Writes `path:1-40`, `path L1-40` and `path 第1-40行` as `path#L1-L40`. */

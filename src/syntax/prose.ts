@@ -56,6 +56,7 @@ export function* proseOf(file: string): Generator<Prose> {
     above = "";
     if (fence ? mark === body && mark.startsWith(fence) : mark) {
       fence = fence ? undefined : mark;
+      yield { text: "" };
     } else if (fence) {
       for (const text of pieces(`${line}\n`)) yield { text };
     } else if (/^(?:=+|-+)$/.test(body)) {
@@ -66,6 +67,8 @@ export function* proseOf(file: string): Generator<Prose> {
     } else if (!/^\[[^\]^]{1,100}\]: ?[<\w#./]\S*(?: "[^"]*")?$|^[|:-][|: -]*$/.test(body)) {
       if (body.length <= 200 && body === line.trim()) above = withoutInlineMarks(body);
       for (const piece of pieces(`${body}\n`)) yield { text: withoutInlineMarks(piece) };
+    } else {
+      yield { text: "" };
     }
   }
 }

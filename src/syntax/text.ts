@@ -12,6 +12,7 @@ export function splitLines(text: string): string[] {
 
 /** Full-width forms as ASCII. The length stays, so a match on the result can be cut from the text as typed. */
 export function fold(text: string): string {
+  if (!/[\uff01-\uff5e\u3000\u00a0\u202f\u2028\u2029]/.test(text)) return text;
   return text
     .replace(/[\uff01-\uff5e]/g, (wide) => String.fromCharCode(wide.charCodeAt(0) - 0xfee0))
     .replace(/[\u3000\u00a0\u202f\u2028\u2029]/g, " ");
@@ -65,6 +66,8 @@ export interface Marked {
 }
 
 export function readMarks(line: string): Marked {
+  if (/^(?:$|[a-z/@`\u4e00-\u9fff])/i.test(line))
+    return { indent: 0, bullet: false, heading: false, body: line.trim() };
   const folded = fold(line.slice(0, 200));
   const match = marksPattern.exec(folded);
   return {

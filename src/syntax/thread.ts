@@ -43,7 +43,8 @@ export function offThread<Modules, Input, Output>(
     const began = { clock: performance.now(), processor: process.cpuUsage() };
     // This timer also keeps the process alive while the job runs.
     const watch = setInterval(() => {
-      const spent = Math.min((performance.now() - began.clock) / 1e3, process.cpuUsage(began.processor).user / 1e6);
+      const { user, system } = process.cpuUsage(began.processor);
+      const spent = Math.min((performance.now() - began.clock) / 1e3, (user + system) / 1e6);
       if (spent > deadlineSeconds) deadline.abort();
     }, 100);
     try {

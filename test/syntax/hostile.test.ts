@@ -54,6 +54,12 @@ test("a long report is read in full", async () => {
   expect(await readComment(`${report}/sign`)).toEqual({ requests: [{ kind: "sign" }], problems: [] });
 });
 
+test("a fence or quote is still one where the parser's windows meet", async () => {
+  const filler = "line\n".repeat(450);
+  const text = `${"- item\n".repeat(190)}\n${fenced(`${filler}/lock`)}\n\n> q\n${filler}/cancel\n\n/ack`;
+  expect((await readComment(text)).requests).toEqual([{ kind: "ack" }]);
+});
+
 test.each([
   [`${">".repeat(60_000)}\n\n/ack`, "too-complex"],
   [`${"- ".repeat(30_000)}x\n\n/ack`, "too-complex"],
