@@ -60,6 +60,8 @@ export function readInline(lines: string[], onCode: (code: string) => string = (
     line += countBreaks(before);
     if (match[0] === "<!--") {
       pieces.push(before, "\n".repeat(breaks));
+      // What follows a comment opened in mid-line still belongs to that line.
+      if (breaks > 0 && !startsLine) enclosed.add(line + breaks);
     } else {
       pieces.push(before, onCode(inside));
       for (let next = 1; next <= breaks; next++) enclosed.add(line + next);

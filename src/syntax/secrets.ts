@@ -52,9 +52,11 @@ async function findSecrets(text: string): Promise<Range[]> {
   const own = ownPatterns.flatMap((pattern) =>
     [...ascii.matchAll(pattern)].map((match): Range => [match.index, match.index + match[0].length]),
   );
-  if (!telltale.test(ascii)) return own;
+  // Secretlint is quadratic in the secrets that it reports, so it gets only what is left.
+  const rest = ownPatterns.reduce((left, pattern) => left.replace(pattern, (found) => " ".repeat(found.length)), ascii);
+  if (!telltale.test(rest)) return own;
   // Text that can't be scanned counts as one secret.
-  return own.concat(await scanOffThread(ascii).catch((): Range[] => [[0, text.length]]));
+  return own.concat(await scanOffThread(rest).catch((): Range[] => [[0, text.length]]));
 }
 
 export async function holdsSecret(text: string): Promise<boolean> {

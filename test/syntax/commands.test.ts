@@ -66,6 +66,7 @@ test.each([
   "like so:\n    /sign",
   "<!--\n/sign\n-->",
   "text <!--\n\n/sign\n\n-->",
+  "do not <!--\n--> /sign",
   "<!-- never closed\n\n/sign",
   "<pre>\n\n/sign\n</pre>",
   "<blockquote><blockquote>x</blockquote>\n\n/sign\n\n</blockquote>",
