@@ -1,0 +1,3 @@
+export type SessionRefusal = { code: "no-session" };
+
+export type SessionNotice = { kind: "session"; session: string };

@@ -1,0 +1,153 @@
+import type { EventOf, TaskEvent } from "./events.ts";
+import { literalPattern } from "./paths.ts";
+import { type StageName, stageAfter, stageNames, stagesFrom } from "./stages.ts";
+import type { Attempt, Stage, Task } from "./task.ts";
+
+const emptyStage: Stage = { waits: [], sources: [] };
+
+function union<Item>(items: Item[], more: Item[]): Item[] {
+  return [...new Set([...items, ...more])];
+}
+
+function withStage(task: Task, stage: StageName, change: Partial<Stage>): Task {
+  return { ...task, stages: { ...task.stages, [stage]: { ...task.stages[stage], ...change } } };
+}
+
+function withAttempt(task: Task, stage: StageName, change: Partial<Attempt>): Task {
+  const { attempt } = task.stages[stage];
+  if (!attempt) throw new Error(`Task ${task.number} has no attempt at ${stage}.`);
+  return withStage(task, stage, { attempt: { ...attempt, ...change } });
+}
+
+function reopened(task: Task, from: StageName): Task {
+  const voided = stagesFrom(from).reduce((each, stage) => withStage(each, stage, { attempt: undefined }), task);
+  return { ...voided, phase: "open", current: from, characters: undefined };
+}
+
+function opened({ task, title, at }: EventOf<"TaskOpened">): Task {
+  return {
+    number: task,
+    title,
+    phase: "pending",
+    openedAt: at,
+    current: "A-draft",
+    stages: Object.fromEntries(stageNames.map((name) => [name, emptyStage])) as Task["stages"],
+    attempts: 0,
+    formerPulls: [],
+    stalls: [],
+    scope: [],
+    unbounded: [],
+    agents: [],
+    writers: [],
+    ceded: [],
+    lessons: [],
+  };
+}
+
+function started(task: Task, { stage, owner, reason, sources, head, at }: EventOf<"AttemptStarted">): Task {
+  const { dispatch, attempt: previous } = task.stages[stage];
+  const carried = reason === "retry" || reason === "backup" ? previous : undefined;
+  const attempt: Attempt = {
+    number: task.attempts + 1,
+    owner,
+    reason,
+    since: at,
+    startHead: carried ? carried.startHead : head,
+    replaced: union(carried?.replaced ?? [], carried && reason === "backup" ? [carried.owner] : []),
+    reminders: [],
+  };
+  return {
+    ...withStage(task, stage, { owner, attempt, sources, waits: [] }),
+    attempts: attempt.number,
+    scope: union(task.scope, dispatch?.outputs ?? []),
+    unbounded: dispatch?.anyPath ? union(task.unbounded, [stage]) : task.unbounded,
+    agents: union(task.agents, [owner]),
+    writers: stage === "A-draft" || stage === "B-refine" ? union(task.writers, [owner]) : task.writers,
+  };
+}
+
+function locked(task: Task, { stage, mark, patterns }: EventOf<"Locked">): Task {
+  const changed = task.stages[stage].dispatch?.anyPath ? mark.files.map(([path]) => literalPattern(path)) : [];
+  return {
+    ...withAttempt(task, stage, { lock: { ...mark, patterns } }),
+    scope: union(task.scope, changed),
+    unbounded: task.unbounded.filter((each) => each !== stage),
+  };
+}
+
+export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
+  if (event.type === "TaskOpened") return opened(event);
+  if (!task) throw new Error(`${event.type} came before its task was opened.`);
+  switch (event.type) {
+    case "Dispatched": {
+      const { stage, dispatch, repo } = event;
+      return {
+        ...withStage(task, stage, { ...emptyStage, dispatch, owner: undefined, attempt: undefined }),
+        phase: "open",
+        repo,
+        scope: repo === task.repo ? task.scope : [],
+        agents: union(task.agents, [dispatch.owner, dispatch.signer]),
+      };
+    }
+    case "InputsAwaited":
+      return withStage(task, event.stage, { waits: event.waits });
+    case "AttemptStarted":
+      return started(task, event);
+    case "HandedOver":
+      return { ...task, ceded: [...task.ceded, ...event.patterns.map((pattern) => ({ to: event.to, pattern }))] };
+    case "HandedBack":
+      return {
+        ...task,
+        ceded: task.ceded.filter(({ to, pattern }) => to !== event.from || !event.patterns.includes(pattern)),
+      };
+    case "Acknowledged":
+      return withAttempt(task, event.stage, { acknowledgedAt: event.at });
+    case "HandedIn":
+      return withAttempt(task, event.stage, { handIn: event.mark, voided: undefined, reminders: [] });
+    case "Signed":
+      return withAttempt(task, event.stage, { signature: event.mark, voided: undefined });
+    case "SignatureVoided": {
+      const voided = { why: event.why, at: event.at };
+      const unlocked = event.why === "base-changed" ? { lock: undefined } : {};
+      const unsigned = withAttempt(task, event.stage, { signature: undefined, voided, reminders: [], ...unlocked });
+      return { ...unsigned, phase: "open", characters: undefined };
+    }
+    case "Locked":
+      return locked(task, event);
+    case "StageCompleted": {
+      const next = stageAfter(event.stage);
+      const completed = { ...task, setback: task.setback?.stage === event.stage ? undefined : task.setback };
+      return next ? { ...completed, current: next } : { ...completed, phase: "done", characters: event.characters };
+    }
+    case "Rejected": {
+      const { stage, to, by, reason, at } = event;
+      return { ...reopened(task, to), setback: { kind: "rejected", stage, to, by, reason, at } };
+    }
+    case "ForceUnlock": {
+      if (!("stage" in event.what)) return task;
+      const { by, reason, at } = event;
+      const { stage } = event.what;
+      return { ...reopened(task, stage), setback: { kind: "unlocked", stage, to: stage, by, reason, at } };
+    }
+    case "Reminded": {
+      const earlier = task.stages[event.stage].attempt?.reminders ?? [];
+      return withAttempt(task, event.stage, { reminders: [...earlier, event.at] });
+    }
+    case "PullJoined":
+      return { ...task, pull: event.pull, formerPulls: task.formerPulls.filter((pull) => pull !== event.pull) };
+    case "PullLeft":
+      return { ...task, pull: undefined, formerPulls: union(task.formerPulls, [event.pull]) };
+    case "Merged": {
+      const { commit, base, released } = event;
+      return { ...task, phase: "merged", stalls: [], merge: { commit, base, released } };
+    }
+    case "Stalled":
+      return { ...task, stalls: union(task.stalls, [event.cause]) };
+    case "Resumed":
+      return { ...task, stalls: task.stalls.filter((cause) => cause !== event.cause) };
+    case "Cancelled":
+      return { ...task, phase: "cancelled", stalls: [] };
+    case "LessonNoted":
+      return { ...task, lessons: [...task.lessons, { by: event.by, text: event.text, at: event.at }] };
+  }
+}

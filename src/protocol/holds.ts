@@ -1,0 +1,62 @@
+import { contains, matcher } from "./paths.ts";
+import { type StageName, stageNames, stagesFrom } from "./stages.ts";
+import type { Task } from "./task.ts";
+
+/** A task's claim on the paths that a pattern matches, less those that now answer to somebody else. */
+export interface Hold {
+  task: number;
+  stage: StageName;
+  kind: "reserved" | "locked";
+  pattern: string;
+  except: string[];
+}
+
+/** The outputs of the later stages that have started, which an earlier stage's lock no longer covers. */
+export function takenByLaterStages(task: Task, stage: StageName): string[] {
+  return stagesFrom(stage)
+    .slice(1)
+    .map((later) => task.stages[later])
+    .flatMap(({ dispatch, owner, attempt }) =>
+      owner === undefined || !dispatch ? [] : (attempt?.lock?.patterns ?? dispatch.outputs),
+    );
+}
+
+/** What the task reserved or signed and has not handed over, whether or not its locks were released at the merge. */
+export function claimsOf(task: Task): Hold[] {
+  if (task.phase === "cancelled") return [];
+  const ceded = task.ceded.map(({ pattern }) => pattern);
+  return stageNames.flatMap((stage) => {
+    const { dispatch, attempt } = task.stages[stage];
+    const lock = attempt?.lock;
+    const except = lock ? [...ceded, ...takenByLaterStages(task, stage)] : ceded;
+    const gone = new Set(except);
+    const broad = except.filter((pattern) => /(\/|\*\*)$/.test(pattern));
+    return (lock?.patterns ?? dispatch?.outputs ?? [])
+      .filter((pattern) => !gone.has(pattern) && !broad.some((outer) => contains(outer, pattern)))
+      .map((pattern): Hold => ({ task: task.number, stage, kind: lock ? "locked" : "reserved", pattern, except }));
+  });
+}
+
+export function holdsOf(task: Task): Hold[] {
+  return task.merge?.released ? [] : claimsOf(task);
+}
+
+/** Finds the hold on a path, preferring a lock to a reservation. */
+export function holdFinder(holds: Hold[]): (path: string) => Omit<Hold, "pattern" | "except"> | undefined {
+  const groups = new Map<string, Hold[]>();
+  for (const hold of holds) {
+    const key = `${hold.task} ${hold.stage}`;
+    if (!groups.get(key)?.push(hold)) groups.set(key, [hold]);
+  }
+  const tests = [...groups.values()]
+    .map((group) => {
+      const { task, stage, kind, except } = group[0] as Hold;
+      return {
+        hold: { task, stage, kind },
+        covers: matcher(group.map((each) => each.pattern)),
+        spares: matcher(except),
+      };
+    })
+    .sort((a, b) => Number(b.hold.kind === "locked") - Number(a.hold.kind === "locked"));
+  return (path) => tests.find(({ covers, spares }) => covers(path) && !spares(path))?.hold;
+}

@@ -1,0 +1,91 @@
+import picomatch from "picomatch";
+import type { Files } from "./values.ts";
+
+// A pattern is a file, a folder or a glob. Brackets and parentheses are plain characters, as in `app/[id]/page.tsx`.
+
+const special = /[*?{\\]/;
+const maxPatternLength = 500;
+// A glob becomes a regular expression, whose worst case grows with each wildcard.
+const maxWildcards = 4;
+
+function isGlob(pattern: string): boolean {
+  return special.test(pattern);
+}
+
+/** The pattern that covers exactly this file, whatever its name holds. */
+export function literalPattern(path: string): string {
+  return path.replace(/[*?{\\]/g, "\\$&");
+}
+
+function fixedPrefix(pattern: string): string {
+  return isGlob(pattern) ? pattern.slice(0, pattern.search(special)) : `${pattern.replace(/\/$/, "")}/`;
+}
+
+/** The deepest file or folder that contains all that the pattern can match, with a final slash. */
+export function anchorOf(pattern: string): string {
+  const prefix = fixedPrefix(pattern);
+  return prefix.slice(0, prefix.lastIndexOf("/") + 1);
+}
+
+/** The anchors of every pattern that could contain this one. */
+export function anchorsAbove(pattern: string): string[] {
+  const segments = anchorOf(pattern).split("/");
+  return segments.map((_, depth) => (depth === 0 ? "" : `${segments.slice(0, depth).join("/")}/`));
+}
+
+export function overlap(a: string, b: string): boolean {
+  const [first, second] = [fixedPrefix(a), fixedPrefix(b)];
+  return first.startsWith(second) || second.startsWith(first);
+}
+
+/** Whether everything that `inner` can match is surely matched by `outer`. */
+export function contains(outer: string, inner: string): boolean {
+  if (outer === inner) return true;
+  const folder = outer.replace(/(?<=\/)\*\*$/, "");
+  return !isGlob(folder) && fixedPrefix(inner).startsWith(fixedPrefix(folder));
+}
+
+export function matcher(patterns: string[]): (path: string) => boolean {
+  const literals = new Set(patterns.filter((pattern) => !isGlob(pattern)).map(fixedPrefix));
+  const globs = patterns.filter(isGlob).map((glob) => {
+    const plain = glob.replace(/[[\]()!+@|]/g, "\\$&").replace(/\/$/, "/**");
+    return picomatch(plain, { dot: true, noextglob: true, nonegate: true, windows: false, flags: "s" });
+  });
+  return (path) => {
+    const whole = `${path}/`;
+    for (let end = whole.indexOf("/"); end !== -1; end = whole.indexOf("/", end + 1)) {
+      if (literals.has(whole.slice(0, end + 1))) return true;
+    }
+    return globs.some((matches) => matches(path));
+  };
+}
+
+/** Splits off a leading `owner/repo:`. */
+export function splitRepository(typed: string): { repository?: string; path: string } {
+  const [, repository, path] = /^([\w.-]+\/[\w.-]+)[:：](?!\d+(?:-\d+)?$)\s*(.*)$/s.exec(typed) ?? [];
+  return repository === undefined || path === undefined ? { path: typed } : { repository, path };
+}
+
+/** Tidies a typed path. Undefined if it leaves the repository, names all of it, or is past the limits. */
+export function cleanPattern(typed: string): string | undefined {
+  const slashed = typed.trim().replaceAll("\\", "/");
+  const segments = slashed.split("/").filter((segment) => segment !== "" && segment !== ".");
+  const leaves = /^(\/|~\/|[a-z]+:\/)/i.test(slashed) || /(^|[/{,])\.\.($|[/},])/.test(slashed);
+  const tooBig = slashed.length > maxPatternLength || (slashed.match(/\*+|\{/g)?.length ?? 0) > maxWildcards;
+  if (leaves || tooBig || segments.length === 0 || segments[0] === ".git" || /\p{Cc}/u.test(slashed)) return undefined;
+  return segments.join("/") + (slashed.endsWith("/") ? "/" : "");
+}
+
+export function sortedFiles(files: Iterable<[string, string | null]>): Files {
+  return [...files].sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+/** The paths that are in only one of the two, or have different blobs. */
+export function differingPaths(a: Files, b: Files): string[] {
+  const [first, second] = [new Map(a), new Map(b)];
+  return [...new Set([...first.keys(), ...second.keys()])].filter((path) => first.get(path) !== second.get(path));
+}
+
+export function sameFiles(a: Files, b: Files): boolean {
+  return differingPaths(a, b).length === 0;
+}

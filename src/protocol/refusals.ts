@@ -1,0 +1,98 @@
+import type { SessionRefusal } from "../bifrost/outcomes.ts";
+import type { ActName } from "./acts.ts";
+import type { Shortfall } from "./expectations.ts";
+import type { Problem } from "./problems.ts";
+import type { RosterFault } from "./roster.ts";
+import type { StageName } from "./stages.ts";
+import type { Reason } from "./verdict.ts";
+
+/** Why a request changed nothing. The codes are stable: programs match on them. */
+export type Refusal =
+  // The comment or the workspace
+  /** Shown under the first problem's own code. */
+  | { code: "unreadable"; problems: Problem[] }
+  /** The comment was edited before the bot read it, or an edit added a command: post it as a new comment. */
+  | { code: "edited-comment" }
+  /** A maintainer dispatched in a repository with no roster. */
+  | { code: "no-roster" }
+  | { code: "roster-broken"; fault: RosterFault }
+  /** The hub holds a ledger that the database lacks. The request is kept until `paidan restore` has run. */
+  | { code: "needs-restore" }
+  // Who is speaking
+  | { code: "not-on-roster"; login: string }
+  | { code: "unknown-agent"; agent: string }
+  /** `as` named an agent that doesn't write from this login or token. */
+  | { code: "not-your-agent"; agent: string }
+  /** The login is shared and the speaker can't be inferred: repeat `command` with `as` and one of these. */
+  | { code: "say-who"; command: string; candidates: string[] }
+  /** The agent has an API token, so nobody may speak for it from a shared login. */
+  | { code: "token-required"; agent: string; act: ActName }
+  /** `sharedAccounts: refuse`. */
+  | { code: "asserted-refused"; agent: string }
+  /** `allowed` lists the agents that may. */
+  | { code: "not-allowed"; act: ActName; agent: string; allowed: string[] }
+  /** The speaker owned the stage and was replaced. */
+  | { code: "replaced"; agent: string; owner: string }
+  // The task
+  | { code: "no-task" }
+  | { code: "task-over"; phase: "merged" | "cancelled" }
+  /** The current stage has no dispatch, or waits on its inputs. */
+  | { code: "not-started"; stage: StageName }
+  | { code: "wrong-stage"; named: StageName; current: StageName }
+  /** GitHub stamped the act before the attempt began. */
+  | { code: "stale-act"; stage: StageName }
+  | { code: "not-acknowledged"; stage: StageName; owner: string }
+  // Dispatches
+  /** Dispatches go on a hub issue, or on a pull request that is in the hub or has a task. */
+  | { code: "dispatch-outside-hub" }
+  /** A to C all have a dispatch and D takes none: name the stage to replace. */
+  | { code: "no-free-stage" }
+  | { code: "stage-locked"; stage: StageName }
+  | { code: "duplicate-stage"; stage: StageName }
+  | { code: "outputs-required"; stage: StageName }
+  | { code: "bad-path"; path: string }
+  | { code: "protected-path"; path: string }
+  /** Not a content repository of this hub: both sides must name each other. */
+  | { code: "unknown-repository"; repository: string }
+  | { code: "one-repository"; repositories: string[] }
+  | { code: "outside-review-area"; agent: string; path: string; area: string[] }
+  | { code: "auditor-wrote"; agent: string }
+  | { code: "self-sign"; agent: string }
+  | { code: "overlap"; path: string; holder: number; holderAgent?: string }
+  | { code: "wait-cycle"; tasks: number[] }
+  // Handing in, signing and locking
+  | { code: "no-pull-request" }
+  | { code: "output-missing"; outputs: string[] }
+  /** The change breaks one of the gate's rules. */
+  | { code: "gate-broken"; reasons: Reason[] }
+  | { code: "expectation-unmet"; shortfalls: Shortfall[] }
+  /** The stage's text is too big to be measured. */
+  | { code: "too-large"; limitBytes: number }
+  /** Look at `head`, then name it: `/sign <head>`. */
+  | { code: "content-changed"; stage: StageName; head: string }
+  /** Found while catching up, and the content was not recorded before it: `/sign <head>`. */
+  | { code: "name-commit"; stage: StageName; head: string }
+  | { code: "unknown-commit"; commit: string; head: string }
+  /** Whoever signed C signs D with a review or `/sign D`. */
+  | { code: "name-stage" }
+  | { code: "draft-pull-request" }
+  | { code: "checks-not-green"; checks: string[] }
+  /** A stage block disagrees with the dispatch or the content. */
+  | { code: "block-mismatch"; field: string; expected: string }
+  /** A lock needs a hand-in or a signature on the present content. */
+  | { code: "not-signed"; stage: StageName }
+  // Going back
+  | { code: "reason-required" }
+  | { code: "cannot-reject-forward"; to: StageName; current: StageName }
+  | { code: "nothing-locked" }
+  | SessionRefusal;
+
+export type RefusalCode = Refusal["code"];
+
+/** Undefined when the request was accepted. */
+export type Ruling = Refusal | undefined;
+
+/** The code that people and programs see. */
+export function codeOf(refusal: Refusal): string {
+  return refusal.code === "unreadable" ? (refusal.problems[0]?.code ?? refusal.code) : refusal.code;
+}

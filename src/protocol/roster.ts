@@ -1,0 +1,181 @@
+import parseDuration from "parse-duration";
+import { z } from "zod";
+
+export const rosterPath = ".github/paidan.yml";
+export const roles = ["controller", "deputy", "worker", "verifier"] as const;
+export type Role = (typeof roles)[number];
+
+const maxAgents = 1000;
+
+export function milliseconds(duration: string): number {
+  return parseDuration(duration) ?? 0;
+}
+
+function choice<const Words extends readonly [string, ...string[]]>(words: Words) {
+  return z.preprocess((typed) => (typeof typed === "string" ? typed.trim().toLowerCase() : typed), z.enum(words));
+}
+
+const durationHelp = "expected a duration of at least 1s, with its unit, such as 90s, 5m or 24h";
+const duration = z
+  .string(durationHelp)
+  .regex(/^(\d+(\.\d+)? ?[a-zA-Z]+ ?)+$/, durationHelp)
+  .refine((text) => milliseconds(text) >= 1000, durationHelp);
+
+const repositoryName = z.string().regex(/^[\w.-]+\/[\w.-]+$/, "expected owner/repository");
+const agentReference = z.coerce.string().trim().min(1).max(100);
+
+const agentSchema = z.strictObject({
+  role: choice(roles),
+  name: agentReference.optional().describe("Another name that the agent answers to."),
+  github: z
+    .string()
+    .trim()
+    .regex(/^@?[\w-]{1,39}(\[bot\])?$/i, "expected one GitHub login")
+    .nullish()
+    .describe("The login that it writes from. Several agents may share one."),
+  backup: agentReference.optional().describe("Takes over when this agent stays silent."),
+});
+
+export const rosterSchema = z.strictObject({
+  version: z.literal(1).default(1),
+  project: z.coerce.string().max(200).optional().describe("Default: the repository's name."),
+  language: choice(["zh", "en"]).default("zh"),
+  agents: z
+    .record(z.string(), agentSchema)
+    .describe("By id. An id may hold * to stand for many agents.")
+    .refine((agents) => Object.keys(agents).length <= maxAgents, `at most ${maxAgents} agents`),
+  repositories: z.array(repositoryName).max(100).default([]).describe("Content repositories that name this hub."),
+  reviewArea: z.array(z.string().min(1)).default(["reviews/"]).describe("Where verifiers may write."),
+  timeouts: z
+    .strictObject({ ack: duration.default("5m"), silence: duration.default("30m"), sign: duration.default("24h") })
+    .prefault({}),
+  onReject: choice(["previous", "writer"]).default("previous"),
+  requireChecks: z.array(z.string().min(1)).default([]).describe("Checks that must be green before D is signed."),
+  forbid: z.array(z.coerce.string().trim().min(1)).max(1000).default([]).describe("Words that outputs may not hold."),
+  selfSign: z.boolean().default(true).describe("Whether a stage's owner may be its signer."),
+  sharedAccounts: choice(["allow", "refuse"]).default("allow"),
+  lock: z
+    .strictObject({ onSign: z.boolean().default(false), afterMerge: choice(["keep", "release"]).default("keep") })
+    .prefault({}),
+  outsiders: choice(["allow", "block"]).default("allow"),
+  records: z.strictObject({ branch: z.string().min(1).nullable().default(null) }).prefault({}),
+  memory: repositoryName.nullable().default(null).describe("The repository that keeps LESSONS.md."),
+  bifrost: z
+    .strictObject({
+      targets: z.record(z.string(), agentReference).default({}),
+      dormantAfter: duration.default("24h"),
+    })
+    .prefault({}),
+});
+
+/** The whole file of a content or memory repository. */
+export const hubPointerSchema = z.strictObject({ version: z.literal(1).default(1), hub: repositoryName });
+
+export type Roster = z.infer<typeof rosterSchema>;
+export type Language = Roster["language"];
+
+export const rosterFaultSchema = z.object({ line: z.number(), cause: z.string() });
+export type RosterFault = z.infer<typeof rosterFaultSchema>;
+
+/** What a repository's paidan.yml turned out to be. */
+export type Config =
+  | { kind: "absent" }
+  | { kind: "roster"; roster: Roster }
+  | { kind: "pointer"; hub: string }
+  | { kind: "broken"; fault: RosterFault };
+
+export interface Agent {
+  id: string;
+  /** The roster key: the id itself, or the pattern that covers it. */
+  entry: string;
+  role: Role;
+  name?: string;
+  login?: string;
+  backup?: string;
+}
+
+export function folded(name: string): string {
+  return name.trim().replace(/^@/, "").toLowerCase();
+}
+
+export function sameName(a: string | undefined, b: string | undefined): boolean {
+  return a !== undefined && b !== undefined && folded(a) === folded(b);
+}
+
+const idForm = /^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,99}$/u;
+
+export function isPattern(id: string): boolean {
+  return id.includes("*");
+}
+
+export function agentsOf(roster: Roster): Agent[] {
+  return Object.entries(roster.agents).map(([id, { role, name, github, backup }]) => ({
+    id: id.replace(/^@/, ""),
+    entry: id,
+    role,
+    name,
+    login: github?.replace(/^@/, ""),
+    backup,
+  }));
+}
+
+function fits(pattern: string, id: string): boolean {
+  return new RegExp(`^${folded(pattern).replaceAll(".", "\\.").replaceAll("*", ".*")}$`).test(folded(id));
+}
+
+/** Finds an agent by id, by name, by the longest pattern that covers it, or by a login that is its alone. */
+export function agentNamed(roster: Roster, typed: string): Agent | undefined {
+  const agents = agentsOf(roster);
+  const concrete = agents.filter((agent) => !isPattern(agent.id));
+  const named = concrete.find(({ id }) => sameName(id, typed)) ?? concrete.find(({ name }) => sameName(name, typed));
+  if (named) return named;
+  const id = typed.trim().replace(/^@/, "");
+  const [pattern] = agents
+    .filter((agent) => isPattern(agent.id) && idForm.test(id) && fits(agent.id, id))
+    .sort((a, b) => b.id.length - a.id.length);
+  if (pattern) return { ...pattern, id };
+  const [only, another] = agents.filter(({ login }) => sameName(login, typed));
+  return only && !another && !isPattern(only.id) ? only : undefined;
+}
+
+export function controllerOf(roster: Roster): Agent {
+  const controller = agentsOf(roster).find((agent) => agent.role === "controller");
+  if (!controller) throw new Error("A roster without a controller got past validation.");
+  return controller;
+}
+
+export interface Inconsistency {
+  path: string[];
+  message: string;
+}
+
+/** What the schema can't say: how the entries must fit together. */
+export function inconsistencyIn(roster: Roster): Inconsistency | undefined {
+  const agents = agentsOf(roster);
+  const taken = new Map([["maintainer", "the word for repository maintainers"]]);
+  for (const { id, entry, name } of agents) {
+    const path = ["agents", entry];
+    if (!idForm.test(id.replaceAll("*", "x")) || id.split("*").length > 3) {
+      return { path, message: "an id is made of letters, digits, - _ . and at most two *" };
+    }
+    for (const word of new Set([id, name ?? id].map(folded))) {
+      if (taken.has(word)) return { path, message: `"${word}" is already ${taken.get(word)}` };
+      taken.set(word, `used by ${id}`);
+    }
+  }
+  const [controller, second] = agents.filter((agent) => agent.role === "controller");
+  if (!controller) return { path: ["agents"], message: "exactly one agent must have role: controller" };
+  if (second || isPattern(controller.id)) {
+    return { path: ["agents", (second ?? controller).entry], message: "only one agent may be the controller" };
+  }
+  const references = [
+    ...agents.map(({ entry, backup }) => ({ path: ["agents", entry, "backup"], id: backup })),
+    ...Object.entries(roster.bifrost.targets).map(([key, id]) => ({ path: ["bifrost", "targets", key], id })),
+  ];
+  const dangling = references.find(({ id }) => id !== undefined && !agentNamed(roster, id));
+  if (dangling) return { path: dangling.path, message: `"${dangling.id}" is not on the roster` };
+  if (roster.requireChecks.some((name) => sameName(name, "paidan"))) {
+    return { path: ["requireChecks"], message: "the paidan check can't wait for itself" };
+  }
+  return undefined;
+}

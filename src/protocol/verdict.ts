@@ -1,0 +1,48 @@
+import type { RosterFault } from "./roster.ts";
+import type { StageName } from "./stages.ts";
+import type { Turn } from "./turn.ts";
+import type { Actor, Files, Instant, Thread } from "./values.ts";
+
+/** Why a gate fails. Each is mended by changing the pull request or by an act that its text names. */
+export type Reason =
+  /** Differs from what `stage` of this pull request's own task locked. */
+  | { code: "locked-file-changed"; path: string; stage: StageName }
+  /** Reserved or locked by another task. */
+  | { code: "held-by-task"; path: string; holder: number; hold: "reserved" | "locked" }
+  | { code: "outside-outputs"; path: string }
+  /** The roster or the ledger. With no task, the controller's or a maintainer's approval lifts it. */
+  | { code: "protected-file"; path: string }
+  | { code: "secret-in-commit"; commit: string }
+  /** `proposed`: the fault is in this pull request's new text, not on the default branch. */
+  | { code: "roster-broken"; fault: RosterFault; proposed: boolean }
+  | { code: "facts-unreadable" }
+  /** A worker's or verifier's pull request that has joined no task. `named` is a task it names but may not join. */
+  | { code: "no-task"; named?: number }
+  | { code: "outsider" }
+  | { code: "superseded"; task: number; by?: number }
+  | { code: "task-cancelled"; task: number };
+
+export interface Verdict {
+  conclusion: "success" | "in_progress" | "failure";
+  pull: Thread;
+  head: string;
+  reasons: Reason[];
+  task?: number;
+  stage?: StageName;
+  next?: Turn;
+  signatures: (Actor & { stage: StageName; commit: string; at: Instant })[];
+  locks: { stage: StageName; patterns: string[] }[];
+  /** The change that D signed, once the task is done. */
+  signedFiles?: Files;
+  /** Who lifted the rules for a pull request with no task. */
+  approvedBy?: Actor;
+}
+
+const severity = ["success", "in_progress", "failure"];
+
+/** A check belongs to a commit, so pull requests that share one share the worst of their verdicts. */
+export function worstOf(verdicts: Verdict[]): Verdict | undefined {
+  return verdicts.toSorted(
+    (a, b) => severity.indexOf(b.conclusion) - severity.indexOf(a.conclusion) || a.pull.number - b.pull.number,
+  )[0];
+}

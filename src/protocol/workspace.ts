@@ -1,0 +1,52 @@
+import type { WorkspaceEvent } from "./events.ts";
+import { folded, type Language, type Roster, type RosterFault, sameName } from "./roster.ts";
+import type { Repo } from "./values.ts";
+
+export interface Workspace {
+  hub: Repo;
+  /** Content repositories where both sides name each other. */
+  content: Repo[];
+  memory?: Repo;
+  /** The last valid roster. It outlives a broken or removed file, to say who may mend it. */
+  roster?: Roster;
+  fault?: RosterFault;
+  removed?: boolean;
+  pins: { login: string; id: number }[];
+}
+
+export function evolveWorkspace(workspace: Workspace | undefined, event: WorkspaceEvent): Workspace {
+  if (event.type === "RepositoriesLinked") {
+    return { pins: [], ...workspace, hub: event.hub, content: event.content, memory: event.memory };
+  }
+  if (!workspace) throw new Error(`${event.type} came before the hub was linked.`);
+  switch (event.type) {
+    case "RosterChanged": {
+      // Taking a login off the roster drops its pin: that is how an owner accepts a re-registered login.
+      const logins = Object.values(event.roster.agents).map(({ github }) => folded(github ?? ""));
+      const pins = workspace.pins.filter(({ login }) => logins.includes(login));
+      return { ...workspace, roster: event.roster, fault: undefined, removed: undefined, pins };
+    }
+    case "RosterBroken":
+      return { ...workspace, fault: event.fault, removed: undefined };
+    case "RosterRemoved":
+      return { ...workspace, fault: { line: 1, cause: "the file was removed" }, removed: true };
+    case "LoginPinned":
+      return { ...workspace, pins: [...workspace.pins, { login: folded(event.login), id: event.id }] };
+  }
+}
+
+export function repoNamed(workspace: Workspace, name: string): Repo | undefined {
+  return [workspace.hub, ...workspace.content].find((repo) => sameName(repo.name, name));
+}
+
+export function repoWithId(workspace: Workspace, id: number): Repo | undefined {
+  return [workspace.hub, ...workspace.content].find((repo) => repo.id === id);
+}
+
+export function languageOf(workspace: Workspace | undefined): Language {
+  return workspace?.roster?.language ?? "zh";
+}
+
+export function projectOf(workspace: Workspace): string {
+  return workspace.roster?.project ?? workspace.hub.name.replace(/^.*\//, "");
+}
