@@ -1,0 +1,86 @@
+import type { Account, Annotation, CheckRun, CommitStatus, Conclusion } from "../model.ts";
+import { found, Refusal } from "../refusal.ts";
+import type { Repo } from "../repo.ts";
+import { checkRunJson, checkSuiteJson } from "../shapes/commits.ts";
+
+/** Under the API's names. */
+export interface CheckFields {
+  name?: string;
+  status?: CheckRun["status"];
+  conclusion?: Conclusion;
+  external_id?: string;
+  details_url?: string;
+  output?: { title?: string; summary: string; text?: string; annotations?: Annotation[] };
+}
+
+function announceRun(run: CheckRun, actor: Account, action: string): void {
+  run.repo.world.announce(run.repo, actor, "check_run", () => ({
+    action,
+    check_run: { ...checkRunJson(run), check_suite: checkSuiteJson(run) },
+  }));
+}
+
+function demandConclusion(fields: CheckFields, earlier: Conclusion | null): void {
+  if (fields.status === "completed" && !fields.conclusion && !earlier) {
+    throw new Refusal(422, 'Invalid request.\n\n"conclusion" wasn\'t supplied.');
+  }
+}
+
+export function createCheck(repo: Repo, author: Account, headSha: string, name: string, fields: CheckFields): CheckRun {
+  if (!author.app) throw new Refusal(403, "You must authenticate via a GitHub App.");
+  found(repo.git.commits.get(headSha), `No commit found for SHA: ${headSha}`, 422);
+  demandConclusion(fields, null);
+  const { world } = repo;
+  const siblings = repo.checkRunsBySha.get(headSha) ?? [];
+  const run: CheckRun = {
+    id: world.nextId(),
+    suiteId: siblings.find((other) => other.author === author)?.suiteId ?? world.nextId(),
+    ...{ repo, author, name, headSha, status: "queued", conclusion: null, externalId: "", detailsUrl: null },
+    ...{ title: null, summary: null, text: null, annotations: [], startedAt: world.stamp(), completedAt: null },
+  };
+  repo.checkRuns.set(run.id, run);
+  repo.checkRunsBySha.set(headSha, [...siblings, run]);
+  updateCheck(run, author, fields);
+  return run;
+}
+
+export function updateCheck(run: CheckRun, actor: Account, fields: CheckFields): void {
+  if (actor !== run.author) throw new Refusal(403, "This check run can only be modified by the App that created it.");
+  demandConclusion(fields, run.conclusion);
+  const { output, conclusion } = fields;
+  run.name = fields.name ?? run.name;
+  run.externalId = fields.external_id ?? run.externalId;
+  run.detailsUrl = fields.details_url ?? run.detailsUrl;
+  run.title = output?.title ?? run.title;
+  run.summary = output?.summary ?? run.summary;
+  run.text = output?.text ?? run.text;
+  run.annotations.push(...(output?.annotations ?? []));
+  if (conclusion) {
+    run.status = "completed";
+    run.conclusion = conclusion;
+    run.completedAt = run.repo.world.stamp();
+    announceRun(run, actor, "completed");
+  } else if (run.status !== "completed") {
+    // A completed run can't be reopened: only a new run, or another conclusion, withdraws its verdict.
+    run.status = fields.status ?? run.status;
+  }
+}
+
+/** A request to run again reaches only the App that made the run, and changes nothing by itself. */
+export function rerequest(run: CheckRun, actor: Account, wholeSuite: boolean): void {
+  const { repo } = run;
+  repo.admit(actor, "write");
+  if (run.author !== repo.world.bot) return;
+  if (!wholeSuite) announceRun(run, actor, "rerequested");
+  else
+    repo.world.announce(repo, actor, "check_suite", () => ({
+      action: "rerequested",
+      check_suite: checkSuiteJson(run),
+    }));
+}
+
+export function setStatus(repo: Repo, sha: string, context: string, state: CommitStatus["state"]): void {
+  const statuses = repo.statuses.get(sha) ?? new Map<string, CommitStatus>();
+  statuses.set(context, { id: repo.world.nextId(), context, state, createdAt: repo.world.stamp() });
+  repo.statuses.set(sha, statuses);
+}

@@ -1,0 +1,150 @@
+import { mergeTrees } from "../git/diff.ts";
+import { diverge } from "../git/history.ts";
+import type { Commit } from "../git/objects.ts";
+import type { Account, MergeResult, Review } from "../model.ts";
+import { invalid, Refusal } from "../refusal.ts";
+import type { Repo } from "../repo.ts";
+import { unmetChecks } from "../rules.ts";
+import { pullSummaryJson, reviewJson } from "../shapes/threads.ts";
+import { Pull, type PullFields } from "../thread.ts";
+import { commitAs } from "./commits.ts";
+import { moveRef } from "./refs.ts";
+import { admitTo, announceThread, checkText, editThread, recordEvent } from "./threads.ts";
+
+export type PullEdit = Omit<PullFields, "head">;
+
+export interface ReviewOptions {
+  /** Default: the present head. */
+  commit?: string;
+  body?: string;
+}
+
+export interface MergeOptions {
+  method?: "merge" | "squash";
+  /** Ignore required checks, as an administrator can. */
+  bypass?: boolean;
+  message?: string;
+}
+
+function checkBranches(repo: Repo, head: string, base: string): void {
+  for (const [field, branch] of Object.entries({ head, base })) {
+    if (!repo.refs.has(`refs/heads/${branch}`)) throw new Refusal(422, `The ${field} branch ${branch} does not exist`);
+  }
+  if ([...repo.openPulls].some((pull) => pull.head === head && pull.base === base)) {
+    throw new Refusal(422, `A pull request already exists for ${head}`);
+  }
+  if (diverge(repo.git, repo.head(base), repo.head(head)).ahead.length === 0) {
+    throw new Refusal(422, `No commits between ${base} and ${head}`);
+  }
+}
+
+export function openPull(repo: Repo, actor: Account, fields: PullFields): Pull {
+  const { head, base = repo.defaultBranch, title = head, body = "", draft = false } = fields;
+  repo.admit(actor, "read");
+  checkText({ title, body });
+  checkBranches(repo, head, base);
+  const pull = new Pull(repo, actor, { head, base, title, body, draft });
+  repo.openPulls.add(pull);
+  announceThread(pull, actor, "opened");
+  return pull;
+}
+
+export function editPull(
+  pull: Pull,
+  actor: Account,
+  { base = pull.base, draft = pull.draft, ...text }: PullEdit,
+): void {
+  admitTo(pull, actor, "write");
+  checkText(text);
+  const changes = base === pull.base ? {} : { base: { ref: { from: pull.base }, sha: { from: pull.baseSha } } };
+  if (base !== pull.base) {
+    checkBranches(pull.repo, pull.head, base);
+    pull.base = base;
+    pull.baseSha = pull.repo.head(base);
+    recordEvent(pull, actor, "base_ref_changed");
+  }
+  editThread(pull, actor, text, changes);
+  if (draft !== pull.draft) {
+    pull.draft = draft;
+    recordEvent(pull, actor, draft ? "convert_to_draft" : "ready_for_review");
+    announceThread(pull, actor, draft ? "converted_to_draft" : "ready_for_review");
+  }
+}
+
+function announceReview(review: Review, actor: Account, action: string): void {
+  const { pull } = review;
+  pull.touch();
+  pull.repo.world.announce(pull.repo, actor, "pull_request_review", () => ({
+    action,
+    review: { ...reviewJson(review), state: review.state.toLowerCase(), body: review.body || null },
+    pull_request: pullSummaryJson(pull),
+  }));
+}
+
+export function submitReview(pull: Pull, author: Account, state: Review["state"], options: ReviewOptions): Review {
+  const { repo } = pull;
+  repo.admit(author, "read");
+  if (author === pull.author && state !== "COMMENTED") {
+    throw new Refusal(422, `Can not ${state === "APPROVED" ? "approve" : "request changes on"} your own pull request`);
+  }
+  const { commit = pull.headSha, body = "" } = options;
+  const { world } = repo;
+  const review = {
+    id: world.nextId(),
+    pull,
+    author,
+    state,
+    body,
+    commitId: repo.head(commit),
+    submittedAt: world.stamp(),
+  };
+  pull.reviews.push(review);
+  announceReview(review, author, "submitted");
+  return review;
+}
+
+export function dismissReview(review: Review, actor: Account, message: string): void {
+  const { pull, state, id } = review;
+  pull.repo.admit(actor, "write");
+  if (state === "COMMENTED" || state === "DISMISSED") throw invalid("Review", "state", `it is ${state.toLowerCase()}`);
+  review.state = "DISMISSED";
+  const dismissal = { state: state.toLowerCase(), review_id: id, dismissal_message: message };
+  recordEvent(pull, actor, "review_dismissed", { dismissed_review: dismissal });
+  announceReview(review, actor, "dismissed");
+}
+
+/** Why this pull request can't be merged now, conflicts aside. */
+export function mergeObstacle(pull: Pull, bypass = false): string | undefined {
+  if (pull.state === "closed") return "Pull Request is closed";
+  if (pull.draft) return "Pull Request is still a draft";
+  return (bypass ? [] : unmetChecks(pull.repo, pull.base, pull.headSha)).join(" ") || undefined;
+}
+
+/** The commit that would land the pull request on `base`, or undefined on a conflict. */
+export function mergeCommit(pull: Pull, actor: Account, base: string, options: MergeOptions = {}): Commit | undefined {
+  const { repo, number, title, head, headSha } = pull;
+  const tree = mergeTrees(repo.git, base, headSha);
+  if (!tree) return undefined;
+  if (options.method === "squash") {
+    const squashed = diverge(repo.git, base, headSha).ahead.map(({ message }) => `* ${message}`);
+    return commitAs(repo, actor, tree, [base], options.message ?? [`${title} (#${number})`, ...squashed].join("\n\n"));
+  }
+  const message = options.message ?? `Merge pull request #${number} from ${repo.owner.login}/${head}\n\n${title}`;
+  return commitAs(repo, actor, tree, [base, headSha], message);
+}
+
+export function mergePull(pull: Pull, actor: Account, options: MergeOptions): MergeResult {
+  const { repo } = pull;
+  repo.admit(actor, "write");
+  const reason = mergeObstacle(pull, options.bypass);
+  if (reason) return { merged: false, reason };
+  const base = repo.head(pull.base);
+  const commit = mergeCommit(pull, actor, base, options);
+  if (!commit) return { merged: false, reason: "Pull Request has merge conflicts" };
+  pull.baseSha = base;
+  moveRef(repo, actor, `refs/heads/${pull.base}`, commit.sha, {
+    type: "pr_merge",
+    pulls: new Map([[pull, commit.sha]]),
+  });
+  return { merged: true, sha: commit.sha };
+}

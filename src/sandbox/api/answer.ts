@@ -1,0 +1,112 @@
+import { createHash } from "node:crypto";
+import type { IncomingHttpHeaders } from "node:http";
+import { found, Refusal } from "../refusal.ts";
+import type { World } from "../world.ts";
+import { authorize, canSee, verifyJwt, verifyToken } from "./access.ts";
+import { appHandlers } from "./apps.ts";
+import { checkHandlers } from "./checks.ts";
+import { contentHandlers } from "./contents.ts";
+import { Exchange, type Handlers } from "./exchange.ts";
+import { gitHandlers } from "./git.ts";
+import { issueHandlers } from "./issues.ts";
+import type { Route } from "./operations.ts";
+import type { RateLimiter } from "./rate-limits.ts";
+import { repoHandlers } from "./repos.ts";
+
+const handlers: Handlers = {
+  ...appHandlers,
+  ...checkHandlers,
+  ...contentHandlers,
+  ...gitHandlers,
+  ...issueHandlers,
+  ...repoHandlers,
+};
+
+export interface Question {
+  method: string;
+  url: URL;
+  route: Route | undefined;
+  headers: IncomingHttpHeaders;
+  token: string | undefined;
+  body: unknown;
+}
+
+export interface Answer {
+  status: number;
+  headers: Record<string, string>;
+  /** JSON, or a Buffer for the raw media type. */
+  body?: object;
+  bytes?: Buffer;
+}
+
+export function refusalAnswer({ status, message, errors, headers }: Refusal): Answer {
+  const body = { message, errors, documentation_url: "https://docs.github.com/rest", status: `${status}` };
+  return withBody(status, headers, body);
+}
+
+function withBody(status: number, headers: Record<string, string>, body: object): Answer & { bytes: Buffer } {
+  const isRaw = Buffer.isBuffer(body);
+  const type = `${isRaw ? "application/vnd.github.raw" : "application/json"}; charset=utf-8`;
+  return {
+    status,
+    headers: { ...headers, "content-type": type },
+    body,
+    bytes: isRaw ? body : Buffer.from(JSON.stringify(body)),
+  };
+}
+
+/** Finds the repository in the path. A former name gets a redirect, which keeps the method of a write. */
+function locateRepo(exchange: Exchange, method: string): void {
+  const { world, credential, url, params } = exchange;
+  if (params.repo === undefined) return;
+  const name = `${params.owner}/${params.repo}`.toLowerCase();
+  const repo = found(world.repos.get(name));
+  if (credential && !canSee(credential, repo)) throw new Refusal(404, "Not Found");
+  if (repo.fullName.toLowerCase() !== name) {
+    const location =
+      world.url + url.pathname.replace(/^\/repos\/[^/]+\/[^/]+/, `/repositories/${repo.id}`) + url.search;
+    throw new Refusal(method === "GET" ? 301 : 307, "Moved Permanently", { headers: { location } });
+  }
+  exchange.target = repo;
+}
+
+function serve(exchange: Exchange, question: Question, limiter: RateLimiter | undefined): Answer {
+  const { operation, needs, params } = found(question.route);
+  const { world } = exchange;
+  const writes = question.method !== "GET";
+  exchange.params = params;
+  exchange.accept = question.headers.accept ?? "";
+  if (needs === "jwt") verifyJwt(world, question.token);
+  else if (needs !== "nothing" || question.token) exchange.credential = verifyToken(world, question.token);
+
+  const { credential } = exchange;
+  if (credential?.kind === "installation") limiter?.charge(credential.installation.id, writes);
+  locateRepo(exchange, question.method);
+  if (credential && needs !== "jwt" && needs !== "nothing" && needs !== "token") {
+    authorize(credential, exchange.repo, needs, writes);
+  }
+  const body = found(handlers[operation])(exchange);
+  const full = withBody(exchange.status, exchange.headers, body);
+  if (writes) return full;
+
+  const tag = `"${createHash("sha1").update(full.bytes).digest("hex")}"`;
+  const headers = { etag: `W/${tag}` };
+  if (!question.headers["if-none-match"]?.includes(tag)) return { ...full, headers: { ...full.headers, ...headers } };
+  if (credential?.kind === "installation") limiter?.refund(credential.installation.id);
+  return { status: 304, headers };
+}
+
+/** Carries out one call, all at once, so no other call can see it half done. */
+export function answer(world: World, question: Question, limiter: RateLimiter | undefined): Answer {
+  const exchange = new Exchange(world, question.url, question.body);
+  let result: Answer;
+  try {
+    result = serve(exchange, question, limiter);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    result = refusalAnswer(error);
+  }
+  const { credential } = exchange;
+  if (credential?.kind === "installation") Object.assign(result.headers, limiter?.headers(credential.installation.id));
+  return result;
+}

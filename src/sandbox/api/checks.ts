@@ -1,0 +1,92 @@
+import { z } from "zod";
+import { createCheck, updateCheck } from "../acts/checks.ts";
+import { type CheckRun, conclusions } from "../model.ts";
+import { found } from "../refusal.ts";
+import { latestRuns } from "../rules.ts";
+import { repoJson } from "../shapes/accounts.ts";
+import { checkRunJson } from "../shapes/commits.ts";
+import type { Exchange, Handlers } from "./exchange.ts";
+
+const longText = z.string().refine((text) => Buffer.byteLength(text) <= 65_535, "Only 65535 bytes are allowed");
+
+const annotation = z.object({
+  path: z.string(),
+  start_line: z.int(),
+  end_line: z.int(),
+  annotation_level: z.enum(["notice", "warning", "failure"]),
+  message: longText,
+  title: z.string().max(255).optional(),
+});
+
+const output = z.object({
+  title: z.string(),
+  summary: longText,
+  text: longText.optional(),
+  annotations: z.array(annotation).max(50).optional(),
+});
+
+const update = z
+  .object({
+    name: z.string(),
+    status: z.enum(["queued", "in_progress", "completed"]),
+    conclusion: z.enum(conclusions),
+    external_id: z.string(),
+    details_url: z.string(),
+    output: output.partial({ title: true }),
+  })
+  .partial();
+
+const creation = update.extend({ name: z.string().min(1), head_sha: z.string(), output: output.optional() });
+
+function runIn(call: Exchange): CheckRun {
+  return found(call.repo.checkRuns.get(call.id("check_run_id")));
+}
+
+export const checkHandlers: Handlers = {
+  "checks/create": (call) => {
+    const fields = call.body(creation);
+    return call.created(checkRunJson(createCheck(call.repo, call.actor, fields.head_sha, fields.name, fields)));
+  },
+
+  "checks/get": (call) => checkRunJson(runIn(call)),
+
+  "checks/update": (call) => {
+    updateCheck(runIn(call), call.actor, call.body(update));
+    return checkRunJson(runIn(call));
+  },
+
+  "checks/list-for-ref": (call) => {
+    const { repo } = call;
+    const { sha } = found(repo.resolve(call.param("ref")), `No commit found for SHA: ${call.param("ref")}`, 422);
+    const fits = (name: string, value: unknown): boolean => [undefined, String(value)].includes(call.query(name));
+    const runs = (call.query("filter") === "all" ? (repo.checkRunsBySha.get(sha) ?? []) : latestRuns(repo, sha))
+      .filter((run) => fits("check_name", run.name) && fits("app_id", run.author.app?.id) && fits("status", run.status))
+      .sort((a, b) => b.id - a.id);
+    return { total_count: runs.length, check_runs: call.page(runs).map(checkRunJson) };
+  },
+
+  "repos/get-combined-status-for-ref": (call) => {
+    const { repo } = call;
+    const sha = repo.head(call.param("ref"));
+    const statuses = [...(repo.statuses.get(sha)?.values() ?? [])];
+    const states = new Set(statuses.map(({ state }) => state));
+    const unfailed = states.size === 0 || states.has("pending") ? "pending" : "success";
+    const url = `${repo.apiUrl}/commits/${sha}/status`;
+    return {
+      state: states.has("failure") || states.has("error") ? "failure" : unfailed,
+      sha,
+      url,
+      commit_url: `${repo.apiUrl}/commits/${sha}`,
+      repository: repoJson(repo),
+      total_count: statuses.length,
+      statuses: call.page(statuses).map(({ createdAt, ...status }) => ({
+        ...status,
+        node_id: `S_${status.id}`,
+        url,
+        created_at: createdAt,
+        updated_at: createdAt,
+        ...{ description: null, target_url: null, avatar_url: null },
+      })),
+    };
+  },
+};

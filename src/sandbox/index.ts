@@ -1,0 +1,25 @@
+import { ApiServer } from "./api/server.ts";
+import type { SandboxOptions } from "./options.ts";
+import { Sandbox } from "./sandbox.ts";
+import { World } from "./world.ts";
+
+export type { Files } from "./acts/commits.ts";
+export type { OperationId } from "./api/operations.ts";
+export type { Call, Fault, Interceptor } from "./api/server.ts";
+export type { Commit } from "./git/objects.ts";
+export type { Installation } from "./installation.ts";
+export type { CheckRun, MergeGroup, MergeResult, Permissions, Review, Role } from "./model.ts";
+export { Refusal } from "./refusal.ts";
+export type { Repo } from "./repo.ts";
+export type { Comment, Pull, Thread } from "./thread.ts";
+export type { User } from "./user.ts";
+export type { Delivery, Webhook, WebhookFault } from "./webhooks.ts";
+export type { Sandbox, SandboxOptions };
+
+/** Starts a small, stateful GitHub on a free port of 127.0.0.1. */
+export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
+  const world = new World(options);
+  const server = new ApiServer(world);
+  world.url = await server.listen();
+  return new Sandbox(world, server);
+}

@@ -1,0 +1,83 @@
+import picomatch from "picomatch";
+import type { Account, CheckRun, RequiredCheck, Rule, Ruleset } from "./model.ts";
+import { Refusal } from "./refusal.ts";
+import type { Repo } from "./repo.ts";
+
+const ADMIN_ROLE_ID = 5;
+const passing = ["success", "neutral", "skipped"];
+
+export function rulesetsFor(repo: Repo, branch: string): Ruleset[] {
+  const matches = (pattern: string): boolean =>
+    pattern === "~ALL" ||
+    (pattern === "~DEFAULT_BRANCH"
+      ? branch === repo.defaultBranch
+      : picomatch.isMatch(`refs/heads/${branch}`, pattern));
+  return repo.rulesets.filter(
+    ({ enforcement, target, conditions: { ref_name: names } }) =>
+      enforcement === "active" && target === "branch" && names?.include.some(matches) && !names.exclude.some(matches),
+  );
+}
+
+export function bypassMode(repo: Repo, ruleset: Ruleset, actor: Account | undefined): string {
+  const entry = ruleset.bypass_actors.find(({ actor_type: type, actor_id: id }) => {
+    if (!actor) return false;
+    if (type === "Integration") return id === actor.app?.id;
+    return type === "RepositoryRole" && id === ADMIN_ROLE_ID && repo.grants(actor, "admin");
+  });
+  return entry?.bypass_mode === "pull_request" ? "pull_requests_only" : (entry?.bypass_mode ?? "never");
+}
+
+/** Of each App's runs under one name, only the newest counts. */
+export function latestRuns(repo: Repo, sha: string): CheckRun[] {
+  const runs = repo.checkRunsBySha.get(sha) ?? [];
+  return [...new Map(runs.map((run) => [`${run.author.id} ${run.name}`, run])).values()];
+}
+
+function isMet(repo: Repo, sha: string, { context, integration_id: appId }: RequiredCheck): boolean {
+  const newest = repo.checkRunsBySha
+    .get(sha)
+    ?.findLast((run) => run.name === context && (appId === undefined || run.author.app?.id === appId));
+  const status = appId === undefined ? repo.statuses.get(sha)?.get(context) : undefined;
+  const results = [newest && (newest.conclusion ?? "pending"), status?.state].filter((result) => result !== undefined);
+  return results.length > 0 && results.every((result) => passing.includes(result));
+}
+
+function checksIn(rules: Rule[]): RequiredCheck[] {
+  return rules.flatMap(({ parameters }) => parameters?.required_status_checks ?? []);
+}
+
+function complaints(repo: Repo, sha: string, checks: RequiredCheck[]): string[] {
+  return checks
+    .filter((check) => !isMet(repo, sha, check))
+    .map(({ context }) => `Required status check "${context}" is expected.`);
+}
+
+/** One sentence for each check that stops this commit from being merged into the branch. */
+export function unmetChecks(repo: Repo, branch: string, sha: string): string[] {
+  const rules = rulesetsFor(repo, branch).flatMap((ruleset) => ruleset.rules);
+  return complaints(repo, sha, [...checksIn(rules), ...(repo.classicProtection.get(branch) ?? [])]);
+}
+
+/** Refuses a direct push that the branch's rulesets or classic protection forbid. */
+export function enforceRules(repo: Repo, actor: Account, branch: string, sha: string, forced: boolean): void {
+  const exists = repo.refs.has(`refs/heads/${branch}`);
+  const rules = rulesetsFor(repo, branch)
+    .filter((ruleset) => !["always", "exempt"].includes(bypassMode(repo, ruleset, actor)))
+    .flatMap((ruleset) => ruleset.rules);
+  const broken: Record<string, string | false> = {
+    creation: !exists && "Cannot create ref due to creations being restricted.",
+    update: exists && "Cannot update this protected ref.",
+    pull_request: exists && "Changes must be made through a pull request.",
+    merge_queue: exists && "Changes must be made through the merge queue.",
+    non_fast_forward: forced && "Cannot force-push to this branch.",
+  };
+  const violations = [...rules.flatMap(({ type }) => broken[type] || []), ...complaints(repo, sha, checksIn(rules))];
+  if (violations.length > 0) {
+    const status = repo.world.options.ruleRefusalStatus ?? 422;
+    throw new Refusal(status, `Repository rule violations found\n\n${violations.join("\n\n")}\n\n`);
+  }
+  const classic = complaints(repo, sha, repo.classicProtection.get(branch) ?? []);
+  if (classic.length > 0) {
+    throw new Refusal(422, `Protected branch update failed for refs/heads/${branch}. ${classic.join(" ")}`);
+  }
+}

@@ -1,0 +1,116 @@
+import { randomBytes } from "node:crypto";
+import { type Files, pushFiles } from "./acts/commits.ts";
+import type { ApiServer, Call, Interceptor } from "./api/server.ts";
+import { Installation } from "./installation.ts";
+import { Refusal } from "./refusal.ts";
+import { Repo, type RepoSettings } from "./repo.ts";
+import { User } from "./user.ts";
+import type { Webhooks } from "./webhooks.ts";
+import type { App, Manifest, World } from "./world.ts";
+
+export interface RepoOptions extends RepoSettings {
+  /** The first commit. Default: a README. */
+  files?: Files;
+  /** Default: the owner's installation, made if there is none. With null, the App is not installed. */
+  installation?: Installation | null;
+}
+
+const MANIFEST_CODE_LIFE_MS = 3_600_000;
+
+/** A running local GitHub. */
+export class Sandbox {
+  /** The root of its REST API. */
+  readonly url: string;
+  readonly app: App;
+  /** The App's own account. */
+  readonly bot: User;
+  readonly webhooks: Webhooks;
+  /** Every API call, in order of arrival. */
+  readonly calls: Call[];
+  readonly #world: World;
+  readonly #server: ApiServer;
+
+  constructor(world: World, server: ApiServer) {
+    this.#world = world;
+    this.#server = server;
+    this.url = world.url;
+    this.app = world.app;
+    this.bot = world.bot;
+    this.webhooks = world.webhooks;
+    this.calls = server.calls;
+  }
+
+  /** The environment that points the App at this sandbox. */
+  get env(): Record<"APP_ID" | "PRIVATE_KEY" | "WEBHOOK_SECRET" | "GITHUB_API_URL", string> {
+    const { appId, privateKey, webhookSecret } = this.app;
+    return { APP_ID: `${appId}`, PRIVATE_KEY: privateKey, WEBHOOK_SECRET: webhookSecret, GITHUB_API_URL: this.url };
+  }
+
+  /** How many calls the rate limits have refused. */
+  get breaches(): number {
+    return this.#server.limiter?.breaches ?? 0;
+  }
+
+  /** The account with that login, made on first mention. A login that ends in `[bot]` is another App's. */
+  user(login: string, options: { id?: number } = {}): User {
+    return this.#world.users.get(login.toLowerCase()) ?? this.reregister(login, options);
+  }
+
+  /** Gives the login to a new account, as when its owner leaves and someone else takes the name. */
+  reregister(login: string, { id = this.#world.nextId() }: { id?: number } = {}): User {
+    const world = this.#world;
+    const slug = /^(.+)\[bot\]$/.exec(login)?.[1];
+    const user = new User(world, login, id, slug ? { id: world.nextId(), slug } : undefined);
+    world.users.set(login.toLowerCase(), user);
+    return user;
+  }
+
+  createRepo(fullName: string, options: RepoOptions = {}): Repo {
+    const world = this.#world;
+    const [, login, name] = /^([\w-]+)\/([\w.-]+)$/.exec(fullName) ?? [];
+    if (!login || !name) throw new Refusal(422, `A repository is named owner/name, not "${fullName}"`);
+    const repo = new Repo(world, world.owner(login), name, options);
+    const files = options.files ?? { "README.md": `# ${name}\n` };
+    pushFiles(repo, repo.owner, repo.defaultBranch, files, { message: "Initial commit" });
+    if (options.installation === null) return repo;
+    const installation =
+      options.installation ?? [...world.installations.values()].find(({ account }) => account === repo.owner);
+    if (installation) installation.add(repo);
+    else this.install(login, [repo]);
+    return repo;
+  }
+
+  /** A new installation, which takes these repositories from any other. */
+  install(owner: string, repos: Repo[] = []): Installation {
+    return new Installation(this.#world, this.#world.owner(owner), repos);
+  }
+
+  /** What a person does in the browser to register the App. The code works once, within an hour. */
+  manifestCode(manifest: Manifest): string {
+    if (!manifest.url) throw new Refusal(422, 'Invalid manifest: "url" wasn\'t supplied');
+    const code = randomBytes(20).toString("hex");
+    this.#world.manifests.set(code, { manifest, expiresAt: this.#world.now() + MANIFEST_CODE_LIFE_MS });
+    return code;
+  }
+
+  /** Shows each call to the interceptor before it takes effect; the first fault given wins. Returns the way to stop. */
+  intercept(interceptor: Interceptor): () => void {
+    this.#server.interceptors.add(interceptor);
+    return () => void this.#server.interceptors.delete(interceptor);
+  }
+
+  setLatency(milliseconds: number): void {
+    this.#server.latencyMs = milliseconds;
+  }
+
+  /** Empties the logs of calls and of deliveries. */
+  clearLogs(): void {
+    this.calls.length = 0;
+    this.webhooks.deliveries.length = 0;
+  }
+
+  async close(): Promise<void> {
+    await this.webhooks.close();
+    await this.#server.close();
+  }
+}

@@ -1,0 +1,170 @@
+import { type CheckFields, createCheck, rerequest, setStatus } from "./acts/checks.ts";
+import { addComment, deleteComment, editComment, react } from "./acts/comments.ts";
+import { type CommitOptions, type Files, mergeBranch, pushFiles, rebaseBranch } from "./acts/commits.ts";
+import { addLabels, type IssueFields, openIssue, removeLabel } from "./acts/labels.ts";
+import { dequeue, enqueue, landGroup } from "./acts/merge-queue.ts";
+import type { MergeOptions, PullEdit, ReviewOptions } from "./acts/pulls.ts";
+import { dismissReview, editPull, mergePull, openPull, submitReview } from "./acts/pulls.ts";
+import { deleteBranch, type PushOptions, pushRef } from "./acts/refs.ts";
+import { closeThread, deleteIssue, editThread, reopenThread, type ThreadText } from "./acts/threads.ts";
+import type { Commit } from "./git/objects.ts";
+import type {
+  Account,
+  CheckRun,
+  CloseReason,
+  CommitStatus,
+  MergeGroup,
+  MergeResult,
+  Reaction,
+  Review,
+} from "./model.ts";
+import type { Repo } from "./repo.ts";
+import type { Comment, Pull, PullFields, Thread } from "./thread.ts";
+import type { World } from "./world.ts";
+
+/** A person or a bot. Each verb takes effect at once, queues its webhooks, and throws a Refusal where GitHub would refuse. */
+export class User implements Account {
+  readonly id: number;
+  readonly login: string;
+  readonly type: "User" | "Bot";
+  readonly app: Account["app"];
+  readonly #world: World;
+
+  constructor(world: World, login: string, id: number, app: Account["app"]) {
+    this.#world = world;
+    this.id = id;
+    this.login = login;
+    this.type = app ? "Bot" : "User";
+    this.app = app;
+  }
+
+  /** A personal token, which can do what the user's role in each repository allows. */
+  token(): string {
+    return this.#world.issueToken({ kind: "user", user: this });
+  }
+
+  openIssue(repo: Repo, fields: IssueFields): Thread {
+    return openIssue(repo, this, fields);
+  }
+
+  editIssue(thread: Thread, text: ThreadText): void {
+    editThread(thread, this, text);
+  }
+
+  deleteIssue(thread: Thread): void {
+    deleteIssue(thread, this);
+  }
+
+  close(thread: Thread, reason: CloseReason = "completed"): void {
+    closeThread(thread, this, reason);
+  }
+
+  reopen(thread: Thread): void {
+    reopenThread(thread, this);
+  }
+
+  comment(thread: Thread, text: string): Comment {
+    return addComment(thread, this, text);
+  }
+
+  editComment(comment: Comment, text: string): void {
+    editComment(comment, this, text);
+  }
+
+  deleteComment(comment: Comment): void {
+    deleteComment(comment, this);
+  }
+
+  react(post: Comment | Thread, content: Reaction["content"]): void {
+    react(post, this, content);
+  }
+
+  label(thread: Thread, ...names: string[]): void {
+    addLabels(thread, this, names);
+  }
+
+  unlabel(thread: Thread, name: string): void {
+    removeLabel(thread, this, name);
+  }
+
+  /** Commits the files and pushes, making the branch if it is new. */
+  push(repo: Repo, branch: string, files: Files, options: CommitOptions = {}): Commit {
+    return pushFiles(repo, this, branch, files, options);
+  }
+
+  /** Points a branch, new or not, at a commit that exists already. */
+  forcePush(repo: Repo, branch: string, to: string, options: PushOptions = {}): void {
+    pushRef(repo, this, `refs/heads/${branch}`, repo.head(to), { force: true, ...options });
+  }
+
+  rebase(repo: Repo, branch: string, onto = repo.defaultBranch): Commit {
+    return rebaseBranch(repo, this, branch, onto);
+  }
+
+  /** Merges the base into the head, like the "Update branch" button. */
+  updateBranch(pull: Pull): Commit {
+    return mergeBranch(pull.repo, this, pull.head, pull.base);
+  }
+
+  deleteBranch(repo: Repo, branch: string): void {
+    repo.admit(this, "write");
+    deleteBranch(repo, this, branch);
+  }
+
+  openPull(repo: Repo, fields: PullFields): Pull {
+    return openPull(repo, this, fields);
+  }
+
+  editPull(pull: Pull, edit: PullEdit): void {
+    editPull(pull, this, edit);
+  }
+
+  approve(pull: Pull, options: ReviewOptions = {}): Review {
+    return submitReview(pull, this, "APPROVED", options);
+  }
+
+  requestChanges(pull: Pull, options: ReviewOptions = {}): Review {
+    return submitReview(pull, this, "CHANGES_REQUESTED", options);
+  }
+
+  /** A review that only comments. */
+  review(pull: Pull, options: ReviewOptions = {}): Review {
+    return submitReview(pull, this, "COMMENTED", options);
+  }
+
+  dismiss(review: Review, message = "Dismissed"): void {
+    dismissReview(review, this, message);
+  }
+
+  merge(pull: Pull, options: MergeOptions = {}): MergeResult {
+    return mergePull(pull, this, options);
+  }
+
+  /** One group for each pull request, stacked in order. Their required checks must pass first, unless bypassed. */
+  enqueue(pulls: Pull | Pull[], { bypass = false } = {}): MergeGroup[] {
+    return [pulls].flat().map((pull) => enqueue(pull, this, bypass));
+  }
+
+  dequeue(group: MergeGroup): void {
+    dequeue(group, this);
+  }
+
+  mergeGroup(group: MergeGroup): MergeResult {
+    return landGroup(group, this);
+  }
+
+  rerun(check: CheckRun, { suite = false } = {}): void {
+    rerequest(check, this, suite);
+  }
+
+  /** Only bots can. Each call makes a new run. */
+  reportCheck(repo: Repo, ref: string, name: string, fields: CheckFields = { conclusion: "success" }): CheckRun {
+    repo.admit(this, "write");
+    return createCheck(repo, this, repo.head(ref), name, fields);
+  }
+
+  reportStatus(repo: Repo, ref: string, context: string, state: CommitStatus["state"]): void {
+    repo.admit(this, "write");
+    setStatus(repo, repo.head(ref), context, state);
+  }
+}
