@@ -23,7 +23,7 @@ export interface Label {
   id: number;
   name: string;
   color: string;
-  description: string | null;
+  description: string;
 }
 
 export const reactionNames = ["+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes"] as const;

@@ -11,9 +11,9 @@ export interface IssueFields {
   labels?: string[];
 }
 
-export function createLabel(repo: Repo, name: string, color = "ededed", description: string | null = null): Label {
+export function createLabel(repo: Repo, name: string, color = "ededed", description = ""): Label {
   limitLength("Label", "name", name, 50);
-  limitLength("Label", "description", description ?? "", 100);
+  limitLength("Label", "description", description, 100);
   if (name.trim() === "") throw invalid("Label", "name", "name can't be blank", "missing_field");
   if (!/^[0-9a-f]{6}$/i.test(color)) throw invalid("Label", "color", "color is invalid", "invalid");
   if (repo.labels.has(name.toLowerCase())) throw invalid("Label", "name", "name is taken", "already_exists");

@@ -64,7 +64,14 @@ export function installationJson({ world, id, account, permissions, createdAt, s
     id,
     app_id: world.app.appId,
     app_slug: world.app.slug,
-    account: userJson(world, account),
+    // GitHub's schema asks this account for the fields of a user and of an enterprise at once.
+    account: {
+      ...userJson(world, account),
+      name: account.login,
+      slug: account.login,
+      created_at: null,
+      updated_at: null,
+    },
     target_id: account.id,
     target_type: account.type,
     single_file_name: null,
