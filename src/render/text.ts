@@ -85,3 +85,19 @@ export function bullets(items: (string | false | undefined)[]): string {
 export function table(head: string[], rows: string[][]): string {
   return [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }
+
+/** GitHub takes 65,536 characters; the rest is left for the publisher's marker. */
+const maxCommentLength = 64_000;
+
+/** Paragraphs that fit in a comment. One that doesn't is left out whole, since a cut could open its code up. */
+export function comment(...blocks: (string | false | undefined)[]): string {
+  return blocks.reduce<string>((kept, block) => {
+    const longer = paragraphs(kept, block);
+    return longer.length <= maxCommentLength ? longer : kept;
+  }, "");
+}
+
+/** Nothing, if it is not a login. */
+export function mention(login: string | undefined): string {
+  return login && /^[\w-]{1,39}(\[bot\])?$/i.test(login) ? `@${login} ` : "";
+}

@@ -1,4 +1,5 @@
 import type { Pull } from "../protocol/pull.ts";
+import { type Agent, agentNamed, controllerOf } from "../protocol/roster.ts";
 import type { Task } from "../protocol/task.ts";
 import { type Turn, turnOf } from "../protocol/turn.ts";
 import type { Workspace } from "../protocol/workspace.ts";
@@ -10,6 +11,17 @@ export interface Scene {
   pull?: Pull;
 }
 
+/** Why something can't go on, and the way forward: in words, as text to post, or both. */
+export type Advice = { cause: string } & ({ step: string; command?: string } | { step?: string; command: string });
+
 export function turnIn({ workspace: { roster }, task }: Scene): Turn | undefined {
   return task && roster && turnOf(task, roster);
+}
+
+export function agentIn({ workspace: { roster } }: Scene, id: string | undefined): Agent | undefined {
+  return roster && id !== undefined ? agentNamed(roster, id) : undefined;
+}
+
+export function controllerIn({ workspace: { roster } }: Scene): Agent | undefined {
+  return roster && controllerOf(roster);
 }

@@ -1,0 +1,141 @@
+import { type StageName, stageNames } from "../protocol/stages.ts";
+import { currentAttempt, isOver, ownerOf, pullOf, type Task } from "../protocol/task.ts";
+import { signerOf } from "../protocol/turn.ts";
+import { requestText } from "./commands.ts";
+import { nextCommand, turnSentence } from "./next.ts";
+import { markdownPen, type Pen } from "./pen.ts";
+import { faultSentence, reasonList } from "./reasons.ts";
+import { joiningLine, stallAdvice } from "./stalls.ts";
+import { actorText, lapseSentence, setbackSentence, uncheckedSentence, waitSentence } from "./task-facts.ts";
+import { asRequest } from "./template.ts";
+import { bullets, clipBytes, comment, fenced, paragraphs, shortCommit, table } from "./text.ts";
+import { type Scene, turnIn } from "./view.ts";
+
+type TaskScene = Scene & { task: Task };
+
+export interface CardOptions {
+  /** Whether the repository requires the check, pinned to the App; undefined if that is not known. */
+  enforced: boolean | undefined;
+  recordsMovedTo?: string;
+}
+
+const maxDispatchBytes = 12_000;
+
+function statusOf(task: Task, { say }: Pen): string {
+  if (task.stalls.length > 0) return say("停滞", "Stalled");
+  return {
+    pending: say("待派单", "Pending"),
+    open: say(`进行中 ${task.current}`, `In progress at ${task.current}`),
+    done: say("已完成", "Done"),
+    merged: say("已合并", "Merged"),
+    cancelled: say("已取消", "Cancelled"),
+  }[task.phase];
+}
+
+function stateOf(task: Task, stage: StageName, { say }: Pen): string {
+  const { dispatch, attempt, waits } = task.stages[stage];
+  if (attempt?.signature && attempt.lock) return say("✓ 完成", "✓ complete");
+  if (isOver(task)) return say("○ 未完成", "○ not completed");
+  if (!attempt) {
+    if (waits.length > 0) return say("○ 等待输入", "○ waiting for inputs");
+    return dispatch || stage === "D-sign" ? say("○ 排队中", "○ queued") : say("○ 未派单", "○ not dispatched");
+  }
+  // The attempt's number and the hand-in's commit make a repeated dispatch or hand-in show.
+  const handIn = attempt.handIn && ` ${shortCommit(attempt.handIn.commit)}`;
+  const states = [
+    attempt.signature && say("已签字", "signed"),
+    attempt.voided && say("签字失效", "signature lapsed") + (handIn ?? ""),
+    handIn && say("已交稿", "handed in") + handIn,
+    stage === "D-sign" && say("待签字", "to be signed"),
+    attempt.acknowledgedAt === undefined ? say("待接单", "dispatched") : say("工作中", "working"),
+  ];
+  return `▶ ${states.find(Boolean)} · ${say(`第 ${attempt.number} 轮`, `attempt ${attempt.number}`)}`;
+}
+
+function stageTable({ task, workspace: { roster } }: TaskScene, pen: Pen): string {
+  const { say, text } = pen;
+  const head = say("工序,执行人,签字人,状态,签字,锁", "Stage,Owner,Signer,State,Signature,Lock").split(",");
+  const rows = stageNames.map((stage) => {
+    const { attempt, dispatch } = task.stages[stage];
+    const { signature, lock } = attempt ?? {};
+    return [
+      stage,
+      text(ownerOf(task, stage) ?? ""),
+      text((roster ? signerOf(task, stage, roster) : dispatch?.signer) ?? ""),
+      stateOf(task, stage, pen),
+      signature && `${actorText(signature.by, pen)} ${shortCommit(signature.commit)}`,
+      lock && `${text(lock.by.agent)} ${shortCommit(lock.commit)}`,
+    ].map((cell) => cell || "—");
+  });
+  return table(head, rows);
+}
+
+function notes(scene: TaskScene, pen: Pen): string {
+  const { task, workspace } = scene;
+  const { say } = pen;
+  const pull = pullOf(task);
+  const line = pen.code(joiningLine(task.number, pen));
+  if (isOver(task)) return bullets([pull && `PR ${pen.pull(pull)}`]);
+  const waits = stageNames.flatMap((stage) => task.stages[stage].waits);
+  return bullets([
+    workspace.fault && faultSentence(workspace.fault, pen),
+    ...task.stalls.map((stall) => {
+      const { cause, step } = stallAdvice(stall, scene, pen);
+      return say(cause + step, `${cause} ${step}`);
+    }),
+    setbackSentence(task, pen),
+    lapseSentence(currentAttempt(task), pen),
+    ...waits.slice(0, 10).map((wait) => waitSentence(wait, pen)),
+    waits.length > 10 && say(`另有 ${waits.length - 10} 个输入在等。`, `${waits.length - 10} more inputs wait.`),
+    uncheckedSentence(task, task.current, pen),
+    pull
+      ? `PR ${pen.pull(pull)}`
+      : say(`还没有 PR。请在其正文里写 ${line}`, `No pull request yet. Put ${line} in its body.`),
+  ]);
+}
+
+function warnings({ enforced, recordsMovedTo }: CardOptions, { say, code }: Pen): string {
+  const branch = code(recordsMovedTo ?? "");
+  const texts = [
+    enforced === false &&
+      say(
+        "这项检查目前拦不住合并。请在分支规则里把 `paidan` 设为必需检查，并把来源限定为本 App。",
+        "The check does not stop a merge yet. In the branch's rules, require `paidan` and pin its source to this App.",
+      ),
+    recordsMovedTo !== undefined &&
+      say(
+        `分支保护拒绝了记录提交，记录已改写到 ${branch}。把本 App 加入规则的绕过名单即可写回原分支。`,
+        `Branch protection refused the records, so they moved to ${branch}. To let them through, add this App to the rule's bypass list.`,
+      ),
+  ];
+  return paragraphs(...texts.map((warning) => warning && `> [!WARNING]\n> ${warning}`));
+}
+
+function dispatches(scene: TaskScene, { say, language }: Pen): string | undefined {
+  const forms = stageNames.flatMap((stage) => {
+    const { dispatch } = scene.task.stages[stage];
+    return dispatch ? [clipBytes(requestText(asRequest(scene, stage, dispatch), language), maxDispatchBytes)] : [];
+  });
+  if (forms.length === 0) return undefined;
+  const opening = `<details><summary>${say("派单内容", "Dispatches")}</summary>`;
+  return paragraphs(opening, fenced(forms.join("\n\n"), "text"), "</details>");
+}
+
+/** Holds neither the time nor the pull request's head, so that a push alone costs no write. */
+export function renderCard(scene: TaskScene, options: CardOptions): string {
+  const { task, workspace, pull } = scene;
+  const pen = markdownPen(workspace);
+  const { say } = pen;
+  const turn = turnIn(scene);
+  const reasons = isOver(task) ? [] : (pull?.verdict?.reasons ?? []);
+  return comment(
+    `### ${statusOf(task, pen)} · ${pen.task(task.number)} ${pen.text(task.title, 120)}`,
+    turn && `${say("**下一步**：", "**Next:** ")}${turnSentence(turn, pen)}`,
+    turn && fenced(nextCommand(scene, turn, "<commit>")),
+    stageTable(scene, pen),
+    notes(scene, pen),
+    reasons.length > 0 && paragraphs(say("**检查不通过**", "**The check fails**"), reasonList(reasons, scene, pen)),
+    warnings(options, pen),
+    dispatches(scene, pen),
+  );
+}

@@ -1,0 +1,182 @@
+import type { PublishedVerdict } from "../protocol/published-verdict.ts";
+import { rosterPath } from "../protocol/roster.ts";
+import type { Task } from "../protocol/task.ts";
+import type { Turn } from "../protocol/turn.ts";
+import { type Reason, type Verdict, worstOf } from "../protocol/verdict.ts";
+import type { Workspace } from "../protocol/workspace.ts";
+import { nextCommand, turnSentence } from "./next.ts";
+import { markdownPen, type Pen, textPen } from "./pen.ts";
+import { describeReason, reasonList, reasonWords } from "./reasons.ts";
+import { actorText } from "./task-facts.ts";
+import { repositoryName } from "./template.ts";
+import { bullets, byteLength, clipBytes, fenced, isoTime, paragraphs, shortCommit, table } from "./text.ts";
+import type { Scene } from "./view.ts";
+
+export interface CheckInput {
+  workspace: Workspace;
+  verdict: Verdict;
+  task?: Task;
+  head: string;
+  /** The verdicts of the other pull requests that share the head. */
+  others: Verdict[];
+}
+
+export interface Annotation {
+  path: string;
+  start_line: number;
+  end_line: number;
+  annotation_level: "failure";
+  message: string;
+  title?: string;
+}
+
+export interface CheckOutput {
+  status: "in_progress" | "completed";
+  conclusion?: "success" | "failure";
+  title: string;
+  summary: string;
+  text: string;
+  annotations: Annotation[];
+}
+
+const maxBytes = 65_535;
+const maxJsonBytes = 60_000;
+const maxAnnotations = 1000;
+
+/** An ack would otherwise cost a write that tells nobody anything. */
+function shownTurn({ next }: Verdict): Turn | undefined {
+  return next && { agent: next.agent, action: next.action === "ack" ? "work" : next.action, stage: next.stage };
+}
+
+function headline(verdict: Verdict, scene: Scene, pen: Pen): string {
+  const { say } = pen;
+  const [reason] = verdict.reasons;
+  const turn = shownTurn(verdict);
+  if (reason) {
+    const { cause, next } = reasonWords(reason, scene, pen);
+    return say(`请 PR 作者处理：${next}${cause}`, `Author: ${next} ${cause}`);
+  }
+  if (turn) return turnSentence(turn, pen);
+  if (verdict.conclusion !== "success")
+    return say("尚未通过：发 /status 查看。", "Not passed: post /status to see why.");
+  const approver = verdict.approvedBy && actorText(verdict.approvedBy, pen);
+  return approver
+    ? say(`${approver} 已批准，可以合并。`, `Approved by ${approver}; ready to merge.`)
+    : say("没有违反任何规则，可以合并。", "No rule is broken; ready to merge.");
+}
+
+function sharedHeadline(other: Verdict, workspace: Workspace, pen: Pen): string {
+  const pull = pen.pull(other.pull);
+  const opening = pen.say(`${pull} 用的是同一个提交，它还没通过。`, `${pull} shares this commit and has not passed. `);
+  return opening + headline(other, { workspace }, pen);
+}
+
+function annotationsFor(reasons: Reason[], scene: Scene): Annotation[] {
+  const byPath = new Map<string, Annotation>();
+  for (const reason of reasons) {
+    const inRoster = reason.code === "roster-broken" && reason.proposed;
+    const path = inRoster ? rosterPath : "path" in reason ? reason.path : undefined;
+    if (path === undefined || (byPath.size >= maxAnnotations && !byPath.has(path))) continue;
+    const earlier = byPath.get(path);
+    const { cause, next } = describeReason(reason, scene);
+    const line = inRoster ? Math.max(1, reason.fault.line) : (earlier?.start_line ?? 1);
+    const lines = new Set([...(earlier?.message.split("\n") ?? []), cause, next]);
+    byPath.set(path, {
+      path,
+      start_line: line,
+      end_line: line,
+      annotation_level: "failure",
+      message: clipBytes([...lines].join("\n"), 10_000),
+      title: earlier?.title ?? reason.code,
+    });
+  }
+  return [...byPath.values()];
+}
+
+function published(input: CheckInput, conclusion: Verdict["conclusion"]): PublishedVerdict {
+  const { workspace, verdict, head } = input;
+  return {
+    version: 1,
+    conclusion,
+    hub: workspace.hub.name,
+    repository: repositoryName({ workspace }, verdict.pull.repo),
+    pull: verdict.pull.number,
+    head,
+    task: verdict.task ?? null,
+    stage: verdict.stage ?? null,
+    next: shownTurn(verdict) ?? null,
+    signatures: verdict.signatures.map((signature) => ({ ...signature, at: isoTime(signature.at) })),
+    locks: verdict.locks,
+    reasons: verdict.reasons,
+    signedFiles: verdict.signedFiles ?? null,
+    approvedBy: verdict.approvedBy ?? null,
+    truncated: false,
+  };
+}
+
+/** Escaped so that no path can close the fence or look like a marker, and still reads back exactly. */
+function toJson(verdict: PublishedVerdict): string {
+  return JSON.stringify(verdict).replaceAll("`", "\\u0060").replaceAll("<", "\\u003c");
+}
+
+/** The signed files go last, and all together: part of them could be taken for the whole change. */
+function fittedJson(whole: PublishedVerdict): string {
+  let json = toJson(whole);
+  for (const signedFiles of [whole.signedFiles, null]) {
+    for (const most of [300, 100, 10, 0]) {
+      if (byteLength(json) <= maxJsonBytes) return json;
+      const locks = whole.locks.map(({ stage, patterns }) => ({ stage, patterns: patterns.slice(0, most) }));
+      json = toJson({ ...whole, locks, reasons: whole.reasons.slice(0, most), signedFiles, truncated: true });
+    }
+  }
+  return json;
+}
+
+function signatureTable({ signatures, locks }: Verdict, pen: Pen): string | undefined {
+  if (signatures.length === 0) return undefined;
+  const rows = signatures.map((signature) => [
+    signature.stage,
+    actorText(signature, pen),
+    shortCommit(signature.commit),
+    locks.some(({ stage }) => stage === signature.stage) ? pen.say("已锁定", "locked") : "—",
+  ]);
+  return table(pen.say("工序,签字,提交,锁", "Stage,Signed by,Commit,Lock").split(","), rows);
+}
+
+function summaryOf({ workspace, verdict, task, others }: CheckInput): string {
+  const pen = markdownPen(workspace);
+  const scene = { workspace, task };
+  const turn = shownTurn(verdict);
+  const fails = verdict.reasons.length > 0;
+  const blocking = others.filter(({ conclusion }) => conclusion !== "success").slice(0, 5);
+  const blocks = [
+    verdict.task !== undefined && `**${pen.say("任务", "Task")} ${pen.task(verdict.task)}**`,
+    fails ? reasonList(verdict.reasons, scene, pen, 30) : headline(verdict, scene, pen),
+    bullets(blocking.map((other) => sharedHeadline(other, workspace, pen))),
+    !fails && turn?.action === "work" && pen.say("先接单，做完后交稿：", "Acknowledge first; when it is ready:"),
+    !fails && turn && fenced(nextCommand(scene, turn, verdict.head)),
+  ];
+  return blocks.reduce<string>((kept, block) => {
+    const longer = paragraphs(kept, block);
+    return byteLength(longer) <= maxBytes ? longer : kept;
+  }, "");
+}
+
+export function renderCheck(input: CheckInput): CheckOutput {
+  const { workspace, verdict, task, others } = input;
+  const scene = { workspace, task };
+  const worst = worstOf([verdict, ...others]) ?? verdict;
+  const { conclusion } = worst;
+  const pen = textPen(workspace);
+  const title =
+    conclusion === verdict.conclusion ? headline(verdict, scene, pen) : sharedHeadline(worst, workspace, pen);
+  const json = fenced(fittedJson(published(input, conclusion)), "json");
+  const reasons = [verdict, ...others].flatMap((each) => each.reasons);
+  return {
+    ...(conclusion === "in_progress" ? { status: "in_progress" } : { status: "completed", conclusion }),
+    title: clipBytes(title, 255),
+    summary: summaryOf(input),
+    text: paragraphs(signatureTable(verdict, markdownPen(workspace)), json),
+    annotations: annotationsFor(reasons, scene),
+  };
+}

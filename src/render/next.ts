@@ -1,0 +1,74 @@
+import { sameName } from "../protocol/roster.ts";
+import type { Turn } from "../protocol/turn.ts";
+import { commandFor } from "./commands.ts";
+import { type Pen, textPen } from "./pen.ts";
+import { stallAdvice } from "./stalls.ts";
+import { dispatchTemplate, repositoryName } from "./template.ts";
+import { agentIn, type Scene } from "./view.ts";
+
+/** GitHub lets nobody approve their own pull request. */
+export function wrotePull(scene: Scene, agent: string): boolean {
+  return sameName(agentIn(scene, agent)?.login, scene.pull?.author.login);
+}
+
+function signCommand(scene: Scene, { agent, stage }: Turn, head: string): string {
+  const changed = stage !== "D-sign" && scene.task?.stages[stage].attempt?.voided?.why === "content-changed";
+  return commandFor(scene, agent, {
+    kind: "sign",
+    stage: stage === "D-sign" || changed ? stage : undefined,
+    commit: changed ? head : undefined,
+    as: wrotePull(scene, agent) ? agent : undefined,
+  });
+}
+
+/** The exact text to post or run. `head` is the commit to name where a bare `/sign` would be refused. */
+export function nextCommand(scene: Scene, turn: Turn, head = scene.pull?.head ?? "<commit>"): string {
+  const { task, workspace } = scene;
+  switch (turn.action) {
+    case "dispatch":
+      return dispatchTemplate(scene, turn.stage);
+    case "wait":
+      return commandFor(scene, turn.agent, { kind: "status" });
+    case "ack":
+    case "lock":
+      return commandFor(scene, turn.agent, { kind: turn.action });
+    case "work":
+      return commandFor(scene, turn.agent, { kind: "sign" });
+    case "sign":
+      return signCommand(scene, turn, head);
+    case "merge":
+      return `gh pr merge ${task?.pull ?? "<number>"} --repo ${repositoryName(scene, task?.repo)}`;
+    case "unstall":
+      return stallAdvice(task?.stalls[0] ?? "silent", scene, textPen(workspace)).command;
+  }
+}
+
+export function turnSentence({ agent, action, stage }: Turn, { say, text }: Pen): string {
+  const who = text(agent);
+  switch (action) {
+    case "dispatch":
+      return say(`请 ${who} 为 ${stage} 派单。`, `${who} must dispatch ${stage}.`);
+    case "wait":
+      return say(
+        `${stage} 的输入确认后会自动开始，请 ${who} 留意。`,
+        `${stage} starts by itself once its inputs are confirmed; ${who} keeps watch.`,
+      );
+    case "ack":
+      return say(`请 ${who} 为 ${stage} 接单。`, `${who} must acknowledge ${stage}.`);
+    case "work":
+      return say(`请 ${who} 完成 ${stage} 并交稿。`, `${who} must finish ${stage} and hand it in.`);
+    case "sign":
+      return say(`请 ${who} 审阅 ${stage} 并签字。`, `${who} must review and sign ${stage}.`);
+    case "lock":
+      return say(`请 ${who} 锁定 ${stage}。`, `${who} must lock ${stage}.`);
+    case "merge":
+      return say(`四道工序都已签字锁定，请 ${who} 合并。`, `All four stages are signed and locked; ${who} may merge.`);
+    case "unstall":
+      return say(`任务停在 ${stage}，请 ${who} 处理。`, `${who} must get the task moving: it stalled at ${stage}.`);
+  }
+}
+
+/** One sentence of plain text. */
+export function describeTurn(scene: Scene, turn: Turn): string {
+  return turnSentence(turn, textPen(scene.workspace));
+}

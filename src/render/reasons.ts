@@ -1,0 +1,132 @@
+import { type RosterFault, rosterPath } from "../protocol/roster.ts";
+import type { Reason } from "../protocol/verdict.ts";
+import { type Pen, textPen } from "./pen.ts";
+import { joiningLine } from "./stalls.ts";
+import { bullets, shortCommit } from "./text.ts";
+import type { Scene } from "./view.ts";
+
+export function faultSentence({ line, cause }: RosterFault, { say, text, code }: Pen): string {
+  return say(
+    `名册 ${code(rosterPath)} 第 ${line} 行有错：${text(cause)}。`,
+    `The roster ${code(rosterPath)} is broken at line ${line}: ${text(cause)}.`,
+  );
+}
+
+export function reasonWords(reason: Reason, scene: Scene, pen: Pen): { cause: string; next: string } {
+  const { say, code } = pen;
+  const path = "path" in reason ? code(reason.path) : "";
+  const approve = say("请主控或维护者批准这个 PR", "have the controller or a maintainer approve this pull request");
+  switch (reason.code) {
+    case "locked-file-changed": {
+      const unlock = code(`/unlock ${reason.stage.charAt(0)}`);
+      return {
+        cause: say(`${path} 与 ${reason.stage} 锁定的内容不同。`, `${path} differs from what ${reason.stage} locked.`),
+        next: say(`把文件改回去，或请主控 ${unlock}。`, `Put the file back, or ask the controller to ${unlock}.`),
+      };
+    }
+    case "held-by-task": {
+      const holder = pen.task(reason.holder);
+      const locked = reason.hold === "locked";
+      const way = code(locked ? "/unlock" : `/cancel #${reason.holder}`);
+      return {
+        cause: say(
+          `${path} 已被任务 ${holder} ${locked ? "锁定" : "预留"}。`,
+          `${path} is ${reason.hold} by task ${holder}.`,
+        ),
+        next: say(`撤销对它的改动，或请主控在这里 ${way}。`, `Undo the change, or ask the controller to ${way} here.`),
+      };
+    }
+    case "outside-outputs":
+      return {
+        cause: say(`${path} 不在已开始工序的输出里。`, `${path} is not an output of any stage that has started.`),
+        next: say(
+          "撤销对它的改动，或请主控重新派单，把它列入输出。",
+          "Undo the change, or ask the controller for a new dispatch that lists it as an output.",
+        ),
+      };
+    case "protected-file":
+      return {
+        cause: say(`${path} 是名册或账本，受保护。`, `${path} is protected: it is the roster or the ledger.`),
+        next: scene.task
+          ? say("把这处改动移到一个不属于任务的 PR。", "Move this change to a pull request that has no task.")
+          : say(`撤销对它的改动，或${approve}。`, `Undo the change, or ${approve}.`),
+      };
+    case "secret-in-commit": {
+      const commit = shortCommit(reason.commit);
+      return {
+        cause: say(`提交 ${commit} 的说明里有密钥。`, `The message of commit ${commit} holds a secret.`),
+        next: say("吊销该密钥，改写提交说明，再强制推送。", "Revoke the secret, reword the commit and force-push."),
+      };
+    }
+    case "roster-broken":
+      return {
+        cause: faultSentence(reason.fault, pen),
+        next: reason.proposed
+          ? say("在这个 PR 里改正那一行。", "Mend that line in this pull request.")
+          : say("请主控在默认分支上修好名册。", "Ask the controller to mend the roster on the default branch."),
+      };
+    case "facts-unreadable":
+      return {
+        cause: say("无法从 GitHub 完整读出这次改动。", "The change could not be read whole from GitHub."),
+        next: say("再推送一次；改动很大时请拆小。", "Push again; if the change is very large, split it."),
+      };
+    case "no-task": {
+      const line = code(joiningLine(undefined, pen));
+      if (reason.named === undefined) {
+        return {
+          cause: say("这个 PR 没有关联任务。", "This pull request belongs to no task."),
+          next: say(`在正文里加一行 ${line}，或${approve}。`, `Add the line ${line} to its body, or ${approve}.`),
+        };
+      }
+      const named = pen.task(reason.named);
+      return {
+        cause: say(
+          `这个 PR 写了任务 ${named}，但不能加入它。`,
+          `This pull request names task ${named} but can't join it.`,
+        ),
+        next: say(
+          "核对任务号和仓库，或请主控把该任务派给作者。",
+          "Check the task's number and repository, or ask the controller to dispatch the task to the author.",
+        ),
+      };
+    }
+    case "outsider":
+      return {
+        cause: say("作者不在名册里，PR 也没有任务。", "The author is not on the roster, and there is no task."),
+        next: say(`${approve}。`, "Ask the controller or a maintainer to approve this pull request."),
+      };
+    case "superseded": {
+      const task = pen.task(reason.task);
+      const repo = scene.task?.repo ?? scene.pull?.repo;
+      const by = reason.by === undefined ? undefined : pen.pull({ repo: repo ?? Number.NaN, number: reason.by });
+      return {
+        cause: say(
+          `任务 ${task} 已改用${by ? ` ${by}` : "别的 PR"}。`,
+          `Task ${task} has moved to ${by ?? "another pull request"}.`,
+        ),
+        next: say("关闭这个 PR。", "Close this pull request."),
+      };
+    }
+    case "task-cancelled":
+      return {
+        cause: say(`任务 ${pen.task(reason.task)} 已取消。`, `Task ${pen.task(reason.task)} was cancelled.`),
+        next: say("关闭这个 PR；要继续，请主控另开任务。", "Close this pull request; to go on, ask for a new task."),
+      };
+  }
+}
+
+/** Plain text, which may hold paths and other words of the user's. */
+export function describeReason(reason: Reason, scene: Scene): { cause: string; next: string } {
+  return reasonWords(reason, scene, textPen(scene.workspace));
+}
+
+export function reasonList(reasons: Reason[], scene: Scene, pen: Pen, most = 10): string {
+  const more = reasons.length - most;
+  return bullets([
+    ...reasons.slice(0, most).map((reason) => {
+      const { cause, next } = reasonWords(reason, scene, pen);
+      return pen.say(cause + next, `${cause} ${next}`);
+    }),
+    more > 0 && pen.say(`另有 ${more} 项。`, `And ${more} more.`),
+  ]);
+}

@@ -1,0 +1,126 @@
+import { rosterPath } from "../../protocol/roster.ts";
+import { commandFor } from "../commands.ts";
+import { dispatchTemplate } from "../template.ts";
+import { controllerIn } from "../view.ts";
+import type { Wordings } from "./wording.ts";
+
+export const dispatchWordings: Wordings<
+  | "dispatch-outside-hub"
+  | "no-free-stage"
+  | "stage-locked"
+  | "duplicate-stage"
+  | "outputs-required"
+  | "bad-path"
+  | "protected-path"
+  | "unknown-repository"
+  | "one-repository"
+  | "outside-review-area"
+  | "auditor-wrote"
+  | "self-sign"
+  | "overlap"
+  | "wait-cycle"
+> = {
+  "dispatch-outside-hub": (_, { say, code }, { workspace: { hub } }) => ({
+    cause: say("这里不能派单。", "A dispatch can't be posted here."),
+    step: say(`把派单发到 ${code(hub.name)} 的 issue 里。`, `Post it on an issue of ${code(hub.name)}.`),
+  }),
+  "no-free-stage": (_, { say, code }) => ({
+    cause: say("A 到 C 都已派单，D 不需要派单。", "A to C all have a dispatch, and D takes none."),
+    step: say(
+      `要替换某道工序，加一行 ${code("工序: <A、B 或 C>")} 后重发。`,
+      `To replace one, add the line ${code("stage: <A, B or C>")} and post it again.`,
+    ),
+  }),
+  "stage-locked": ({ stage }, { say }, scene) => ({
+    cause: say(`${stage} 已锁定，不能重新派单。`, `${stage} is locked, so it can't be dispatched again.`),
+    step: say("先解锁，再派单。", "Unlock it first."),
+    command: commandFor(scene, controllerIn(scene)?.id, { kind: "unlock", stage, reason: say("<原因>", "<why>") }),
+  }),
+  "duplicate-stage": ({ stage }, { say }) => ({
+    cause: say(`这条评论给 ${stage} 派了两次单。`, `The comment dispatches ${stage} twice.`),
+    step: say("每道工序只留一份，整条重发。", "Post it again with one dispatch for each stage."),
+  }),
+  "outputs-required": ({ stage }, { say }, scene) => ({
+    cause: say(`${stage} 必须有输出，只有 C-audit 可以没有。`, `${stage} needs an output; only C-audit may have none.`),
+    command: dispatchTemplate(scene, stage, ["outputs"]),
+  }),
+  "bad-path": ({ path }, { say, code }) => ({
+    cause: say(
+      `路径 ${code(path)} 不能用：它越出仓库、涵盖整个仓库，或者太长、通配符太多。`,
+      `The path ${code(path)} leaves the repository, names all of it, or has too many characters or wildcards.`,
+    ),
+    step: say(
+      `从仓库根目录写起（如 ${code("docs/a.md")}），再派一次单。`,
+      `Dispatch again with a path from the repository's root, such as ${code("docs/a.md")}.`,
+    ),
+  }),
+  "protected-path": ({ path }, { say, code }) => ({
+    cause: say(
+      `${code(path)} 涵盖名册、账本或记录文件。`,
+      `${code(path)} covers the roster, the ledger or a record file.`,
+    ),
+    step: say("把它从输出里去掉或写得更具体，再派一次单。", "Dispatch again without it, or with a narrower path."),
+  }),
+  "unknown-repository": ({ repository }, { say, code }, { workspace }) => {
+    const [file, key, pointer] = [rosterPath, "repositories", `hub: ${workspace.hub.name}`].map((each) => code(each));
+    return {
+      cause: say(
+        `${code(repository)} 不是这里的内容仓库。`,
+        `${code(repository)} is not a content repository of this hub.`,
+      ),
+      step: say(
+        `把它列入名册的 ${key}，在它的 ${file} 里写 ${pointer}，给它装上本 App，再派一次单。`,
+        `List it under ${key} in the roster, put ${pointer} in its ${file}, install the App on it, then dispatch again.`,
+      ),
+    };
+  },
+  "one-repository": ({ repositories }, { say, list }) => ({
+    cause: say(
+      `一个任务只能写一个仓库，这里有 ${list(repositories)}。`,
+      `A task writes to one repository, not ${list(repositories)}.`,
+    ),
+    step: say("每个仓库各开一个任务。", "Open a task for each repository."),
+  }),
+  "outside-review-area": ({ agent, path, area }, { say, code, list }) => ({
+    cause: say(
+      `${code(agent)} 是 verifier，不能写 ${code(path)}。`,
+      `${code(agent)} is a verifier and may not write ${code(path)}.`,
+    ),
+    step: say(
+      `改派别人，或把输出放到审核区：${list(area)}`,
+      `Dispatch to another agent, or keep the outputs in the review area: ${list(area)}`,
+    ),
+  }),
+  "auditor-wrote": ({ agent }, { say, code }) => ({
+    cause: say(
+      `${code(agent)} 不能既做 A 或 B，又做 C-audit。`,
+      `${code(agent)} may not own C-audit as well as A or B.`,
+    ),
+    step: say("换一个执行人，再派一次单。", "Dispatch again with another agent."),
+  }),
+  "self-sign": ({ agent }, { say, code }) => ({
+    cause: say(
+      `名册不允许 ${code(agent)} 给自己的工序签字。`,
+      `The roster does not let ${code(agent)} sign its own stage.`,
+    ),
+    step: say("请另一位来当签字人。", "Have another agent be the signer."),
+  }),
+  overlap: ({ path, holder, holderAgent }, { say, code, task }) => {
+    const held = task(holder) + (holderAgent ? ` (${code(holderAgent)})` : "");
+    const cancel = code(`/cancel #${holder}`);
+    return {
+      cause: say(`${code(path)} 已被任务 ${held} 占用。`, `${code(path)} is held by task ${held}.`),
+      step: say(
+        `换一个输出，或等那个任务完成，或先 ${cancel}，再派一次单。`,
+        `Dispatch again with other outputs, once that task is done, or after ${cancel}.`,
+      ),
+    };
+  },
+  "wait-cycle": ({ tasks }, { say, list, task }) => {
+    const cycle = list(tasks.map(task), (reference) => reference);
+    return {
+      cause: say(`这些任务会互相等待：${cycle}。`, `These tasks would wait on each other: ${cycle}.`),
+      step: say("去掉造成循环的输入，再派一次单。", "Dispatch again without the input that closes the cycle."),
+    };
+  },
+};

@@ -1,0 +1,71 @@
+import { stageNames } from "../protocol/stages.ts";
+import type { StallCause } from "../protocol/values.ts";
+import { commandFor } from "./commands.ts";
+import type { Pen } from "./pen.ts";
+import { dispatchTemplate, repositoryName } from "./template.ts";
+import { controllerIn, type Scene } from "./view.ts";
+
+/** The line that joins a pull request to the task. */
+export function joiningLine(task: number | undefined, pen: Pen): string {
+  return `${pen.say("任务", "Task")}: ${task === undefined ? pen.say("#<任务号>", "#<task>") : pen.task(task)}`;
+}
+
+export function cancelCommand(scene: Scene, { say }: Pen): string {
+  const reason = say("<原因>", "<why>");
+  return commandFor(scene, controllerIn(scene)?.id, { kind: "cancel", task: scene.task?.number, reason });
+}
+
+export function stallAdvice(stall: StallCause, scene: Scene, pen: Pen): Record<"cause" | "step" | "command", string> {
+  const { say } = pen;
+  const { task, workspace } = scene;
+  const line = pen.code(joiningLine(task?.number, pen));
+  const cancel = cancelCommand(scene, pen);
+  switch (stall) {
+    case "silent":
+      return {
+        cause: say("执行人一直没有回应，也没有备用可换。", "The owner stayed silent and no backup is left."),
+        step: say("重新派单，可以换人。", "Dispatch the stage again, to another agent if need be."),
+        command: dispatchTemplate(scene, task?.current),
+      };
+    case "pull-closed": {
+      const number = task?.pull ?? task?.formerPulls.at(-1) ?? "<number>";
+      return {
+        cause: say("PR 没有合并就被关闭了。", "The pull request was closed without merging."),
+        step: say(`重开它，或另开一个正文含 ${line} 的 PR。`, `Reopen it, or open another with ${line} in its body.`),
+        command: `gh pr reopen ${number} --repo ${repositoryName(scene, task?.repo)}`,
+      };
+    }
+    case "merged-early":
+      return {
+        cause: say("PR 在最终签字并锁定之前就合并了。", "The pull request was merged before D was signed and locked."),
+        step: say(
+          `另开一个正文含 ${line} 的 PR 继续，或取消任务。`,
+          `Go on in a new pull request with ${line} in its body, or cancel the task.`,
+        ),
+        command: cancel,
+      };
+    case "issue-closed":
+      return {
+        cause: say("任务还没完成，issue 就被关闭了。", "The issue was closed before the task was done."),
+        step: say("重开 issue 即可继续。", "Reopen the issue to go on."),
+        command: `gh issue reopen ${task?.number ?? "<number>"} --repo ${workspace.hub.name}`,
+      };
+    case "issue-deleted":
+      return {
+        cause: say("任务的 issue 被删除了。", "The task's issue was deleted."),
+        step: say(
+          "取消任务以释放文件，再到新 issue 里派单。",
+          "Cancel the task to free its files, then dispatch on a new issue.",
+        ),
+        command: cancel,
+      };
+    case "source-cancelled": {
+      const waiting = stageNames.find((name) => task?.stages[name].waits.length) ?? task?.current;
+      return {
+        cause: say("提供输入的任务被取消了。", "The task that was to supply an input was cancelled."),
+        step: say("换一个输入，重新派单。", "Dispatch the stage again with other inputs."),
+        command: dispatchTemplate(scene, waiting, ["inputs"]),
+      };
+    }
+  }
+}

@@ -1,0 +1,47 @@
+import { readExpectations } from "../protocol/expectations.ts";
+import type { StageName } from "../protocol/stages.ts";
+import type { Attempt, Task } from "../protocol/task.ts";
+import type { Actor, Wait } from "../protocol/values.ts";
+import type { Pen } from "./pen.ts";
+
+// Sentences that the card, the check and the calls share.
+
+export function actorText({ agent, strength, maintainer }: Actor, { text }: Pen): string {
+  return `${text(agent)} (${maintainer ? "maintainer, " : ""}${strength})`;
+}
+
+export function setbackSentence({ setback }: Task, { say, text }: Pen): string | undefined {
+  if (!setback) return undefined;
+  const { kind, stage, to } = setback;
+  const by = text(setback.by.agent);
+  const reason = text(setback.reason, 2000) || say("未说明原因", "no reason given");
+  return kind === "rejected"
+    ? say(`${by} 在 ${stage} 打回，退到 ${to}：${reason}`, `${by} rejected ${stage}, back to ${to}: ${reason}`)
+    : say(`${by} 强制解锁了 ${stage}：${reason}`, `${by} forced ${stage} open: ${reason}`);
+}
+
+export function lapseSentence(attempt: Attempt | undefined, { say }: Pen): string | undefined {
+  if (!attempt?.voided) return undefined;
+  return {
+    "content-changed": say("签字后内容有改动，签字已失效。", "The signature lapsed: the content changed after it."),
+    dismissed: say("审查被撤销，签字已失效。", "The signature lapsed: its review was dismissed."),
+    "base-changed": say("目标分支换了，签字已失效。", "The signature lapsed: the base branch changed."),
+  }[attempt.voided.why];
+}
+
+export function waitSentence({ path, task, why }: Wait, pen: Pen): string {
+  const [input, source] = [pen.code(path), pen.task(task)];
+  return why === "unfinished"
+    ? pen.say(`输入 ${input} 要等任务 ${source} 完成。`, `The input ${input} waits for task ${source} to be done.`)
+    : pen.say(
+        `输入 ${input} 与任务 ${source} 签字的内容不同：改回去，或换一个输入重新派单。`,
+        `The input ${input} differs from what task ${source} signed: put it back, or dispatch with other inputs.`,
+      );
+}
+
+export function uncheckedSentence(task: Task, stage: StageName, pen: Pen): string | undefined {
+  const { unchecked } = readExpectations(task.stages[stage].dispatch?.expect ?? "");
+  if (unchecked.length === 0) return undefined;
+  const list = pen.list(unchecked, (clause) => pen.text(clause, 200));
+  return pen.say(`未自动检查的期望，由签字人判断：${list}`, `Unchecked expectations, for the signer to judge: ${list}`);
+}

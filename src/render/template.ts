@@ -1,0 +1,68 @@
+import type { DispatchRequest } from "../protocol/requests.ts";
+import type { Language } from "../protocol/roster.ts";
+import { type StageName, stageBefore } from "../protocol/stages.ts";
+import type { Dispatch } from "../protocol/values.ts";
+import { languageOf, repoWithId } from "../protocol/workspace.ts";
+import { commandFor } from "./commands.ts";
+import { sayIn } from "./text.ts";
+import { controllerIn, type Scene } from "./view.ts";
+
+/** A longer value is left for the controller to fill in, because a clipped one would be posted as if whole. */
+const maxFilledLength = 3000;
+
+export function outputsOf({ workspace, task }: Scene, dispatch: Dispatch): string[] {
+  const repo = workspace.content.find(({ id }) => id === task?.repo);
+  const outputs = dispatch.anyPath ? ["commit"] : dispatch.outputs;
+  return outputs.map((path) => (repo ? `${repo.name}:${path}` : path));
+}
+
+export function asRequest(scene: Scene, stage: StageName, dispatch: Dispatch): DispatchRequest {
+  const { owner, task, inputs, expect, signer, backup } = dispatch;
+  const outputs = outputsOf(scene, dispatch);
+  return { kind: "dispatch", agent: owner, stage, task, inputs, outputs, expect, signer, backup };
+}
+
+/** What the stage's own dispatch says, or else what follows from the stage before. */
+function knownOf(scene: Scene, stage: StageName): Partial<DispatchRequest> {
+  const { task, workspace } = scene;
+  const own = task?.stages[stage].dispatch;
+  if (own) return asRequest(scene, stage, own);
+  const before = stageBefore(stage);
+  const earlier = before && task?.stages[before].dispatch;
+  if (!task || !earlier) return { task: task?.title };
+  const say = sayIn(languageOf(workspace));
+  const outputs = outputsOf(scene, earlier);
+  const inputs = earlier.anyPath ? [] : outputs;
+  const { signer, expect } = earlier;
+  return stage === "C-audit"
+    ? { task: say("审核：", "Audit: ") + task.title, inputs, outputs: [], expect: "", signer }
+    : { task: say("润色：", "Refine: ") + task.title, inputs, outputs, expect, signer };
+}
+
+export function blankDispatch(language: Language): DispatchRequest {
+  const say = sayIn(language);
+  return {
+    kind: "dispatch",
+    agent: "<agent>",
+    task: say("<要做什么>", "<what to do>"),
+    inputs: [say("<路径或无>", "<paths or none>")],
+    outputs: [say("<路径>", "<paths>")],
+    expect: say("<字数等要求或无>", "<requirements or none>"),
+    signer: "<agent>",
+  };
+}
+
+/** A dispatch for the controller to post, with `<…>` for what is not known or is listed in `blank`. */
+export function dispatchTemplate(scene: Scene, stage?: StageName, blank: (keyof DispatchRequest)[] = []): string {
+  const known = stage ? knownOf(scene, stage) : {};
+  const filled = Object.entries(known).filter(
+    ([name, value]) =>
+      value !== undefined && `${value}`.length <= maxFilledLength && !blank.some((one) => one === name),
+  );
+  const request = { ...blankDispatch(languageOf(scene.workspace)), stage, ...Object.fromEntries(filled) };
+  return commandFor(scene, controllerIn(scene)?.id, request);
+}
+
+export function repositoryName({ workspace }: Scene, id: number | undefined): string {
+  return id === undefined ? workspace.hub.name : (repoWithId(workspace, id)?.name ?? "<owner/repo>");
+}
