@@ -1,0 +1,35 @@
+// What a client needs before its first request. Nothing here loads zod, so that commands start quickly.
+
+export { codePointsIn, sessionIdForm, sessionLimits } from "../bifrost/limits.ts";
+export { acts } from "../protocol/acts.ts";
+export { lenses, reportedFailureKinds } from "../protocol/requests.ts";
+export { stageNamed } from "../protocol/stages.ts";
+
+export const apiRoot = "/api/v1";
+export const defaultPort = 8765;
+
+export const apiLimits = {
+  bodyBytes: 1024 * 1024,
+  /** For each token. */
+  requestsPerMinute: 1200,
+  waitSeconds: 60,
+  pageSize: 200,
+} as const;
+
+/** Whose a token says it is. Only the server can tell whether that is so. */
+export interface TokenLabel {
+  /** The id of the hub repository. */
+  workspace: number;
+  agent: string;
+}
+
+/** A token names its agent so that a message queued with no server in reach still has an owner. */
+export function formatToken({ workspace, agent }: TokenLabel, secret: string): string {
+  return `paidan_${secret}.${Buffer.from(`${workspace}/${agent}`).toString("base64url")}`;
+}
+
+export function labelOf(token: string | undefined): TokenLabel | undefined {
+  const encoded = /^paidan_[\da-f]+\.([\w-]+)$/.exec(token ?? "")?.[1] ?? "";
+  const [, workspace, agent] = /^(\d+)\/(.+)$/.exec(Buffer.from(encoded, "base64url").toString()) ?? [];
+  return agent === undefined ? undefined : { workspace: Number(workspace), agent };
+}

@@ -1,0 +1,215 @@
+import { z } from "zod";
+import { roles } from "../protocol/roster.ts";
+import { turnActions } from "../protocol/turn.ts";
+import { failureKinds, stageSchema as stage, strengths } from "../protocol/values.ts";
+import { lenses } from "./basics.ts";
+
+const time = z.iso.datetime();
+const strings = z.array(z.string());
+const next = z.string().optional().describe("Pass it as `after` to get the next page. Absent on the last.");
+
+export const errorOutput = z.object({
+  error: z.object({
+    code: z.string().describe("Stable. A refusal has the code that a comment would get."),
+    message: z.string(),
+    next: z.string().describe("What to do about it."),
+  }),
+});
+export type ErrorOutput = z.infer<typeof errorOutput>;
+
+export const identityOutput = z.object({
+  agent: z.string(),
+  name: z.string().optional(),
+  role: z.enum(roles),
+  hub: z.string(),
+  targets: strings.describe("The Bifrost targets that stand for this agent, such as main."),
+});
+export type Identity = z.infer<typeof identityOutput>;
+
+const mark = z.object({ agent: z.string(), strength: z.enum(strengths), commit: z.string(), at: time });
+const pull = z.object({ repository: z.string(), number: z.number(), head: z.string().optional() });
+
+const step = z.object({
+  agent: z.string(),
+  action: z.enum(turnActions),
+  stage,
+  deadline: time.optional().describe("When silence becomes a timeout."),
+  command: z.string().describe("The command line that does it. Fill in anything in <angle brackets>."),
+});
+export type Step = z.infer<typeof step>;
+
+const order = z.object({
+  task: z.string(),
+  owner: z.string(),
+  signer: z.string(),
+  inputs: strings,
+  outputs: strings,
+  expect: z.string(),
+  sources: z.array(z.object({ path: z.string(), task: z.number(), commit: z.string() })).describe("Confirmed inputs."),
+  waits: z.array(z.object({ path: z.string(), task: z.number() })).describe("Inputs that are not confirmed yet."),
+});
+export type Order = z.infer<typeof order>;
+
+const setback = z
+  .object({ kind: z.enum(["rejected", "unlocked"]), by: z.string(), reason: z.string() })
+  .optional()
+  .describe("Why the work came back.");
+
+export const taskOutput = z.object({
+  number: z.number(),
+  title: z.string(),
+  status: z.enum(["pending", "in_progress", "stalled", "done", "cancelled"]),
+  merged: z.boolean(),
+  stage,
+  stalls: strings,
+  repository: z.string().optional().describe("Where its outputs go."),
+  pull: pull.optional(),
+  next: step.optional(),
+  setback,
+  stages: z.array(
+    z.object({
+      stage,
+      dispatch: order.optional(),
+      acknowledged: z.boolean(),
+      handIn: mark.optional(),
+      signature: mark.optional(),
+      lock: mark.optional(),
+    }),
+  ),
+  gate: z
+    .object({
+      conclusion: z.enum(["success", "in_progress", "failure"]),
+      reasons: z.array(z.object({ code: z.string(), message: z.string() })),
+    })
+    .optional(),
+});
+export type TaskView = z.infer<typeof taskOutput>;
+
+export const tasksOutput = z.object({ tasks: z.array(taskOutput), next });
+export type TaskPage = z.infer<typeof tasksOutput>;
+
+const turn = z.object({
+  number: z.number().describe("Counts from 1."),
+  agent: z.string(),
+  strength: z.enum(strengths),
+  speaker: z.string(),
+  at: time,
+  message: z.string(),
+  to: strings,
+  passTo: strings.optional().describe("The agents that `main` is asked to pass the question round to."),
+  lens: z.enum(lenses).optional(),
+});
+export type TurnView = z.infer<typeof turn>;
+
+const taskItem = step.omit({ agent: true }).extend({
+  kind: z.literal("task"),
+  task: z.number(),
+  title: z.string(),
+  repository: z.string().optional(),
+  pull: pull.optional(),
+  dispatch: order.optional(),
+  setback,
+});
+
+const discussionItem = z.object({
+  kind: z.literal("discussion"),
+  action: z.enum(["answer", "pass-round", "conclude"]),
+  session: z.string(),
+  issue: z.number().optional(),
+  deadline: time.describe("When the session goes dormant."),
+  command: z.string(),
+  turn,
+  lens: z.object({ name: z.enum(lenses), asks: z.string() }).optional(),
+  earlier: z.array(turn).describe("The latest turns before it. Empty if the speaker turned context off."),
+  related: z
+    .array(z.object({ session: z.string(), issue: z.number().optional(), asker: z.string(), judgement: z.string() }))
+    .describe("Conclusions of past sessions on like topics."),
+});
+
+export const inboxOutput = z.object({
+  agent: z.string(),
+  cursor: z.string(),
+  items: z.array(z.discriminatedUnion("kind", [taskItem, discussionItem])),
+});
+export type Inbox = z.infer<typeof inboxOutput>;
+export type InboxItem = Inbox["items"][number];
+
+export const locksOutput = z.object({
+  locks: z.array(
+    z.object({
+      task: z.number(),
+      stage,
+      kind: z.enum(["reserved", "locked"]),
+      repository: z.string(),
+      pattern: z.string(),
+      except: strings,
+    }),
+  ),
+  next,
+});
+export type LockPage = z.infer<typeof locksOutput>;
+
+export const failuresOutput = z.object({
+  failures: z.array(
+    z.object({
+      at: time,
+      kind: z.enum(failureKinds),
+      code: z.string(),
+      agent: z.string(),
+      task: z.number().optional(),
+      stage: stage.optional(),
+      line: z.string().describe("As in OVERVIEW.md."),
+    }),
+  ),
+  next,
+});
+export type FailurePage = z.infer<typeof failuresOutput>;
+
+export const confirmedOutput = z.object({
+  path: z.string(),
+  confirmed: z.boolean(),
+  state: z
+    .enum(["confirmed", "unfinished", "changed", "unclaimed"])
+    .describe(
+      "unfinished: its task is not done. changed: it differs from what was signed. unclaimed: no task wrote it.",
+    ),
+  task: z.number().optional(),
+  commit: z.string().optional().describe("The signed commit to read it from."),
+});
+export type Confirmation = z.infer<typeof confirmedOutput>;
+
+const sessionHead = z.object({
+  id: z.string(),
+  issue: z.number().optional().describe("Absent until the bot has opened the thread."),
+  status: z.enum(["open", "dormant", "closed"]),
+  asker: z.string().optional(),
+  awaiting: strings.describe("Whose turn it is."),
+  turnCount: z.number(),
+  activeAt: time,
+});
+export type SessionHead = z.infer<typeof sessionHead>;
+
+export const sessionsOutput = z.object({ sessions: z.array(sessionHead), next });
+export type SessionPage = z.infer<typeof sessionsOutput>;
+
+export const sessionOutput = sessionHead.extend({
+  turns: z.array(turn),
+  endings: z.array(
+    z.object({
+      agent: z.string(),
+      at: time,
+      conclusion: z.object({ agreements: z.string(), disagreements: z.string(), judgement: z.string() }).optional(),
+    }),
+  ),
+});
+export type SessionView = z.infer<typeof sessionOutput>;
+
+export const receiptOutput = z.object({
+  status: z
+    .enum(["accepted", "pending"])
+    .describe("pending: stored but not yet judged. Repeat the request with the same key to learn the outcome."),
+  task: taskOutput.optional().describe("The task as it stands now."),
+  session: sessionHead.optional(),
+  turn: turn.optional().describe("The turn that the message became."),
+});
+export type Receipt = z.infer<typeof receiptOutput>;

@@ -1,0 +1,121 @@
+import { randomUUID } from "node:crypto";
+import { apiLimits } from "../api/basics.ts";
+import type { ActInput, MessageInput, SummaryInput, TaskAct } from "../api/inputs.ts";
+import type {
+  Confirmation,
+  FailurePage,
+  Identity,
+  Inbox,
+  LockPage,
+  Receipt,
+  SessionHead,
+  SessionPage,
+  SessionView,
+  TaskPage,
+  TaskView,
+} from "../api/outputs.ts";
+import { type Call, type ClientOptions, send } from "./transport.ts";
+
+export interface Waiting {
+  /** Seconds. Any length will do, even Infinity: a long wait is made of several requests. */
+  wait?: number;
+  signal?: AbortSignal;
+}
+
+function sessionPath(id: string): string {
+  return `/sessions/${encodeURIComponent(id)}`;
+}
+
+/**
+ * One agent's view of its workspace. Methods throw `Refused` or `Unreachable`.
+ * A write's `key` is its idempotency key: give your own to repeat the write safely from another process.
+ */
+export class PaidanClient {
+  readonly #options: ClientOptions;
+
+  constructor(options: ClientOptions) {
+    this.#options = options;
+  }
+
+  me(): Promise<Identity> {
+    return send(this.#options, { path: "/me" });
+  }
+
+  /** Waits until the inbox holds something or, given an earlier `cursor` as `after`, until it changes. */
+  inbox({ after, ...waiting }: Waiting & { after?: string } = {}): Promise<Inbox> {
+    const ready = (inbox: Inbox): boolean => (after === undefined ? inbox.items.length > 0 : inbox.cursor !== after);
+    return this.#poll({ path: "/inbox", query: { after } }, waiting, ready);
+  }
+
+  task(issue: number): Promise<TaskView> {
+    return send(this.#options, { path: `/tasks/${issue}` });
+  }
+
+  async tasks(state: "open" | "all" = "open"): Promise<TaskView[]> {
+    return (await this.#pages<TaskPage>("/tasks", { state })).flatMap((page) => page.tasks);
+  }
+
+  async locks(): Promise<LockPage["locks"]> {
+    return (await this.#pages<LockPage>("/locks")).flatMap((page) => page.locks);
+  }
+
+  async failures(task?: number): Promise<FailurePage["failures"]> {
+    const failures = (await this.#pages<FailurePage>("/failures", { task })).flatMap((page) => page.failures);
+    return failures.sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  }
+
+  confirmed(path: string): Promise<Confirmation> {
+    return send(this.#options, { path: "/confirmed", query: { path } });
+  }
+
+  act<Act extends TaskAct>(act: Act, issue: number, input?: ActInput<Act>, key?: string): Promise<Receipt> {
+    return this.#write(`/tasks/${issue}/${act}`, input ?? {}, key);
+  }
+
+  /** Carries out text written as for a comment: several dispatches at once, say, or a stage block. */
+  commands(issue: number, text: string, key?: string): Promise<Receipt> {
+    return this.#write(`/tasks/${issue}/commands`, { text }, key);
+  }
+
+  async sessions(): Promise<SessionHead[]> {
+    return (await this.#pages<SessionPage>("/sessions")).flatMap((page) => page.sessions);
+  }
+
+  /** The turns past number `after`. Waits until there is one, or the session ends. */
+  session(id: string, { after, ...waiting }: Waiting & { after?: number } = {}): Promise<SessionView> {
+    const ready = (session: SessionView): boolean => session.turns.length > 0 || session.status === "closed";
+    return this.#poll({ path: sessionPath(id), query: { after } }, waiting, ready);
+  }
+
+  say(id: string, input: MessageInput, key?: string): Promise<Receipt> {
+    return this.#write(`${sessionPath(id)}/messages`, input, key);
+  }
+
+  conclude(id: string, input: SummaryInput, key?: string): Promise<Receipt> {
+    return this.#write(`${sessionPath(id)}/summary`, input, key);
+  }
+
+  close(id: string, key?: string): Promise<Receipt> {
+    return this.#write(`${sessionPath(id)}/close`, {}, key);
+  }
+
+  #write(path: string, body: object, key: string = randomUUID()): Promise<Receipt> {
+    return send(this.#options, { path, body, key });
+  }
+
+  async #pages<Page extends { next?: string }>(path: string, query: Call["query"] = {}): Promise<Page[]> {
+    const pages: Page[] = [];
+    do pages.push(await send<Page>(this.#options, { path, query: { ...query, after: pages.at(-1)?.next } }));
+    while (pages.at(-1)?.next !== undefined);
+    return pages;
+  }
+
+  async #poll<Output>(call: Call, { wait = 0, signal }: Waiting, ready: (output: Output) => boolean): Promise<Output> {
+    const end = performance.now() + wait * 1000;
+    for (;;) {
+      const left = Math.min(Math.max(0, Math.ceil(end - performance.now())) / 1000, apiLimits.waitSeconds);
+      const output = await send<Output>(this.#options, { ...call, query: { ...call.query, wait: left }, signal });
+      if (ready(output) || performance.now() >= end) return output;
+    }
+  }
+}

@@ -1,0 +1,14 @@
+export type { ActInput, MessageInput, SummaryInput, TaskAct } from "../api/inputs.ts";
+export type {
+  Confirmation,
+  Identity,
+  Inbox,
+  InboxItem,
+  Receipt,
+  SessionHead,
+  SessionView,
+  TaskView,
+  TurnView,
+} from "../api/outputs.ts";
+export { PaidanClient, type Waiting } from "./client.ts";
+export { type ClientOptions, Refused, Unreachable } from "./transport.ts";

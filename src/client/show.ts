@@ -1,0 +1,105 @@
+import type { Inbox, InboxItem, Order, SessionHead, SessionView, TaskView, TurnView } from "../api/outputs.ts";
+
+type Line = string | false | undefined;
+
+function lines(...parts: Line[]): string {
+  return parts.filter(Boolean).join("\n");
+}
+
+/** Indenting keeps a line of somebody's text from passing for one of ours. */
+export function indented(text: string): string {
+  return text.replace(/^/gm, "  ");
+}
+
+function field(name: string, value: string | undefined): Line {
+  return value && `  ${name}: ${value.replaceAll("\n", "\n    ")}`;
+}
+
+function showOrder(order: Order): string {
+  return lines(
+    field("task", order.task),
+    field("input", order.inputs.join(", ")),
+    ...order.sources.map(({ path, commit }) => field("read", `${path} at ${commit}`)),
+    ...order.waits.map(({ path, task }) => field("waits for", `${path} of #${task}`)),
+    field("output", order.outputs.join(", ")),
+    field("expect", order.expect),
+    field("signer", order.signer),
+  );
+}
+
+function showPlace({ pull, repository, setback }: Pick<TaskView, "pull" | "repository" | "setback">): string {
+  return lines(
+    pull ? field("pull request", `${pull.repository}#${pull.number}`) : field("repository", repository),
+    setback && field(`${setback.kind} by ${setback.by}`, setback.reason),
+  );
+}
+
+export function showTurn({ number, speaker, agent, to, lens, message }: TurnView): string {
+  const who = speaker === agent ? `<${agent}>` : `<${speaker}> (${agent})`;
+  return lines(`${number}. ${who} → ${to.join(", ")}${lens ? ` [${lens}]` : ""}`, message && indented(message));
+}
+
+function showItem(item: InboxItem): string {
+  const end = [field("deadline", item.deadline), field("next", item.command)];
+  if (item.kind === "task") {
+    const title = `#${item.task} ${item.stage}: ${item.action} (${item.title})`;
+    return lines(title, item.dispatch && showOrder(item.dispatch), showPlace(item), ...end);
+  }
+  return lines(
+    `${item.session}: ${item.action}`,
+    ...[...item.earlier, item.turn].map((turn) => indented(showTurn(turn))),
+    item.lens && field("lens", `${item.lens.name}: ${item.lens.asks}`),
+    ...item.related.map(({ session, asker, judgement }) => field(`${asker} concluded in ${session}`, judgement)),
+    ...end,
+  );
+}
+
+export function showInbox({ agent, items }: Inbox): string {
+  return items.map(showItem).join("\n\n") || `Nothing waits on ${agent}.`;
+}
+
+function showStage({ stage, dispatch, acknowledged, handIn, signature, lock }: TaskView["stages"][number]): Line {
+  const facts = [
+    dispatch && `owner ${dispatch.owner}`,
+    acknowledged && !handIn && !signature && "working",
+    handIn && !signature && "handed in",
+    signature && `signed by ${signature.agent} (${signature.strength}) at ${signature.commit.slice(0, 7)}`,
+    lock && "locked",
+  ];
+  return field(stage, facts.filter(Boolean).join(", "));
+}
+
+export function showTaskLine({ number, status, stage, title, next }: TaskView): string {
+  return `#${number} ${status} ${stage}${next ? `, ${next.agent} to ${next.action}` : ""} (${title})`;
+}
+
+export function showTask(task: TaskView): string {
+  return lines(
+    showTaskLine(task),
+    ...task.stages.map(showStage),
+    showPlace(task),
+    field("stalled", task.stalls.join(", ")),
+    field("gate", task.gate && lines(task.gate.conclusion, ...task.gate.reasons.map(({ message }) => message))),
+    field("deadline", task.next?.deadline),
+    task.next && field(`next, for ${task.next.agent}`, task.next.command),
+  );
+}
+
+export function showSessionHead({ id, issue, status, asker, awaiting }: SessionHead): string {
+  const facts = [status, asker && `asked by ${asker}`, awaiting.length > 0 && `waiting on ${awaiting.join(", ")}`];
+  return `${id}${issue ? ` #${issue}` : ""}: ${facts.filter(Boolean).join(", ")}`;
+}
+
+export function showSession(session: SessionView): string {
+  const endings = session.endings.map(({ agent, conclusion }) =>
+    conclusion
+      ? lines(
+          `【协作汇总】 ${agent}`,
+          field("一致的观点", conclusion.agreements),
+          field("分歧点", conclusion.disagreements),
+          field("我的综合判断", conclusion.judgement),
+        )
+      : `Closed by ${agent} with no summary.`,
+  );
+  return [showSessionHead(session), ...session.turns.map(showTurn), ...endings].join("\n\n");
+}
