@@ -10,7 +10,12 @@ function union<Item>(items: Item[], more: Item[]): Item[] {
 }
 
 function withStage(task: Task, stage: StageName, change: Partial<Stage>): Task {
-  return { ...task, stages: { ...task.stages, [stage]: { ...task.stages[stage], ...change } } };
+  const before = task.stages[stage];
+  const after = { ...before, ...change };
+  if (before.owner !== undefined && before.owner !== after.owner) {
+    after.formerOwners = union(before.formerOwners ?? [], [before.owner]);
+  }
+  return { ...task, stages: { ...task.stages, [stage]: after } };
 }
 
 function withAttempt(task: Task, stage: StageName, change: Partial<Attempt>): Task {

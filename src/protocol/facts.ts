@@ -25,6 +25,8 @@ export interface Clock {
  * An answer of undefined means that the thing is not there or can't be read whole.
  */
 export interface Facts {
+  /** By the bot's own clock. */
+  now: Instant;
   pull(pull: Thread): Promise<PullSnapshot | undefined>;
   /** What merging `head` would bring into the branch `base`, or into `baseCommit` if that is given. */
   change(repo: number, span: { base: string; baseCommit?: string; head: string }): Promise<Change>;

@@ -21,7 +21,7 @@ export interface PullSnapshot extends Thread {
   baseCommit: string;
   references: TaskReference[];
   updatedAt: Instant;
-  merge?: { commit: string; by?: Account };
+  merge?: { commit: string; at: Instant; by?: Account };
 }
 
 /** What merging a head would bring in. */
@@ -41,7 +41,7 @@ export interface Change {
 export interface Pull extends PullSnapshot {
   change: Change;
   /** Recent heads, oldest first: the latest that GitHub can have received each, and when the bot learnt of it. */
-  heads: { commit: string; pushedBy: Instant; seenAt: Instant }[];
+  heads: { commit: string; base: string; pushedBy: Instant; seenAt: Instant }[];
   /** Somebody other than its author has pushed to it. */
   pushedByOthers: boolean;
   /** The tasks that its body names. */

@@ -25,6 +25,8 @@ export interface Stage {
   dispatch?: Dispatch;
   /** The dispatch's agent, or the backup that took over. Set once the dispatch has started. */
   owner?: string;
+  /** Owners that a new dispatch or a backup has replaced. */
+  formerOwners?: string[];
   waits: Wait[];
   sources: Source[];
   attempt?: Attempt;

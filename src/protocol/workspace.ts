@@ -1,6 +1,6 @@
 import type { WorkspaceEvent } from "./events.ts";
 import { folded, type Language, type Roster, type RosterFault, sameName } from "./roster.ts";
-import type { Repo } from "./values.ts";
+import type { Instant, Repo } from "./values.ts";
 
 export interface Workspace {
   hub: Repo;
@@ -11,12 +11,14 @@ export interface Workspace {
   roster?: Roster;
   fault?: RosterFault;
   removed?: boolean;
+  /** When the bot began to keep it. */
+  since?: Instant;
   pins: { login: string; id: number }[];
 }
 
 export function evolveWorkspace(workspace: Workspace | undefined, event: WorkspaceEvent): Workspace {
   if (event.type === "RepositoriesLinked") {
-    return { pins: [], ...workspace, hub: event.hub, content: event.content, memory: event.memory };
+    return { pins: [], since: event.at, ...workspace, hub: event.hub, content: event.content, memory: event.memory };
   }
   if (!workspace) throw new Error(`${event.type} came before the hub was linked.`);
   switch (event.type) {

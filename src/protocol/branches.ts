@@ -1,0 +1,81 @@
+import type { Draft } from "./draft.ts";
+import { nameOf, recordFailure, someOf } from "./failures.ts";
+import { holdFinder, holdsOf } from "./holds.ts";
+import { homeThread, openPulls, tasksOver } from "./lookups.ts";
+import { followBase, observePull } from "./pulls.ts";
+import { finalSignature, type Task } from "./task.ts";
+import type { Account, Files } from "./values.ts";
+
+export interface Push {
+  repo: number;
+  tip: string;
+  /** What differs from the tip that was last checked, the bot's own records aside. */
+  files: Files;
+  commits: string[];
+  by?: Account;
+}
+
+/** Records direct pushes to held files, and returns the tasks whose inputs the push may have confirmed. */
+export async function observeBranch(draft: Draft, { repo, tip, files, commits, by }: Push): Promise<Task[]> {
+  const paths = new Set(files.map(([path]) => path));
+  const holders = paths.size > 0 ? await tasksOver(draft, repo, [...paths]) : [];
+  if (holders.length > 0) {
+    // A merge's push may be heard of before the merge itself.
+    for (const pull of await openPulls(draft, repo)) {
+      if (pull.change.files.some(([path]) => paths.has(path))) await observePull(draft, pull);
+    }
+  }
+  const landed = (await draft.get("branch", repo))?.landed ?? [];
+  const merged = new Set(
+    landed.flatMap((merge) => (commits.includes(merge.commit) ? merge.files.map(([path]) => path) : [])),
+  );
+  const brought = new Set(landed.flatMap((merge) => merge.files.map((file) => file.join(" "))));
+  const onlyMerges = landed.some(({ commit }) => commit === tip);
+  for (const { number } of holders) {
+    const task = await draft.task(number);
+    const [holdOn, signed] = [holdFinder(holdsOf(task)), new Map(finalSignature(task)?.files)];
+    const isExplained = ([path, blob]: Files[number]): boolean =>
+      signed.get(path) === blob || brought.has([path, blob].join(" ")) || (onlyMerges && merged.has(path));
+    const pushed = files.filter((file) => holdOn(file[0]) && !isExplained(file)).map(([path]) => path);
+    if (pushed.length === 0) continue;
+    await recordFailure(draft, {
+      task,
+      kind: "bypass",
+      agent: nameOf(await draft.workspace(), by),
+      cause: { code: "direct-push", paths: someOf(pushed), holder: number, commit: tip },
+      remedy: { code: "called-controller" },
+      alert: await homeThread(draft, task),
+    });
+  }
+  const unseen = landed.filter(({ commit }) => !commits.includes(commit));
+  draft.put({ kind: "branch", key: `${repo}`, document: { tip, landed: unseen } });
+  await followBase(draft, repo, commits);
+  return holders;
+}
+
+export interface QueuedCommit {
+  repo: number;
+  head: string;
+  base: string;
+  /** The pull request that the queue's branch is named after. Those ahead of it are in the commit too. */
+  pull?: number;
+}
+
+/** GitHub does not say which pull requests a merge group holds, so each changed file is traced to one. */
+export async function observeMergeGroup(draft: Draft, { repo, head, base, pull }: QueuedCommit): Promise<void> {
+  if (pull !== undefined) await observePull(draft, { repo, number: pull });
+  const change = await draft.facts.change(repo, { base, head });
+  const pulls = (await openPulls(draft, repo)).filter((open) => open.base === base);
+  const members = new Set(pulls.filter((open) => open.number === pull || change.commits.includes(open.head)));
+  const changes = new Map(pulls.map((open) => [open, new Map(open.change.files)]));
+  let whole = change.whole && pulls.some(({ number }) => number === pull);
+  for (const [path, blob] of change.files) {
+    const touching = pulls.filter((open) => changes.get(open)?.has(path));
+    const exact = touching.filter((open) => changes.get(open)?.get(path) === blob);
+    if (exact.some((open) => members.has(open))) continue;
+    for (const open of exact.length > 0 ? exact : touching) members.add(open);
+    whole &&= touching.length > 0;
+  }
+  const document = { repo, head, members: [...members].map(({ number }) => number), whole };
+  draft.put({ kind: "group", key: `${repo}:${head}`, document });
+}

@@ -1,0 +1,57 @@
+import type { Facts, Tree } from "./facts.ts";
+import { takenByLaterStages } from "./holds.ts";
+import { differingPaths, literalPattern, matcher, sortedFiles } from "./paths.ts";
+import type { Pull } from "./pull.ts";
+import { type StageName, stageIndex, stageNames } from "./stages.ts";
+import type { Task } from "./task.ts";
+import type { Files } from "./values.ts";
+
+export function filesUnder(tree: Tree, patterns: string[]): Files {
+  const covers = matcher(patterns);
+  const files: Files = [];
+  for (const file of tree) if (covers(file[0])) files.push(file);
+  return sortedFiles(files);
+}
+
+function lockedBefore(task: Task, stage: StageName): string[] {
+  return stageNames.slice(0, stageIndex(stage)).flatMap((each) => task.stages[each].attempt?.lock?.patterns ?? []);
+}
+
+export async function changedAt(facts: Facts, pull: Pull, commit: string): Promise<Files | undefined> {
+  const change = commit === pull.head ? pull.change : await facts.change(pull.repo, { base: pull.base, head: commit });
+  return change.whole ? change.files : undefined;
+}
+
+/** The files that a stage answers for, as they are at a commit. Undefined if they can't be read whole. */
+export async function contentOf(facts: Facts, task: Task, pull: Pull, commit = pull.head): Promise<Files | undefined> {
+  const stage = task.current;
+  const { dispatch } = task.stages[stage];
+  if (!dispatch) return changedAt(facts, pull, commit);
+  const tree = await facts.tree(pull.repo, commit);
+  if (!tree) return undefined;
+  const earlier = lockedBefore(task, stage);
+  if (!dispatch.anyPath) return filesUnder(tree, dispatch.outputs.length > 0 ? dispatch.outputs : earlier);
+  const changed = await changedAt(facts, pull, commit);
+  const isEarlier = matcher(earlier);
+  const own = changed?.filter(([path]) => !isEarlier(path));
+  return own && sortedFiles(new Map([...own, ...filesUnder(tree, dispatch.outputs)]));
+}
+
+/** What a lock on this content covers. D's lock covers the whole change, which needs no patterns. */
+export function lockPatterns(task: Task, files: Files): string[] {
+  const { dispatch } = task.stages[task.current];
+  if (!dispatch?.anyPath) return dispatch?.outputs ?? [];
+  const isNamed = matcher(dispatch.outputs);
+  return [...dispatch.outputs, ...files.filter(([path]) => !isNamed(path)).map(([path]) => literalPattern(path))];
+}
+
+/** The paths that are no longer as the stage locked them. */
+export function brokenLock(task: Task, stage: StageName, pull: Pull, tree: Tree): string[] {
+  const lock = task.stages[stage].attempt?.lock;
+  if (!lock) return [];
+  if (stage === "D-sign") return differingPaths(lock.files, pull.change.files);
+  const covers = matcher(lock.patterns);
+  const handedOver = matcher(takenByLaterStages(task, stage));
+  const locked = lock.files.filter(([path, blob]) => blob !== null && covers(path));
+  return differingPaths(locked, filesUnder(tree, lock.patterns)).filter((path) => !handedOver(path));
+}

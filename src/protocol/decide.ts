@@ -1,0 +1,140 @@
+import { approve } from "./approvals.ts";
+import { dispatch } from "./dispatching.ts";
+import type { Draft } from "./draft.ts";
+import { taskOfThread } from "./lookups.ts";
+import type { Problem } from "./problems.ts";
+import { observePull } from "./pulls.ts";
+import type { Refusal, RefusalCode, Ruling } from "./refusals.ts";
+import type { DispatchRequest, Request, RequestKind, RequestOf } from "./requests.ts";
+import { cancel, forceUnlock, reject, reportFailure } from "./setbacks.ts";
+import { advance, settle } from "./settle.ts";
+import { acknowledge, lock, sign } from "./signing.ts";
+import { type Act, authorise, isRefusal, pinLogin } from "./speaker.ts";
+import { isOver, ownerOf, type Task } from "./task.ts";
+import { turnOf } from "./turn.ts";
+import { threadKey } from "./values.ts";
+
+export interface Outcome {
+  accepted: RequestKind[];
+  refusal?: Refusal;
+  /** Requests that were not tried, because of the refusal. */
+  skipped: RequestKind[];
+}
+
+/** Requests that grant something. They are held back when the comment or the roster can't be read whole. */
+const granting: RequestKind[] = ["dispatch", "sign", "stage-block", "lock", "unlock"];
+
+/** Refusals that an earlier act, whose webhook has yet to arrive, would have prevented. */
+const orderDependent: RefusalCode[] = [
+  "no-task",
+  "not-started",
+  "not-acknowledged",
+  "not-allowed",
+  "not-on-roster",
+  "not-signed",
+  "not-your-agent",
+  "no-pull-request",
+  "nothing-locked",
+  "replaced",
+  "say-who",
+  "stage-locked",
+  "unknown-agent",
+  "unknown-repository",
+  "wrong-stage",
+  "cannot-reject-forward",
+  "overlap",
+];
+
+async function ask(
+  draft: Draft,
+  act: Act,
+  task: Task | undefined,
+  request: RequestOf<"status" | "help">,
+): Promise<Ruling> {
+  const by = await authorise(draft, act, { act: request.kind, as: request.as, likely: [] });
+  if (isRefusal(by)) return by;
+  draft.notices.push({ kind: request.kind, thread: act.thread, task: task?.number });
+  return undefined;
+}
+
+async function noteLesson(draft: Draft, act: Act, task: Task, { as, text }: RequestOf<"lesson">): Promise<Ruling> {
+  const likely = [turnOf(task, await draft.roster())?.agent, ownerOf(task, task.current)];
+  const by = await authorise(draft, act, { act: "lesson", as, likely }, task);
+  if (isRefusal(by)) return by;
+  const isNew = !task.lessons.some((lesson) => lesson.text === text);
+  if (isNew) await draft.emit({ type: "LessonNoted", task: task.number, by, text });
+  return undefined;
+}
+
+async function rule(draft: Draft, act: Act, request: Request, dispatches: DispatchRequest[]): Promise<Ruling> {
+  const { fault, roster } = await draft.workspace();
+  const task = await taskOfThread(draft, act.thread);
+  // An approval is how a pull request that mends the roster gets through.
+  if (request.kind === "sign" && !task && act.isPull) return approve(draft, act, request);
+  if (fault && (!roster || granting.includes(request.kind))) return { code: "roster-broken", fault };
+  switch (request.kind) {
+    case "dispatch":
+      return dispatch(draft, act, dispatches);
+    case "status":
+    case "help":
+      return ask(draft, act, task, request);
+    case "unlock":
+      return forceUnlock(draft, act, task, request);
+    case "cancel":
+      return cancel(draft, act, task, request);
+    case "bifrost":
+    case "summary":
+      return { code: "no-task" };
+  }
+  if (!task) return act.review ? undefined : { code: "no-task" };
+  const elsewhere = act.isPull && task.pull !== act.thread.number && task.formerPulls.includes(act.thread.number);
+  if (elsewhere && !isOver(task) && granting.includes(request.kind)) {
+    return { code: "gate-broken", reasons: [{ code: "superseded", task: task.number, by: task.pull }] };
+  }
+  switch (request.kind) {
+    case "ack":
+      return acknowledge(draft, act, task, request);
+    case "sign":
+    case "stage-block":
+      return sign(draft, act, task, request);
+    case "lock":
+      return lock(draft, act, task, request);
+    case "reject":
+      return reject(draft, act, task, request);
+    case "fail":
+      return reportFailure(draft, act, task, request);
+    case "lesson":
+      return noteLesson(draft, act, task, request);
+  }
+}
+
+/** Rules on the requests of one comment, review, label or API call, in order, stopping at the first refusal. */
+export async function decide(draft: Draft, act: Act, requests: Request[], problems: Problem[] = []): Promise<Outcome> {
+  if ("account" in act.from) await pinLogin(draft, act.from.account);
+  if (act.isPull && !(await draft.get("pull", threadKey(act.thread)))?.verdict) {
+    await observePull(draft, act.thread);
+    await settle(draft);
+  }
+  const dispatches = requests.filter((request) => request.kind === "dispatch");
+  const outcome: Outcome = { accepted: [], skipped: [] };
+  for (const request of requests) {
+    if (request.kind === "dispatch" && request !== dispatches[0]) continue;
+    const heldBack = problems.length > 0 && (granting.includes(request.kind) || request.kind === "cancel");
+    if (outcome.refusal || heldBack) {
+      outcome.skipped.push(request.kind);
+      continue;
+    }
+    outcome.refusal = await rule(draft, act, request, dispatches);
+    if (!outcome.refusal) outcome.accepted.push(request.kind);
+    await advance(draft);
+  }
+  if (outcome.refusal && orderDependent.includes(outcome.refusal.code)) {
+    const task = await taskOfThread(draft, act.thread);
+    if (task) draft.reread.tasks.add(task.number);
+    else draft.reread.threads.add(threadKey(act.thread));
+    if (outcome.refusal.code === "overlap") draft.reread.tasks.add(outcome.refusal.holder);
+  }
+  if (problems.length > 0) outcome.refusal ??= { code: "unreadable", problems };
+  await settle(draft);
+  return outcome;
+}

@@ -1,0 +1,192 @@
+import type { Draft } from "./draft.ts";
+import { checkOwner } from "./eligibility.ts";
+import { recordFailure } from "./failures.ts";
+import { isProtected } from "./gate.ts";
+import { holdsOf } from "./holds.ts";
+import { awaitedTasks, cycleThrough } from "./inputs.ts";
+import { taskOfThread, tasksNear } from "./lookups.ts";
+import { cleanPattern, contains, overlap, splitRepository } from "./paths.ts";
+import type { Refusal, Ruling } from "./refusals.ts";
+import type { DispatchRequest } from "./requests.ts";
+import { type Agent, agentNamed, controllerOf, type Roster } from "./roster.ts";
+import { type Act, authorise, isRefusal } from "./speaker.ts";
+import { type StageName, stageAfter, stageNames } from "./stages.ts";
+import { currentAttempt, ownerOf, type Task } from "./task.ts";
+import { type Actor, secondOf } from "./values.ts";
+import { repoNamed, repoWithId, type Workspace } from "./workspace.ts";
+
+const recordFiles = ["OVERVIEW.md", "COORDINATION.md"];
+
+function isCommit(output: string): boolean {
+  return splitRepository(output).path.toLowerCase() === "commit";
+}
+
+/** The one repository that the task writes to. */
+function homeOf(workspace: Workspace, task: Task, stages: StageName[], requests: DispatchRequest[]): number | Refusal {
+  const kept = stageNames.some((stage) => task.stages[stage].dispatch && !stages.includes(stage));
+  const homes = new Set(task.repo !== undefined && (kept || task.pull !== undefined) ? [task.repo] : []);
+  for (const output of requests.flatMap(({ outputs }) => outputs)) {
+    const { repository } = splitRepository(output);
+    if (repository === undefined) continue;
+    const repo = repoNamed(workspace, repository);
+    if (!repo) return { code: "unknown-repository", repository };
+    homes.add(repo.id);
+  }
+  if (homes.size <= 1) return [...homes][0] ?? task.repo ?? workspace.hub.id;
+  return { code: "one-repository", repositories: [...homes].map((id) => repoWithId(workspace, id)?.name ?? `${id}`) };
+}
+
+function outputsOf(workspace: Workspace, repo: number, request: DispatchRequest): string[] | Refusal {
+  const outputs: string[] = [];
+  for (const typed of request.outputs.filter((output) => !isCommit(output))) {
+    const pattern = cleanPattern(splitRepository(typed).path);
+    if (pattern === undefined) return { code: "bad-path", path: typed };
+    const isRecord = repo === workspace.hub.id && recordFiles.includes(pattern);
+    if (isRecord || isProtected(workspace, repo, pattern)) return { code: "protected-path", path: typed };
+    outputs.push(pattern);
+  }
+  const leaving = request.inputs.find((input) => /^(\S*\/)?\.\.\/\S*$/.test(splitRepository(input).path));
+  return leaving === undefined ? [...new Set(outputs)] : { code: "bad-path", path: leaving };
+}
+
+function stagesFor(task: Task, requests: DispatchRequest[]): StageName[] | Refusal {
+  const stalled = task.stalls.includes("silent") || task.stalls.includes("source-cancelled");
+  const stuck = stalled && task.current !== "D-sign" && !currentAttempt(task)?.lock;
+  let next = stuck ? task.current : stageNames.find((stage) => !task.stages[stage].dispatch);
+  const stages: StageName[] = [];
+  for (const request of requests) {
+    const stage = request.stage ?? next;
+    if (!stage) return { code: "no-free-stage" };
+    if (stages.includes(stage)) return { code: "duplicate-stage", stage };
+    if (task.stages[stage].attempt?.lock) return { code: "stage-locked", stage };
+    // Only the first may take a stalled stage unasked; the rest must not replace a dispatch by accident.
+    if (!request.stage && stages.length > 0 && task.stages[stage].dispatch) return { code: "no-free-stage" };
+    stages.push(stage);
+    next = stageAfter(stage);
+  }
+  return stages;
+}
+
+function partiesOf(
+  roster: Roster,
+  request: DispatchRequest,
+): { owner: Agent; signer: Agent; backup?: Agent } | Refusal {
+  const names = [request.agent, request.signer, ...(request.backup === undefined ? [] : [request.backup])];
+  const agents = names.map((name) => agentNamed(roster, name));
+  const [owner, signer, backup] = agents;
+  if (owner && signer && !agents.includes(undefined)) return { owner, signer, backup };
+  return { code: "unknown-agent", agent: names[agents.indexOf(undefined)] ?? "" };
+}
+
+async function findOverlap(draft: Draft, task: number, repo: number, outputs: string[]): Promise<Ruling> {
+  for (const other of await tasksNear(draft, repo, outputs)) {
+    if (other.number === task || other.phase !== "open") continue;
+    for (const hold of holdsOf(other)) {
+      const free = (output: string): boolean =>
+        hold.except.some((gone) => contains(gone, output) && isCeded(other, gone));
+      const path = outputs.find((output) => overlap(output, hold.pattern) && !free(output));
+      if (path !== undefined)
+        return { code: "overlap", path, holder: other.number, holderAgent: ownerOf(other, hold.stage) };
+    }
+  }
+  return undefined;
+}
+
+function isCeded(task: Task, pattern: string): boolean {
+  return task.ceded.some((ceded) => ceded.pattern === pattern);
+}
+
+async function give(
+  draft: Draft,
+  task: Task,
+  by: Actor,
+  repo: number,
+  stage: StageName,
+  request: DispatchRequest,
+): Promise<Ruling> {
+  const roster = await draft.roster();
+  const parties = partiesOf(roster, request);
+  if (isRefusal(parties)) return parties;
+  const { owner, signer, backup } = parties;
+  if (stage === "D-sign") {
+    // D is the controller's whatever is written, so a fourth dispatch that says just that is harmless.
+    return owner.role === "controller" && signer.role === "controller" ? undefined : { code: "no-free-stage" };
+  }
+  const since = task.stages[stage].attempt?.since;
+  if (since !== undefined && secondOf(draft.at) < secondOf(since)) return { code: "stale-act", stage };
+  const outputs = outputsOf(await draft.workspace(), repo, request);
+  if (isRefusal(outputs)) return outputs;
+  if (request.outputs.length === 0 && stage !== "C-audit") return { code: "outputs-required", stage };
+  const conflict = await findOverlap(draft, task.number, repo, outputs);
+  if (conflict) return conflict;
+  const dispatch = {
+    owner: owner.id,
+    signer: signer.id,
+    backup: backup?.id,
+    task: request.task,
+    inputs: request.inputs,
+    outputs,
+    anyPath: request.outputs.some(isCommit),
+    expect: request.expect,
+    awaits: await awaitedTasks(draft, task.number, repo, request.inputs),
+  };
+  await draft.emit({ type: "Dispatched", task: task.number, stage, by, repo, dispatch });
+  return undefined;
+}
+
+async function giveAll(draft: Draft, act: Act, by: Actor, requests: DispatchRequest[]): Promise<Ruling> {
+  const [workspace, roster] = [await draft.workspace(), await draft.roster()];
+  const known = await taskOfThread(draft, act.thread);
+  if (!known && act.thread.repo !== workspace.hub.id) return { code: "dispatch-outside-hub" };
+  const number = known?.number ?? act.thread.number;
+  const neverRan = known?.phase === "cancelled" && known.repo === undefined;
+  if (!known || neverRan)
+    await draft.emit({ type: "TaskOpened", task: number, title: act.title || (requests[0]?.task ?? "") });
+  const task = await draft.task(number);
+  if (task.phase === "merged" || task.phase === "cancelled") return { code: "task-over", phase: task.phase };
+  const stages = stagesFor(task, requests);
+  if (isRefusal(stages)) return stages;
+  const repo = homeOf(workspace, task, stages, requests);
+  if (typeof repo !== "number") return repo;
+  for (const [index, request] of requests.entries()) {
+    const refusal = await give(draft, task, by, repo, stages[index] as StageName, request);
+    if (refusal) return refusal;
+  }
+  const given = await draft.task(number);
+  if (given === task) return { code: "no-free-stage" };
+  for (const stage of stages) {
+    const owner = agentNamed(roster, ownerOf(given, stage) ?? "");
+    const refusal = owner && checkOwner(roster, given, stage, owner);
+    if (refusal) return refusal;
+  }
+  const cycle = await cycleThrough(draft, number);
+  if (cycle) return { code: "wait-cycle", tasks: cycle };
+  for (const cause of task.stalls) {
+    if (cause === "issue-deleted" || (cause === "silent" && !stages.includes(task.current))) continue;
+    await draft.emit({ type: "Resumed", task: number, cause });
+  }
+  return undefined;
+}
+
+/** The dispatches of one comment take consecutive stages, all or nothing. */
+export async function dispatch(draft: Draft, act: Act, requests: DispatchRequest[]): Promise<Ruling> {
+  const likely = [controllerOf(await draft.roster()).id];
+  const by = await authorise(draft, act, { act: "dispatch", as: requests.find(({ as }) => as)?.as, likely });
+  if (isRefusal(by)) return by;
+  const undo = draft.savepoint();
+  const refusal = await giveAll(draft, act, by, requests);
+  if (refusal) undo();
+  if (refusal?.code === "overlap") {
+    const task = await taskOfThread(draft, act.thread);
+    const cause = { code: "overlap", paths: [refusal.path], holder: refusal.holder } as const;
+    await recordFailure(draft, {
+      task,
+      kind: "lock-conflict",
+      agent: by.agent,
+      cause: { ...cause, paths: [...cause.paths] },
+      about: [act.thread, cause],
+      remedy: { code: "dispatch-refused" },
+    });
+  }
+  return refusal;
+}

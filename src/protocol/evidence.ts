@@ -1,0 +1,90 @@
+import { contentOf } from "./content.ts";
+import type { Draft } from "./draft.ts";
+import { readExpectations, shortfalls } from "./expectations.ts";
+import { maxMeasuredBytes } from "./facts.ts";
+import { judge } from "./gate.ts";
+import { pullOfTask } from "./lookups.ts";
+import { cleanPattern, matcher, sameFiles, splitRepository } from "./paths.ts";
+import type { Pull } from "./pull.ts";
+import type { Refusal, Ruling } from "./refusals.ts";
+import type { StageBlockRequest } from "./requests.ts";
+import { agentNamed, sameName } from "./roster.ts";
+import { ownerOf, type Task } from "./task.ts";
+import type { Files } from "./values.ts";
+
+export interface Evidence {
+  pull: Pull;
+  files: Files;
+}
+
+/** The current stage's files, if its pull request is open, holds its outputs and breaks no rule of the gate. */
+export async function evidenceOf(draft: Draft, task: Task): Promise<Evidence | Refusal> {
+  const pull = await pullOfTask(draft, task);
+  if (pull?.state !== "open") return { code: "no-pull-request" };
+  const { reasons } = await judge(draft, pull);
+  if (reasons.length > 0) return { code: "gate-broken", reasons };
+  const files = await contentOf(draft.facts, task, pull);
+  if (!files) return { code: "gate-broken", reasons: [{ code: "facts-unreadable" }] };
+  const { outputs = [], anyPath = false } = task.stages[task.current].dispatch ?? {};
+  const missing = outputs.filter((output) => {
+    const covers = matcher([output]);
+    return !files.some(([path, blob]) => blob !== null && covers(path));
+  });
+  if (anyPath && files.length === 0) missing.push("commit");
+  return missing.length > 0 ? { code: "output-missing", outputs: missing } : { pull, files };
+}
+
+/** Checks 期望 and `forbid` over the stage's own outputs. */
+export async function checkExpectations(draft: Draft, task: Task, { pull, files }: Evidence): Promise<Ruling> {
+  const { dispatch } = task.stages[task.current];
+  if (dispatch && dispatch.outputs.length === 0 && !dispatch.anyPath) return undefined;
+  const { forbid } = await draft.roster();
+  const expected = readExpectations(dispatch?.expect ?? "");
+  if (expected.counts.length + expected.headings.length + forbid.length === 0) return undefined;
+  const tokens = expected.counts.some(({ unit }) => unit === "tokens");
+  const measure = await draft.facts.measure(pull.repo, files, { tokens, forbid });
+  if (!measure) return { code: "too-large", limitBytes: maxMeasuredBytes };
+  const unmet = shortfalls(expected, measure);
+  return unmet.length > 0 ? { code: "expectation-unmet", shortfalls: unmet } : undefined;
+}
+
+/** The commit of the pull request that an abbreviation stands for. */
+export function commitNamed(pull: Pull, typed: string): string | undefined {
+  const known = new Set([...pull.heads.map(({ commit }) => commit), ...pull.change.commits]);
+  const [only, another] = [...known].filter((commit) => commit.startsWith(typed.toLowerCase()));
+  return another ? undefined : only;
+}
+
+export async function checkBlock(
+  draft: Draft,
+  task: Task,
+  block: StageBlockRequest,
+  evidence: Evidence,
+): Promise<Ruling> {
+  const { pull, files } = evidence;
+  const roster = await draft.roster();
+  const mismatch = (field: string, expected = ""): Refusal => ({ code: "block-mismatch", field, expected });
+  const named = { owner: ownerOf(task, task.current), signer: task.stages[task.current].dispatch?.signer };
+  for (const field of ["owner", "signer"] as const) {
+    if (!sameName(agentNamed(roster, block[field])?.id, named[field])) return mismatch(`@${field}`, named[field]);
+  }
+  if (block.evidence.commit !== undefined) {
+    const commit = commitNamed(pull, block.evidence.commit);
+    const then = commit && (await contentOf(draft.facts, task, pull, commit));
+    if (!then || !sameFiles(then, files)) return mismatch("@evidence commit", pull.head);
+  }
+  const matchers = block.evidence.paths.map((path) => matcher([cleanPattern(splitRepository(path).path) ?? "."]));
+  if (matchers.some((covers) => !files.some(([path]) => covers(path)))) {
+    return mismatch("@evidence path", files[0]?.[0]);
+  }
+  if (block.evidence.sha256.length === 0) return undefined;
+  const digests: string[] = [];
+  for (const [path, blob] of files) {
+    const cited = matchers.length === 0 || matchers.some((covers) => covers(path));
+    if (blob !== null && cited) digests.push(await draft.facts.sha256(pull.repo, blob));
+  }
+  const allTrue = block.evidence.sha256.every((typed) =>
+    digests.some((digest) => digest.startsWith(typed.toLowerCase())),
+  );
+  return allTrue ? undefined : mismatch("@evidence sha256", digests[0]);
+}

@@ -1,0 +1,135 @@
+import { brokenLock } from "./content.ts";
+import type { Draft } from "./draft.ts";
+import { claimsOf, holdFinder, holdsOf } from "./holds.ts";
+import { taskOfPull, tasksOver } from "./lookups.ts";
+import { matcher, sameFiles } from "./paths.ts";
+import type { Grants, Pull } from "./pull.ts";
+import { rosterPath } from "./roster.ts";
+import { entriesOf } from "./speaker.ts";
+import { stageNames } from "./stages.ts";
+import { finalSignature, type Task } from "./task.ts";
+import { turnOf } from "./turn.ts";
+import { type Mark, threadKey } from "./values.ts";
+import type { Reason, Verdict } from "./verdict.ts";
+import { repoWithId, type Workspace } from "./workspace.ts";
+
+const isBotsOwn = matcher([".paidan"]);
+
+export function isProtected(workspace: Workspace, repo: number, path: string): boolean {
+  return path === rosterPath || (repo === workspace.hub.id && isBotsOwn(path));
+}
+
+/** Whether a mark on the whole change still describes the pull request. */
+export function coversChange(mark: Mark | undefined, pull: Pull): boolean {
+  return mark !== undefined && pull.change.whole && mark.base === pull.base && sameFiles(mark.files, pull.change.files);
+}
+
+function pathsOf(pull: Pull): string[] {
+  return pull.change.files.map(([path]) => path);
+}
+
+function faultsOfAnyPull(workspace: Workspace, pull: Pull): Reason[] {
+  const { whole, leaks, rosterFault } = pull.change;
+  const reasons: Reason[] = leaks.map((commit) => ({ code: "secret-in-commit", commit }));
+  if (!whole || !repoWithId(workspace, pull.repo)) reasons.push({ code: "facts-unreadable" });
+  const mends = pull.repo === workspace.hub.id && rosterFault === null;
+  if (rosterFault) reasons.push({ code: "roster-broken", fault: rosterFault, proposed: true });
+  else if (workspace.fault && !mends) reasons.push({ code: "roster-broken", fault: workspace.fault, proposed: false });
+  return reasons;
+}
+
+async function heldByOthers(draft: Draft, pull: Pull, grants: Grants | undefined, own?: Task): Promise<Reason[]> {
+  const others = (await tasksOver(draft, pull.repo, pathsOf(pull))).filter(({ number }) => number !== own?.number);
+  const released = new Set(grants?.released.map(({ holder, path }) => `${holder} ${path}`));
+  // A done task may still merge what it signed, although a later task has since been given those files.
+  const signedFirst = matcher(
+    own?.phase === "done" ? [...own.ceded, ...claimsOf(own)].map(({ pattern }) => pattern) : [],
+  );
+  return others.flatMap((holder) => {
+    const holdOn = holdFinder(holdsOf(holder));
+    return pathsOf(pull).flatMap((path): Reason[] => {
+      const hold = holdOn(path);
+      if (!hold || released.has(`${holder.number} ${path}`)) return [];
+      if (holder.phase !== "merged" && signedFirst(path)) return [];
+      return [{ code: "held-by-task", path, holder: holder.number, hold: hold.kind }];
+    });
+  });
+}
+
+async function faultsInTask(draft: Draft, workspace: Workspace, pull: Pull, task: Task): Promise<Reason[]> {
+  if (task.phase === "cancelled") return [{ code: "task-cancelled", task: task.number }];
+  if (task.pull !== pull.number) return [{ code: "superseded", task: task.number, by: task.pull }];
+  if (!pull.change.whole || !repoWithId(workspace, pull.repo)) return [];
+  const tree = await draft.facts.tree(pull.repo, pull.head);
+  if (!tree) return [{ code: "facts-unreadable" }];
+  const inScope = matcher(task.scope);
+  const byPath = new Map<string, Reason>();
+  for (const path of pathsOf(pull)) {
+    if (isProtected(workspace, pull.repo, path)) byPath.set(path, { code: "protected-file", path });
+    else if (!inScope(path) && task.unbounded.length === 0) byPath.set(path, { code: "outside-outputs", path });
+  }
+  for (const stage of stageNames.toReversed()) {
+    for (const path of brokenLock(task, stage, pull, tree))
+      byPath.set(path, { code: "locked-file-changed", path, stage });
+  }
+  return [...byPath.values()];
+}
+
+async function faultsWithoutTask(draft: Draft, workspace: Workspace, pull: Pull): Promise<Reason[]> {
+  const roles = entriesOf(workspace, pull.author).map(({ role }) => role);
+  const reasons: Reason[] = [];
+  if (roles.includes("worker") || roles.includes("verifier")) reasons.push({ code: "no-task", named: pull.names[0] });
+  if (roles.length === 0 && workspace.roster?.outsiders === "block") reasons.push({ code: "outsider" });
+  const guarded = pathsOf(pull).filter((path) => isProtected(workspace, pull.repo, path));
+  if (guarded.length === 0) return reasons;
+  // Until a roster has been valid there is no controller, and the proposed text can't be trusted to name one.
+  const inCharge = workspace.roster
+    ? roles.join() === "controller"
+    : await draft.facts.isMaintainer(workspace.hub.id, pull.author);
+  if (inCharge && !pull.pushedByOthers) return reasons;
+  return [...reasons, ...guarded.map((path): Reason => ({ code: "protected-file", path }))];
+}
+
+function isComplete(task: Task, pull: Pull): boolean {
+  const attempts = stageNames.map((stage) => task.stages[stage].attempt);
+  return attempts.every((attempt) => attempt?.signature && attempt.lock) && coversChange(finalSignature(task), pull);
+}
+
+function standing(task: Task): Pick<Verdict, "task" | "stage" | "signatures" | "locks"> {
+  const attempts = stageNames.map((stage) => ({ stage, ...task.stages[stage].attempt }));
+  return {
+    task: task.number,
+    stage: task.current,
+    signatures: attempts.flatMap(({ stage, signature }) =>
+      signature ? [{ ...signature.by, stage, commit: signature.commit, at: signature.at }] : [],
+    ),
+    locks: attempts.flatMap(({ stage, lock }) => (lock ? [{ stage, patterns: lock.patterns }] : [])),
+  };
+}
+
+/** The gate. The check, the card, the API and the board all show this one value. */
+export async function judge(draft: Draft, pull: Pull): Promise<Verdict> {
+  const workspace = await draft.workspace();
+  const [task, grants] = await Promise.all([taskOfPull(draft, pull), draft.get("grants", threadKey(pull))]);
+  const subject = { pull: { repo: pull.repo, number: pull.number }, head: pull.head };
+  const held = await heldByOthers(draft, pull, grants, task);
+  const reasons = [...faultsOfAnyPull(workspace, pull), ...held];
+  if (!task) {
+    const approvedBy = coversChange(grants?.approval, pull) ? grants?.approval?.by : undefined;
+    if (!approvedBy) reasons.push(...(await faultsWithoutTask(draft, workspace, pull)));
+    const conclusion = reasons.length > 0 ? "failure" : "success";
+    return { ...subject, conclusion, reasons, signatures: [], locks: [], approvedBy };
+  }
+  const heldPaths = new Set(held.flatMap((reason) => ("path" in reason ? [reason.path] : [])));
+  const own = await faultsInTask(draft, workspace, pull, task);
+  const all = [...reasons, ...own.filter((reason) => reason.code !== "outside-outputs" || !heldPaths.has(reason.path))];
+  const conclusion = all.length > 0 ? "failure" : isComplete(task, pull) ? "success" : "in_progress";
+  return {
+    ...subject,
+    ...standing(task),
+    conclusion,
+    reasons: all,
+    next: workspace.roster && task.pull === pull.number ? turnOf(task, workspace.roster) : undefined,
+    signedFiles: conclusion === "success" ? pull.change.files : undefined,
+  };
+}

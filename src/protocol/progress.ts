@@ -1,0 +1,122 @@
+import type { Draft } from "./draft.ts";
+import { claimsOf } from "./holds.ts";
+import { checkInputs } from "./inputs.ts";
+import { pullOfTask, tasksNear } from "./lookups.ts";
+import { overlap, sameFiles } from "./paths.ts";
+import { join, observePull } from "./pulls.ts";
+import { controllerOf } from "./roster.ts";
+import { stageBefore } from "./stages.ts";
+import { currentAttempt, isFinished, isOver, type Task } from "./task.ts";
+import type { Source } from "./values.ts";
+
+/** Takes over the finished tasks' files that a starting dispatch names. */
+async function takeOver(draft: Draft, task: Task, outputs: string[]): Promise<void> {
+  for (const holder of await tasksNear(draft, task.repo ?? 0, outputs)) {
+    const claims = isFinished(holder) && holder.number !== task.number ? claimsOf(holder) : [];
+    const taken = holder.ceded.filter(({ to }) => to === task.number).map(({ pattern }) => pattern);
+    const patterns = outputs.filter(
+      (output) => !taken.includes(output) && claims.some(({ pattern }) => overlap(pattern, output)),
+    );
+    if (patterns.length > 0) await draft.emit({ type: "HandedOver", task: holder.number, to: task.number, patterns });
+  }
+}
+
+/** Files that the task took over and no longer names go back under their earlier lock. */
+async function handBack(draft: Draft, task: Task): Promise<void> {
+  const dispatches = task.phase === "cancelled" ? [] : Object.values(task.stages).map(({ dispatch }) => dispatch);
+  const named = dispatches.flatMap((dispatch) => dispatch?.outputs ?? []);
+  for (const holder of await draft.find("task", { equal: [`ceded:${task.number}`] })) {
+    const dropped = holder.ceded.filter(({ to, pattern }) => to === task.number && !named.includes(pattern));
+    if (dropped.length === 0) continue;
+    const patterns = dropped.map(({ pattern }) => pattern);
+    await draft.emit({ type: "HandedBack", task: holder.number, from: task.number, patterns });
+    await takeOver(
+      draft,
+      task,
+      named.filter((output) => task.scope.includes(output)),
+    );
+  }
+}
+
+async function joinWaitingPull(draft: Draft, task: Task): Promise<void> {
+  const { hub } = await draft.workspace();
+  const own = task.repo === hub.id ? await draft.get("pull", `${hub.id}#${task.number}`) : undefined;
+  const naming = await draft.find("pull", { equal: [`names:${task.number}`] });
+  for (const pull of [...(own ? [own] : []), ...naming.toSorted((a, b) => b.number - a.number)]) {
+    if (await join(draft, task, pull)) return;
+  }
+}
+
+async function complete(draft: Draft, task: Task): Promise<void> {
+  const { signature, lock } = currentAttempt(task) ?? {};
+  if (task.phase !== "open" || !signature || !lock || !sameFiles(signature.files, lock.files)) return;
+  const stage = task.current;
+  const options = { tokens: false, forbid: [] };
+  const measure = stage === "D-sign" ? await draft.facts.measure(task.repo ?? 0, signature.files, options) : undefined;
+  draft.reread.tasks.add(task.number);
+  await draft.emit({ type: "StageCompleted", task: task.number, stage, characters: measure?.字 });
+}
+
+/** The confirmed inputs of the current stage, or undefined while it must wait. */
+async function readyInputs(draft: Draft, task: Task): Promise<Source[] | undefined> {
+  const stage = task.current;
+  const { dispatch, owner, sources, waits: before } = task.stages[stage];
+  // A rework keeps the commits that it first started from, so it can't come to wait on a task that waits on it.
+  if (!dispatch || owner !== undefined) return sources;
+  if (task.stalls.includes("source-cancelled")) return undefined;
+  const inputs = await checkInputs(draft, task, dispatch.inputs);
+  if (inputs.waits.length === 0) return inputs.sources;
+  if (JSON.stringify(inputs.waits) !== JSON.stringify(before)) {
+    await draft.emit({ type: "InputsAwaited", task: task.number, stage, waits: inputs.waits });
+  }
+  return undefined;
+}
+
+async function start(draft: Draft, task: Task): Promise<void> {
+  const stage = task.current;
+  const { dispatch, owner, attempt } = task.stages[stage];
+  if (task.phase !== "open" || attempt || (!dispatch && stage !== "D-sign")) return;
+  const sources = await readyInputs(draft, task);
+  if (!sources) return;
+  await takeOver(draft, task, dispatch?.outputs ?? []);
+  // The signature and the lock may have been applied out of order; the later of them began this attempt.
+  const previous = stageBefore(stage);
+  const { signature, lock } = (previous && task.stages[previous].attempt) ?? {};
+  await draft.emit({
+    type: "AttemptStarted",
+    at: Math.max(draft.at, signature?.at ?? 0, lock?.at ?? 0),
+    task: task.number,
+    stage,
+    owner: dispatch ? (owner ?? dispatch.owner) : controllerOf(await draft.roster()).id,
+    reason: owner === undefined ? "dispatch" : "rework",
+    sources,
+    head: (await pullOfTask(draft, task))?.head,
+  });
+}
+
+async function stallIfSourceCancelled(draft: Draft, task: Task): Promise<void> {
+  if (task.stalls.includes("source-cancelled")) return;
+  for (const { dispatch, owner, waits } of Object.values(task.stages)) {
+    if (owner !== undefined) continue;
+    for (const source of [...(dispatch?.awaits ?? []), ...waits.map((wait) => wait.task)]) {
+      if ((await draft.task(source)).phase !== "cancelled") continue;
+      return draft.emit({ type: "Stalled", task: task.number, cause: "source-cancelled" });
+    }
+  }
+}
+
+async function findLostPull(draft: Draft, task: Task): Promise<void> {
+  const { repo, pull } = task;
+  if (repo !== undefined && pull !== undefined && !(await pullOfTask(draft, task))) {
+    await observePull(draft, { repo, number: pull });
+  }
+}
+
+/** Does whatever follows by itself from a task's state. */
+export async function progress(draft: Draft, number: number): Promise<void> {
+  await handBack(draft, await draft.task(number));
+  for (const step of [findLostPull, joinWaitingPull, stallIfSourceCancelled, complete, start]) {
+    const task = await draft.task(number);
+    if (!isOver(task)) await step(draft, task);
+  }
+}

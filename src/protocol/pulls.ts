@@ -1,0 +1,181 @@
+import { contentOf } from "./content.ts";
+import type { Draft } from "./draft.ts";
+import { nameOf, recordFailure } from "./failures.ts";
+import { judge } from "./gate.ts";
+import { openPulls, pullOfTask, taskOfPull } from "./lookups.ts";
+import { sameFiles } from "./paths.ts";
+import type { Change, Pull, PullSnapshot } from "./pull.ts";
+import { agentNamed, sameName } from "./roster.ts";
+import { entriesOf, pinLogin } from "./speaker.ts";
+import { currentAttempt, isOver, ownerOf, pullOf, type Task } from "./task.ts";
+import { type Account, type Instant, secondOf, type Thread, threadKey } from "./values.ts";
+import type { Workspace } from "./workspace.ts";
+
+const headsKept = 30;
+
+export interface PullNews {
+  /** A push that a webhook reported. */
+  push?: { head: string; at: Instant; seenAt: Instant; by?: Account };
+  /** The base has taken in some of its commits, so the same head may now bring a different change. */
+  baseMoved?: boolean;
+}
+
+function tasksNamedBy(workspace: Workspace, { references, repo }: PullSnapshot): number[] {
+  const inHub = references.filter((reference) =>
+    reference.repo === undefined
+      ? reference.form === "task" || repo === workspace.hub.id
+      : sameName(reference.repo, workspace.hub.name),
+  );
+  const explicit = inHub.filter(({ form }) => form === "task");
+  return [...new Set((explicit.length > 0 ? explicit : inHub).map(({ number }) => number))];
+}
+
+async function changeOf(
+  draft: Draft,
+  snapshot: PullSnapshot,
+  known: Pull | undefined,
+  news: PullNews,
+): Promise<Change> {
+  const { repo, head, base, state } = snapshot;
+  const same = known?.head === head && known.base === base && known.change.whole;
+  if (known && (state === "closed" || (same && known.state === "open" && !news.baseMoved))) return known.change;
+  return draft.facts.change(repo, { base, head, baseCommit: state === "merged" ? snapshot.baseCommit : undefined });
+}
+
+function headsOf(draft: Draft, snapshot: PullSnapshot, known: Pull | undefined, { push }: PullNews): Pull["heads"] {
+  const heads = [...(known?.heads ?? [])];
+  if (known?.head !== snapshot.head || known.base !== snapshot.base) {
+    const seenAt = push?.head === snapshot.head ? push.seenAt : draft.facts.now;
+    heads.push({ commit: snapshot.head, base: snapshot.base, pushedBy: snapshot.updatedAt, seenAt });
+  }
+  // The pull request's own stamp moves with every comment; the push's webhook gives the true, earlier time.
+  const [before, last] = [heads.at(-2), heads.at(-1)];
+  const isFirstSight = heads.findIndex(({ commit }) => commit === push?.head) === heads.length - 1;
+  if (push && last && isFirstSight && (before?.base ?? last.base) === last.base && push.at < last.pushedBy) {
+    heads[heads.length - 1] = { ...last, pushedBy: push.at };
+  }
+  return heads.slice(-headsKept);
+}
+
+async function mayJoin(draft: Draft, task: Task, pull: Pull): Promise<boolean> {
+  const workspace = await draft.workspace();
+  const { roster } = workspace;
+  if (!roster || isOver(task) || task.repo !== pull.repo || task.pull === pull.number) return false;
+  const member = await taskOfPull(draft, pull);
+  if (member?.pull === pull.number && !isOver(member)) return false;
+  const authors = entriesOf(workspace, pull.author);
+  const wroteIt = (id: string | undefined): boolean =>
+    authors.some(({ entry }) => id !== undefined && entry === agentNamed(roster, id)?.entry);
+  const current = await pullOfTask(draft, task);
+  if (task.pull !== undefined && current?.state !== "closed") {
+    return pull.number > task.pull && wroteIt(ownerOf(task, task.current));
+  }
+  const isOwnThread = pull.repo === workspace.hub.id && pull.number === task.number;
+  return (
+    isOwnThread || task.agents.some(wroteIt) || authors.some(({ role }) => role === "controller" || role === "deputy")
+  );
+}
+
+/** Joins the pull request to the task if it may, superseding the one before. */
+export async function join(draft: Draft, task: Task, pull: Pull): Promise<boolean> {
+  if (pull.state !== "open" || !(await mayJoin(draft, task, pull))) return false;
+  if (task.pull !== undefined) await draft.emit({ type: "PullLeft", task: task.number, pull: task.pull });
+  await draft.emit({ type: "PullJoined", task: task.number, pull: pull.number });
+  await followOpenPull(draft, await draft.task(task.number), pull);
+  return true;
+}
+
+async function followOpenPull(draft: Draft, task: Task, pull: Pull): Promise<void> {
+  for (const cause of task.stalls) {
+    if (cause === "pull-closed" || cause === "merged-early")
+      await draft.emit({ type: "Resumed", task: task.number, cause });
+  }
+  const { signature, lock } = currentAttempt(task) ?? {};
+  if (!signature) return;
+  const voided = { type: "SignatureVoided", task: task.number, stage: task.current } as const;
+  if (signature.base !== undefined && signature.base !== pull.base)
+    return draft.emit({ ...voided, why: "base-changed" });
+  const files = lock ? undefined : await contentOf(draft.facts, task, pull);
+  if (files && !sameFiles(files, signature.files)) await draft.emit({ ...voided, why: "content-changed" });
+}
+
+async function followMerge(draft: Draft, pull: Pull, task: Task | undefined): Promise<void> {
+  const workspace = await draft.workspace();
+  const thread = { repo: pull.repo, number: pull.number };
+  const stood = pull.verdict?.head === pull.head && pull.heads.at(-2)?.commit !== pull.head ? pull.verdict : undefined;
+  const passed = stood?.conclusion === "success" || (await judge(draft, pull)).conclusion === "success";
+  const commit = pull.merge?.commit ?? pull.head;
+  if (!passed) {
+    await recordFailure(draft, {
+      task,
+      pull: thread,
+      kind: "bypass",
+      agent: nameOf(workspace, pull.merge?.by),
+      cause: { code: "unpassed-merge" },
+      remedy: { code: task ? "stalled" : "called-controller" },
+      alert: task ? undefined : thread,
+    });
+  }
+  if (task && passed && task.phase === "done") {
+    const released = workspace.roster?.lock.afterMerge === "release";
+    await draft.emit({ type: "Merged", task: task.number, commit, base: pull.base, released });
+  } else if (task) {
+    await draft.emit({ type: "PullLeft", task: task.number, pull: pull.number });
+    await draft.emit({ type: "Stalled", task: task.number, cause: "merged-early" });
+  }
+  const branch = await draft.get("branch", pull.repo);
+  const landed = [...(branch?.landed ?? []), { commit, files: pull.change.files }].slice(-100);
+  draft.put({ kind: "branch", key: `${pull.repo}`, document: { ...branch, landed } });
+  await followBase(draft, pull.repo, pull.change.commits);
+}
+
+/** A pull request stacked on commits that have landed has a new merge base, against which it may undo them. */
+export async function followBase(draft: Draft, repo: number, commits: string[]): Promise<void> {
+  const landed = new Set(commits);
+  for (const other of await openPulls(draft, repo)) {
+    if (other.change.commits.some((commit) => landed.has(commit))) await observePull(draft, other, { baseMoved: true });
+  }
+}
+
+/** Brings the bot's picture of a pull request up to date, with all that follows from it. */
+export async function observePull(draft: Draft, thread: Thread, news: PullNews = {}): Promise<Pull | undefined> {
+  const key = threadKey(thread);
+  const known = await draft.get("pull", key);
+  if (known?.state === "merged") return known;
+  const snapshot = await draft.facts.pull(thread);
+  if (!snapshot || (known && snapshot.updatedAt < known.updatedAt)) return known;
+  const workspace = await draft.workspace();
+  const member = await taskOfPull(draft, thread);
+  const task = member?.pull === thread.number && !isOver(member) ? member : undefined;
+  const mergedOnWatch = snapshot.merge && !member && secondOf(snapshot.merge.at) > secondOf(workspace.since ?? 0);
+  if (!known && !task && (workspace.removed || (snapshot.state !== "open" && !mergedOnWatch))) return undefined;
+  await pinLogin(draft, snapshot.author);
+  const pusher = news.push?.by;
+  const pull: Pull = {
+    ...snapshot,
+    change: await changeOf(draft, snapshot, known, news),
+    heads: headsOf(draft, snapshot, known, news),
+    pushedByOthers: (known?.pushedByOthers ?? false) || (pusher !== undefined && pusher.id !== snapshot.author.id),
+    names: tasksNamedBy(workspace, snapshot),
+    verdict: known?.verdict,
+  };
+  draft.put({ kind: "pull", key, document: pull });
+  if (pull.state === "merged") await followMerge(draft, pull, task);
+  else if (task && pull.state === "open") await followOpenPull(draft, task, pull);
+  else if (task && known?.state !== "closed")
+    await draft.emit({ type: "Stalled", task: task.number, cause: "pull-closed" });
+  else if (!task) {
+    for (const number of pull.names) {
+      const named = await draft.get("task", number);
+      if (named && (await join(draft, named, pull))) break;
+    }
+  }
+  return pull;
+}
+
+/** The task as it stands once its pull request has been looked at afresh. */
+export async function refreshPull(draft: Draft, task: Task): Promise<Task> {
+  const pull = isOver(task) ? undefined : pullOf(task);
+  if (pull) await observePull(draft, pull);
+  return draft.task(task.number);
+}

@@ -1,0 +1,212 @@
+import { contentOf, lockPatterns } from "./content.ts";
+import type { Draft } from "./draft.ts";
+import { checkBlock, checkExpectations, type Evidence, evidenceOf } from "./evidence.ts";
+import { recordFailure } from "./failures.ts";
+import { checkSighting } from "./freshness.ts";
+import { sameFiles } from "./paths.ts";
+import { refreshPull } from "./pulls.ts";
+import type { Refusal, Ruling } from "./refusals.ts";
+import type { RequestOf, StageBlockRequest } from "./requests.ts";
+import { controllerOf, type Roster, sameName } from "./roster.ts";
+import { type Act, authorise, checkRight, identify, isRefusal, wasReplaced } from "./speaker.ts";
+import { stageIndex, stagesFrom } from "./stages.ts";
+import { type Attempt, currentAttempt, isOver, ownerOf, type Task } from "./task.ts";
+import { signerOf } from "./turn.ts";
+import { type Actor, type Mark, secondOf } from "./values.ts";
+
+type SignRequest = RequestOf<"sign"> | StageBlockRequest;
+
+/** The attempt that an act stamped at this time can count for. */
+function runningAttempt(draft: Draft, task: Task): Attempt | Refusal {
+  if (task.phase === "merged" || task.phase === "cancelled") return { code: "task-over", phase: task.phase };
+  const attempt = currentAttempt(task);
+  if (!attempt) return { code: "not-started", stage: task.current };
+  return secondOf(draft.at) < secondOf(attempt.since) ? { code: "stale-act", stage: task.current } : attempt;
+}
+
+export function acknowledgedAttempt(draft: Draft, task: Task): Attempt | Refusal {
+  const attempt = runningAttempt(draft, task);
+  if (isRefusal(attempt) || attempt.acknowledgedAt !== undefined || task.current === "D-sign") return attempt;
+  return { code: "not-acknowledged", stage: task.current, owner: attempt.owner };
+}
+
+/** An owner that was given up on has shown that it is at work after all. */
+async function revive(draft: Draft, task: Task): Promise<void> {
+  if (task.stalls.includes("silent")) await draft.emit({ type: "Resumed", task: task.number, cause: "silent" });
+}
+
+export async function acknowledge(draft: Draft, act: Act, task: Task, request: RequestOf<"ack">): Promise<Ruling> {
+  const stage = task.current;
+  const owners = stagesFrom(stage).map((each) => (each === "D-sign" ? undefined : ownerOf(task, each)));
+  const by = await identify(draft, act, { act: "ack", as: request.as, likely: owners });
+  if (isRefusal(by)) return by;
+  const own = stagesFrom(stage)[owners.findIndex((owner) => sameName(owner, by.agent))];
+  if (own && own !== stage && !wasReplaced(by, task)) return { code: "not-started", stage: own };
+  const attempt = checkRight("ack", by, await draft.roster(), task) ?? runningAttempt(draft, task);
+  if (isRefusal(attempt)) return attempt;
+  if (attempt.acknowledgedAt !== undefined && !task.stalls.includes("silent")) return undefined;
+  await draft.emit({ type: "Acknowledged", task: task.number, stage, by });
+  await revive(draft, task);
+  return undefined;
+}
+
+function markOf(draft: Draft, task: Task, by: Actor, { pull, files }: Evidence): Mark {
+  return { by, at: draft.at, commit: pull.head, files, base: task.current === "D-sign" ? pull.base : undefined };
+}
+
+export async function handIn(draft: Draft, task: Task, by: Actor, evidence: Evidence): Promise<void> {
+  const { handIn: earlier, signature } = currentAttempt(task) ?? {};
+  if (signature || (earlier && sameFiles(earlier.files, evidence.files))) return;
+  await draft.emit({
+    type: "HandedIn",
+    task: task.number,
+    stage: task.current,
+    mark: markOf(draft, task, by, evidence),
+  });
+  await revive(draft, task);
+}
+
+async function freeze(draft: Draft, task: Task, by: Actor, evidence: Evidence): Promise<void> {
+  const [mark, patterns] = [markOf(draft, task, by, evidence), lockPatterns(task, evidence.files)];
+  await draft.emit({ type: "Locked", task: task.number, stage: task.current, mark, patterns });
+}
+
+async function checkContent(draft: Draft, task: Task, evidence: Evidence): Promise<Ruling> {
+  const refusal = await checkExpectations(draft, task, evidence);
+  if (refusal?.code === "expectation-unmet") {
+    await recordFailure(draft, {
+      task,
+      kind: "content",
+      agent: currentAttempt(task)?.owner ?? "",
+      cause: { code: "shortfall", shortfalls: refusal.shortfalls },
+      // Missing the same mark again by another amount is the same cause.
+      about: refusal.shortfalls.map((shortfall) => ({ ...shortfall, actual: undefined })),
+      remedy: { code: "stays-with-owner" },
+    });
+  }
+  return refusal;
+}
+
+async function checkFinal(draft: Draft, roster: Roster, { pull }: Evidence): Promise<Ruling> {
+  if (pull.draft) return { code: "draft-pull-request" };
+  const green = roster.requireChecks.length > 0 ? await draft.facts.greenChecks(pull.repo, pull.head) : [];
+  const checks = roster.requireChecks.filter((name) => !green.includes(name));
+  return checks.length > 0 ? { code: "checks-not-green", checks } : undefined;
+}
+
+/** Whether this speaker's `/sign` hands the stage in or signs it. */
+function meaningOf(
+  act: Act,
+  task: Task,
+  roster: Roster,
+  by: Actor,
+  request: SignRequest,
+): "hand-in" | "sign" | Refusal {
+  const stage = task.current;
+  const signer = signerOf(task, stage, roster);
+  const isSigner = sameName(signer, by.agent);
+  const isBare = !act.review && request.kind === "sign" && !request.stage && !request.commit;
+  if (stage === "D-sign") {
+    if (!isSigner) return { code: "not-allowed", act: "sign", agent: by.agent, allowed: [controllerOf(roster).id] };
+    if (request.kind === "stage-block") return { code: "name-stage" };
+    const signedAudit = sameName(task.stages["C-audit"].attempt?.signature?.by.agent, by.agent);
+    return signedAudit && !act.review && request.stage !== stage ? { code: "name-stage" } : "sign";
+  }
+  const owner = ownerOf(task, stage) ?? "";
+  if (sameName(owner, by.agent)) return isSigner && roster.selfSign ? "sign" : "hand-in";
+  // A replaced owner's late hand-in must not turn into a signature just because it also has the right to sign.
+  if (wasReplaced(by, task) && isBare && !(isSigner && currentAttempt(task)?.handIn)) {
+    return { code: "replaced", agent: by.agent, owner };
+  }
+  return request.kind === "sign" ? "sign" : { code: "not-allowed", act: "sign", agent: by.agent, allowed: [owner] };
+}
+
+function likelySigner(act: Act, task: Task, roster: Roster, request: SignRequest): (string | undefined)[] {
+  if (task.current === "D-sign") return [];
+  const attempt = currentAttempt(task);
+  const handedIn = attempt?.handIn ?? attempt?.signature ?? attempt?.voided;
+  const isSigners = act.review || (handedIn && request.kind === "sign");
+  return [isSigners ? signerOf(task, task.current, roster) : ownerOf(task, task.current)];
+}
+
+export async function sign(draft: Draft, act: Act, known: Task, request: SignRequest): Promise<Ruling> {
+  const roster = await draft.roster();
+  const likely = likelySigner(act, known, roster, request);
+  const by = await authorise(draft, act, { act: "sign", as: request.as, likely }, known);
+  if (isRefusal(by)) {
+    return by.code === "say-who" && known.current === "D-sign" ? { ...by, command: "/sign D" } : by;
+  }
+  const task = await refreshPull(draft, known);
+  const stage = task.current;
+  if (request.stage && request.stage !== stage && !isOver(task)) {
+    const earlier = stageIndex(request.stage) < stageIndex(stage) ? task.stages[request.stage].attempt : undefined;
+    if (sameName(earlier?.signature?.by.agent, by.agent)) return undefined;
+    return { code: "wrong-stage", named: request.stage, current: stage };
+  }
+  const attempt = acknowledgedAttempt(draft, task);
+  if (isRefusal(attempt)) return attempt;
+  const meaning = meaningOf(act, task, roster, by, request);
+  if (typeof meaning !== "string") return meaning;
+  const evidence = await evidenceOf(draft, task);
+  if (isRefusal(evidence)) return evidence;
+  if (attempt.signature) return undefined;
+  const mismatch = request.kind === "stage-block" ? await checkBlock(draft, task, request, evidence) : undefined;
+  if (mismatch) return mismatch;
+  const commit = request.kind === "sign" ? request.commit : request.evidence.commit;
+  if (meaning === "sign" || commit !== undefined) {
+    const unseen = await checkSighting({
+      ...evidence,
+      act,
+      at: draft.at,
+      commit,
+      stage,
+      filesAt: (seen) => contentOf(draft.facts, task, evidence.pull, seen),
+      handedIn: sameName(attempt.owner, by.agent) ? undefined : attempt.handIn?.files,
+    });
+    if (unseen) return unseen;
+  }
+  const unfit = await checkContent(draft, task, evidence);
+  if (unfit) return unfit;
+  if (meaning === "hand-in") {
+    await handIn(draft, task, by, evidence);
+    return undefined;
+  }
+  return giveSignature(draft, act, task, by, evidence);
+}
+
+async function giveSignature(draft: Draft, act: Act, task: Task, by: Actor, evidence: Evidence): Promise<Ruling> {
+  const roster = await draft.roster();
+  const stage = task.current;
+  if (by.strength === "asserted" && roster.sharedAccounts === "refuse")
+    return { code: "asserted-refused", agent: by.agent };
+  if (stage === "D-sign") {
+    // D needs no /ack, so nothing else keeps a signature from following an objection made in the same second.
+    const objected = task.setback?.kind === "rejected" && task.setback.to === stage ? task.setback.at : undefined;
+    if (objected !== undefined && secondOf(objected) >= secondOf(draft.at)) return { code: "stale-act", stage };
+    const unready = await checkFinal(draft, roster, evidence);
+    if (unready) return unready;
+  }
+  const mark = { ...markOf(draft, task, by, evidence), review: act.review?.id };
+  await draft.emit({ type: "Signed", task: task.number, stage, mark });
+  await revive(draft, task);
+  if (roster.lock.onSign && !currentAttempt(task)?.lock) await freeze(draft, task, by, evidence);
+  return undefined;
+}
+
+export async function lock(draft: Draft, act: Act, known: Task, request: RequestOf<"lock">): Promise<Ruling> {
+  const roster = await draft.roster();
+  const likely = [currentAttempt(known)?.signature?.by.agent, signerOf(known, known.current, roster)];
+  const by = await authorise(draft, act, { act: "lock", as: request.as, likely }, known);
+  if (isRefusal(by)) return by;
+  const task = await refreshPull(draft, known);
+  const attempt = acknowledgedAttempt(draft, task);
+  if (isRefusal(attempt)) return attempt;
+  if (attempt.lock) return undefined;
+  const ground = attempt.signature ?? attempt.handIn;
+  if (!ground || secondOf(draft.at) < secondOf(ground.at)) return { code: "not-signed", stage: task.current };
+  const evidence = await evidenceOf(draft, task);
+  if (isRefusal(evidence)) return evidence;
+  if (!sameFiles(ground.files, evidence.files)) return { code: "not-signed", stage: task.current };
+  await freeze(draft, task, by, evidence);
+  return undefined;
+}

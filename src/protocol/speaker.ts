@@ -1,0 +1,142 @@
+import { type ActName, acts, type Standing } from "./acts.ts";
+import type { Draft } from "./draft.ts";
+import type { Refusal, Ruling } from "./refusals.ts";
+import { type Agent, agentNamed, agentsOf, folded, isPattern, type Roster, sameName } from "./roster.ts";
+import { stageNames } from "./stages.ts";
+import { ownerOf, type Task } from "./task.ts";
+import { signerOf } from "./turn.ts";
+import type { Account, Actor, Thread } from "./values.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** How a request reached the bot. */
+export interface Act {
+  /** GitHub's sender, or the agent whose API token was used. */
+  from: { account: Account } | { agent: string };
+  thread: Thread;
+  isPull: boolean;
+  title: string;
+  /** Found while catching up, rather than delivered as it happened. */
+  late: boolean;
+  /** Set if the request is a review's verdict. */
+  review?: { id: number; commit?: string };
+}
+
+export interface Claim {
+  act: ActName;
+  as?: string;
+  /** Whom a shared login is taken for, in order. Empty where nobody is ever inferred. */
+  likely: (string | undefined)[];
+}
+
+/** The roster entries that write from this account. A re-registered login has none. */
+export function entriesOf(workspace: Workspace, account: Account): Agent[] {
+  const pin = workspace.pins.find(({ login }) => sameName(login, account.login));
+  if (!workspace.roster || (pin && pin.id !== account.id)) return [];
+  return agentsOf(workspace.roster).filter(({ login }) => sameName(login, account.login));
+}
+
+export async function pinLogin(draft: Draft, account: Account): Promise<void> {
+  const workspace = await draft.workspace();
+  const pinned = workspace.pins.some(({ login }) => sameName(login, account.login));
+  if (!pinned && entriesOf(workspace, account).length > 0) {
+    await draft.emit({ type: "LoginPinned", login: folded(account.login), id: account.id });
+  }
+}
+
+export function isRefusal(result: object): result is Refusal {
+  return "code" in result;
+}
+
+async function asMaintainer(draft: Draft, act: Act, account: Account): Promise<Actor | undefined> {
+  // A task is the hub's, so maintaining a content repository gives no say over it.
+  const { hub } = await draft.workspace();
+  if (!("account" in act.from) || !(await draft.facts.isMaintainer(hub.id, account))) return undefined;
+  return { agent: account.login, login: account.login, strength: "account", maintainer: true };
+}
+
+async function behindAccount(draft: Draft, act: Act, account: Account, claim: Claim): Promise<Actor | Refusal> {
+  const workspace = await draft.workspace();
+  const entries = entriesOf(workspace, account);
+  const [first, second] = entries;
+  if (claim.as === "maintainer" || !first || !workspace.roster) {
+    const maintainer = await asMaintainer(draft, act, account);
+    if (maintainer) return maintainer;
+    return first ? { code: "not-your-agent", agent: "maintainer" } : { code: "not-on-roster", login: account.login };
+  }
+  const { roster } = workspace;
+  const writesHere = (agent?: Agent): boolean => entries.some(({ entry }) => entry === agent?.entry);
+  const asksOnly = claim.act === "status" || claim.act === "help";
+  let agent: Agent | undefined;
+  if (claim.as === undefined) {
+    const likely = claim.likely.map((id) => (id === undefined ? undefined : agentNamed(roster, id)));
+    agent = likely.find(writesHere) ?? (second && !asksOnly ? undefined : first);
+    if (!agent) return { code: "say-who", command: `/${claim.act}`, candidates: entries.map(({ id }) => id) };
+  } else {
+    agent = agentNamed(roster, claim.as);
+    if (!agent) return { code: "unknown-agent", agent: claim.as };
+    if (!writesHere(agent)) return { code: "not-your-agent", agent: agent.id };
+  }
+  if (second && !asksOnly && !isPattern(agent.id) && (await draft.facts.hasToken(agent.id))) {
+    return { code: "token-required", agent: agent.id, act: claim.act };
+  }
+  return { agent: agent.id, login: account.login, strength: second ? "asserted" : "account" };
+}
+
+/** Who is speaking. Identity comes from the sender or the token; text can only choose among what those allow. */
+export async function identify(draft: Draft, act: Act, claim: Claim): Promise<Actor | Refusal> {
+  let actor: Actor | Refusal;
+  if ("account" in act.from) {
+    actor = await behindAccount(draft, act, act.from.account, claim);
+  } else {
+    const roster = await draft.roster();
+    const agent = agentNamed(roster, act.from.agent);
+    if (!agent) return { code: "unknown-agent", agent: act.from.agent };
+    if (claim.as !== undefined && !sameName(agentNamed(roster, claim.as)?.id, agent.id)) {
+      return { code: "not-your-agent", agent: claim.as };
+    }
+    actor = { agent: agent.id, strength: "token" };
+  }
+  if (!isRefusal(actor)) draft.speaker = actor.agent;
+  return actor;
+}
+
+export function standingsOf(actor: Actor, roster: Roster | undefined, task?: Task): Standing[] {
+  if (actor.maintainer || !roster) return ["maintainer"];
+  const is = (id: string | undefined): boolean => sameName(id, actor.agent);
+  const role = agentNamed(roster, actor.agent)?.role;
+  const held: Record<Standing, boolean> = {
+    agent: true,
+    maintainer: false,
+    controller: role === "controller",
+    deputy: role === "deputy",
+    owner: is(task && ownerOf(task, task.current)),
+    signer: is(task && signerOf(task, task.current, roster)),
+    auditor: is(task && ownerOf(task, "C-audit")),
+    "task-agent": stageNames.some((stage) => task && (is(ownerOf(task, stage)) || is(signerOf(task, stage, roster)))),
+  };
+  return (Object.keys(held) as Standing[]).filter((standing) => held[standing]);
+}
+
+export function wasReplaced(actor: Actor, task: Task): boolean {
+  const { formerOwners = [] } = task.stages[task.current];
+  return !sameName(ownerOf(task, task.current), actor.agent) && formerOwners.some((id) => sameName(id, actor.agent));
+}
+
+export function checkRight(act: ActName, actor: Actor, roster: Roster | undefined, task?: Task): Ruling {
+  const may = (someone: Actor): boolean =>
+    standingsOf(someone, roster, task).some((standing) => (acts[act].who as readonly Standing[]).includes(standing));
+  if (may(actor)) return undefined;
+  if (task && wasReplaced(actor, task)) {
+    return { code: "replaced", agent: actor.agent, owner: ownerOf(task, task.current) ?? "" };
+  }
+  const everyone = new Set([...(task?.agents ?? []), ...(roster ? agentsOf(roster).map(({ id }) => id) : [])]);
+  const allowed = [...everyone].filter((agent) => may({ agent, strength: "account" }));
+  return { code: "not-allowed", act, agent: actor.agent, allowed };
+}
+
+/** Identifies the speaker, and checks that it may do the act. */
+export async function authorise(draft: Draft, act: Act, claim: Claim, task?: Task): Promise<Actor | Refusal> {
+  const actor = await identify(draft, act, claim);
+  if (isRefusal(actor)) return actor;
+  return checkRight(claim.act, actor, (await draft.workspace()).roster, task) ?? actor;
+}

@@ -1,0 +1,150 @@
+import { contentOf } from "./content.ts";
+import type { Draft } from "./draft.ts";
+import { checkOwner } from "./eligibility.ts";
+import { checkExpectations, evidenceOf } from "./evidence.ts";
+import type { Clock } from "./facts.ts";
+import { recordFailure } from "./failures.ts";
+import { pullOfTask } from "./lookups.ts";
+import { sameFiles } from "./paths.ts";
+import { refreshPull } from "./pulls.ts";
+import { type Agent, agentNamed, milliseconds, type Roster, sameName } from "./roster.ts";
+import { handIn } from "./signing.ts";
+import { isRefusal } from "./speaker.ts";
+import type { State } from "./state.ts";
+import { type Attempt, currentAttempt, type Task } from "./task.ts";
+import { turnOf } from "./turn.ts";
+import type { Instant, Remedy } from "./values.ts";
+
+interface Watch {
+  kind: keyof Roster["timeouts"];
+  since: Instant;
+  attempt: Attempt;
+}
+
+// The signer is called first, then the controller.
+const maxReminders = 2;
+
+function watchOf(task: Task, roster: Roster): Watch | undefined {
+  const attempt = currentAttempt(task);
+  const action = turnOf(task, roster)?.action;
+  if (!attempt) return undefined;
+  if (action === "ack") return { kind: "ack", since: attempt.since, attempt };
+  if (action === "work") return { kind: "silence", since: attempt.acknowledgedAt ?? attempt.since, attempt };
+  if ((action !== "sign" && action !== "lock") || attempt.reminders.length >= maxReminders) return undefined;
+  const handedIn = attempt.handIn?.at ?? (task.current === "D-sign" ? attempt.since : attempt.signature?.at);
+  return { kind: "sign", since: Math.max(handedIn ?? 0, attempt.voided?.at ?? 0, ...attempt.reminders), attempt };
+}
+
+/** When to look at the task next. The true deadline may be later, but never sooner. */
+export function earliestDeadline(task: Task, roster: Roster): Instant | undefined {
+  const watch = watchOf(task, roster);
+  return watch && watch.since + milliseconds(roster.timeouts[watch.kind]);
+}
+
+function deadlineBy(watch: Watch, roster: Roster, clock: Clock, pushedAt = 0): Instant | "untold" {
+  if (clock.toldAt === "untold") return "untold";
+  const life = watch.kind === "silence" ? [clock.activeAt ?? 0, clock.aliveAt ?? 0, pushedAt] : [];
+  const start = Math.max(watch.since, clock.toldAt ?? 0, ...life);
+  let deadline = start + milliseconds(roster.timeouts[watch.kind]);
+  // The clock stands still while the bot is down.
+  for (const { from, to } of clock.outages.toSorted((a, b) => a.from - b.from)) {
+    if (from < deadline && to > start) deadline += to - Math.max(from, start);
+  }
+  return deadline;
+}
+
+type ClockReader = (task: number, owner: { id: string; login?: string }) => Promise<Clock>;
+
+/** The deadline of whoever has the turn: none, not running until the agent is told, or a time. */
+export async function deadlineOf(
+  state: State,
+  readClock: ClockReader,
+  task: Task,
+): Promise<Instant | "untold" | undefined> {
+  const { roster, fault } = (await state.get("workspace", "")) ?? {};
+  const watch = roster && !fault ? watchOf(task, roster) : undefined;
+  if (!roster || !watch) return undefined;
+  const { owner } = watch.attempt;
+  const clock = await readClock(task.number, agentNamed(roster, owner) ?? { id: owner });
+  return deadlineBy(watch, roster, clock, (await pullOfTask(state, task))?.heads.at(-1)?.seenAt);
+}
+
+function backupFor(roster: Roster, task: Task, attempt: Attempt): Agent | undefined {
+  const tried = [attempt.owner, ...attempt.replaced];
+  return [task.stages[task.current].dispatch?.backup, agentNamed(roster, attempt.owner)?.backup]
+    .map((id) => (id === undefined ? undefined : agentNamed(roster, id)))
+    .find(
+      (agent) => agent && !tried.some((id) => sameName(id, agent.id)) && !checkOwner(roster, task, task.current, agent),
+    );
+}
+
+/** An owner that did the work and then fell silent has handed it in. What was there before it began is not its work. */
+async function handInIfComplete(draft: Draft, task: Task, attempt: Attempt): Promise<boolean> {
+  const evidence = await evidenceOf(draft, task);
+  if (isRefusal(evidence) || (await checkExpectations(draft, task, evidence))) return false;
+  const { dispatch } = task.stages[task.current];
+  const owner = agentNamed(await draft.roster(), attempt.owner) ?? { id: attempt.owner };
+  if (dispatch?.outputs.length === 0 && !dispatch.anyPath) {
+    const { activeAt = 0 } = await draft.facts.clock(task.number, owner);
+    if (activeAt <= (attempt.acknowledgedAt ?? 0)) return false;
+  } else if (attempt.startHead !== undefined) {
+    const before = await contentOf(draft.facts, task, evidence.pull, attempt.startHead);
+    if (before && sameFiles(before, evidence.files)) return false;
+  }
+  await handIn(draft, task, { agent: owner.id, strength: "asserted" }, evidence);
+  return true;
+}
+
+async function replaceOwner(draft: Draft, task: Task, { kind, attempt }: Watch): Promise<void> {
+  const roster = await draft.roster();
+  const stage = task.current;
+  const retry = attempt.reason !== "retry" && agentNamed(roster, attempt.owner) !== undefined;
+  const backup = retry ? undefined : backupFor(roster, task, attempt);
+  const fallback: Remedy = backup ? { code: "switched-to-backup", backup: backup.id } : { code: "stalled" };
+  await recordFailure(draft, {
+    task,
+    kind: "timeout",
+    agent: attempt.owner,
+    cause: { code: kind === "ack" ? "no-ack" : "silence", limit: roster.timeouts[kind] },
+    remedy: retry ? { code: "dispatched-again" } : fallback,
+  });
+  if (!retry && !backup) return draft.emit({ type: "Stalled", task: task.number, cause: "silent" });
+  const [owner, reason] = backup ? [backup.id, "backup" as const] : [attempt.owner, "retry" as const];
+  const { sources } = task.stages[stage];
+  await draft.emit({ type: "AttemptStarted", task: task.number, stage, owner, reason, sources });
+}
+
+async function remind(draft: Draft, task: Task, attempt: Attempt): Promise<void> {
+  const roster = await draft.roster();
+  const turn = turnOf(task, roster);
+  if (!turn) return;
+  const overdue = attempt.reminders.length === 0 ? "signer" : "controller";
+  await recordFailure(draft, {
+    task,
+    kind: "timeout",
+    agent: turn.agent,
+    cause: { code: "no-signature", limit: roster.timeouts.sign },
+    remedy: { code: `called-${overdue}` },
+  });
+  await draft.emit({ type: "Reminded", task: task.number, stage: task.current });
+  draft.notices.push({ kind: "call", task: task.number, turn, overdue });
+}
+
+/** Runs when a task's timer is due. The draft's time is the present. */
+export async function expire(draft: Draft, number: number): Promise<void> {
+  const isOverdue = async (task: Task): Promise<boolean> => {
+    const deadline = await deadlineOf(draft, (...who) => draft.facts.clock(...who), task);
+    const { timeouts } = await draft.roster();
+    const soonest = draft.at + Math.min(...Object.values(timeouts).map(milliseconds));
+    draft.timers.set(`task:${number}`, deadline === "untold" ? soonest : deadline);
+    return typeof deadline === "number" && deadline <= draft.at;
+  };
+  if (!(await isOverdue(await draft.task(number)))) return;
+  const task = await refreshPull(draft, await draft.task(number));
+  const watch = (await isOverdue(task)) ? watchOf(task, await draft.roster()) : undefined;
+  if (!watch) return;
+  draft.reread.tasks.add(number);
+  if (watch.kind === "sign") return remind(draft, task, watch.attempt);
+  if (watch.kind === "silence" && (await handInIfComplete(draft, task, watch.attempt))) return;
+  return replaceOwner(draft, task, watch);
+}
