@@ -1,0 +1,66 @@
+import { Postponed } from "./trouble.ts";
+
+/** Withdrawing a pass goes first, then checks, then calls to act. Cards, labels and records lag. */
+export type Priority = "withdrawal" | "check" | "call" | "lagging";
+
+// GitHub allows 80 writes a minute and 500 an hour. Each priority stops short of the one above, leaving it the rest.
+const ceilings: Record<Priority, { minute: number; hour: number }> = {
+  withdrawal: { minute: 80, hour: 500 },
+  check: { minute: 76, hour: 490 },
+  call: { minute: 66, hour: 400 },
+  lagging: { minute: 56, hour: 340 },
+};
+export const writesPerHour = ceilings.withdrawal.hour;
+
+// A write is counted before it is sent, and by another clock than GitHub's.
+const marginMs = 3000;
+
+export interface BudgetLog {
+  take(
+    installation: number,
+    allowances: { windowMs: number; writes: number }[],
+    now: number,
+  ): Promise<number | undefined>;
+  count(installation: number, since: number): Promise<number>;
+  pausedUntil(installation: number): Promise<number | undefined>;
+  pause(installation: number, until: number): Promise<void>;
+}
+
+/** One write budget per installation, and the pauses that GitHub asks for. */
+export class Budget {
+  constructor(
+    private readonly log: BudgetLog,
+    readonly pacing: boolean,
+    private readonly now: () => number,
+  ) {}
+
+  async spend(installation: number, priority: Priority): Promise<void> {
+    if (!this.pacing) return;
+    const { minute, hour } = ceilings[priority];
+    const allowances = [
+      { windowMs: 60_000 + marginMs, writes: minute },
+      { windowMs: 3600_000 + marginMs, writes: hour },
+    ];
+    const freeAt = await this.log.take(installation, allowances, this.now());
+    if (freeAt !== undefined) throw new Postponed("The write budget is spent.", freeAt);
+  }
+
+  /** How much of the hour's allowance for lagging writes is gone, from 0 to 1. */
+  async pressure(installation: number): Promise<number> {
+    return Math.min((await this.usedThisHour(installation)) / ceilings.lagging.hour, 1);
+  }
+
+  usedThisHour(installation: number): Promise<number> {
+    return this.log.count(installation, this.now() - 3600_000);
+  }
+
+  async checkPause(installation: number): Promise<void> {
+    const until = await this.log.pausedUntil(installation);
+    if (until !== undefined && until > this.now()) throw new Postponed("GitHub asked for a pause.", until);
+  }
+
+  async pause(installation: number, until: number): Promise<never> {
+    await this.log.pause(installation, until);
+    throw new Postponed("GitHub's rate limit was reached.", until);
+  }
+}

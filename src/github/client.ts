@@ -1,0 +1,141 @@
+import { LRUCache } from "lru-cache";
+import { pino } from "pino";
+import { Probot, ProbotOctokit } from "probot";
+import type { Budget, Priority } from "./budget.ts";
+import { conditionalFetch } from "./conditional-fetch.ts";
+import { Blocked, rateLimitEnd } from "./trouble.ts";
+
+export type Rest = ProbotOctokit["rest"];
+export type Where = { owner: string; repo: string };
+type Call<Data> = (rest: Rest, where: Where) => Promise<{ data: Data }>;
+type PageCall<Item> = (
+  rest: Rest,
+  where: Where & { per_page: number; page: number },
+) => Promise<{ data: Item[]; headers: { link?: string } }>;
+
+export interface Credentials {
+  appId: number;
+  privateKey: string;
+  /** Absent when polling. */
+  webhookSecret?: string;
+  apiUrl: string;
+}
+
+export interface RepoAddress {
+  id: number;
+  name: string;
+  installation: number;
+  defaultBranch: string;
+  active?: boolean;
+}
+
+export class GitHub {
+  readonly probot: Probot;
+  readonly #clients = new LRUCache<number, Promise<ProbotOctokit>>({ max: 2000 });
+  readonly #stop = new AbortController();
+  #bot?: string;
+
+  constructor(
+    readonly credentials: Credentials,
+    readonly budget: Budget,
+    readonly now: () => number,
+  ) {
+    this.probot = new Probot({
+      appId: credentials.appId,
+      privateKey: credentials.privateKey,
+      // Probot would fall back on a well-known secret.
+      secret: credentials.webhookSecret ?? crypto.randomUUID(),
+      baseUrl: credentials.apiUrl,
+      request: { fetch: conditionalFetch(this.#stop.signal) },
+      // Probot's client resends POSTs, and spaces the comments of all installations three seconds apart.
+      Octokit: ProbotOctokit.defaults((options: object) => ({
+        ...options,
+        retry: { enabled: false },
+        throttle: { enabled: false },
+      })),
+      // Probot logs whole payloads with its errors, and a payload may hold a secret.
+      log: pino({ level: "silent" }),
+    });
+  }
+
+  /** Calls GitHub as an installation or, with 0, as the App itself. */
+  async call<Result>(installation: number, call: (rest: Rest) => Promise<Result>): Promise<Result> {
+    await this.budget.checkPause(installation);
+    const client = this.#clients.get(installation) ?? this.probot.auth(installation || undefined);
+    this.#clients.set(installation, client);
+    try {
+      return await call((await client).rest);
+    } catch (error) {
+      const until = rateLimitEnd(error, this.now());
+      if (until === undefined) throw error;
+      return this.budget.pause(installation, until);
+    }
+  }
+
+  /** The login that the App writes from. */
+  async botLogin(): Promise<string> {
+    this.#bot ??= `${(await this.call(0, (rest) => rest.apps.getAuthenticated())).data?.slug}[bot]`;
+    return this.#bot;
+  }
+
+  get knownBotLogin(): string | undefined {
+    return this.#bot;
+  }
+
+  /** `fence` is asked before every write, and throws if this process may no longer write. */
+  repo(address: RepoAddress, fence?: () => void | Promise<void>): RepoClient {
+    return new RepoClient(this, address, fence);
+  }
+
+  /** Refuses every later call. */
+  stop(): void {
+    this.#stop.abort(new Error("The server is stopping."));
+  }
+}
+
+export class RepoClient {
+  readonly where: Where;
+
+  constructor(
+    readonly github: GitHub,
+    readonly address: RepoAddress,
+    private readonly fence?: () => void | Promise<void>,
+  ) {
+    const [owner = "", repo = ""] = address.name.split("/");
+    this.where = { owner, repo };
+  }
+
+  #call<Result>(call: (rest: Rest) => Promise<Result>): Promise<Result> {
+    if (this.address.active === false) {
+      throw new Blocked(`${this.address.name} is archived, or the App is suspended or no longer installed there.`);
+    }
+    return this.github.call(this.address.installation, call);
+  }
+
+  async read<Data>(call: Call<Data>): Promise<Data> {
+    return (await this.#call((rest) => call(rest, this.where))).data;
+  }
+
+  /** Reads page after page, until the last or until `enough` says so of the latest page. */
+  async list<Item>(call: PageCall<Item>, enough?: (page: Item[]) => boolean): Promise<Item[]> {
+    const items: Item[] = [];
+    for (let page = 1; ; page++) {
+      const { data, headers } = await this.#call((rest) => call(rest, { ...this.where, per_page: 100, page }));
+      items.push(...data);
+      // A full page that is unchanged is answered with its old links, although a next page may have appeared.
+      const more = headers.link?.includes('rel="next"') || data.length === 100;
+      if (!more || enough?.(data)) return items;
+    }
+  }
+
+  /** `beforeSending` runs once the budget has allowed the write, to store that it is under way. */
+  async write<Data>(priority: Priority, call: Call<Data>, beforeSending?: () => Promise<void>): Promise<Data> {
+    const { data } = await this.#call(async (rest) => {
+      await this.github.budget.spend(this.address.installation, priority);
+      await beforeSending?.();
+      await this.fence?.();
+      return call(rest, this.where);
+    });
+    return data;
+  }
+}

@@ -1,0 +1,40 @@
+import { promisify } from "node:util";
+import { deflate, inflate } from "node:zlib";
+import { LRUCache } from "lru-cache";
+
+interface Remembered {
+  etag: string;
+  headers: [string, string][];
+  body: Buffer;
+}
+
+const cacheBytes = 32 * 1024 * 1024;
+const timeoutMs = 30_000;
+const [pack, unpack] = [promisify(deflate), promisify(inflate)];
+// What is addressed by hash never changes, and is cached in its parsed form.
+const immutable = /\/(git\/(blobs|trees|commits)|compare)\//;
+
+/** A fetch that asks "has this changed?" for whatever it has read before: GitHub's 304 costs no quota. */
+export function conditionalFetch(stopped: AbortSignal): (url: string, init: RequestInit) => Promise<Response> {
+  const cache = new LRUCache<string, Remembered>({
+    maxSize: cacheBytes,
+    sizeCalculation: ({ body }, key) => body.length + key.length + 500,
+  });
+  return async (url, init) => {
+    stopped.throwIfAborted();
+    const signal = AbortSignal.timeout(timeoutMs);
+    if (init.method !== "GET" || immutable.test(url)) return fetch(url, { ...init, signal });
+    const headers = new Headers(init.headers);
+    const key = `${headers.get("accept")} ${url}`;
+    const known = cache.get(key);
+    if (known) headers.set("if-none-match", known.etag);
+    const response = await fetch(url, { ...init, headers, signal });
+    if (known && response.status === 304) return new Response(await unpack(known.body), { headers: known.headers });
+    const etag = response.headers.get("etag");
+    if (response.status !== 200 || !etag) return response;
+    const body = Buffer.from(await response.arrayBuffer());
+    const kept = [...response.headers].filter(([name]) => name === "content-type" || name === "link");
+    cache.set(key, { etag, headers: kept, body: Buffer.from(await pack(body)) });
+    return new Response(body, { headers: response.headers });
+  };
+}

@@ -1,0 +1,78 @@
+/** Work that is fine, but may not run yet. */
+export class Postponed extends Error {
+  constructor(
+    message: string,
+    readonly until: number,
+  ) {
+    super(message);
+  }
+}
+
+/** Work that can't succeed until a person changes something. */
+export class Blocked extends Error {}
+
+export interface HttpFailure {
+  status: number;
+  message: string;
+  response?: { headers: Record<string, string | number | undefined> };
+}
+
+export function httpFailure(error: unknown): HttpFailure | undefined {
+  return error instanceof Error && "status" in error && typeof error.status === "number"
+    ? (error as HttpFailure)
+    : undefined;
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): boolean {
+  return statuses.includes(httpFailure(error)?.status ?? 0);
+}
+
+/** Undefined where GitHub says that the thing is not there. */
+export async function ifPresent<Result>(call: Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (hasStatus(error, 404, 410)) return undefined;
+    throw error;
+  }
+}
+
+/** When a rate limit ends. A 403 is also how GitHub refuses a full thread or a missing permission, which are none. */
+export function rateLimitEnd(error: unknown, now: number): number | undefined {
+  const failure = httpFailure(error);
+  if (failure?.status !== 403 && failure?.status !== 429) return undefined;
+  const headers = failure.response?.headers ?? {};
+  const retryAfter = Number(headers["retry-after"]);
+  if (retryAfter >= 0) return now + Math.max(retryAfter, 1) * 1000;
+  if (`${headers["x-ratelimit-remaining"]}` === "0")
+    return Math.max(Number(headers["x-ratelimit-reset"]) * 1000 || 0, now) + 1000;
+  return failure.status === 429 || /rate limit|abuse/i.test(failure.message) ? now + 60_000 : undefined;
+}
+
+export function isPermanent(error: unknown): boolean {
+  return error instanceof Blocked || hasStatus(error, 400, 403, 404, 410, 422, 451);
+}
+
+const firstWaitMs = 250;
+const longestWaitMs = 60_000;
+// GitHub may be down for hours, and is waited for. An error of the bot's own making would only repeat.
+const triesOfOwnErrors = 10;
+
+export interface Retry {
+  /** Undefined: park the work. */
+  until: number | undefined;
+  reason: string;
+  /** False if the work only had to wait its turn. */
+  failed: boolean;
+}
+
+export function retryAfter(error: unknown, attempts: number, now: number): Retry {
+  const reason = (error instanceof Error ? error.message : String(error)).slice(0, 500);
+  if (error instanceof Postponed) return { until: Math.max(error.until, now + 1), reason, failed: false };
+  const hopeless = isPermanent(error) || (!httpFailure(error) && attempts >= triesOfOwnErrors);
+  return {
+    until: hopeless ? undefined : now + Math.min(firstWaitMs * 2 ** attempts, longestWaitMs),
+    reason,
+    failed: true,
+  };
+}

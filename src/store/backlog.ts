@@ -1,0 +1,75 @@
+import { sql } from "kysely";
+import type { Database } from "./schema.ts";
+
+export interface Due {
+  decide: number[];
+  publish: number[];
+  records: number[];
+  /** Repositories, where the others are workspaces. */
+  sweep: number[];
+}
+
+export interface Parked {
+  workspace: number;
+  source: "inbox" | "outbox" | "view";
+  key: string;
+  error: string;
+}
+
+/** The work that waits, across the inbox, the timers, the outbox and the views. */
+export class Backlog {
+  constructor(private readonly db: Database) {}
+
+  async due(now: number): Promise<Due> {
+    const { rows } = await sql<{ lane: keyof Due; id: number }>`select distinct lane, id from (
+      select 'decide' as lane, workspace as id from inbox where due_at is not null and due_at <= ${now}
+      union all select 'decide', workspace from timers where due_at <= ${now}
+      union all select 'publish', workspace from outbox where due_at is not null and due_at <= ${now}
+      union all select lane, workspace from views where due_at is not null and due_at <= ${now}
+      union all select 'sweep', id from repos where active = 1 and sweep_at <= ${now}) as due`.execute(this.db);
+    const due: Due = { decide: [], publish: [], records: [], sweep: [] };
+    for (const { lane, id } of rows) due[lane].push(id);
+    return due;
+  }
+
+  /** When the next act or write is due, timers and sweeps aside. Undefined if none waits. */
+  async nextAt(): Promise<number | undefined> {
+    const { rows } = await sql<{ at: number | null }>`select min(at) as at from (
+      select min(due_at) as at from inbox where due_at is not null
+      union all select min(due_at) from outbox where due_at is not null
+      union all select min(due_at) from views where due_at is not null) as due`.execute(this.db);
+    return rows[0]?.at ?? undefined;
+  }
+
+  async parked(): Promise<Parked[]> {
+    const { rows } = await sql<Parked>`select workspace, 'inbox' as source, coalesce(key, 'prompt:' || id) as key, error
+        from inbox where status <> 'done' and status = 'parked'
+      union all select workspace, 'outbox', key, error from outbox where status <> 'sent' and status = 'parked'
+      union all select workspace, 'view', key, error from views where parked = 1`.execute(this.db);
+    return rows.map((row) => ({ ...row, error: JSON.parse(row.error) }));
+  }
+
+  /** Makes a workspace's parked work due again. A parked write may have got through, so it is looked for first. */
+  async retry(workspace: number, now: number): Promise<void> {
+    const again = { due_at: now, attempts: 0 };
+    await this.db
+      .updateTable("inbox")
+      .set({ ...again, status: "pending" })
+      .where("workspace", "=", workspace)
+      .where(sql<boolean>`status <> 'done'`)
+      .execute();
+    await this.db
+      .updateTable("outbox")
+      .set({ ...again, status: "sending" })
+      .where("workspace", "=", workspace)
+      .where(sql<boolean>`status <> 'sent'`)
+      .where("status", "=", "parked")
+      .execute();
+    await this.db
+      .updateTable("views")
+      .set({ ...again, parked: 0 })
+      .where("workspace", "=", workspace)
+      .where(sql<boolean>`parked = 1`)
+      .execute();
+  }
+}

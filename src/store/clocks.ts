@@ -1,0 +1,86 @@
+import type { Clock } from "../protocol/facts.ts";
+import { folded } from "../protocol/roster.ts";
+import { Notes } from "./notes.ts";
+import { Outbox } from "./outbox.ts";
+import type { Database } from "./schema.ts";
+
+export const heartbeatMs = 2000;
+const outagesKeptMs = 90 * 24 * 3600_000;
+
+/** Who gave a sign of life: a login, or the agent behind a token. With a task, it was on that task. */
+export type Presence = ({ login: string } | { agent: string }) & { task?: number };
+
+function presenceKey(presence: Presence): string {
+  const who = "login" in presence ? `login:${folded(presence.login)}` : `agent:${folded(presence.agent)}`;
+  return presence.task === undefined ? who : `${who}#${presence.task}`;
+}
+
+export function callSlot(task: number): string {
+  return `call:${task}`;
+}
+
+/** Timers, and what decides whether an agent has really had its time. */
+export class Clocks {
+  constructor(private readonly db: Database) {}
+
+  /** Undefined clears the timer. */
+  async setTimer(workspace: number, key: string, due_at: number | undefined): Promise<void> {
+    if (due_at === undefined) {
+      await this.db.deleteFrom("timers").where("workspace", "=", workspace).where("key", "=", key).execute();
+      return;
+    }
+    await this.db
+      .insertInto("timers")
+      .values({ workspace, key, due_at })
+      .onConflict((conflict) => conflict.columns(["workspace", "key"]).doUpdateSet({ due_at }))
+      .execute();
+  }
+
+  async dueTimers(workspace: number, now: number): Promise<string[]> {
+    const due = this.db
+      .selectFrom("timers")
+      .select("key")
+      .where("workspace", "=", workspace)
+      .where("due_at", "<=", now);
+    return (await due.orderBy("due_at").execute()).map(({ key }) => key);
+  }
+
+  async sawLife(workspace: number, presence: Presence, at: number): Promise<void> {
+    await this.db
+      .insertInto("presence")
+      .values({ workspace, key: presenceKey(presence), at })
+      .onConflict((conflict) =>
+        conflict.columns(["workspace", "key"]).doUpdateSet({ at }).where("presence.at", "<", at),
+      )
+      .execute();
+  }
+
+  async read(workspace: number, task: number, owner: { id: string; login?: string }): Promise<Clock> {
+    const names: Presence[] = [{ agent: owner.id }, ...(owner.login ? [{ login: owner.login }] : [])];
+    const latest = async (presences: Presence[]): Promise<number | undefined> => {
+      const seen = this.db.selectFrom("presence").select("at").where("workspace", "=", workspace);
+      return (await seen.where("key", "in", presences.map(presenceKey)).orderBy("at", "desc").executeTakeFirst())?.at;
+    };
+    return {
+      toldAt: await new Outbox(this.db).lastSent(workspace, callSlot(task)),
+      activeAt: await latest(names.map((name) => ({ ...name, task }))),
+      aliveAt: await latest(names),
+      outages: await this.db.selectFrom("outages").select(["from_at as from", "to_at as to"]).execute(),
+    };
+  }
+
+  /** Every running server beats. A gap between beats is time for which no agent may be blamed. */
+  async beat(now: number): Promise<void> {
+    const notes = new Notes(this.db);
+    const last = await notes.get<number>(0, "heartbeat");
+    if (last !== undefined && now - last > 3 * heartbeatMs) {
+      const outage = this.db.insertInto("outages").values({ from_at: last, to_at: now });
+      await outage.onConflict((conflict) => conflict.column("from_at").doNothing()).execute();
+      await this.db
+        .deleteFrom("outages")
+        .where("to_at", "<", now - outagesKeptMs)
+        .execute();
+    }
+    if (last === undefined || now > last) await notes.set(0, "heartbeat", now);
+  }
+}

@@ -1,0 +1,124 @@
+import { createHash } from "node:crypto";
+import {
+  type Documents,
+  type Entry,
+  type Found,
+  indexOf,
+  type Kind,
+  type Query,
+  type State,
+  type Stored,
+} from "../protocol/state.ts";
+import { batches } from "./batches.ts";
+import type { Database } from "./schema.ts";
+
+// PostgreSQL can't index long values. A shortened term finds a few documents too many, which every caller sifts.
+const longestTerm = 500;
+
+function termOf(term: string): string {
+  return Buffer.from(term.slice(0, longestTerm)).toString();
+}
+
+function keyOf(key: string | number): string {
+  return `${key}`.length > 200 ? createHash("sha256").update(`${key}`).digest("hex") : `${key}`;
+}
+
+/** One workspace's state. It remembers what it has read, so make a new one for each decision or request. */
+export class WorkspaceState implements State, Stored {
+  readonly #read = new Map<string, Promise<unknown>>();
+
+  constructor(
+    private readonly db: Database,
+    readonly workspace: number,
+  ) {}
+
+  #once<Result>(name: string, read: () => Promise<Result>): Promise<Result> {
+    if (!this.#read.has(name)) this.#read.set(name, read());
+    return this.#read.get(name) as Promise<Result>;
+  }
+
+  #documents(kind: Kind) {
+    return this.db
+      .selectFrom("documents")
+      .select("body")
+      .where("workspace", "=", this.workspace)
+      .where("kind", "=", kind);
+  }
+
+  get<K extends Kind>(kind: K, key: string | number): Promise<Documents[K] | undefined> {
+    return this.#once(`${kind} ${key}`, async () => {
+      const row = await this.#documents(kind).where("key", "=", keyOf(key)).executeTakeFirst();
+      return row && JSON.parse(row.body);
+    });
+  }
+
+  async #keys(kind: Kind, { equal = [], prefix = [] }: Query): Promise<string[]> {
+    const terms = this.db
+      .selectFrom("terms")
+      .select("key")
+      .where("workspace", "=", this.workspace)
+      .where("kind", "=", kind);
+    const queries = [
+      ...batches(equal.map(termOf)).map((some) => terms.where("term", "in", some)),
+      ...[...new Set(prefix.map(termOf))].map((start) =>
+        terms.where("term", ">=", start).where("term", "<", `${start}\u{10FFFF}`),
+      ),
+    ];
+    const keys = new Set<string>();
+    for (const query of queries) for (const { key } of await query.execute()) keys.add(key);
+    return [...keys].sort();
+  }
+
+  async search<K extends Kind>(kind: K, query: Query): Promise<Found<K>[]> {
+    const found: Found<K>[] = [];
+    for (const key of await this.#once(JSON.stringify([kind, query]), () => this.#keys(kind, query))) {
+      const document = await this.get(kind, key);
+      if (document) found.push({ key, document });
+    }
+    return found;
+  }
+
+  async find<K extends Kind>(kind: K, query: Query): Promise<Documents[K][]> {
+    return (await this.search(kind, query)).map(({ document }) => document);
+  }
+
+  /** The most recently changed first. */
+  async recent<K extends Kind>(kind: K, limit: number, offset = 0): Promise<Documents[K][]> {
+    const rows = await this.#documents(kind)
+      .orderBy("updated_at", "desc")
+      .orderBy("key", "desc")
+      .limit(limit)
+      .offset(offset)
+      .execute();
+    return rows.map(({ body }) => JSON.parse(body));
+  }
+
+  async save(entry: Entry, now: number): Promise<void> {
+    const identity = { workspace: this.workspace, kind: entry.kind, key: keyOf(entry.key) };
+    const content = { body: JSON.stringify(entry.document), updated_at: now };
+    await this.db
+      .insertInto("documents")
+      .values({ ...identity, ...content })
+      .onConflict((conflict) => conflict.columns(["workspace", "kind", "key"]).doUpdateSet(content))
+      .execute();
+    const rows = await this.db
+      .selectFrom("terms")
+      .select("term")
+      .where((row) => row.and(identity))
+      .execute();
+    const [had, wanted] = [new Set(rows.map(({ term }) => term)), new Set(indexOf(entry).map(termOf))];
+    for (const some of batches([...had].filter((term) => !wanted.has(term)))) {
+      await this.db
+        .deleteFrom("terms")
+        .where((row) => row.and(identity))
+        .where("term", "in", some)
+        .execute();
+    }
+    for (const some of batches([...wanted].filter((term) => !had.has(term)))) {
+      await this.db
+        .insertInto("terms")
+        .values(some.map((term) => ({ ...identity, term })))
+        .execute();
+    }
+  }
+}

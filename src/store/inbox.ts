@@ -1,0 +1,190 @@
+import { sql } from "kysely";
+import { secondOf } from "../protocol/values.ts";
+import { batches } from "./batches.ts";
+import type { Database } from "./schema.ts";
+
+export interface Arrival<Body = unknown> {
+  /** What the act is, so that it counts once however often it arrives. A mere prompt to look has none. */
+  key?: string;
+  repo: number;
+  thread?: string;
+  /** Items are taken by the second that they were stamped in, then by rank, then as they arrived. */
+  at: number;
+  rank: number;
+  body: Body;
+  delivery?: string;
+}
+
+export interface InboxItem<Body = unknown> extends Arrival<Body> {
+  id: number;
+  receivedAt: number;
+  attempts: number;
+  dueAt?: number;
+}
+
+/** The literal lets both databases use the partial index. */
+const unfinished = sql<boolean>`status <> 'done'`;
+
+export class Inbox {
+  constructor(private readonly db: Database) {}
+
+  /** Files each under the workspace that its repository belongs to, and returns the workspaces that gained any. */
+  async add(arrivals: Arrival[], now: number): Promise<number[]> {
+    const woken = new Set<number>();
+    for (const some of batches(arrivals, 50)) {
+      const rows = some.map(({ key, repo, thread, at, rank, body, delivery }) => ({
+        workspace: sql<number>`coalesce((select workspace from repos where id = ${repo}), ${repo})`,
+        key: key ?? null,
+        repo,
+        thread: thread ?? null,
+        at: secondOf(at) * 1000,
+        rank,
+        body: JSON.stringify(body),
+        status: "pending" as const,
+        received_at: now,
+        due_at: now,
+        attempts: 0,
+        delivery: delivery ?? null,
+      }));
+      const insert = this.db
+        .insertInto("inbox")
+        .values(rows)
+        .onConflict((conflict) => conflict.column("key").doNothing());
+      for (const { workspace } of await insert.returning("workspace").execute()) woken.add(workspace);
+    }
+    return [...woken];
+  }
+
+  async known(keys: string[]): Promise<Set<string | null>> {
+    const known = new Set<string | null>();
+    for (const some of batches(keys)) {
+      for (const { key } of await this.db.selectFrom("inbox").select("key").where("key", "in", some).execute())
+        known.add(key);
+    }
+    return known;
+  }
+
+  /** What is due, in order. An item that is waiting to be tried again holds back the later ones of its thread. */
+  async due<Body>(workspace: number, now: number, limit: number): Promise<InboxItem<Body>[]> {
+    const waiting = this.db
+      .selectFrom("inbox")
+      .where("workspace", "=", workspace)
+      .where(unfinished)
+      .where("status", "=", "pending");
+    const rows = await waiting
+      .selectAll()
+      .where("due_at", "<=", now)
+      .orderBy("at")
+      .orderBy("rank")
+      .orderBy("id")
+      .limit(limit)
+      .execute();
+    return rows.map((row) => ({
+      id: row.id,
+      key: row.key ?? undefined,
+      repo: row.repo,
+      thread: row.thread ?? undefined,
+      at: row.at,
+      rank: row.rank,
+      body: JSON.parse(row.body ?? "null"),
+      delivery: row.delivery ?? undefined,
+      receivedAt: row.received_at,
+      attempts: row.attempts,
+    }));
+  }
+
+  /** The acts on these threads that have yet to be applied. A parked one has no due time. */
+  async unapplied(workspace: number, threads: string[]): Promise<{ id: number; at: number; due_at: number | null }[]> {
+    if (threads.length === 0) return [];
+    const waiting = this.db
+      .selectFrom("inbox")
+      .select(["id", "at", "due_at"])
+      .where("workspace", "=", workspace)
+      .where(unfinished);
+    return waiting.where("thread", "in", threads).where("key", "is not", null).execute();
+  }
+
+  /** Keeps an act's key and outcome, but not its text. Throws if another writer finished it first. */
+  async finish(item: Pick<InboxItem, "id" | "key">, outcome?: unknown): Promise<void> {
+    const done = {
+      status: "done" as const,
+      body: null,
+      due_at: null,
+      error: null,
+      outcome: JSON.stringify(outcome ?? null),
+    };
+    const statement =
+      item.key === undefined
+        ? this.db.deleteFrom("inbox").where("id", "=", item.id).returning("id")
+        : this.db
+            .updateTable("inbox")
+            .set(done)
+            .where("id", "=", item.id)
+            .where("status", "=", "pending")
+            .returning("id");
+    if ((await statement.execute()).length === 0) throw new Error(`Inbox item ${item.id} was already finished.`);
+  }
+
+  /** Undefined until the act has been decided. */
+  async outcome<Outcome>(key: string): Promise<Outcome | null | undefined> {
+    const row = await this.db.selectFrom("inbox").select("outcome").where("key", "=", key).executeTakeFirst();
+    return row?.outcome ? JSON.parse(row.outcome) : undefined;
+  }
+
+  /** Puts an item off, and with it the later ones of its thread. With no time, parks it alone. */
+  async postpone(
+    workspace: number,
+    item: InboxItem,
+    until: number | undefined,
+    error: string,
+    counts = true,
+  ): Promise<void> {
+    const status = until === undefined ? "parked" : "pending";
+    const change = {
+      status,
+      due_at: until ?? null,
+      error: JSON.stringify(error),
+      attempts: item.attempts + Number(counts),
+    } as const;
+    await this.db.updateTable("inbox").set(change).where("id", "=", item.id).where("status", "=", "pending").execute();
+    if (until === undefined || item.thread === undefined) return;
+    const later = this.db
+      .updateTable("inbox")
+      .set({ due_at: until })
+      .where("workspace", "=", workspace)
+      .where(unfinished);
+    await later.where("thread", "=", item.thread).where("at", ">=", item.at).where("due_at", "<", until).execute();
+  }
+
+  async move(repo: number, from: number, to: number): Promise<void> {
+    await this.db
+      .updateTable("inbox")
+      .set({ workspace: to })
+      .where("workspace", "=", from)
+      .where(unfinished)
+      .where("repo", "=", repo)
+      .execute();
+  }
+
+  /** Notes acts that a restored ledger already holds. */
+  async markDone(workspace: number, keys: string[], now: number): Promise<void> {
+    const done = { status: "done" as const, body: null, due_at: null, outcome: "null" };
+    for (const some of batches([...new Set(keys)], 50)) {
+      const rows = some.map((key) => ({
+        ...done,
+        workspace,
+        key,
+        repo: workspace,
+        at: now,
+        rank: 0,
+        received_at: now,
+        attempts: 0,
+      }));
+      await this.db
+        .insertInto("inbox")
+        .values(rows)
+        .onConflict((conflict) => conflict.column("key").doUpdateSet(done))
+        .execute();
+    }
+  }
+}

@@ -1,0 +1,48 @@
+import { genesis, type LedgerEntry, type LedgerHead } from "../ledger/chain.ts";
+import type { Event } from "../protocol/events.ts";
+import { batches } from "./batches.ts";
+import type { Database } from "./schema.ts";
+
+function taskOf(event: Event): number | null {
+  if (event.type === "FailureRecorded") return event.failure.task ?? null;
+  if (event.type === "ForceUnlock") return "task" in event.what ? event.what.task : null;
+  return "task" in event ? event.task : null;
+}
+
+export class Ledger {
+  constructor(private readonly db: Database) {}
+
+  async head(workspace: number): Promise<LedgerHead> {
+    const last = this.db.selectFrom("ledger").select(["seq", "hash"]).where("workspace", "=", workspace);
+    return (await last.orderBy("seq", "desc").limit(1).executeTakeFirst()) ?? genesis;
+  }
+
+  /** Fails if another writer has appended since the head was read, which rolls the whole decision back. */
+  async append(workspace: number, entries: LedgerEntry[]): Promise<void> {
+    for (const some of batches(entries)) {
+      const rows = some.map((entry) => {
+        const { seq, hash, event } = entry;
+        return { workspace, seq, hash, type: event.type, task: taskOf(event), body: JSON.stringify(entry) };
+      });
+      await this.db.insertInto("ledger").values(rows).execute();
+    }
+  }
+
+  async after(workspace: number, seq: number, limit = 5000): Promise<LedgerEntry[]> {
+    const entries = this.db
+      .selectFrom("ledger")
+      .select("body")
+      .where("workspace", "=", workspace)
+      .where("seq", ">", seq);
+    return (await entries.orderBy("seq").limit(limit).execute()).map(({ body }) => JSON.parse(body));
+  }
+
+  async ofTask(workspace: number, task: number): Promise<LedgerEntry[]> {
+    const entries = this.db
+      .selectFrom("ledger")
+      .select("body")
+      .where("workspace", "=", workspace)
+      .where("task", "=", task);
+    return (await entries.orderBy("seq").execute()).map(({ body }) => JSON.parse(body));
+  }
+}

@@ -1,0 +1,108 @@
+import { sql } from "kysely";
+import type { Thread } from "../protocol/values.ts";
+import type { Database } from "./schema.ts";
+
+/** A write that must reach GitHub exactly once. */
+export type Write =
+  /** `otherwise` is tried if the thread takes no more comments. */
+  | { kind: "comment"; thread: Thread; body: string; otherwise?: Thread }
+  /** On a comment, or else on the thread itself. */
+  | { kind: "reaction"; thread: Thread; comment?: number; content: "+1" | "confused" }
+  | { kind: "unlabel"; thread: Thread; label: string }
+  | { kind: "issue"; repo: number; title: string; body: string; labels: string[] };
+
+export interface Intent {
+  /** Unique in the workspace: a second intent with the same key is dropped. */
+  key: string;
+  write: Write;
+  /** Groups the calls about one task, of which only the latest matters. */
+  slot?: string;
+  /** It may be on GitHub already, so look before sending. */
+  unsure?: boolean;
+}
+
+export interface OutboxItem extends Intent {
+  id: number;
+  attempts: number;
+}
+
+export class Outbox {
+  constructor(private readonly db: Database) {}
+
+  async add(workspace: number, { key, write, slot, unsure }: Intent, now: number): Promise<void> {
+    const status = unsure ? "sending" : "pending";
+    await this.db
+      .insertInto("outbox")
+      .values({ workspace, key, slot, body: JSON.stringify(write), status, created_at: now, due_at: now, attempts: 0 })
+      .onConflict((conflict) => conflict.columns(["workspace", "key"]).doNothing())
+      .execute();
+  }
+
+  async has(workspace: number, key: string): Promise<boolean> {
+    const row = this.db.selectFrom("outbox").select("id").where("workspace", "=", workspace).where("key", "=", key);
+    return (await row.executeTakeFirst()) !== undefined;
+  }
+
+  /** Drops calls that were overtaken before they could be sent. */
+  async clearSlot(workspace: number, slot: string): Promise<void> {
+    await this.db
+      .deleteFrom("outbox")
+      .where("workspace", "=", workspace)
+      .where("slot", "=", slot)
+      .where("status", "<>", "sent")
+      .execute();
+  }
+
+  async lastSent(workspace: number, slot: string): Promise<number | "untold" | undefined> {
+    const calls = this.db
+      .selectFrom("outbox")
+      .select("sent_at")
+      .where("workspace", "=", workspace)
+      .where("slot", "=", slot);
+    const last = await calls.orderBy("id", "desc").limit(1).executeTakeFirst();
+    return last && (last.sent_at ?? "untold");
+  }
+
+  async next(workspace: number, now: number): Promise<OutboxItem | undefined> {
+    const waiting = this.db
+      .selectFrom("outbox")
+      .selectAll()
+      .where("workspace", "=", workspace)
+      .where(sql<boolean>`status <> 'sent'`);
+    const row = await waiting.where("due_at", "<=", now).orderBy("id").limit(1).executeTakeFirst();
+    if (!row) return undefined;
+    return {
+      id: row.id,
+      key: row.key,
+      write: JSON.parse(row.body ?? "null"),
+      unsure: row.status === "sending",
+      attempts: row.attempts,
+    };
+  }
+
+  /** False if the write was overtaken meanwhile. */
+  async begin(id: number, write: Write): Promise<boolean> {
+    const update = this.db
+      .updateTable("outbox")
+      .set({ status: "sending", body: JSON.stringify(write) })
+      .where("id", "=", id);
+    return (await update.returning("id").execute()).length > 0;
+  }
+
+  async finish(id: number, now: number): Promise<void> {
+    const sent = { status: "sent", sent_at: now, due_at: null, body: null, error: null } as const;
+    await this.db.updateTable("outbox").set(sent).where("id", "=", id).execute();
+  }
+
+  /** With no time, parks it. */
+  async postpone(item: OutboxItem, until: number | undefined, error: string, counts = true): Promise<void> {
+    const status = until === undefined ? "parked" : undefined;
+    const change = {
+      status,
+      due_at: until ?? null,
+      error: JSON.stringify(error),
+      attempts: item.attempts + Number(counts),
+    } as const;
+    await this.db.updateTable("outbox").set(change).where("id", "=", item.id).execute();
+  }
+}

@@ -1,0 +1,78 @@
+import type { Generated, Kysely } from "kysely";
+
+// Times are milliseconds. Flags are 0 or 1 and users' text is inside JSON, because SQLite's driver takes neither
+// booleans nor NUL. A workspace's id is its hub's repository id; 0 stands for the whole server.
+
+export interface Tables {
+  repos: {
+    id: number;
+    name: string;
+    folded_name: string;
+    former_names: string;
+    installation: number;
+    default_branch: string;
+    /** The workspace that its news goes to. */
+    workspace: number;
+    active: number;
+    /** What its paidan.yml was when last read. */
+    config: string | null;
+    floor: number;
+    sweep_at: number;
+  };
+  inbox: {
+    id: Generated<number>;
+    workspace: number;
+    key: string | null;
+    repo: number;
+    thread: string | null;
+    at: number;
+    rank: number;
+    body: string | null;
+    status: "pending" | "done" | "parked";
+    received_at: number;
+    due_at: number | null;
+    attempts: number;
+    delivery: string | null;
+    outcome: string | null;
+    error: string | null;
+  };
+  ledger: { workspace: number; seq: number; hash: string; type: string; task: number | null; body: string };
+  documents: { workspace: number; kind: string; key: string; body: string; updated_at: number };
+  terms: { workspace: number; kind: string; term: string; key: string };
+  outbox: {
+    id: Generated<number>;
+    workspace: number;
+    key: string;
+    slot: string | null;
+    body: string | null;
+    status: "pending" | "sending" | "sent" | "parked";
+    created_at: number;
+    due_at: number | null;
+    sent_at: number | null;
+    attempts: number;
+    error: string | null;
+  };
+  views: {
+    workspace: number;
+    key: string;
+    lane: string;
+    urgency: number;
+    version: number;
+    due_at: number | null;
+    not_before: number;
+    sending: string | null;
+    shown: string | null;
+    attempts: number;
+    parked: number;
+    error: string | null;
+  };
+  timers: { workspace: number; key: string; due_at: number };
+  notes: { workspace: number; key: string; version: number; body: string };
+  presence: { workspace: number; key: string; at: number };
+  outages: { from_at: number; to_at: number };
+  writes: { installation: number; at: number };
+  tokens: { id: string; hash: string; workspace: number; agent: string; created_at: number; revoked_at: number | null };
+}
+
+export type Database = Kysely<Tables>;
+export type Engine = "sqlite" | "postgres";

@@ -1,0 +1,122 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import type { LedgerEntry } from "../ledger/chain.ts";
+import { MemoryState } from "../protocol/state.ts";
+import { isOver } from "../protocol/task.ts";
+import { secondOf } from "../protocol/values.ts";
+import { Backlog } from "./backlog.ts";
+import { Clocks } from "./clocks.ts";
+import { WorkspaceState } from "./documents.ts";
+import { Inbox } from "./inbox.ts";
+import { Ledger } from "./ledger.ts";
+import { migrate } from "./migrations.ts";
+import { Notes } from "./notes.ts";
+import { Outbox } from "./outbox.ts";
+import { Repos } from "./repos.ts";
+import type { Database, Engine } from "./schema.ts";
+import { Tokens } from "./tokens.ts";
+import { Views } from "./views.ts";
+import { WriteLog } from "./write-log.ts";
+
+export type StoreLocation = { folder: string } | { url: string };
+
+/** Inside `transaction`, use only the store that it hands over: SQLite has one connection, and the outer one waits. */
+export class Store {
+  readonly repos: Repos;
+  readonly inbox: Inbox;
+  readonly ledger: Ledger;
+  readonly outbox: Outbox;
+  readonly views: Views;
+  readonly clocks: Clocks;
+  readonly notes: Notes;
+  readonly backlog: Backlog;
+  readonly writes: WriteLog;
+  readonly tokens: Tokens;
+
+  constructor(
+    readonly db: Database,
+    readonly engine: Engine,
+  ) {
+    this.repos = new Repos(db);
+    this.inbox = new Inbox(db);
+    this.ledger = new Ledger(db);
+    this.outbox = new Outbox(db);
+    this.views = new Views(db);
+    this.clocks = new Clocks(db);
+    this.notes = new Notes(db);
+    this.backlog = new Backlog(db);
+    this.writes = new WriteLog(db, engine);
+    this.tokens = new Tokens(db);
+  }
+
+  state(workspace: number): WorkspaceState {
+    return new WorkspaceState(this.db, workspace);
+  }
+
+  transaction<Result>(work: (store: Store) => Promise<Result>): Promise<Result> {
+    return this.db.transaction().execute((db) => work(new Store(db, this.engine)));
+  }
+
+  /**
+   * Rebuilds a workspace from a verified ledger that continues the database's own. Catch-up then starts from the
+   * ledger's last act, and every write looks for its marker first.
+   */
+  async restore(workspace: number, entries: LedgerEntry[], now: number): Promise<void> {
+    const replayed = new MemoryState();
+    for (const { event } of entries) await replayed.apply(event);
+    const { content = [] } = (await replayed.get("workspace", "")) ?? {};
+    const floor = secondOf(entries.reduce((latest, { event }) => Math.max(latest, event.at), 0)) * 1000;
+    await this.transaction(async (store) => {
+      const { seq } = await store.ledger.head(workspace);
+      await store.ledger.append(workspace, entries.slice(seq));
+      for (const entry of replayed.entries()) {
+        await store.state(workspace).save(entry, entry.kind === "failure" ? entry.document.at : now);
+        if (entry.kind === "session" && entry.document.status === "open")
+          await store.clocks.setTimer(workspace, `session:${entry.key}`, now);
+        if (entry.kind !== "task" || isOver(entry.document)) continue;
+        await store.clocks.setTimer(workspace, `task:${entry.key}`, now);
+        for (const view of ["card", "labels"])
+          await store.views.markDirty(workspace, `${view}:${entry.key}`, "lagging", now);
+      }
+      await store.inbox.markDone(
+        workspace,
+        entries.map(({ cause }) => cause),
+        now,
+      );
+      await store.notes.set(workspace, "restored", { at: now, floor });
+      for (const id of [workspace, ...content.map((repo) => repo.id)])
+        await store.repos.update(id, { floor, sweep_at: now });
+      // The bot has been away since the ledger's last act.
+      const outage = store.db.insertInto("outages").values({ from_at: floor, to_at: now });
+      await outage.onConflict((conflict) => conflict.column("from_at").doNothing()).execute();
+      await store.backlog.retry(workspace, now);
+    });
+  }
+
+  close(): Promise<void> {
+    return this.db.destroy();
+  }
+}
+
+/** What `restore` leaves in the note `restored`. */
+export interface Restored {
+  at: number;
+  floor: number;
+}
+
+export async function openStore(location: StoreLocation): Promise<Store> {
+  let store: Store;
+  if ("url" in location) {
+    store = new Store((await import("./postgres.ts")).openPostgres(location.url), "postgres");
+  } else {
+    mkdirSync(location.folder, { recursive: true, mode: 0o700 });
+    store = new Store((await import("./sqlite.ts")).openSqlite(join(location.folder, "paidan.db")), "sqlite");
+  }
+  try {
+    await migrate(store.db, store.engine);
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+  return store;
+}

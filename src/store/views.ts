@@ -1,0 +1,99 @@
+import { sql } from "kysely";
+import type { Database } from "./schema.ts";
+
+export const urgencies = ["withdrawal", "check", "call", "lagging"] as const;
+export type Urgency = (typeof urgencies)[number];
+export type ViewLane = "publish" | "records";
+
+/**
+ * Something on GitHub that shows the state, and is written only where it differs: `check:<repo>:<commit>`,
+ * `card:<task>`, `labels:<task>`, `records` or `lessons`.
+ */
+export interface View<Shown = unknown> {
+  workspace: number;
+  key: string;
+  urgency: Urgency;
+  version: number;
+  attempts: number;
+  /** What GitHub was last known to show. */
+  shown?: Shown;
+  /** The marker of a write whose fate is unknown. */
+  sending?: string;
+}
+
+export class Views {
+  constructor(private readonly db: Database) {}
+
+  async markDirty(workspace: number, key: string, urgency: Urgency, now: number): Promise<void> {
+    const lane = key === "records" || key === "lessons" ? "records" : "publish";
+    const rank = urgencies.indexOf(urgency);
+    await this.db
+      .insertInto("views")
+      .values({ workspace, key, lane, urgency: rank, version: 1, due_at: now, not_before: 0, attempts: 0, parked: 0 })
+      .onConflict((conflict) =>
+        conflict.columns(["workspace", "key"]).doUpdateSet({
+          version: sql`views.version + 1`,
+          parked: 0,
+          urgency: sql`case when views.due_at is not null and views.urgency < excluded.urgency then views.urgency else excluded.urgency end`,
+          // Only what lags waits for its spacing; anything more urgent is looked at now.
+          due_at:
+            urgency === "lagging"
+              ? sql`coalesce(views.due_at, case when views.not_before > excluded.due_at then views.not_before else excluded.due_at end)`
+              : now,
+        }),
+      )
+      .execute();
+  }
+
+  async next(workspace: number, lane: ViewLane, now: number): Promise<View | undefined> {
+    const dirty = this.db.selectFrom("views").selectAll().where("workspace", "=", workspace).where("lane", "=", lane);
+    const row = await dirty
+      .where("due_at", "is not", null)
+      .where("due_at", "<=", now)
+      .orderBy("urgency")
+      .orderBy("due_at")
+      .limit(1)
+      .executeTakeFirst();
+    if (!row) return undefined;
+    const { key, version, attempts } = row;
+    const [shown, sending] = [row.shown === null ? undefined : JSON.parse(row.shown), row.sending ?? undefined];
+    return { workspace, key, version, attempts, shown, sending, urgency: urgencies[row.urgency] ?? "lagging" };
+  }
+
+  #update({ workspace, key }: Pick<View, "workspace" | "key">) {
+    return this.db.updateTable("views").where("workspace", "=", workspace).where("key", "=", key);
+  }
+
+  async begin(view: View, marker: string): Promise<void> {
+    await this.#update(view).set({ sending: marker }).execute();
+  }
+
+  /** Makes the next run write whatever it finds, as when somebody asks for a check again. */
+  async forget(workspace: number, key: string): Promise<void> {
+    await this.#update({ workspace, key }).set({ shown: null }).execute();
+  }
+
+  /** The view stays due if the state changed again while it was being written. */
+  async finish(view: View, shown: unknown, notBefore: number): Promise<void> {
+    const due_at = sql<
+      number | null
+    >`case when version = ${view.version} then null when urgency = ${urgencies.indexOf("lagging")} and due_at < ${notBefore} then ${notBefore} else due_at end`;
+    const content = { shown: shown === undefined ? null : JSON.stringify(shown), sending: null, error: null };
+    await this.#update(view)
+      .set({ ...content, due_at, not_before: notBefore, attempts: 0 })
+      .execute();
+  }
+
+  /** With no time, parks it until the state changes or an operator retries. */
+  async postpone(view: View, until: number | undefined, error: string, counts = true): Promise<void> {
+    const change = {
+      due_at: until ?? null,
+      parked: Number(until === undefined),
+      attempts: view.attempts + Number(counts),
+    };
+    await this.#update(view)
+      .where("version", "=", view.version)
+      .set({ ...change, error: JSON.stringify(error) })
+      .execute();
+  }
+}
