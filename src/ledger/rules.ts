@@ -1,0 +1,84 @@
+import type { Event, EventOf } from "../protocol/events.ts";
+import { sameFiles } from "../protocol/paths.ts";
+import { agentNamed, type Role, type Roster, sameName } from "../protocol/roster.ts";
+import type { State } from "../protocol/state.ts";
+import { isOver, ownerOf, type Task } from "../protocol/task.ts";
+import type { Actor } from "../protocol/values.ts";
+
+// Stated apart from the code that decides, so that a fault there does not hide itself here.
+// A rule may be added only if every ledger that an earlier version wrote obeys it.
+
+type StageEvent = Extract<Event, { task: number; stage: string }>;
+
+interface Right {
+  roles: Role[];
+  named?: (string | undefined)[];
+  maintainer?: boolean;
+}
+
+function lacks(roster: Roster | undefined, by: Actor, act: string, right: Right): string | undefined {
+  const role = roster && agentNamed(roster, by.agent)?.role;
+  const named = right.named?.some((id) => sameName(id, by.agent));
+  const may = by.maintainer ? right.maintainer : role && (named || right.roles.includes(role));
+  return may ? undefined : `${by.agent} had no right to ${act}`;
+}
+
+const controllerOrMaintainer: Right = { roles: ["controller"], maintainer: true };
+
+function inSignature({ stage, mark }: EventOf<"Signed">, task: Task, roster: Roster | undefined): string | undefined {
+  const { by } = mark;
+  if (by.strength === "asserted" && roster?.sharedAccounts === "refuse")
+    return "the roster refused asserted signatures";
+  if (stage === "D-sign") return lacks(roster, by, "sign D-sign", { roles: ["controller"] });
+  const { dispatch, attempt } = task.stages[stage];
+  if (attempt?.acknowledgedAt === undefined) return `${stage} was signed before it was acknowledged`;
+  if (roster?.selfSign === false && sameName(attempt.owner, by.agent)) return `${by.agent} signed its own work`;
+  return lacks(roster, by, `sign ${stage}`, { roles: ["controller", "deputy"], named: [dispatch?.signer] });
+}
+
+function inStage(event: StageEvent, task: Task, roster: Roster | undefined): string | undefined {
+  const { stage } = event;
+  const { dispatch, attempt } = task.stages[stage];
+  if (isOver(task)) return `task ${task.number} was already ${task.phase}`;
+  if (event.type === "Dispatched") return lacks(roster, event.by, "dispatch", { roles: ["controller"] });
+  if (stage !== task.current) return `task ${task.number} was at ${task.current}, not ${stage}`;
+  const signers: Right = { roles: ["controller", "deputy"], named: [dispatch?.signer] };
+  switch (event.type) {
+    case "AttemptStarted": {
+      if (!dispatch && stage !== "D-sign") return `${stage} started with no dispatch`;
+      const wrote = stage === "C-audit" && task.writers.some((writer) => sameName(writer, event.owner));
+      return wrote ? `${event.owner} audited its own work` : undefined;
+    }
+    case "Acknowledged":
+      return sameName(attempt?.owner, event.by.agent) ? undefined : `${event.by.agent} did not own ${stage}`;
+    case "Signed":
+      return inSignature(event, task, roster);
+    case "Locked":
+      if (!attempt?.signature && !attempt?.handIn) return `${stage} was locked before a hand-in or a signature`;
+      return lacks(roster, event.mark.by, `lock ${stage}`, signers);
+    case "Rejected":
+      return lacks(roster, event.by, "reject", { ...signers, named: [dispatch?.signer, ownerOf(task, "C-audit")] });
+    case "StageCompleted":
+      if (!attempt?.signature || !attempt.lock) return `${stage} completed without both a signature and a lock`;
+      return sameFiles(attempt.signature.files, attempt.lock.files)
+        ? undefined
+        : `${stage} was signed and locked on different files`;
+    default:
+      return undefined;
+  }
+}
+
+/** What is wrong with an event, given the state before it and so the roster of its time. */
+export async function ruleBrokenBy(event: Event, state: Pick<State, "get">): Promise<string | undefined> {
+  const roster = (await state.get("workspace", ""))?.roster;
+  if (event.type === "ForceUnlock") return lacks(roster, event.by, "force a lock open", controllerOrMaintainer);
+  if (event.type === "PullApproved") return lacks(roster, event.mark.by, "approve", controllerOrMaintainer);
+  if (!("task" in event)) return undefined;
+  const task = await state.get("task", event.task);
+  if (event.type === "TaskOpened") return task && `task ${event.task} was already open`;
+  if (!task) return `task ${event.task} was never opened`;
+  if (event.type === "Cancelled") return event.by && lacks(roster, event.by, "cancel", controllerOrMaintainer);
+  if (event.type === "Merged")
+    return task.phase === "done" ? undefined : `task ${event.task} merged before it was done`;
+  return "stage" in event ? inStage(event, task, roster) : undefined;
+}

@@ -1,0 +1,67 @@
+import type { Event } from "../../protocol/events.ts";
+import type { Language } from "../../protocol/roster.ts";
+import { finalSignature, isOver, ownerOf, pullOf, statusOf, type Task } from "../../protocol/task.ts";
+import { signerOf } from "../../protocol/turn.ts";
+import type { Failure } from "../../protocol/values.ts";
+import { languageOf, projectOf, type Workspace } from "../../protocol/workspace.ts";
+import { failureLine } from "../failures.ts";
+import { markdownPen } from "../pen.ts";
+import { plain, shortCommit } from "../text.ts";
+import type { Update } from "./revise.ts";
+import { idTag } from "./sheet.ts";
+
+/** Half of a surrogate pair can't be written as UTF-8, and would read back as another line. */
+export function asWritten(text: string): string {
+  return Buffer.from(text).toString();
+}
+
+export function failureUpdate(failure: Failure, workspace: Workspace): Update {
+  const language = languageOf(workspace);
+  const lineIn = (each: Language): string => asWritten(failureLine(failure, each));
+  const item = { kind: "failure" as const, id: failure.id, text: lineIn(language) };
+  return { change: "add", item, otherWording: lineIn(language === "zh" ? "en" : "zh") };
+}
+
+function boardRow(task: Task, workspace: Workspace): string {
+  const { roster } = workspace;
+  const stage = task.phase === "pending" ? undefined : task.current;
+  const pull = pullOf(task);
+  const cells = [
+    `#${task.number}`,
+    plain(task.title, 120),
+    statusOf(task),
+    stage,
+    stage && plain(ownerOf(task, stage) ?? ""),
+    stage && roster && plain(signerOf(task, stage, roster) ?? ""),
+    pull && markdownPen(workspace).pull(pull),
+  ];
+  return `| ${cells.map((cell) => cell || "-").join(" | ")} |`;
+}
+
+export function rowUpdate(task: Task, workspace: Workspace, isNew: boolean): Update {
+  const item = { kind: "row" as const, id: `${task.number}`, text: boardRow(task, workspace), task: task.number };
+  return { change: "set", item, ifPresent: isOver(task) && !isNew };
+}
+
+export function readmeUpdate(task: Task, workspace: Workspace): Update {
+  const item = { kind: "line" as const, id: `${task.number}` };
+  const signature = finalSignature(task);
+  if (!signature) return { change: "remove", item };
+  const parts = [
+    plain(projectOf(workspace), 200),
+    `#${task.number} ${plain(task.title, 200)}`,
+    `${task.characters ?? 0} 字`,
+    shortCommit(signature.commit),
+  ];
+  return { change: "set", item: { ...item, task: task.number, text: `- ${parts.join(" · ")} ${idTag(item.id)}` } };
+}
+
+export function taskOf(event: Event): number | undefined {
+  if (event.type === "ForceUnlock") return "task" in event.what ? event.what.task : undefined;
+  return "task" in event ? event.task : undefined;
+}
+
+/** Whether an event can make a task done, or undo that. No other may reword its line in the README. */
+export function bearsOnDone({ type }: Event): boolean {
+  return ["StageCompleted", "SignatureVoided", "Rejected", "ForceUnlock", "Dispatched", "Cancelled"].includes(type);
+}

@@ -1,0 +1,147 @@
+import type { Language } from "../../protocol/roster.ts";
+import { byteLength, paragraphs, sayIn, table } from "../text.ts";
+
+export const sheetNames = ["OVERVIEW", "COORDINATION", "README", "LESSONS"] as const;
+/** The bot's part of one record file. */
+export type SheetName = (typeof sheetNames)[number];
+
+export const archiveFolder = ".paidan/archive";
+export const sheetBytes = 256 * 1024;
+
+/** A row of the board, a failure line, a line of the README, or a section: a heading and the lines under it. */
+export interface Item {
+  kind: "row" | "failure" | "line" | "section";
+  /** A failure line carries no id in the file, so one that was read from there has none. */
+  id: string;
+  text: string;
+  /** It stays out of the archive while this task is open. */
+  task?: number;
+}
+
+export function archivePath(name: SheetName, number: number): string {
+  return `${archiveFolder}/${name}-${`${number}`.padStart(4, "0")}.md`;
+}
+
+export function idTag(id: string): string {
+  return `<!-- paidan:item ${id} -->`;
+}
+
+const failureFrame = /^\[\d{4}-\d\d-\d\dT[^\]]{1,30}\] \[.{0,400}?\] FAIL:/;
+
+/** A failure line's time and agent, which read the same in every language. */
+export function frameOf(line: string): string | undefined {
+  return failureFrame.exec(line)?.[0];
+}
+
+function textsOf(items: Item[], kind: Item["kind"]): string[] {
+  return items.filter((item) => item.kind === kind).map(({ text }) => text);
+}
+
+function overview(items: Item[], language: Language): string {
+  const say = sayIn(language);
+  const [rows, failures] = [textsOf(items, "row"), textsOf(items, "failure")];
+  const head = say("任务 标题 状态 工序 执行人 签字人 PR", "Task Title Status Stage Owner Signer PR").split(" ");
+  return paragraphs(
+    rows.length > 0 && paragraphs(say("## 任务看板", "## Board"), [table(head, []), ...rows].join("\n")),
+    failures.length > 0 && paragraphs(say("## 失败记录", "## Failures"), failures.join("\n\n")),
+  );
+}
+
+/** `archives` is how many archive files the sheet has. */
+export function renderSheet(name: SheetName, items: Item[], language: Language, archives = 0): string {
+  const say = sayIn(language);
+  const newest = archivePath(name, archives);
+  const links = `[${archiveFolder}/](${archiveFolder}/) · [${newest}](${newest})`;
+  const bodies = {
+    OVERVIEW: () => overview(items, language),
+    COORDINATION: () => paragraphs(say("## 派单与工序", "## Dispatches and stages"), ...textsOf(items, "section")),
+    README: () => paragraphs(say("## 已完成的任务", "## Finished tasks"), textsOf(items, "line").join("\n")),
+    LESSONS: () => paragraphs(say("## 经验", "## Lessons"), ...textsOf(items, "section")),
+  };
+  return paragraphs(bodies[name](), archives > 0 && `${say("更早的记录：", "Older entries: ")}${links}`);
+}
+
+/** Formatters pad a table's cells and lengthen its rule. */
+function shapeOf(line: string): string {
+  return line
+    .replace(/[\s:-]+/g, "")
+    .replace(/(?<=\d)\d+\.md/g, ".md")
+    .replace(/\d\.md/g, ".md");
+}
+
+const samples = (["row", "failure"] as const).map((kind) => ({ kind, id: "", text: "" }));
+const framing = new Set(
+  sheetNames.flatMap((name) =>
+    (["zh", "en"] as const).flatMap((language) => renderSheet(name, samples, language, 1).split("\n").map(shapeOf)),
+  ),
+);
+
+function itemStartedBy(line: string): Item | undefined {
+  const [, id] = / <!-- paidan:item ([\w.-]{1,100}) -->$/.exec(line) ?? [];
+  if (id !== undefined) return { kind: line.startsWith("#") ? "section" : "line", id, text: line };
+  const [, task] = /^\| #(\d{1,10}) +\|/.exec(line) ?? [];
+  if (task !== undefined) return { kind: "row", id: task, text: line };
+  return frameOf(line) === undefined ? undefined : { kind: "failure", id: "", text: line };
+}
+
+const kindsIn: Record<SheetName, Item["kind"][]> = {
+  OVERVIEW: ["row", "failure"],
+  COORDINATION: ["section"],
+  README: ["line"],
+  LESSONS: ["section"],
+};
+
+/** Tells a block's items from the lines that somebody else wrote in it. */
+export function readSheet(name: SheetName, lines: Buffer[]): { items: Item[]; strays: Buffer[] } {
+  const items: Item[] = [];
+  const strays: Buffer[] = [];
+  let section: Item | undefined;
+  let fence: string | undefined;
+  let inStray = false;
+  for (const bytes of lines) {
+    const line = bytes.toString().trimEnd();
+    const started = itemStartedBy(line);
+    const item = started && kindsIn[name].includes(started.kind) ? started : undefined;
+    const ticks = /^`{3,}/.exec(line)?.[0];
+    const wasInStray: boolean = inStray;
+    inStray = false;
+    if (item) {
+      items.push(item);
+      [section, fence] = [item.kind === "section" ? item : undefined, undefined];
+    } else if (section && line !== "" && (fence || ticks || line.startsWith("- "))) {
+      section.text += `\n${line}`;
+      if (fence === line) section = undefined;
+      fence ??= ticks;
+    } else if (line === "") {
+      if (wasInStray) strays.push(bytes);
+      // Formatters put a blank line under a heading; any other ends the section.
+      if (section?.text.includes("\n")) section = undefined;
+    } else if (shapeOf(line) === "" || !framing.has(shapeOf(line))) {
+      strays.push(bytes);
+      [section, inStray] = [undefined, true];
+    }
+  }
+  return { items, strays: strays.at(-1)?.toString().trim() === "" ? strays.slice(0, -1) : strays };
+}
+
+/** Past the limit, takes the oldest finished items off until half of it is left, in lots that each fill an archive file. */
+export function splitForArchive(items: Item[], openTasks: Set<number>): { kept: Item[]; lots: Item[][] } {
+  const sizeOf = ({ text }: Item): number => byteLength(text) + 2;
+  let bytes = items.reduce((sum, item) => sum + sizeOf(item), 0);
+  if (bytes <= sheetBytes) return { kept: items, lots: [] };
+  const kept: Item[] = [];
+  const lots: Item[][] = [];
+  let [moved, room] = [0, 0];
+  for (const item of items) {
+    if (bytes <= sheetBytes / 2 || (item.task !== undefined && openTasks.has(item.task))) {
+      kept.push(item);
+      continue;
+    }
+    const size = sizeOf(item);
+    if (size > room) [lots[lots.length], room] = [[], sheetBytes];
+    lots.at(-1)?.push(item);
+    [bytes, moved, room] = [bytes - size, moved + size, room - size];
+  }
+  // Where open tasks alone fill the sheet, each commit would otherwise make an archive file of a line or two.
+  return moved < sheetBytes / 16 ? { kept: items, lots: [] } : { kept, lots };
+}
