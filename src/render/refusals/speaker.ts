@@ -2,6 +2,7 @@ import { rosterPath } from "../../protocol/roster.ts";
 import { withSpeaker } from "../commands.ts";
 import { describeProblem } from "../problems.ts";
 import { faultSentence } from "../reasons.ts";
+import { dispatchTemplate } from "../template.ts";
 import { presentTurn, type Wordings } from "./wording.ts";
 
 const minimalRoster = `agents:
@@ -71,12 +72,18 @@ export const speakerWordings: Wordings<
       'Post it again without "as", or use that agent\'s own account or token.',
     ),
   }),
-  "say-who": ({ command, candidates }, { say, list }) => {
+  "say-who": ({ command, candidates }, { say, list }, scene) => {
     const [only, another] = candidates;
+    // The refusal lacks the command's own words, and a bare /cancel or /unlock would hit something else.
+    const takesWords = /^\/(cancel|unlock|reject|fail|lesson|bifrost)$/.test(command);
+    const typed = command === "/dispatch" ? dispatchTemplate(scene) : command + (takesWords ? " <…>" : "");
     return {
       cause: say("无法确定这个账号此刻代表谁。", "It is not clear whom this account speaks for."),
-      step: say(`用 as 写明身份：${list(candidates)}。`, `Say who you are with "as": ${list(candidates)}.`),
-      command: withSpeaker(command.slice(0, 3000), only && !another && !only.includes("*") ? only : "<agent>"),
+      step: say(
+        `重发命令，用 as 写明身份：${list(candidates)}。`,
+        `Repeat the command with "as" and your id: ${list(candidates)}.`,
+      ),
+      command: withSpeaker(typed, only && !another && !only.includes("*") ? only : "<agent>"),
     };
   },
   "token-required": ({ agent, act }, { say, code }, { task }) => ({

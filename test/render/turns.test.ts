@@ -1,0 +1,145 @@
+import { describe, expect, test } from "vitest";
+import { acts } from "../../src/protocol/acts.ts";
+import { turnActions, turnOf } from "../../src/protocol/turn.ts";
+import { stallCauses } from "../../src/protocol/values.ts";
+import { renderCard } from "../../src/render/card.ts";
+import { describeTurn, nextCommand } from "../../src/render/next.ts";
+import { renderAlert, renderCall, renderHelp, renderRelay, renderStatus } from "../../src/render/notices.ts";
+import { readComment } from "../../src/syntax/comment.ts";
+import { taskReferences } from "../../src/syntax/links.ts";
+import * as make from "./scenes.ts";
+
+const { dispatched, head, hostile, liveParts, pullOf, started, taskAfter, wholeLife, workspaceOf } = make;
+const stage = "A-draft";
+const stalled = (cause) => [...wholeLife.slice(0, 2), { type: "Stalled", cause }];
+const histories = [...wholeLife.map((_, count) => wholeLife.slice(0, count)), wholeLife, ...stallCauses.map(stalled)];
+
+function at(events, workspace = workspaceOf(), pull = pullOf()) {
+  const scene = { workspace, task: taskAfter(events), pull };
+  const turn = turnOf(scene.task, workspace.roster);
+  const call = renderCall({ kind: "call", task: 12, turn }, scene);
+  return { scene, turn, call, command: nextCommand(scene, turn), card: renderCard(scene, { enforced: true }) };
+}
+
+describe.each(make.languages)("in %s", (language) => {
+  test("every turn and stall names its agent and gives a command that reads back", async () => {
+    const kinds = { dispatch: "dispatch", wait: "status", ack: "ack", work: "sign", sign: "sign", lock: "lock" };
+    const seen = new Set();
+    for (const events of histories) {
+      const { scene, turn, call, command, card } = at(events, workspaceOf(language));
+      seen.add(turn.action);
+      expect(describeTurn(scene, turn)).toContain(turn.agent);
+      for (const text of [call, card]) expect(text).toContain(`\`\`\`\n${command}\n\`\`\``);
+      expect(call + card).not.toMatch(/undefined|NaN|false/);
+      expect(liveParts(call).filter((part) => part.startsWith("@"))).toEqual([`@${turn.agent}-login`]);
+      expect(liveParts(card).filter((part) => part.startsWith("@"))).toEqual([]);
+      if (command.startsWith("gh ")) continue;
+      const kind = kinds[turn.action] ?? expect.stringMatching(/dispatch|cancel/);
+      expect(await readComment(command.replaceAll("<agent>", "writer"))).toMatchObject({
+        requests: [{ kind }],
+        problems: [],
+      });
+    }
+    expect(seen).toEqual(new Set(turnActions));
+  });
+
+  test("the next stage's template carries over what is known, in a content repository too", async () => {
+    const workspace = workspaceOf(language, {}, [{ id: 2, name: "acme/novel" }]);
+    const events = [dispatched(stage, { outputs: ["a.md", "b/{c,d}.md"] }, 2), ...wholeLife.slice(1, 7)];
+    const { command, call } = at(events, workspace);
+    const { requests } = await readComment(command.replace("<agent>", "writer"));
+    const outputs = ["acme/novel:a.md", "acme/novel:b/{c,d}.md"];
+    expect(requests).toMatchObject([
+      { stage: "B-refine", outputs, signer: "checker", expect: "800-1200 字, calm tone" },
+    ]);
+    expect(call).toContain("acme/hub#12");
+    const line = /`((?:任务|Task): [^`]+)`/.exec(at(events.slice(0, 2), workspace).call)[1];
+    expect(taskReferences(line)).toEqual([{ repo: "acme/hub", number: 12, form: "task" }]);
+  });
+
+  test.each([hostile, "长".repeat(10_000), "<`".repeat(5000)])(
+    "users' text stays inert and within size (%#)",
+    (text) => {
+      const fields = { task: text, expect: text, inputs: Array(200).fill(text), outputs: Array(200).fill(text) };
+      const events = [
+        ...["A-draft", "B-refine", "C-audit"].map((each) => dispatched(each, fields)),
+        { type: "Rejected", stage, to: stage, by: make.actor("checker"), reason: text },
+        started(stage, { reason: "rework" }),
+      ];
+      const pull = pullOf({ verdict: make.verdictOf({ reasons: make.reasonsWith(text) }) });
+      const { scene, call } = at(events, workspaceOf(language), pull);
+      const cause = { code: "overlap", paths: fields.outputs, holder: 7 };
+      const failure = { kind: "lock-conflict", agent: "writer", cause, remedy: { code: "dispatch-refused" } };
+      const comments = [
+        call,
+        renderCard({ ...scene, task: taskAfter(events, text) }, { enforced: false, recordsMovedTo: text }),
+        renderStatus({ workspace: scene.workspace, pull }),
+        renderAlert({ kind: "alert", failure }, scene),
+        renderRelay("writer", { kind: "reject", reason: text }, language),
+      ];
+      for (const comment of comments) {
+        expect(comment.length).toBeLessThan(65_000);
+        expect(comment).not.toContain("<!--");
+        const own = /^(@(writer|lead)-login|#(7|12|13)|<details><summary>[^<]+<\/summary>|<\/details>)$/;
+        expect(liveParts(comment).filter((part) => !own.test(part))).toEqual([]);
+      }
+      expect(call).toMatch(/\n\/ack\n```$/);
+    },
+  );
+
+  test("help lists every act and is itself no command", async () => {
+    const help = renderHelp(language);
+    for (const { summary } of Object.values(acts)) expect(help).toContain(summary[language]);
+    expect((await readComment(help)).requests).toEqual([]);
+  });
+});
+
+test("the command fits the account", () => {
+  const shared = workspaceOf("en", { checker: { role: "verifier", github: "writer-login" } });
+  expect(at(wholeLife.slice(0, 2), shared).command).toBe("/ack");
+  expect(at(wholeLife.slice(0, 4), shared).command).toBe("/sign as checker");
+  expect(at(wholeLife.slice(0, 4), shared).call).not.toContain("approving review");
+  expect(at(wholeLife.slice(0, 4)).call).toMatch(/calm tone.*approving review/s);
+  expect(at(wholeLife.slice(0, -3)).command).toBe("/sign D");
+  const offline = workspaceOf("en", { writer: { role: "worker" }, lead: { role: "controller" } });
+  expect(at(wholeLife.slice(0, 2), offline).command).toBe("paidan ack 12");
+  expect(at(wholeLife.slice(0, -3), offline).command).toBe("paidan sign 12 --stage D-sign");
+  expect(at(stalled("silent"), offline).command).toContain("--task 'Write chapter one' --input 'outline.md#L1-L40'");
+});
+
+test("a call says why it is made again, and an overdue one reaches the controller", () => {
+  const sources = [{ path: "outline.md", task: 7, commit: head }];
+  const { call } = at([...wholeLife.slice(0, 2), started(stage, { owner: "checker", reason: "backup", sources })]);
+  expect(call).toMatch(new RegExp(`backup: \`writer\`.*${head}.*within 5m`, "s"));
+  const { scene, turn } = at(wholeLife.slice(0, 4));
+  expect(renderCall({ kind: "call", task: 12, turn, overdue: "controller" }, scene)).toMatch(
+    /^@lead-login .*checker.*24h/s,
+  );
+});
+
+test("the card changes with every act, but not with a push", () => {
+  const later = [
+    { type: "HandedIn", stage, mark: make.mark("writer", "e5".repeat(20)) },
+    { type: "Locked", stage, mark: make.mark("checker"), patterns: ["a.md"] },
+    { type: "Rejected", stage, to: stage, by: make.actor("checker"), reason: "no" },
+    started(stage),
+    started(stage),
+    dispatched("C-audit"),
+    dispatched("C-audit", { task: "Read it twice" }),
+  ];
+  for (const events of [wholeLife, [...wholeLife.slice(0, 4), ...later]]) {
+    expect(new Set(events.map((_, index) => at(events.slice(0, index + 1)).card)).size).toBe(events.length);
+  }
+  const lapsed = [...wholeLife.slice(0, 5), { type: "SignatureVoided", stage, why: "content-changed" }];
+  expect(at(lapsed).command).toBe(`/sign A ${head}`);
+  expect(at(lapsed).card).toBe(at(lapsed, workspaceOf(), pullOf({ head: "f6".repeat(20) })).card);
+});
+
+test("the card warns only of what is known, and renders with no roster", () => {
+  const { scene } = at(wholeLife);
+  expect(renderCard(scene, { enforced: undefined })).not.toContain("WARNING");
+  expect(renderCard(scene, { enforced: false })).toContain("does not stop a merge");
+  expect(renderCard(scene, { enforced: true, recordsMovedTo: "paidan-records" })).toContain("`paidan-records`");
+  const workspace = { ...scene.workspace, roster: undefined };
+  expect(renderCard({ ...scene, workspace }, { enforced: true })).toContain("checker (account)");
+});
