@@ -1,7 +1,7 @@
 export const sessionLimits = {
   /** Code points of one message, or of one summary. */
   message: 8000,
-  turns: 500,
+  turns: 200,
   targets: 20,
   id: 100,
 } as const;

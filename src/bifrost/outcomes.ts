@@ -14,17 +14,9 @@ export type SessionRefusal =
   | { code: "not-asker"; session: string; asker: string }
   | { code: "copied-judgement"; session: string; speaker: string };
 
-/** An earlier session's conclusion that bears on a question. */
-export interface Related {
-  session: string;
-  issue?: number;
-  asker: string;
-  judgement: string;
-}
-
 /** `relayed`: it was not written in the session's thread, so the bot must show its text there. */
 export type SessionNotice =
-  | { kind: "session"; session: string; says: "turn"; turn: number; relayed: boolean; related: Related[] }
+  | { kind: "session"; session: string; says: "turn"; turn: number; relayed: boolean }
   | { kind: "session"; session: string; says: "ending"; ending: number; relayed: boolean }
   /** `thread` is a second issue for the session, to be closed with a link to the first. */
   | { kind: "session"; session: string; says: "duplicate"; thread: Thread };

@@ -1,6 +1,8 @@
 import type { z } from "zod";
+import { sameName } from "../protocol/roster.ts";
 import type { Actor, Instant } from "../protocol/values.ts";
 import type { conclusionSchema, SessionEvent, turnSchema } from "./events.ts";
+import { topicsOf, topicTerm } from "./topics.ts";
 
 export type SessionTurn = z.infer<typeof turnSchema>;
 export type Conclusion = z.infer<typeof conclusionSchema>;
@@ -13,6 +15,8 @@ export interface Session {
   turns: SessionTurn[];
   /** A session that was reopened has ended more than once. */
   endings: { by: Actor; at: Instant; conclusion?: Conclusion }[];
+  /** Who has been spoken to and has not spoken since, each with the index of that turn. */
+  awaiting: { agent: string; turn: number }[];
   activeAt: Instant;
 }
 
@@ -22,24 +26,57 @@ export function sessionKey(id: string): string {
 
 export function evolveSession(session: Session | undefined, event: SessionEvent): Session {
   if (event.type === "SessionOpened") {
-    return { id: event.session, issue: event.issue, status: "open", turns: [], endings: [], activeAt: event.at };
+    const { session: id, issue, at } = event;
+    return { id, issue, status: "open", turns: [], endings: [], awaiting: [], activeAt: at };
   }
   if (!session) throw new Error(`${event.type} came before its session was opened.`);
   switch (event.type) {
     case "SessionThreaded":
       return { ...session, issue: event.issue };
-    case "SessionTurnTaken":
-      return { ...session, status: "open", turns: [...session.turns, event.turn], activeAt: event.at };
+    case "SessionTurnTaken": {
+      const { by, to } = event.turn;
+      const awaiting = [
+        ...session.awaiting.filter(({ agent }) => ![by.agent, ...to].some((id) => sameName(id, agent))),
+        ...to.map((agent) => ({ agent, turn: session.turns.length })),
+      ];
+      return { ...session, status: "open", turns: [...session.turns, event.turn], awaiting, activeAt: event.at };
+    }
     case "SessionWentDormant":
       return { ...session, status: "dormant" };
     case "SessionEnded": {
       const ending = { by: event.by, at: event.at, conclusion: event.conclusion };
-      return { ...session, status: "closed", endings: [...session.endings, ending], activeAt: event.at };
+      return { ...session, status: "closed", endings: [...session.endings, ending], awaiting: [], activeAt: event.at };
     }
   }
 }
 
+export function askerOf(session: Session): string | undefined {
+  return session.turns[0]?.by.agent;
+}
+
+export function conclusionOf(session: Session): Conclusion | undefined {
+  return session.endings.findLast(({ conclusion }) => conclusion)?.conclusion;
+}
+
+/** The topics that a concluded session is remembered under. */
+export function concludedTopics(session: Session): string[] {
+  const conclusion = conclusionOf(session);
+  if (!conclusion) return [];
+  return [
+    ...new Set([
+      ...topicsOf(session.id, session.turns[0]?.message ?? ""),
+      ...topicsOf(session.id, conclusion.judgement),
+    ]),
+  ];
+}
+
 /** What a session can be found by. */
 export function sessionIndex(session: Session): string[] {
-  return session.issue === undefined ? [] : [`issue:${session.issue}`];
+  const endedAt = session.endings.at(-1)?.at ?? 0;
+  return [
+    ...(session.issue === undefined ? [] : [`issue:${session.issue}`]),
+    ...(session.status === "closed" ? [] : ["live"]),
+    ...(session.status === "open" ? session.awaiting.map(({ agent }) => `awaits:${agent.toLowerCase()}`) : []),
+    ...concludedTopics(session).map((topic) => topicTerm(topic, endedAt)),
+  ];
 }

@@ -1,3 +1,4 @@
+import { checkNoDispatch, discuss } from "../bifrost/rules.ts";
 import { approve } from "./approvals.ts";
 import { dispatch } from "./dispatching.ts";
 import type { Draft } from "./draft.ts";
@@ -84,7 +85,7 @@ async function rule(draft: Draft, act: Act, request: Request, dispatches: Dispat
       return cancel(draft, act, task, request);
     case "bifrost":
     case "summary":
-      return { code: "no-task" };
+      return discuss(draft, act, request);
   }
   if (!task) return act.review ? undefined : { code: "no-task" };
   const elsewhere = act.isPull && task.pull !== act.thread.number && task.formerPulls.includes(act.thread.number);
@@ -116,7 +117,7 @@ export async function decide(draft: Draft, act: Act, requests: Request[], proble
     await settle(draft);
   }
   const dispatches = requests.filter((request) => request.kind === "dispatch");
-  const outcome: Outcome = { accepted: [], skipped: [] };
+  const outcome: Outcome = { accepted: [], skipped: [], refusal: await checkNoDispatch(draft, act, requests) };
   for (const request of requests) {
     if (request.kind === "dispatch" && request !== dispatches[0]) continue;
     const heldBack = problems.length > 0 && (granting.includes(request.kind) || request.kind === "cancel");

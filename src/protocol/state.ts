@@ -34,6 +34,8 @@ export type Entry = { [K in Kind]: { kind: K; key: string; document: Documents[K
 export interface Query {
   equal?: string[];
   prefix?: string[];
+  /** For each prefix, this many of the first terms are enough. */
+  limit?: number;
 }
 
 export interface State {

@@ -1,6 +1,11 @@
+import { lensTable } from "../bifrost/lenses.ts";
 import type { SessionRefusal } from "../bifrost/outcomes.ts";
+import { askerOf, type Session, type SessionTurn } from "../bifrost/session.ts";
 import type { Refusal } from "../protocol/refusals.ts";
-import type { Language } from "../protocol/roster.ts";
+import { agentNamed, type Language, sameName } from "../protocol/roster.ts";
+import type { Actor } from "../protocol/values.ts";
+import { languageOf, type Workspace } from "../protocol/workspace.ts";
+import { bullets, code, comment, fenced, mention, plain, sayIn } from "./text.ts";
 
 type Wording = Record<Language, [cause: string, next: string]>;
 type Wordings = { [Code in SessionRefusal["code"]]: (refusal: Extract<SessionRefusal, { code: Code }>) => Wording };
@@ -101,4 +106,83 @@ export function describeSessionRefusal(refusal: SessionRefusal, language: Langua
   const word = wordings[refusal.code] as (refusal: SessionRefusal) => Wording;
   const [cause, next] = word(refusal)[language];
   return { cause, next };
+}
+
+/** Relayed text starts with `<Speaker>`. A display name is anybody's to choose, so the agent follows it. */
+function byline({ agent, strength }: Actor, speaker = agent): string {
+  return `${code(`<${speaker}>`, 110)} (${sameName(speaker, agent) ? "" : `${plain(agent, 100)}, `}${strength})`;
+}
+
+function called(workspace: Workspace, id: string): string {
+  return `${mention(workspace.roster && agentNamed(workspace.roster, id)?.login)}**${plain(id, 100)}**`;
+}
+
+function instruction(workspace: Workspace, session: Session, { to, passTo, lens }: SessionTurn): string {
+  const language = languageOf(workspace);
+  const say = sayIn(language);
+  const who = to.map((id) => called(workspace, id)).join(" ");
+  if (passTo) {
+    const command = fenced(`/bifrost ${session.id} target=${passTo.filter((id) => !to.includes(id)).join(",")}`);
+    return `${who} ${say("请把这个问题转给各位:", "Please pass this question round:")}\n\n${command}`;
+  }
+  if (lens) return `${who} ${say("请在本串回复作答。", "Please answer with a comment in this thread.")}`;
+  const choice = say("请继续追问,或写下你自己的结论:", "Ask on, or end with your own conclusion:");
+  return `${who} ${choice}\n\n${fenced(summaryForm[language])}`;
+}
+
+/** Calls whoever must speak next, and shows the message if it was not written in the thread. */
+export function renderTurn(workspace: Workspace, session: Session, index: number, relayed: boolean): string {
+  const language = languageOf(workspace);
+  const say = sayIn(language);
+  const turn = session.turns[index] as SessionTurn;
+  const { by, speaker, message, lens, context } = turn;
+  const related = (context?.related ?? []).map(
+    (past) =>
+      `${plain(past.session)}${past.issue ? ` #${past.issue}` : ""}, ${plain(past.asker)}: ${plain(past.judgement)}`,
+  );
+  const earlier = lens && context && index > 0;
+  return comment(
+    relayed && byline(by, speaker),
+    relayed && message !== "" && fenced(message),
+    lens && `${say("视角", "Lens")}: **${lens}**. ${lensTable[lens].asks[language]}`,
+    earlier && say(`此前的 ${index} 条发言见上文。`, `Earlier turns, above: ${index}.`),
+    related.length > 0 && `${say("相关的既往结论:", "Related past conclusions:")}\n${bullets(related)}`,
+    instruction(workspace, session, turn),
+  );
+}
+
+export function renderEnding(workspace: Workspace, session: Session, index: number, relayed: boolean): string {
+  const say = sayIn(languageOf(workspace));
+  const { by, conclusion } = session.endings[index] as Session["endings"][number];
+  const who = `**${plain(by.agent, 100)}**`;
+  if (!conclusion)
+    return comment(
+      relayed && byline(by),
+      say(`${who} 结束了讨论,没有汇总。`, `${who} closed the discussion with no summary.`),
+    );
+  const { agreements, disagreements, judgement } = conclusion;
+  return comment(
+    relayed && byline(by),
+    relayed && fenced(`【协作汇总】\n一致的观点: ${agreements}\n分歧点: ${disagreements}\n我的综合判断: ${judgement}`),
+    say(
+      `已记为提问者 ${who} 自己的结论,不代表共识。`,
+      `Recorded as the own conclusion of the asker, ${who}, not as a consensus.`,
+    ),
+  );
+}
+
+/** The body of a thread that the bot opens. */
+export function renderSessionIntro(workspace: Workspace, session: Session): string {
+  const asker = `**${plain(askerOf(session) ?? "", 100)}**`;
+  return sayIn(languageOf(workspace))(
+    `${asker} 发起的讨论。名册里的 agent 在本串的每条评论都是一次发言;提问者以【协作汇总】结束。`,
+    `A discussion that ${asker} began. Each comment here by an agent is a turn, and the asker ends it with a 【协作汇总】.`,
+  );
+}
+
+export function renderDuplicate(workspace: Workspace, { id, issue }: Session): string {
+  return sayIn(languageOf(workspace))(
+    `${plain(id)} 已经有讨论串:#${issue}。请到那里继续。`,
+    `${plain(id)} already has a thread: #${issue}. Please go on there.`,
+  );
 }

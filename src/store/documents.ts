@@ -52,7 +52,7 @@ export class WorkspaceState implements State, Stored {
     });
   }
 
-  async #keys(kind: Kind, { equal = [], prefix = [] }: Query): Promise<string[]> {
+  async #keys(kind: Kind, { equal = [], prefix = [], limit }: Query): Promise<string[]> {
     const terms = this.db
       .selectFrom("terms")
       .select("key")
@@ -60,9 +60,10 @@ export class WorkspaceState implements State, Stored {
       .where("kind", "=", kind);
     const queries = [
       ...batches(equal.map(termOf)).map((some) => terms.where("term", "in", some)),
-      ...[...new Set(prefix.map(termOf))].map((start) =>
-        terms.where("term", ">=", start).where("term", "<", `${start}\u{10FFFF}`),
-      ),
+      ...[...new Set(prefix.map(termOf))].map((start) => {
+        const range = terms.where("term", ">=", start).where("term", "<", `${start}\u{10FFFF}`);
+        return limit === undefined ? range : range.orderBy("term").limit(limit);
+      }),
     ];
     const keys = new Set<string>();
     for (const query of queries) for (const { key } of await query.execute()) keys.add(key);
@@ -80,6 +81,25 @@ export class WorkspaceState implements State, Stored {
 
   async find<K extends Kind>(kind: K, query: Query): Promise<Documents[K][]> {
     return (await this.search(kind, query)).map(({ document }) => document);
+  }
+
+  /** In the order of their keys, so that paging misses nothing that changes meanwhile. `prefix` is of an index term. */
+  async page<K extends Kind>(kind: K, limit: number, after = "", prefix?: string): Promise<Found<K>[]> {
+    const keys = this.db
+      .selectFrom(prefix === undefined ? "documents" : "terms")
+      .select("key")
+      .distinct()
+      .where("workspace", "=", this.workspace)
+      .where("kind", "=", kind)
+      .where("key", ">", after);
+    const some =
+      prefix === undefined ? keys : keys.where("term", ">=", prefix).where("term", "<", `${prefix}\u{10FFFF}`);
+    const found: Found<K>[] = [];
+    for (const { key } of await some.orderBy("key").limit(limit).execute()) {
+      const document = await this.get(kind, key);
+      if (document) found.push({ key, document });
+    }
+    return found;
   }
 
   /** The most recently changed first. */

@@ -1,0 +1,164 @@
+import type { Draft } from "../protocol/draft.ts";
+import type { Refusal, Ruling } from "../protocol/refusals.ts";
+import type { BifrostRequest, Request, SummaryRequest } from "../protocol/requests.ts";
+import { controllerOf, milliseconds, sameName } from "../protocol/roster.ts";
+import { type Act, authorise, isRefusal } from "../protocol/speaker.ts";
+import type { State } from "../protocol/state.ts";
+import type { Actor, Thread } from "../protocol/values.ts";
+import { copiedFrom } from "./copying.ts";
+import { lensFor } from "./lenses.ts";
+import { codePointsIn, sessionLimits } from "./limits.ts";
+import { relatedConclusions } from "./related.ts";
+import { route } from "./routing.ts";
+import { askerOf, type Session, sessionKey } from "./session.ts";
+
+export async function sessionOfThread(state: State, { repo, number }: Thread): Promise<Session | undefined> {
+  if ((await state.get("workspace", ""))?.hub.id !== repo) return undefined;
+  return (await state.find("session", { equal: [`issue:${number}`] }))[0];
+}
+
+async function isOwnThread(draft: Draft, act: Act, session: Session): Promise<boolean> {
+  return (
+    "account" in act.from && act.thread.number === session.issue && act.thread.repo === (await draft.workspace()).hub.id
+  );
+}
+
+function speakerIn(
+  draft: Draft,
+  act: Act,
+  as: string | undefined,
+  likely: (string | undefined)[],
+): Promise<Actor | Refusal> {
+  return authorise(draft, act, { act: "bifrost", as, likely });
+}
+
+function checkLength(session: string, text: string): Ruling {
+  const [length, limit] = [codePointsIn(text), sessionLimits.message];
+  return length > limit ? { code: "message-too-long", session, length, limit } : undefined;
+}
+
+async function open(draft: Draft, id: string, issue?: number): Promise<Session> {
+  await draft.emit({ type: "SessionOpened", session: id, issue });
+  return (await draft.get("session", sessionKey(id))) as Session;
+}
+
+/** An agent has opened an issue titled with a session's id. The first such issue is the session's thread. */
+export async function claimThread(draft: Draft, thread: Thread, id: string): Promise<void> {
+  const session = await draft.get("session", sessionKey(id));
+  if (!session) await open(draft, id, thread.number);
+  else if (session.issue !== thread.number)
+    draft.notices.push({ kind: "session", session: session.id, says: "duplicate", thread });
+}
+
+async function takeTurn(draft: Draft, act: Act, request: BifrostRequest, known: Session | undefined): Promise<Ruling> {
+  const likely = known ? [...known.awaiting.map(({ agent }) => agent), askerOf(known)] : [];
+  const by = await speakerIn(draft, act, request.as, likely);
+  if (isRefusal(by)) return by;
+  const session = known ?? (await open(draft, request.session));
+  const { id, turns } = session;
+  const { message, speaker } = request;
+  const question = turns.findLast((turn) => turn.lens !== undefined && turn.message !== "");
+  if (message === "" && (!question || request.targets.length === 0)) return { code: "empty-message", session: id };
+  if (turns.length >= sessionLimits.turns) return { code: "session-full", session: id, limit: sessionLimits.turns };
+  const routed = checkLength(id, message) ?? route(await draft.roster(), session, by.agent, request.targets);
+  if (isRefusal(routed)) return routed;
+  const { to, passTo, isQuestion } = routed;
+  const passesRound = message === "" || (question?.passTo !== undefined && question.to.includes(by.agent));
+  const chosen = passesRound ? question?.lens : lensFor(message, question?.lens);
+  const lens = isQuestion ? (request.lens ?? chosen) : undefined;
+  const withContext = request.context ?? (passesRound && isQuestion ? question?.context !== undefined : true);
+  const related =
+    withContext && isQuestion ? await relatedConclusions(draft, id, message || (question?.message ?? "")) : [];
+  const context = withContext ? { related } : undefined;
+  await draft.emit({
+    type: "SessionTurnTaken",
+    session: id,
+    turn: { by, at: draft.at, speaker, message, to, passTo, lens, context },
+  });
+  const relayed = !(await isOwnThread(draft, act, session));
+  draft.notices.push({ kind: "session", session: id, says: "turn", turn: turns.length, relayed });
+  draft.timers.set(`session:${sessionKey(id)}`, draft.at + milliseconds((await draft.roster()).bifrost.dormantAfter));
+  return undefined;
+}
+
+async function end(
+  draft: Draft,
+  act: Act,
+  session: Session,
+  by: Actor,
+  conclusion?: Session["endings"][number]["conclusion"],
+): Promise<Ruling> {
+  await draft.emit({ type: "SessionEnded", session: session.id, by, conclusion });
+  const relayed = !(await isOwnThread(draft, act, session));
+  draft.notices.push({ kind: "session", session: session.id, says: "ending", ending: session.endings.length, relayed });
+  draft.timers.set(`session:${sessionKey(session.id)}`, undefined);
+  return undefined;
+}
+
+export async function closeSession(draft: Draft, act: Act, session: Session, as?: string): Promise<Ruling> {
+  const controller = controllerOf(await draft.roster()).id;
+  const asker = askerOf(session);
+  const by = await speakerIn(draft, act, as, [asker, controller]);
+  if (isRefusal(by)) return by;
+  if (session.status === "closed") return undefined;
+  const may = asker === undefined || sameName(by.agent, asker) || sameName(by.agent, controller);
+  return may ? end(draft, act, session, by) : { code: "not-asker", session: session.id, asker };
+}
+
+async function conclude(draft: Draft, act: Act, request: SummaryRequest): Promise<Ruling> {
+  const { agreements, disagreements, judgement } = request;
+  const session =
+    request.session === undefined
+      ? await sessionOfThread(draft, act.thread)
+      : await draft.get("session", sessionKey(request.session));
+  const asker = session && askerOf(session);
+  const by = await speakerIn(draft, act, request.as, [asker]);
+  if (isRefusal(by)) return by;
+  if (!session || asker === undefined) return { code: "no-session", session: request.session ?? session?.id };
+  if (!sameName(by.agent, asker)) return { code: "not-asker", session: session.id, asker };
+  // "Close with comment" may deliver the closing first, so a session closed with no summary still takes one.
+  if (session.status === "closed" && session.endings.at(-1)?.conclusion)
+    return { code: "session-closed", session: session.id };
+  const tooLong = checkLength(session.id, agreements + disagreements + judgement);
+  if (tooLong) return tooLong;
+  const speaker = copiedFrom(judgement, asker, session.turns);
+  if (speaker) return { code: "copied-judgement", session: session.id, speaker };
+  return end(draft, act, session, by, { agreements, disagreements, judgement });
+}
+
+/** Rules on a message, a closing or a summary. A refused one leaves no session behind. */
+export async function discuss(draft: Draft, act: Act, request: BifrostRequest | SummaryRequest): Promise<Ruling> {
+  if (request.kind === "summary") return conclude(draft, act, request);
+  const session = await draft.get("session", sessionKey(request.session));
+  if (request.close) {
+    if (!session) return { code: "no-session", session: request.session };
+    return request.message
+      ? { code: "close-with-message", session: session.id }
+      : closeSession(draft, act, session, request.as);
+  }
+  const undo = draft.savepoint();
+  const refusal = await takeTurn(draft, act, request, session);
+  if (refusal) undo();
+  return refusal;
+}
+
+/** A dispatch in a session's thread, or inside a message, refuses all that came with it. */
+export async function checkNoDispatch(state: State, act: Act, requests: Request[]): Promise<Ruling> {
+  const last = requests.findLastIndex(({ kind }) => kind === "dispatch");
+  if (last < 0) return undefined;
+  const message = requests.slice(0, last).find((request) => request.kind === "bifrost");
+  const session = message?.session ?? (await sessionOfThread(state, act.thread))?.id;
+  return session === undefined ? undefined : { code: "dispatch-in-session", session };
+}
+
+/** Runs when a session's timer is due. The draft's time is the present. */
+export async function expireSession(draft: Draft, key: string): Promise<void> {
+  const session = await draft.get("session", key);
+  const due =
+    session?.status === "open"
+      ? session.activeAt + milliseconds((await draft.roster()).bifrost.dormantAfter)
+      : undefined;
+  const isDue = session && due !== undefined && due <= draft.at;
+  if (isDue) await draft.emit({ type: "SessionWentDormant", session: session.id });
+  draft.timers.set(`session:${key}`, isDue ? undefined : due);
+}
