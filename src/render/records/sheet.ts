@@ -1,5 +1,5 @@
 import type { Language } from "../../protocol/roster.ts";
-import { byteLength, paragraphs, sayIn, table } from "../text.ts";
+import { paragraphs, sayIn, table } from "../text.ts";
 
 export const sheetNames = ["OVERVIEW", "COORDINATION", "README", "LESSONS"] as const;
 /** The bot's part of one record file. */
@@ -7,6 +7,8 @@ export type SheetName = (typeof sheetNames)[number];
 
 export const archiveFolder = ".paidan/archive";
 export const sheetBytes = 256 * 1024;
+/** What is left for items beside the headings and markers. */
+const itemBytes = sheetBytes - 1024;
 
 /** A row of the board, a failure line, a line of the README, or a section: a heading and the lines under it. */
 export interface Item {
@@ -124,11 +126,18 @@ export function readSheet(name: SheetName, lines: Buffer[]): { items: Item[]; st
   return { items, strays: strays.at(-1)?.toString().trim() === "" ? strays.slice(0, -1) : strays };
 }
 
+function sizeOf(items: Item[]): number {
+  return items.reduce((sum, { text }) => sum + Buffer.byteLength(text) + 2, 0);
+}
+
+export function isOverfull(items: Item[]): boolean {
+  return sizeOf(items) > itemBytes;
+}
+
 /** Past the limit, takes the oldest finished items off until half of it is left, in lots that each fill an archive file. */
 export function splitForArchive(items: Item[], openTasks: Set<number>): { kept: Item[]; lots: Item[][] } {
-  const sizeOf = ({ text }: Item): number => byteLength(text) + 2;
-  let bytes = items.reduce((sum, item) => sum + sizeOf(item), 0);
-  if (bytes <= sheetBytes) return { kept: items, lots: [] };
+  if (!isOverfull(items)) return { kept: items, lots: [] };
+  let bytes = sizeOf(items);
   const kept: Item[] = [];
   const lots: Item[][] = [];
   let [moved, room] = [0, 0];
@@ -137,8 +146,8 @@ export function splitForArchive(items: Item[], openTasks: Set<number>): { kept: 
       kept.push(item);
       continue;
     }
-    const size = sizeOf(item);
-    if (size > room) [lots[lots.length], room] = [[], sheetBytes];
+    const size = sizeOf([item]);
+    if (size > room) [lots[lots.length], room] = [[], itemBytes];
     lots.at(-1)?.push(item);
     [bytes, moved, room] = [bytes - size, moved + size, room - size];
   }

@@ -1,0 +1,124 @@
+import { languageOf, type Workspace } from "../../protocol/workspace.ts";
+import { coordinationUpdate, type Stages } from "../../render/records/coordination.ts";
+import { bearsOnDone, failureUpdate, readmeUpdate, rowUpdate, taskOf } from "../../render/records/hub.ts";
+import { lessonUpdate, type Waiting } from "../../render/records/lessons.ts";
+import type { Update } from "../../render/records/revise.ts";
+import type { Store } from "../../store/store.ts";
+import type { PublishContext } from "../context.ts";
+import { type Book, commitBook, cursorOf } from "./commit.ts";
+import { LedgerCopy } from "./ledger.ts";
+import { type Cursor, entriesAfter, type Plan } from "./plan.ts";
+import { mendArchives, planSheet } from "./sheets.ts";
+
+const hubSheets = ["OVERVIEW", "COORDINATION", "README"] as const;
+type HubUpdates = Record<(typeof hubSheets)[number], Update[]>;
+
+// No user's text goes into a message: `fixes #3` there would close an issue.
+function messageOf(subject: string, seq: number): string {
+  return `${subject} [skip ci]\n\nPaidan-Ledger: ${seq}`;
+}
+
+async function hubUpdates(plan: Plan<Stages>, workspace: Workspace, after: number, upTo: number): Promise<HubUpdates> {
+  const updates: HubUpdates = { OVERVIEW: [], COORDINATION: [], README: [] };
+  const stages = (after > 0 && plan.next.carried) || {};
+  const touched = new Map<number, { isNew: boolean; mayBeDone: boolean }>();
+  for await (const { seq, event } of entriesAfter(plan.context, after)) {
+    if (seq > upTo) break;
+    if (event.type === "FailureRecorded") updates.OVERVIEW.push(failureUpdate(event.failure, workspace));
+    const section = coordinationUpdate(stages, seq, event, workspace);
+    if (section) updates.COORDINATION.push(section);
+    const number = taskOf(event);
+    if (number === undefined) continue;
+    const { isNew = event.type === "TaskOpened", mayBeDone = false } = touched.get(number) ?? {};
+    touched.set(number, { isNew, mayBeDone: mayBeDone || bearsOnDone(event) });
+  }
+  // Read after the events, so that no row is older than the ledger beside it.
+  const state = plan.context.store.state(plan.context.workspace);
+  for (const [number, { isNew, mayBeDone }] of touched) {
+    const task = await state.get("task", number);
+    if (task) updates.OVERVIEW.push(rowUpdate(task, workspace, isNew));
+    if (task && mayBeDone) updates.README.push(readmeUpdate(task, workspace));
+  }
+  plan.next.carried = stages;
+  return updates;
+}
+
+async function drawRecords(plan: Plan<Stages>, workspace: Workspace): Promise<string> {
+  const before = plan.next.seq;
+  const seq = await new LedgerCopy(plan).update();
+  const after = (await mendArchives(plan, hubSheets)) ? before : 0;
+  const updates = await hubUpdates(plan, workspace, after, seq);
+  for (const name of hubSheets) {
+    await planSheet(plan, name, { updates: updates[name], language: languageOf(workspace), replayed: after === 0 });
+  }
+  plan.next.seq = seq;
+  return messageOf(seq > before ? `Record events up to ${seq}` : "Put the records right", seq);
+}
+
+async function announceMove(context: PublishContext, store: Store, { refused, branch }: Cursor<Stages>): Promise<void> {
+  const { workspace, now } = context;
+  const moved = refused && branch;
+  if (moved === (await store.notes.get<string>(workspace, "records-moved"))) return;
+  await store.notes.set(workspace, "records-moved", moved);
+  for (const { number } of await store.state(workspace).find("task", { equal: ["open"] })) {
+    await store.views.markDirty(workspace, `card:${number}`, "lagging", now());
+  }
+}
+
+/** Commits the hub's ledger and record files, where they differ from what the database says. */
+export async function publishRecords(context: PublishContext): Promise<void> {
+  const workspace = await context.state.get("workspace", "");
+  // Without a roster the bot is silent, and can't know which branch is meant.
+  if (!workspace?.roster) return;
+  const repo = await context.repo(context.workspace);
+  await commitBook<Stages>(context, {
+    view: "records",
+    repo,
+    branch: workspace.roster.records.branch ?? repo.address.defaultBranch,
+    draw: (plan) => drawRecords(plan, workspace),
+    landed: (store, cursor) => announceMove(context, store, cursor),
+  });
+}
+
+async function lessonUpdates(
+  context: PublishContext,
+  workspace: Workspace,
+  from: Pick<Cursor<Waiting>, "seq" | "carried"> | undefined,
+): Promise<{ updates: Update[]; seq: number; carried: Waiting }> {
+  const result = { updates: [] as Update[], seq: from?.seq ?? 0, carried: structuredClone(from?.carried ?? {}) };
+  for await (const entry of entriesAfter(context, result.seq)) {
+    const update = await lessonUpdate(result.carried, entry, workspace, context.state);
+    if (update) result.updates.push(update);
+    result.seq = entry.seq;
+  }
+  return result;
+}
+
+/** Commits LESSONS.md in the memory repository, if the workspace has one. */
+export async function publishLessons(context: PublishContext): Promise<void> {
+  const workspace = await context.state.get("workspace", "");
+  if (!workspace?.memory) return;
+  const repo = await context.repo(workspace.memory.id);
+  const book: Book<Waiting> = {
+    view: "lessons",
+    repo,
+    branch: repo.address.defaultBranch,
+    async draw(plan) {
+      const whole = await mendArchives(plan, ["LESSONS"]);
+      const { updates, seq, carried } = whole ? due : await lessonUpdates(context, workspace, undefined);
+      await planSheet(plan, "LESSONS", { updates, language: languageOf(workspace), replayed: !whole });
+      Object.assign(plan.next, { seq, carried });
+      return messageOf("Record lessons", seq);
+    },
+  };
+  const cursor = await cursorOf(context, book);
+  const due = await lessonUpdates(context, workspace, cursor);
+  if (due.updates.length > 0) return commitBook(context, book);
+  if (!cursor) return;
+  await context.store.notes.set(context.workspace, "lessons:cursor", { ...cursor, seq: due.seq, carried: due.carried });
+}
+
+/** Makes the next commit start from what the repository holds, as it must once the database has been restored. */
+export async function forgetRecords(store: Store, workspace: number): Promise<void> {
+  await store.notes.set(workspace, "records:cursor", undefined);
+}
