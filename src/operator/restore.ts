@@ -84,7 +84,7 @@ export async function restoreWorkspace(store: Store, github: GitHub, request: Re
     const address = id === hub.id ? hub : await addressOf(github, name);
     if (address?.id !== id) continue;
     await store.repos.add({ ...address, floor: now }, now);
-    await store.repos.update(id, { workspace: hub.id });
+    if (content.some((repo) => repo.id === id)) await store.repos.update(id, { workspace: hub.id });
   }
   await forgetRecords(store, hub.id);
   await store.restore(hub.id, entries, now);

@@ -1,5 +1,10 @@
 import { createPublicKey } from "node:crypto";
-import { expect, test } from "vitest";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Command } from "commander";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { registerRestore } from "../../src/cli/commands/restore.ts";
 import { segmentPath } from "../../src/ledger/segments.ts";
 import { restoreWorkspace } from "../../src/operator/restore.ts";
 import { at, by, ledgerOf, newKey, rosterChanged, taskEvents } from "../ledger/history.ts";
@@ -81,4 +86,27 @@ test("each refusal says why, and changes nothing", async () => {
   hub.person.push(hub.repo, "main", { [path]: hub.repo.read(path).replace('"reason":"one"', '"reason":"two"') });
   await expect(restore(hub)).rejects.toThrow("Event 3 was altered");
   expect([await hub.store.repos.list(), (await hub.store.ledger.head(hub.repo.id)).seq]).toEqual([[], 0]);
+});
+
+test("the command takes its settings from the environment, and says what to do next", async () => {
+  const hub = await hubWith();
+  await hub.record(failure("one"));
+  const folder = mkdtempSync(join(tmpdir(), "paidan-restore-"));
+  const env = { ...hub.sandbox.env, WEBHOOK_SECRET: "", DATABASE_URL: "", PAIDAN_DATA: folder };
+  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+  const log = vi.spyOn(console, "log").mockImplementation(() => {});
+  onTestFinished(() => {
+    vi.unstubAllEnvs();
+    log.mockRestore();
+    rmSync(folder, { recursive: true });
+  });
+  const run = (repo) => {
+    const program = new Command().exitOverride().configureOutput({ writeErr: () => {} });
+    registerRestore(program);
+    return program.parseAsync(["restore", "--repo", repo], { from: "user" });
+  };
+  await expect(run("hub")).rejects.toThrow("owner/hub");
+  await expect(run("acme/elsewhere")).rejects.toThrow("not installed");
+  await run(hub.repo.fullName);
+  expect(log).toHaveBeenLastCalledWith(expect.stringMatching(/^Restored 3 events .*Start the server/s));
 });

@@ -1,14 +1,10 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
+import { headOption, keyOption } from "./ledger-options.ts";
 
 interface Options {
   key?: string[];
   head?: string;
   json?: boolean;
-}
-
-function hashArgument(typed: string): string {
-  if (/^[0-9a-f]{12,64}$/i.test(typed.trim())) return typed.trim();
-  throw new InvalidArgumentError("Give a ledger hash, or at least its first 12 digits.");
 }
 
 async function verify(folder: string, options: Options, command: Command): Promise<void> {
@@ -44,12 +40,8 @@ export function registerVerify(program: Command): void {
     .command("verify")
     .description("check the ledger in a clone of the hub, offline")
     .argument("[dir]", "the clone", ".")
-    .option(
-      "--key <file>",
-      "the App's public or private key (PEM); repeat it for earlier keys",
-      (file, files: string[] = []) => [...files, file],
-    )
-    .option("--head <hash>", "a head seen earlier, which the ledger must still hold", hashArgument)
+    .addOption(keyOption("the App's public or private key (PEM); repeat it for earlier keys"))
+    .addOption(headOption())
     .option("--json", "print the result as JSON")
     .action(verify);
 }

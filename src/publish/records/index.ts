@@ -69,7 +69,7 @@ async function announceMove(context: PublishContext, store: Store, { refused, br
 export async function publishRecords(context: PublishContext): Promise<void> {
   const workspace = await context.state.get("workspace", "");
   // Without a roster the bot is silent, and can't know which branch is meant.
-  if (!workspace?.roster) return;
+  if (!workspace?.roster || workspace.removed) return;
   const repo = await context.repo(context.workspace);
   await commitBook<Stages>(context, {
     view: "records",
