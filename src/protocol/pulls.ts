@@ -148,7 +148,13 @@ export async function observePull(draft: Draft, thread: Thread, news: PullNews =
   const member = await taskOfPull(draft, thread);
   const task = member?.pull === thread.number && !isOver(member) ? member : undefined;
   const mergedOnWatch = snapshot.merge && !member && secondOf(snapshot.merge.at) > secondOf(workspace.since ?? 0);
-  if (!known && !task && (workspace.removed || (snapshot.state !== "open" && !mergedOnWatch))) return undefined;
+  if (!known && !task && snapshot.state !== "open" && !mergedOnWatch) {
+    // Over before the bot saw it. It is kept only so that catch-up need not ask about it again.
+    const change = { whole: false, files: [], commits: [], leaks: [] };
+    const document = { ...snapshot, change, heads: [], pushedByOthers: false, names: [] };
+    draft.put({ kind: "pull", key, document });
+    return document;
+  }
   await pinLogin(draft, snapshot.author);
   const pusher = news.push?.by;
   const pull: Pull = {

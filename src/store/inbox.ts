@@ -19,7 +19,6 @@ export interface InboxItem<Body = unknown> extends Arrival<Body> {
   id: number;
   receivedAt: number;
   attempts: number;
-  dueAt?: number;
 }
 
 /** The literal lets both databases use the partial index. */
@@ -64,7 +63,7 @@ export class Inbox {
     return known;
   }
 
-  /** What is due, in order. An item that is waiting to be tried again holds back the later ones of its thread. */
+  /** What is due, in order. */
   async due<Body>(workspace: number, now: number, limit: number): Promise<InboxItem<Body>[]> {
     const waiting = this.db
       .selectFrom("inbox")
@@ -131,14 +130,8 @@ export class Inbox {
     return row?.outcome ? JSON.parse(row.outcome) : undefined;
   }
 
-  /** Puts an item off, and with it the later ones of its thread. With no time, parks it alone. */
-  async postpone(
-    workspace: number,
-    item: InboxItem,
-    until: number | undefined,
-    error: string,
-    counts = true,
-  ): Promise<void> {
+  /** With no time, parks the item. */
+  async postpone(item: InboxItem, until: number | undefined, error: string, counts = true): Promise<void> {
     const status = until === undefined ? "parked" : "pending";
     const change = {
       status,
@@ -147,13 +140,6 @@ export class Inbox {
       attempts: item.attempts + Number(counts),
     } as const;
     await this.db.updateTable("inbox").set(change).where("id", "=", item.id).where("status", "=", "pending").execute();
-    if (until === undefined || item.thread === undefined) return;
-    const later = this.db
-      .updateTable("inbox")
-      .set({ due_at: until })
-      .where("workspace", "=", workspace)
-      .where(unfinished);
-    await later.where("thread", "=", item.thread).where("at", ">=", item.at).where("due_at", "<", until).execute();
   }
 
   async move(repo: number, from: number, to: number): Promise<void> {

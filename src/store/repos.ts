@@ -74,6 +74,12 @@ export class Repos {
     await this.db.updateTable("repos").set(change).where("id", "=", id).execute();
   }
 
+  /** True for the one caller that finds the sweep due. */
+  async claimSweep(id: number, now: number, next: number): Promise<boolean> {
+    const due = this.db.updateTable("repos").set({ sweep_at: next }).where("id", "=", id).where("sweep_at", "<=", now);
+    return (await due.returning("id").execute()).length > 0;
+  }
+
   async sweepAllAt(time: number): Promise<void> {
     await this.db.updateTable("repos").set({ sweep_at: time }).execute();
   }

@@ -64,6 +64,20 @@ export class Views {
     return this.db.updateTable("views").where("workspace", "=", workspace).where("key", "=", key);
   }
 
+  async exists(workspace: number, key: string): Promise<boolean> {
+    const view = this.db.selectFrom("views").select("key").where("workspace", "=", workspace).where("key", "=", key);
+    return (await view.executeTakeFirst()) !== undefined;
+  }
+
+  async isCurrent({ workspace, key, version }: View): Promise<boolean> {
+    const view = this.db
+      .selectFrom("views")
+      .select("version")
+      .where("workspace", "=", workspace)
+      .where("key", "=", key);
+    return (await view.executeTakeFirst())?.version === version;
+  }
+
   async begin(view: View, marker: string): Promise<void> {
     await this.#update(view).set({ sending: marker }).execute();
   }

@@ -1,0 +1,24 @@
+import type { Command } from "commander";
+
+// A write that is cut off is found again by its marker, so waiting longer would gain nothing.
+const graceMs = 8000;
+
+export function registerServe(program: Command): void {
+  program
+    .command("serve")
+    .description("run the App: take webhooks, catch up, keep the gate and the records")
+    .option("--poll", "work from catch-up alone, with no public URL")
+    .action(async ({ poll = false }: { poll?: boolean }) => {
+      const settings = (await import("../settings.ts")).readSettings(process.env, { poll });
+      const service = await (await import("../service.ts")).startService(settings);
+      const { log } = service.runtime;
+      log.info({ url: service.url, poll }, `paidan is listening on ${service.url}`);
+      const stop = async (): Promise<void> => {
+        log.info("Stopping");
+        setTimeout(() => process.exit(0), graceMs).unref();
+        await service.stop();
+        process.exit(0);
+      };
+      process.once("SIGTERM", stop).once("SIGINT", stop);
+    });
+}

@@ -1,0 +1,20 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command } from "commander";
+import { registerParse } from "./commands/parse.ts";
+import { registerServe } from "./commands/serve.ts";
+import { UsageError } from "./errors.ts";
+
+const { version, description } = createRequire(import.meta.url)("../../package.json");
+const program = new Command("paidan").version(version).description(description);
+
+registerServe(program);
+registerParse(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof UsageError)) throw error;
+  console.error(`paidan: ${error.message}`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,41 @@
+import { type Logger, pino } from "pino";
+import type { Runtime } from "../engine/runtime.ts";
+import { Budget, type BudgetLog } from "../github/budget.ts";
+import { GitHub } from "../github/client.ts";
+import { Git } from "../github/git.ts";
+import { openStore, type Store } from "../store/store.ts";
+import { UsageError } from "./errors.ts";
+import type { Settings } from "./settings.ts";
+
+export interface Surroundings {
+  now?: () => number;
+  log?: Logger;
+}
+
+function budgetLog({ writes, notes }: Store): BudgetLog {
+  return {
+    take: (installation, allowances, now) => writes.take(installation, allowances, now),
+    count: (installation, since) => writes.count(installation, since),
+    pausedUntil: (installation) => notes.get(0, `paused:${installation}`),
+    pause: (installation, until) => notes.set(0, `paused:${installation}`, until),
+  };
+}
+
+/** The store and the GitHub client, with nothing running. Enough for a command that does one thing and ends. */
+export async function openRuntime(settings: Settings, { now = Date.now, log }: Surroundings = {}): Promise<Runtime> {
+  const store = await openStore(settings.store).catch((error: Error) => {
+    throw new UsageError(
+      `The database in ${"url" in settings.store ? "DATABASE_URL" : "PAIDAN_DATA"} can't be opened: ${error.message}`,
+    );
+  });
+  return {
+    store,
+    github: new GitHub(settings.credentials, new Budget(budgetLog(store), settings.pacing, now), now),
+    git: new Git(),
+    log: log ?? pino({ level: settings.logLevel }),
+    now,
+    sweepMs: settings.sweepMs,
+    wake: () => {},
+    announce: () => {},
+  };
+}

@@ -1,0 +1,88 @@
+import { once } from "node:events";
+import type { Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { createAdaptorServer } from "@hono/node-server";
+import { inProcess } from "../engine/coordination.ts";
+import { Intake } from "../engine/intake.ts";
+import { createApp } from "../server/app.ts";
+import type { ServerContext } from "../server/context.ts";
+import { UsageError } from "./errors.ts";
+import { openRuntime, type Surroundings } from "./runtime.ts";
+import { Scheduler } from "./scheduler.ts";
+import type { Settings } from "./settings.ts";
+
+export interface Service extends ServerContext {
+  url: string;
+  /** Resolves when nothing is due now and nothing is under way. */
+  settle(): Promise<void>;
+  /** Finishes the work in hand, and closes. What is left is in the database for the next start. */
+  stop(): Promise<void>;
+}
+
+export interface ServiceOptions extends Surroundings {
+  /** False leaves it to the caller to call `settle`, for a clock that is not the real one. */
+  ticking?: boolean;
+}
+
+const tickMs = 200;
+
+async function listen(server: Server, { host, port }: Settings): Promise<string> {
+  await once(server.listen(port, host), "listening").catch((error: Error) => {
+    throw new UsageError(`Can't listen on HOST ${host} and PORT ${port}: ${error.message}`);
+  });
+  return `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
+}
+
+/** The whole server: routes, engine and publisher. */
+export async function startService(settings: Settings, options: ServiceOptions = {}): Promise<Service> {
+  const runtime = await openRuntime(settings, options);
+  const { store, log, now } = runtime;
+  const stopping = new AbortController();
+  const stopped = stopping.signal;
+  const coordination = inProcess();
+  const scheduler = new Scheduler(runtime, coordination, stopped);
+  runtime.wake = (lane, id) => scheduler.wake(lane, id);
+  runtime.announce = (workspace) => coordination.announce(workspace);
+  const context = { runtime, intake: new Intake(runtime, () => scheduler.rediscover()), coordination, stopped };
+  // Before any timer can fire, so that the time that the server was down is on record.
+  await store.clocks.beat(now());
+  await store.repos.sweepAllAt(now());
+  const server = createAdaptorServer({
+    fetch: (await createApp(context)).fetch,
+    overrideGlobalObjects: false,
+  }) as Server;
+  const close = async (): Promise<void> => {
+    await coordination.close();
+    await store.close();
+  };
+  const url = await listen(server, settings).catch(async (error) => {
+    await close();
+    throw error;
+  });
+
+  const keepTicking = async (): Promise<void> => {
+    while (!stopped.aborted) {
+      await scheduler
+        .tick()
+        .catch((error: Error) => log.error({ reason: error.message }, "Could not read what is due"));
+      await sleep(tickMs, undefined, { signal: stopped }).catch(() => {});
+    }
+  };
+  const ticker = options.ticking === false ? undefined : keepTicking();
+  const settle = async (): Promise<void> => {
+    while (!stopped.aborted && (await scheduler.tick())) await scheduler.idle();
+  };
+  const stop = async (): Promise<void> => {
+    stopping.abort();
+    const closed = once(server.close(), "close");
+    await Promise.all([ticker, scheduler.idle()]);
+    const impatience = setTimeout(() => server.closeAllConnections(), 1000);
+    server.closeIdleConnections();
+    await closed;
+    clearTimeout(impatience);
+    await close();
+  };
+  let stoppedOnce: Promise<void> | undefined;
+  return { ...context, url, settle, stop: () => (stoppedOnce ??= stop()) };
+}

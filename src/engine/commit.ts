@@ -1,0 +1,87 @@
+import { chain } from "../ledger/chain.ts";
+import type { Draft } from "../protocol/draft.ts";
+import { pullOfTask } from "../protocol/lookups.ts";
+import { threadKey } from "../protocol/values.ts";
+import { callSlot } from "../store/clocks.ts";
+import type { InboxItem } from "../store/inbox.ts";
+import type { Restored } from "../store/store.ts";
+import { noticesOf } from "./answers.ts";
+import type { Decision } from "./decision.ts";
+import type { Round } from "./round.ts";
+
+const lessonEvents = ["StageCompleted", "LessonNoted", "SessionEnded", "FailureRecorded", "RepositoriesLinked"];
+
+/** What GitHub shows of the things that a draft changed. */
+async function viewsOf(draft: Draft): Promise<Decision["views"]> {
+  const views: Decision["views"] = [];
+  const show = (key: string, urgency: Decision["views"][number]["urgency"]): unknown => views.push({ key, urgency });
+  const workspace = await draft.get("workspace", "");
+  const reworded = draft.events.some(({ type }) => type.startsWith("Roster"));
+  for (const task of [...draft.changed("task"), ...(reworded ? await draft.find("task", { equal: ["open"] }) : [])]) {
+    if (task.repo === undefined) continue;
+    // The card is the first thing on a new task's thread.
+    show(`card:${task.number}`, (await draft.stored.get("task", task.number))?.repo === undefined ? "call" : "lagging");
+    show(`labels:${task.number}`, "lagging");
+    const pull = await pullOfTask(draft, task);
+    if (pull?.state === "open") show(`check:${pull.repo}:${pull.head}`, "check");
+  }
+  for (const pull of draft.changed("pull")) {
+    const before = await draft.stored.get("pull", threadKey(pull));
+    const gist = (each: typeof before): string => JSON.stringify([each?.state, each?.head, each?.draft, each?.verdict]);
+    if (gist(before) === gist(pull)) continue;
+    const passes = pull.verdict?.conclusion === "success";
+    const urgency = !passes && (before?.verdict?.conclusion === "success" || !before) ? "withdrawal" : "check";
+    const groups = await draft.find("group", { equal: [`member:${threadKey(pull)}`] });
+    for (const head of new Set([pull.head, before?.head ?? pull.head, ...groups.map((group) => group.head)])) {
+      show(`check:${pull.repo}:${head}`, urgency);
+    }
+    if (pull.verdict?.task !== undefined) show(`card:${pull.verdict.task}`, "lagging");
+  }
+  for (const { repo, head } of draft.changed("group")) show(`check:${repo}:${head}`, "check");
+  // A roster alone is no reason to write to somebody's repository, nor is a refusal that only pinned a login.
+  const isWork = draft.events.some(({ type }) => !/^(Roster|Repositories|LoginPinned)/.test(type));
+  if (workspace?.roster && !workspace.removed && isWork) show("records", "lagging");
+  if (workspace?.memory && draft.events.some(({ type }) => lessonEvents.includes(type))) show("lessons", "lagging");
+  return views;
+}
+
+/** Appends a decision's events and stores its state, its act's outcome and the intent to publish, all or nothing. */
+export async function commit(round: Round, decision: Decision, item?: InboxItem): Promise<void> {
+  const { workspace, runtime } = round;
+  const { draft, cause } = decision;
+  const now = runtime.now();
+  const entries = chain(decision.head, cause, draft.events);
+  const id = item?.key ?? `${cause}:${entries.at(-1)?.hash ?? item?.id}`;
+  const intents = [...decision.intents, ...(await noticesOf(decision, id))];
+  const views = [...decision.views, ...(await viewsOf(draft))];
+  const restored = intents.length > 0 ? await runtime.store.notes.get<Restored>(workspace, "restored") : undefined;
+  const hasRecords = entries.length > 0 && (await runtime.store.views.exists(workspace, "records"));
+  if (
+    hasRecords &&
+    draft.events.some(({ type }) => /^(Roster|Repositories)/.test(type)) &&
+    !(await draft.workspace()).removed
+  ) {
+    views.push({ key: "records", urgency: "lagging" });
+  }
+  await runtime.store.transaction(async (store) => {
+    if (item) await store.inbox.finish(item, decision.outcome);
+    await store.ledger.append(workspace, entries);
+    for (const entry of draft.changes()) await store.state(workspace).save(entry, now);
+    for (const [key, at] of draft.timers) await store.clocks.setTimer(workspace, key, at);
+    for (const presence of decision.presence) await store.clocks.sawLife(workspace, presence, draft.at);
+    for (const task of draft.turns.keys()) await store.outbox.clearSlot(workspace, callSlot(task));
+    const unsure = restored !== undefined && draft.at <= restored.at;
+    for (const intent of intents) await store.outbox.add(workspace, { unsure, ...intent }, now);
+    for (const { key, urgency, afresh } of views) {
+      if (afresh) await store.views.forget(workspace, key);
+      await store.views.markDirty(workspace, key, urgency, now);
+    }
+  });
+  if (entries.length > 0) {
+    const events = draft.events.map(({ type }) => type);
+    runtime.log.info({ workspace, cause, delivery: item?.delivery, events }, "Decided");
+  }
+  if (entries.length > 0 || decision.outcome !== undefined) runtime.announce(workspace);
+  if (intents.length + views.length > 0) runtime.wake("publish", workspace);
+  if (views.some(({ key }) => key === "records" || key === "lessons")) runtime.wake("records", workspace);
+}

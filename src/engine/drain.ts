@@ -1,0 +1,194 @@
+import type { Signal } from "../github/signals.ts";
+import { Postponed, retryAfter } from "../github/trouble.ts";
+import { sameName } from "../protocol/roster.ts";
+import { settle } from "../protocol/settle.ts";
+import { expire } from "../protocol/timeouts.ts";
+import { threadKey } from "../protocol/values.ts";
+import { repoWithId } from "../protocol/workspace.ts";
+import type { InboxItem } from "../store/inbox.ts";
+import { commit } from "./commit.ts";
+import { configOf, NeedsRestore, refreshConfig } from "./config.ts";
+import { beginDecision, type Decision } from "./decision.ts";
+import { apply } from "./observations.ts";
+import { agrees, reread, wantedBy } from "./reread.ts";
+import { Round } from "./round.ts";
+import type { Runtime } from "./runtime.ts";
+import { explainSilence } from "./unconfigured.ts";
+
+type Item = InboxItem<Signal>;
+
+const itemsPerRound = 50;
+const timerRetryMs = 2000;
+
+/** Commits the roster as it is now. True if that changed anything. */
+async function syncConfig(round: Round, at: number): Promise<boolean> {
+  const decision = await beginDecision(round, "config", at);
+  await refreshConfig(round, decision.draft);
+  if (decision.draft.events.length === 0) return false;
+  await settle(decision.draft);
+  await commit(round, decision);
+  return true;
+}
+
+/** An act must not overtake an earlier one on the same threads that is waiting to be tried again. */
+async function waitForEarlier(
+  round: Round,
+  threads: string[],
+  at: number,
+  id = Number.POSITIVE_INFINITY,
+): Promise<void> {
+  const { store, now } = round.runtime;
+  for (const other of await store.inbox.unapplied(round.workspace, threads)) {
+    const isEarlier = other.at < at || (other.at === at && other.id < id);
+    if (isEarlier && other.due_at !== null && other.due_at > now())
+      throw new Postponed("An earlier act comes first.", other.due_at);
+  }
+}
+
+/** Reads afresh what a decision hinges on. False if that turned up anything, so that it must be made again. */
+async function stillStands(round: Round, { draft }: Decision, item?: Item): Promise<boolean> {
+  const wanted = await wantedBy(draft, round.workspace);
+  if (wanted.threads.length + wanted.openPullsIn.length === 0) return true;
+  const isFirst = !round.has("config synced");
+  const [found] = await Promise.all([reread(round, draft, wanted, draft.at), configOf(round, round.workspace)]);
+  const reconfigured = isFirst && (await round.once("config synced", () => syncConfig(round, draft.at)));
+  if (found.length > 0 || reconfigured) return false;
+  const threads = wanted.threads.map(threadKey);
+  // Whatever arrived by webhook while this was being read is in the inbox already, and may be earlier.
+  const waiting = await round.runtime.store.inbox.unapplied(round.workspace, threads);
+  const overtaken = waiting.some(
+    ({ id, at, due_at }) => !round.taken.has(id) && due_at !== null && due_at <= round.runtime.now() && at <= draft.at,
+  );
+  await waitForEarlier(round, threads, draft.at, item?.id);
+  return !overtaken;
+}
+
+/** Whether the item's repository has a place in this workspace, finding out from GitHub only for what may matter. */
+async function belongs(round: Round, item: Item): Promise<"yes" | "no" | "moved"> {
+  const { store } = round.runtime;
+  const isMember = async (): Promise<boolean> => {
+    const workspace = await store.state(round.workspace).get("workspace", "");
+    return workspace !== undefined && !workspace.removed && repoWithId(workspace, item.repo) !== undefined;
+  };
+  const repo = await store.repos.get(item.repo);
+  if (repo && repo.workspace !== round.workspace) {
+    await store.inbox.move(repo.id, round.workspace, repo.workspace);
+    round.runtime.wake("decide", repo.workspace);
+    return "moved";
+  }
+  if (await isMember()) return "yes";
+  const { body } = item;
+  const isIdle = body.kind === "push" || (body.kind === "comment" && body.text === "");
+  const mayChangeThat = body.kind === "branch" || body.kind === "config" || ("text" in body && body.text !== "");
+  if (isIdle || (repo?.config === "absent" && !mayChangeThat)) return "no";
+  await round.once("config synced", () => syncConfig(round, Math.max(item.at, round.runtime.now())));
+  if ((await store.repos.get(item.repo))?.workspace !== round.workspace) return belongs(round, item);
+  return (await isMember()) ? "yes" : "no";
+}
+
+/** False if the item has to wait for something that reading turned up. */
+async function take(round: Round, item: Item): Promise<boolean> {
+  const { store, github } = round.runtime;
+  const { body } = item;
+  const membership = await belongs(round, item);
+  if (membership === "moved") return true;
+  if (item.key !== undefined && item.thread !== undefined) await waitForEarlier(round, [item.thread], item.at, item.id);
+  const stored =
+    body.kind === "review" && body.pull
+      ? await store.state(round.workspace).get("pull", threadKey(body.pull))
+      : undefined;
+  const trusted = body.kind === "review" && body.pull && agrees(stored, body.pull) ? body.pull : undefined;
+  const decision = await beginDecision(
+    round,
+    item.key ?? body.kind,
+    item.at || round.runtime.now(),
+    round.facts(item.attempts, trusted),
+  );
+  const isSilent = "text" in body && body.kind === "comment" && body.text === "";
+  const isOwn = "sender" in body && !isSilent && sameName(body.sender.login, await github.botLogin());
+  const isTooOld =
+    item.key !== undefined &&
+    item.at < ((await store.repos.get(item.repo))?.floor ?? 0) &&
+    (await store.notes.get(round.workspace, "restored"));
+  if (membership === "yes" && !isOwn && !isTooOld) {
+    await apply(round, decision, item);
+    if (!(await stillStands(round, decision, item))) return false;
+  } else if (membership === "no" && !isOwn && (await store.repos.get(item.repo))?.config === "absent") {
+    decision.intents.push(...(await explainSilence(round, item, { code: "no-roster" })));
+  }
+  await commit(round, decision, item);
+  return true;
+}
+
+async function putOff(round: Round, item: Item, error: unknown): Promise<void> {
+  const { store, log, now, wake } = round.runtime;
+  const { until, reason, failed } = retryAfter(error, item.attempts, now());
+  const about = { workspace: round.workspace, act: item.key ?? item.body.kind, delivery: item.delivery, reason };
+  if (failed)
+    log[until === undefined ? "error" : "warn"](about, until === undefined ? "Parked an act" : "Will try an act again");
+  await store.inbox.postpone(item, until, reason, failed);
+  if (!(error instanceof NeedsRestore)) return;
+  for (const intent of await explainSilence(round, item, { code: "needs-restore" }))
+    await store.outbox.add(round.workspace, intent, now());
+  wake("publish", round.workspace);
+}
+
+/** False if the inbox gained something that must be applied first. */
+async function fire(round: Round, key: string): Promise<boolean> {
+  const { store, log, now } = round.runtime;
+  try {
+    const decision = await beginDecision(round, "timer", now());
+    const [kind, id] = key.split(":");
+    decision.draft.timers.set(key, undefined);
+    if (kind === "task") await expire(decision.draft, Number(id));
+    await settle(decision.draft);
+    if (!(await stillStands(round, decision))) return false;
+    await commit(round, decision);
+  } catch (error) {
+    const { until, reason } = retryAfter(error, 0, now());
+    log.warn({ workspace: round.workspace, timer: key, reason }, "Will try a timer again");
+    await store.clocks.setTimer(
+      round.workspace,
+      key,
+      Math.max(until ?? now() + round.runtime.sweepMs, now() + timerRetryMs),
+    );
+  }
+  return true;
+}
+
+async function takeAll(round: Round, stopped: AbortSignal): Promise<number> {
+  const { store, now } = round.runtime;
+  let taken = 0;
+  for (let isFresh = false; !isFresh && !stopped.aborted; ) {
+    const items = await store.inbox.due<Signal>(round.workspace, now(), itemsPerRound);
+    const [started, isAgain] = [items.map(({ id }) => id), round.taken.size > 0];
+    // News that arrived after the round's reads needs reads of its own.
+    if (
+      isAgain &&
+      items.some(({ id, delivery, body }) => !round.taken.has(id) && (delivery !== undefined || body.kind === "api"))
+    )
+      round.forgetReads();
+    for (const id of started) round.taken.add(id);
+    isFresh = true;
+    for (const item of items) {
+      if (stopped.aborted) break;
+      taken++;
+      isFresh = await take(round, item).catch((error) => putOff(round, item, error).then(() => true));
+      if (!isFresh) break;
+    }
+  }
+  return taken;
+}
+
+/** Applies all that is due in a workspace: the inbox in order of time, then the timers. The caller holds its lock. */
+export async function drain(runtime: Runtime, workspace: number, stopped: AbortSignal): Promise<void> {
+  while (!stopped.aborted) {
+    const round = new Round(runtime, workspace);
+    if ((await takeAll(round, stopped)) > 0) continue;
+    const [timer] = await runtime.store.clocks.dueTimers(workspace, runtime.now());
+    if (timer === undefined) return;
+    if (await fire(round, timer)) continue;
+    await takeAll(round, stopped);
+    if ((await runtime.store.clocks.dueTimers(workspace, runtime.now())).includes(timer)) await fire(round, timer);
+  }
+}

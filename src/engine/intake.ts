@@ -1,0 +1,53 @@
+import { setImmediate } from "node:timers/promises";
+import type { RepositoryData } from "../github/payloads.ts";
+import type { News } from "../github/signals.ts";
+import { readWebhook } from "../github/webhooks.ts";
+import { noteRepo } from "./discovery.ts";
+import type { Runtime } from "./runtime.ts";
+
+/** The one way in. What arrives in the same turn of the event loop shares one write to disk. */
+export class Intake {
+  readonly #known = new Set<number>();
+  #batch?: { news: News[]; stored: Promise<void> };
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly rediscover: () => void,
+  ) {}
+
+  /** Resolves once the news is durable. */
+  submit(news: News[]): Promise<void> {
+    if (!this.#batch) {
+      const batch: News[] = [];
+      const stored = setImmediate().then(async () => {
+        this.#batch = undefined;
+        const { store, now, wake } = this.runtime;
+        for (const workspace of await store.transaction(({ inbox }) => inbox.add(batch, now())))
+          wake("decide", workspace);
+      });
+      this.#batch = { news: batch, stored };
+    }
+    this.#batch.news.push(...news);
+    return this.#batch.stored;
+  }
+
+  async #meet(repository: RepositoryData, installation: number, news: News[]): Promise<void> {
+    if (this.#known.has(repository.id)) return;
+    // A late webhook may carry an old name, so only GitHub's own listing changes a repository that is known.
+    if (!(await this.runtime.store.repos.get(repository.id))) {
+      await noteRepo(this.runtime, repository, installation, Math.min(this.runtime.now(), ...news.map(({ at }) => at)));
+    }
+    this.#known.add(repository.id);
+  }
+
+  /** Takes a webhook whose signature has been verified. */
+  async webhook(name: string, delivery: string, payload: unknown): Promise<void> {
+    const { github, log, now } = this.runtime;
+    const { news, source, reachChanged } = await readWebhook(name, payload, github.knownBotLogin, now());
+    log.debug({ delivery, event: name, kept: news.length }, "Received a webhook");
+    if (reachChanged) this.rediscover();
+    if (!source || news.length === 0) return;
+    await this.#meet(source.repository, source.installation, news);
+    await this.submit(news.map((item) => ({ ...item, delivery })));
+  }
+}

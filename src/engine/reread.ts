@@ -1,0 +1,92 @@
+import { readReviews, readThread } from "../github/history.ts";
+import { readOpenPulls } from "../github/queries.ts";
+import { type News, news, ranks } from "../github/signals.ts";
+import type { Draft } from "../protocol/draft.ts";
+import { openPulls } from "../protocol/lookups.ts";
+import type { Pull, PullSnapshot } from "../protocol/pull.ts";
+import type { State } from "../protocol/state.ts";
+import { pullOf } from "../protocol/task.ts";
+import { type Instant, type Thread, threadKey } from "../protocol/values.ts";
+import type { Round } from "./round.ts";
+
+export interface Wanted {
+  threads: Thread[];
+  openPullsIn: number[];
+}
+
+/** Whether GitHub's copy of a pull request holds nothing that the stored one lacks. */
+export function agrees(stored: Pull | undefined, seen: PullSnapshot): boolean {
+  const gist = ({ state, draft, head, base, references }: PullSnapshot): string =>
+    JSON.stringify([state, draft, head, base, references]);
+  return stored?.verdict !== undefined && stored.change.whole && gist(stored) === gist(seen);
+}
+
+/** The open pull requests that differ from what is stored, and the stored ones that are open no longer. */
+export async function changedPulls(state: State, repo: number, open: PullSnapshot[]): Promise<number[]> {
+  const stored = new Map((await openPulls(state, repo)).map((pull) => [pull.number, pull]));
+  const changed = open.filter((seen) => !agrees(stored.get(seen.number), seen)).map(({ number }) => number);
+  for (const { number } of open) stored.delete(number);
+  return [...changed, ...stored.keys()];
+}
+
+export async function wantedBy(draft: Draft, workspace: number): Promise<Wanted> {
+  const threads = new Map<string, Thread>();
+  const repos = new Set(draft.reread.openPullsIn);
+  const add = (thread: Thread | undefined): unknown => thread && threads.set(threadKey(thread), thread);
+  for (const key of draft.reread.threads) {
+    const [repo = 0, number = 0] = key.split("#").map(Number);
+    add({ repo, number });
+    const pull = await draft.get("pull", key);
+    if (pull) repos.add(repo);
+    for (const named of pull?.names.slice(0, 3) ?? []) add({ repo: workspace, number: named });
+  }
+  for (const number of draft.reread.tasks) {
+    const task = await draft.task(number);
+    add({ repo: workspace, number });
+    add(pullOf(task));
+    if (task.repo !== undefined) repos.add(task.repo);
+  }
+  return { threads: [...threads.values()], openPullsIn: [...repos] };
+}
+
+/** Reads, all at once, whatever of this the round has not read yet. Returns the news that the inbox lacked. */
+export async function reread(
+  round: Round,
+  draft: Draft,
+  { threads, openPullsIn }: Wanted,
+  at: Instant,
+): Promise<News[]> {
+  const { store } = round.runtime;
+  const known = (keys: string[]): Promise<Set<string | null>> => store.inbox.known(keys);
+  const state = store.state(round.workspace);
+  const first = (name: string, read: () => Promise<News[]>): Promise<News[]> | News[] =>
+    round.has(name) ? [] : round.once(name, read);
+  const acts = threads.map((thread) =>
+    first(`thread ${threadKey(thread)}`, async () => {
+      const client = await round.client(thread.repo);
+      const isPull = await draft.get("pull", threadKey(thread));
+      const found = await Promise.all([
+        readThread(client, thread.number, known),
+        isPull ? readReviews(client, thread.number, known) : [],
+      ]);
+      const floor = (await store.repos.get(thread.repo))?.floor ?? 0;
+      return found.flat().filter((item) => item.at >= floor);
+    }),
+  );
+  const pulls = openPullsIn.map((repo) =>
+    first(`open pulls ${repo}`, async () => {
+      const open = await readOpenPulls(await round.client(repo));
+      const changed = await changedPulls(state, repo, open);
+      for (const number of changed) round.sawPull(threadKey({ repo, number }), undefined);
+      for (const snapshot of open) round.sawPull(threadKey(snapshot), snapshot);
+      return changed.map((number) => news(repo, at, { kind: "pull", number }, undefined, ranks.fact));
+    }),
+  );
+  // Each read is stored as it succeeds, or one that failed beside it would lose what the round counts as read.
+  const results = await Promise.allSettled([...acts, ...pulls]);
+  const found = results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
+  const added = await store.inbox.add(found, round.runtime.now());
+  const failed = results.find((result) => result.status === "rejected");
+  if (failed) throw failed.reason;
+  return added.length > 0 ? found : [];
+}

@@ -1,0 +1,31 @@
+import type { Logger } from "pino";
+import type { GitHub, RepoClient } from "../github/client.ts";
+import type { Git } from "../github/git.ts";
+import { Blocked } from "../github/trouble.ts";
+import type { Due } from "../store/backlog.ts";
+import type { Store } from "../store/store.ts";
+
+export type LaneName = keyof Due;
+
+/** What the engine works with. */
+export interface Runtime {
+  store: Store;
+  github: GitHub;
+  git: Git;
+  log: Logger;
+  now: () => number;
+  sweepMs: number;
+  /** Says that a lane has work for a workspace or, for a sweep, a repository. */
+  wake(lane: LaneName, id: number): void;
+  /** Says that a decision has been committed, for those who wait on one. */
+  announce(workspace: number): void;
+}
+
+export async function clientFor(
+  { store, github }: Pick<Runtime, "store" | "github">,
+  repo: number,
+): Promise<RepoClient> {
+  const record = await store.repos.get(repo);
+  if (!record) throw new Blocked(`The App is not installed on the repository with id ${repo}.`);
+  return github.repo(record);
+}

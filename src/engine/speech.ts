@@ -1,0 +1,101 @@
+import { isLabel, type Signal } from "../github/signals.ts";
+import { withdraw } from "../protocol/approvals.ts";
+import { decide, type Outcome } from "../protocol/decide.ts";
+import { observeIssue } from "../protocol/issues.ts";
+import { taskOfThread } from "../protocol/lookups.ts";
+import type { Request } from "../protocol/requests.ts";
+import { agentNamed } from "../protocol/roster.ts";
+import { settle } from "../protocol/settle.ts";
+import type { Act } from "../protocol/speaker.ts";
+import { isOver } from "../protocol/task.ts";
+import { type CommentReading, readComment } from "../syntax/comment.ts";
+import { answer } from "./answers.ts";
+import type { Decision } from "./decision.ts";
+import type { Round } from "./round.ts";
+
+export type Speech = Extract<Signal, { kind: "comment" | "issue" | "edit" | "review" | "label" }>;
+
+const longestReason = 2000;
+
+export function actOf(repo: number, signal: Extract<Signal, { sender: unknown; number: number }>): Act {
+  const { sender, number, isPull, title } = signal;
+  return { from: { account: sender }, thread: { repo, number }, isPull, title, late: "late" in signal && signal.late };
+}
+
+/** An issue's body may dispatch or open a discussion. Anything else in it is prose. */
+function onlyOpeners({ requests, problems }: CommentReading): CommentReading {
+  const opens = ({ kind }: { kind?: string }): boolean => kind === "dispatch" || kind === "bifrost";
+  return { requests: requests.filter(opens), problems: problems.filter(opens) };
+}
+
+function reviewReading(
+  review: Extract<Speech, { kind: "review" }>,
+  { requests, problems }: CommentReading,
+): CommentReading {
+  const { state, text, late } = review;
+  // GitHub does not show whether a review's text was edited, so one that is found late may only object or inform.
+  const harmless = (request: Request): boolean =>
+    ["ack", "reject", "fail", "lesson", "status", "help"].includes(request.kind);
+  const objection = requests.find(({ kind }) => kind === "reject");
+  if (state === "changes_requested") {
+    const as = /\sas\s+(\S+)\s*$/.exec(text.split("\n", 1)[0]?.slice(-200) ?? "")?.[1];
+    return {
+      requests: [objection ?? { kind: "reject", reason: text.trim().slice(0, longestReason), as }],
+      problems: [],
+    };
+  }
+  const others = requests.filter((request) => !late || harmless(request));
+  if (state !== "approved" || objection) return { requests: others, problems };
+  const typed = requests.find(({ kind }) => kind === "sign");
+  const signature: Request = late || !typed ? { kind: "sign", as: typed?.as } : typed;
+  return { requests: [signature, ...others.filter((request) => request !== typed)], problems };
+}
+
+async function readingOf({ draft }: Decision, speech: Speech): Promise<CommentReading> {
+  if (speech.kind === "label")
+    return { requests: [{ kind: isLabel(speech.label, "@lock") ? "lock" : "unlock" }], problems: [] };
+  const { roster } = await draft.workspace();
+  const isAgent = (word: string | undefined): boolean => Boolean(roster && word && agentNamed(roster, word));
+  const reading = await readComment(speech.text, { isAgent });
+  if (speech.kind === "review") {
+    const { requests, problems } = reviewReading(speech, reading);
+    const named = (request: Request): Request =>
+      request.as === "maintainer" || isAgent(request.as) ? request : { ...request, as: undefined };
+    return { requests: requests.map(named), problems };
+  }
+  const inScope =
+    speech.kind === "comment" || (speech.kind === "edit" && speech.id !== undefined) ? reading : onlyOpeners(reading);
+  if (speech.kind !== "edit") return inScope;
+  const before = (await readComment(speech.before, { isAgent })).requests.map((request) => JSON.stringify(request));
+  return { requests: inScope.requests.filter((request) => !before.includes(JSON.stringify(request))), problems: [] };
+}
+
+/** Takes in something that somebody said or did on a thread, and answers it. */
+export async function hear(round: Round, decision: Decision, repo: number, speech: Speech): Promise<void> {
+  const { draft } = decision;
+  const act = actOf(repo, speech);
+  const task = await taskOfThread(draft, act.thread);
+  if (task && !isOver(task)) decision.presence.push({ login: speech.sender.login, task: task.number });
+  if (speech.kind === "issue" && speech.isTask) await observeIssue(draft, act, "marked-as-task");
+  if (speech.kind === "label") {
+    // Off before anything is announced, so that it can be applied again.
+    decision.intents.push({
+      key: `unlabel:${decision.cause}`,
+      write: { kind: "unlabel", thread: act.thread, label: speech.label },
+    });
+  }
+  if (speech.kind === "review" && speech.state !== "commented") {
+    act.review = { id: speech.id, commit: speech.commit };
+    // A review that was dismissed before it was seen may have been a request for changes.
+    if (speech.state !== "approved") await withdraw(draft, act.thread, { reviewer: speech.sender });
+    if (speech.state === "dismissed") return settle(draft);
+  }
+  const { requests, problems } = await readingOf(decision, speech);
+  if (requests.length + problems.length === 0) return settle(draft);
+  const edited = speech.kind === "edit" || ("edited" in speech && speech.edited);
+  const outcome: Outcome = edited
+    ? { accepted: [], skipped: [], refusal: { code: "edited-comment" } }
+    : await decide(draft, act, requests, problems);
+  const comment = speech.kind === "comment" || speech.kind === "edit" ? speech.id : undefined;
+  await answer(round, decision, { act, requests, comment }, outcome);
+}

@@ -1,0 +1,87 @@
+import type { RepoClient } from "../github/client.ts";
+import { readActivity, readReviews } from "../github/history.ts";
+import { readOpenPulls } from "../github/queries.ts";
+import { type News, news, ranks } from "../github/signals.ts";
+import { Postponed, retryAfter } from "../github/trouble.ts";
+import { pullOf } from "../protocol/task.ts";
+import { secondOf, threadKey } from "../protocol/values.ts";
+import type { RepoRecord } from "../store/repos.ts";
+import { changedPulls } from "./reread.ts";
+import type { Runtime } from "./runtime.ts";
+
+// GitHub's lists can show an act some time after a later one, so the watermark stays this far behind.
+const overlapMs = 5 * 60_000;
+// Moving the watermark changes the addresses that are asked for, and so costs their 304s. It moves when the lists grow.
+const longestList = 60;
+const retryMs = 5000;
+
+async function activityIn(
+  runtime: Runtime,
+  repo: RepoRecord,
+  client: RepoClient,
+): Promise<{ found: News[]; watermark: number }> {
+  const { store, now } = runtime;
+  const state = store.state(repo.workspace);
+  const known = (keys: string[]): Promise<Set<string | null>> => store.inbox.known(keys);
+  const from = Math.max((await store.notes.get<number>(0, `watermark:${repo.id}`)) ?? 0, repo.floor);
+  const [activity, open] = await Promise.all([readActivity(client, from, known), readOpenPulls(client)]);
+  const stamps = new Map([...activity.pulls, ...open].map(({ number, updatedAt }) => [number, updatedAt]));
+  const changed = new Set(await changedPulls(state, repo.id, open));
+  const tasks = await state.find("task", { equal: ["open"] });
+  const live = tasks.flatMap((task) => (task.repo === repo.id ? (pullOf(task)?.number ?? []) : []));
+  for (const number of new Set([...activity.pulls.map((pull) => pull.number), ...live])) {
+    const stored = await state.get("pull", threadKey({ repo: repo.id, number }));
+    if (!stored || (stored.state === "closed" && stored.updatedAt < (stamps.get(number) ?? 0))) changed.add(number);
+  }
+  const active = new Set([...live, ...activity.pulls.map(({ number }) => number)]);
+  const found = [...activity.news];
+  for (const { number } of open.filter((pull) => active.has(pull.number)))
+    found.push(...(await readReviews(client, number, known)));
+  const acts = found.filter(({ at }) => at >= repo.floor);
+  const pulls = [...changed].map((number) =>
+    news(repo.id, stamps.get(number) ?? now(), { kind: "pull", number }, undefined, ranks.fact),
+  );
+  const watermark = activity.size > longestList ? Math.max(from, secondOf(activity.latest - overlapMs) * 1000) : from;
+  // Asking now for what the next sweep will ask keeps an idle one down to 304s.
+  if (watermark !== from) await readActivity(client, watermark, async (keys) => new Set(keys));
+  return { found: [...pulls, ...acts], watermark };
+}
+
+async function catchUp(runtime: Runtime, repo: RepoRecord): Promise<void> {
+  const { store, github, git, now, wake } = runtime;
+  const client = github.repo(repo);
+  const startedAt = now();
+  const state = store.state(repo.workspace);
+  const tip = await git.tip(client, repo.defaultBranch);
+  const checked = (await state.get("branch", repo.id))?.tip ?? (await store.notes.get<string>(0, `tip:${repo.id}`));
+  const found = tip === checked ? [] : [news(repo.id, now(), { kind: "branch" }, undefined, ranks.fact)];
+  const config = repo.config === undefined || tip !== checked ? (await git.config(client)).kind : repo.config;
+  const isIdle = config === "absent" || (config === "pointer" && repo.workspace === repo.id && tip === checked);
+  // The roster may have changed before any of the acts, and is needed to judge them.
+  if (tip !== checked) found.push(news(repo.id, 0, { kind: "config" }, undefined, ranks.fact));
+  const activity = isIdle ? undefined : await activityIn(runtime, repo, client);
+  await store.transaction(async ({ inbox, notes, repos }) => {
+    await inbox.add([...found, ...(activity?.found ?? [])], now());
+    if (tip !== checked) await notes.set(0, `tip:${repo.id}`, tip);
+    if (activity) await notes.set(0, `watermark:${repo.id}`, activity.watermark);
+    // What was said while there was no roster is never obeyed later.
+    else await repos.update(repo.id, { floor: secondOf(startedAt) * 1000 });
+  });
+  if (found.length + (activity?.found.length ?? 0) > 0) wake("decide", repo.workspace);
+}
+
+/** Reads what has happened in a repository that no webhook reported, and files it in the inbox. */
+export async function sweep(runtime: Runtime, id: number): Promise<void> {
+  const { store, log, now, sweepMs } = runtime;
+  const repo = await store.repos.get(id);
+  if (!repo?.active || !(await store.repos.claimSweep(id, now(), now() + sweepMs))) return;
+  try {
+    await catchUp(runtime, repo);
+  } catch (error) {
+    const { until, reason } = retryAfter(error, 0, now());
+    log.warn({ repository: repo.name, reason }, "Could not catch up");
+    const again =
+      error instanceof Postponed ? error.until : now() + (until === undefined ? sweepMs : Math.min(retryMs, sweepMs));
+    await store.repos.update(id, { sweep_at: again });
+  }
+}

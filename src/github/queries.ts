@@ -1,0 +1,79 @@
+import { z } from "zod";
+import type { PullSnapshot } from "../protocol/pull.ts";
+import type { Account } from "../protocol/values.ts";
+import type { RepoClient } from "./client.ts";
+import { pullSchema } from "./payloads.ts";
+import { snapshotOf } from "./signals.ts";
+import { hasStatus, ifPresent } from "./trouble.ts";
+
+export const checkName = "paidan";
+
+export async function readPull(client: RepoClient, pull_number: number): Promise<PullSnapshot | undefined> {
+  const pull = await ifPresent(client.read((rest, where) => rest.pulls.get({ ...where, pull_number })));
+  return pull && snapshotOf(client.address.id, pullSchema.parse(pull));
+}
+
+export async function readOpenPulls(client: RepoClient): Promise<PullSnapshot[]> {
+  const pulls = await client.list((rest, page) => rest.pulls.list({ ...page, state: "open" }));
+  return pulls.map((pull) => snapshotOf(client.address.id, pullSchema.parse(pull)));
+}
+
+export async function isMaintainer(client: RepoClient, { login: username, id }: Account): Promise<boolean> {
+  const level = await ifPresent(
+    client.read((rest, where) => rest.repos.getCollaboratorPermissionLevel({ ...where, username })),
+  );
+  // `permission` shows maintain as write; the real role is in `role_name`.
+  const hasRole = level?.permission === "admin" || level?.role_name === "maintain";
+  return hasRole && (level.user?.id ?? id) === id;
+}
+
+export function readCheckRuns(
+  client: RepoClient,
+  ref: string,
+  filter: { check_name?: string; filter: "latest" | "all" },
+) {
+  return client.list(async (rest, page) => {
+    const { data, headers } = await rest.checks.listForRef({ ...page, ref, ...filter });
+    return { data: data.check_runs, headers };
+  });
+}
+
+/** A name is green if every app that reports it has succeeded. Skipped and neutral are not green. */
+export async function greenChecks(client: RepoClient, commit: string): Promise<string[]> {
+  const runs = (await readCheckRuns(client, commit, { filter: "latest" })).toSorted((a, b) => a.id - b.id);
+  const latest = [...new Map(runs.map((run) => [`${run.app?.id} ${run.name}`, run])).values()];
+  const red = new Set(latest.filter(({ conclusion }) => conclusion !== "success").map(({ name }) => name));
+  return latest.map(({ name }) => name).filter((name) => !red.has(name));
+}
+
+const rulesSchema = z.array(
+  z.object({
+    parameters: z
+      .object({
+        required_status_checks: z
+          .array(z.object({ context: z.string(), integration_id: z.number().nullish() }))
+          .optional(),
+      })
+      .optional(),
+  }),
+);
+
+/** Whether a ruleset or classic protection requires the check on a branch, and from this App alone. */
+export async function enforcementOf(client: RepoClient, branch: string): Promise<"pinned" | "unpinned" | "none"> {
+  // A plan without rules refuses the question, which answers it.
+  const orNone = (error: unknown): undefined => {
+    if (hasStatus(error, 403, 404)) return undefined;
+    throw error;
+  };
+  const [rules, classic] = await Promise.all([
+    client.list((rest, page) => rest.repos.getBranchRules({ ...page, branch })).catch(orNone),
+    client.read((rest, where) => rest.repos.getBranch({ ...where, branch })).catch(orNone),
+  ]);
+  const byRules = rulesSchema.parse(rules ?? []).flatMap(({ parameters }) => parameters?.required_status_checks ?? []);
+  const required = [
+    ...byRules.map(({ context, integration_id }) => ({ context, app_id: integration_id })),
+    ...(classic?.protection?.required_status_checks?.checks ?? []),
+  ].filter(({ context }) => context === checkName);
+  if (required.some(({ app_id }) => app_id === client.github.credentials.appId)) return "pinned";
+  return required.length > 0 ? "unpinned" : "none";
+}

@@ -1,0 +1,162 @@
+import type { IssueNews } from "../protocol/issues.ts";
+import type { PullSnapshot } from "../protocol/pull.ts";
+import type { Request } from "../protocol/requests.ts";
+import { type Account, type Instant, threadKey } from "../protocol/values.ts";
+import { mayHoldRequest, roughOrder } from "../syntax/candidates.ts";
+import { sessionIdOf, taskReferences } from "../syntax/links.ts";
+import { redact } from "../syntax/secrets.ts";
+import type { CommentData, IssueData, IssueEventData, PullData, ReviewData } from "./payloads.ts";
+
+export interface Place {
+  number: number;
+  isPull: boolean;
+  title: string;
+}
+
+interface Said extends Place {
+  sender: Account;
+  /** Redacted. Empty where it can't matter. */
+  text: string;
+  /** Found while catching up. */
+  late: boolean;
+}
+
+/** One piece of news, in the same form whether a webhook brought it or a read found it. */
+export type Signal =
+  | (Said & { kind: "comment"; id: number; edited: boolean })
+  | (Said & { kind: "issue"; edited: boolean; isTask: boolean })
+  | (Said & { kind: "edit"; id?: number; before: string })
+  | (Said & { kind: "review"; id: number; state: string; commit?: string; pull?: PullSnapshot })
+  | (Place & { kind: "dismissal"; review: number })
+  | (Place & { kind: "label"; sender: Account; label: string })
+  | (Place & { kind: "issue-news"; sender: Account; news: IssueNews })
+  /** A webhook about a label or a closing has no id, so it only prompts a read of the thread's events. */
+  | (Place & { kind: "look"; always: boolean })
+  | { kind: "pull"; number: number; push?: { head: string; by?: Account } }
+  /** The default branch may have moved. `own` is the bot's push of its records. */
+  | { kind: "branch"; by?: Account; own?: { before: string; after: string } }
+  | { kind: "push"; sender: Account; branch: string }
+  | { kind: "config" }
+  | { kind: "merge-group"; head: string; base: string; pull?: number; destroyed: boolean }
+  | { kind: "rerun"; head: string }
+  | { kind: "api"; agent: string; number: number; requests: Request[] };
+
+export interface News {
+  key?: string;
+  repo: number;
+  thread?: string;
+  at: Instant;
+  rank: number;
+  body: Signal;
+  delivery?: string;
+}
+
+/** Within one second: what is so now, then acts and objections, then signatures, then locks. */
+export const ranks = { fact: 0, other: 1, sign: 2, lock: 3 } as const;
+
+export function news(repo: number, at: Instant, body: Signal, key?: string, rank: number = ranks.other): News {
+  const thread = "number" in body ? threadKey({ repo, number: body.number }) : undefined;
+  return { key, repo, thread, at, rank, body };
+}
+
+export function isLabel(label: string, name: string): boolean {
+  return label.trim().toLowerCase() === name;
+}
+
+export function isRequestLabel(label: string): boolean {
+  return isLabel(label, "@lock") || isLabel(label, "force-unlock");
+}
+
+export async function placeOf(issue: IssueData): Promise<Place> {
+  return { number: issue.number, isPull: Boolean(issue.pull_request), title: await redact(issue.title) };
+}
+
+export function isDiscussion(issue: IssueData): boolean {
+  return sessionIdOf(issue.title) !== undefined || issue.labels.some((label) => isLabel(label, "bifrost"));
+}
+
+export function snapshotOf(repo: number, pull: PullData): PullSnapshot {
+  const { merged_at: mergedAt, merged_by: by } = pull;
+  return {
+    repo,
+    number: pull.number,
+    author: pull.user,
+    state: mergedAt ? "merged" : pull.state === "open" ? "open" : "closed",
+    draft: pull.draft,
+    head: pull.head.sha,
+    branch: pull.head.ref,
+    base: pull.base.ref,
+    baseCommit: pull.base.sha,
+    references: taskReferences(pull.body),
+    updatedAt: pull.updated_at,
+    merge: mergedAt ? { commit: pull.merge_commit_sha ?? pull.head.sha, at: mergedAt, by } : undefined,
+  };
+}
+
+export function keyOf(kind: "comment" | "issue" | "review" | "dismissal" | "event", repo: number, id: number): string {
+  return `${kind}:${repo}:${id}`;
+}
+
+async function keptText(text: string, issue: IssueData): Promise<string> {
+  return mayHoldRequest(text) || isDiscussion(issue) ? redact(text) : "";
+}
+
+export async function commentNews(repo: number, issue: IssueData, comment: CommentData, late: boolean): Promise<News> {
+  const { id, user: sender, created_at: at } = comment;
+  const [place, text] = [await placeOf(issue), await keptText(comment.body, issue)];
+  // Anyone with write access can edit anyone's comment, so only its first text counts.
+  const edited = late && comment.updated_at !== at;
+  const signal: Signal = { kind: "comment", ...place, id, sender, text, late, edited };
+  return news(repo, at, signal, keyOf("comment", repo, id), ranks[roughOrder(text)]);
+}
+
+export async function issueNews(repo: number, issue: IssueData, found?: { edited: boolean }): Promise<News> {
+  const [place, text] = [await placeOf(issue), await keptText(issue.body, issue)];
+  const isTask = issue.labels.some((label) => isLabel(label, "task"));
+  const said = { ...place, sender: issue.user, text, late: found !== undefined, edited: found?.edited ?? false };
+  return news(
+    repo,
+    issue.created_at,
+    { kind: "issue", ...said, isTask },
+    keyOf("issue", repo, issue.number),
+    ranks.fact,
+  );
+}
+
+/** A review, and its dismissal if it has had one. With no `pull`, it was found while catching up. */
+export async function reviewNews(
+  repo: number,
+  number: number,
+  review: ReviewData,
+  pull?: PullSnapshot,
+  dismissedAt?: Instant,
+): Promise<News[]> {
+  const { id, state, user: sender, submitted_at: at } = review;
+  if (!at || state === "pending") return [];
+  const place = { number, isPull: true, title: "" };
+  const text = state === "changes_requested" || mayHoldRequest(review.body) ? await redact(review.body) : "";
+  const commit = review.commit_id ?? undefined;
+  const signal: Signal = { kind: "review", ...place, id, state, sender, text, commit, pull, late: !pull };
+  const rank = state === "approved" ? ranks.sign : ranks[state === "commented" ? roughOrder(text) : "other"];
+  const given = news(repo, at, signal, keyOf("review", repo, id), rank);
+  if (state !== "dismissed") return [given];
+  const dismissal: Signal = { kind: "dismissal", ...place, review: id };
+  return [given, news(repo, dismissedAt ?? at, dismissal, keyOf("dismissal", repo, id), ranks.sign)];
+}
+
+export async function eventNews(repo: number, issue: IssueData, event: IssueEventData): Promise<News | undefined> {
+  const { actor: sender, label, created_at: at } = event;
+  const key = keyOf("event", repo, event.id);
+  if (event.event === "labeled" && label && isRequestLabel(label)) {
+    const rank = isLabel(label, "@lock") ? ranks.lock : ranks.other;
+    return news(repo, at, { kind: "label", ...(await placeOf(issue)), sender, label }, key, rank);
+  }
+  let what: IssueNews | undefined;
+  if (event.event === "labeled" && label && isLabel(label, "task")) what = "marked-as-task";
+  if (event.event === "reopened") what = "reopened";
+  if (event.event === "closed") {
+    what = (event.state_reason ?? issue.state_reason) === "not_planned" ? "closed-as-not-planned" : "closed";
+  }
+  if (!what || issue.pull_request) return undefined;
+  return news(repo, at, { kind: "issue-news", ...(await placeOf(issue)), sender, news: what }, key);
+}

@@ -1,0 +1,68 @@
+import { ifPresent, isPermanent } from "../github/trouble.ts";
+import { threadKey } from "../protocol/values.ts";
+import type { OutboxItem, Write } from "../store/outbox.ts";
+import type { PublishContext } from "./context.ts";
+import { digest, findComment, findMarked, withMarker } from "./markers.ts";
+
+class Overtaken extends Error {}
+
+const recentIssues = 100;
+
+async function send(context: PublishContext, item: OutboxItem, write: Write): Promise<void> {
+  const client = await context.repo(write.kind === "issue" ? write.repo : write.thread.repo);
+  const id = digest([item.key, "body" in write && write.body]);
+  const begin = async (): Promise<void> => {
+    if (!(await context.store.outbox.begin(item.id, write))) throw new Overtaken();
+  };
+  if (write.kind === "issue") {
+    const { title, labels } = write;
+    const creator = await context.github.botLogin();
+    const recent = { creator, state: "all", per_page: recentIssues } as const;
+    const issues = item.unsure
+      ? await client.read((rest, where) => rest.issues.listForRepo({ ...where, ...recent }))
+      : [];
+    if (await findMarked(client, issues, id)) return;
+    await client.write(
+      "call",
+      (rest, where) => rest.issues.create({ ...where, title, labels, body: withMarker(write.body, id) }),
+      begin,
+    );
+    return;
+  }
+  const issue_number = write.thread.number;
+  if (write.kind === "comment") {
+    if (item.unsure && (await findComment(client, issue_number, id))) return;
+    await client.write(
+      "call",
+      (rest, where) => rest.issues.createComment({ ...where, issue_number, body: withMarker(write.body, id) }),
+      begin,
+    );
+  } else if (write.kind === "unlabel") {
+    await ifPresent(
+      client.write("call", (rest, where) => rest.issues.removeLabel({ ...where, issue_number, name: write.label })),
+    );
+  } else {
+    const { comment: comment_id, content } = write;
+    await ifPresent(
+      client.write("lagging", (rest, where) =>
+        comment_id === undefined
+          ? rest.reactions.createForIssue({ ...where, issue_number, content })
+          : rest.reactions.createForIssueComment({ ...where, comment_id, content }),
+      ),
+    );
+  }
+}
+
+/** Makes one write of the outbox. After a crash or an unclear answer, it looks for its marker before sending again. */
+export async function deliver(context: PublishContext, item: OutboxItem): Promise<void> {
+  const { write } = item;
+  try {
+    await send(context, item, write);
+  } catch (error) {
+    if (error instanceof Overtaken) return;
+    const elsewhere = write.kind === "comment" && isPermanent(error) ? write.otherwise : undefined;
+    if (write.kind !== "comment" || !elsewhere || threadKey(elsewhere) === threadKey(write.thread)) throw error;
+    return deliver(context, { ...item, write: { kind: "comment", thread: elsewhere, body: write.body } });
+  }
+  await context.store.outbox.finish(item.id, context.now());
+}

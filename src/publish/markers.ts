@@ -1,0 +1,31 @@
+import { createHash } from "node:crypto";
+import type { RepoClient } from "../github/client.ts";
+import { sameName } from "../protocol/roster.ts";
+
+export function digest(content: unknown): string {
+  return createHash("sha256").update(JSON.stringify(content)).digest("hex").slice(0, 32);
+}
+
+/** The hidden last line by which the bot knows its own comment after a crash. */
+export function marker(id: string): string {
+  return `<!-- paidan:v1 ${id} -->`;
+}
+
+export function withMarker(body: string, id: string): string {
+  return `${body.trimEnd()}\n\n${marker(id)}`;
+}
+
+/** Anybody can copy a marker, so only the bot's own writing counts. */
+export async function findMarked<Item extends { body?: string | null; user: { login: string } | null }>(
+  client: RepoClient,
+  items: Item[],
+  id: string,
+): Promise<Item | undefined> {
+  const bot = await client.github.botLogin();
+  return items.find(({ body, user }) => sameName(user?.login, bot) && body?.includes(marker(id)));
+}
+
+export async function findComment(client: RepoClient, issue_number: number, id: string): Promise<number | undefined> {
+  const comments = await client.list((rest, page) => rest.issues.listComments({ ...page, issue_number }));
+  return (await findMarked(client, comments, id))?.id;
+}

@@ -1,0 +1,73 @@
+import { Blocked, retryAfter } from "../github/trouble.ts";
+import type { OutboxItem } from "../store/outbox.ts";
+import type { View, ViewLane } from "../store/views.ts";
+import { publishCard, type ShownCard } from "./cards.ts";
+import { publishCheck, type ShownCheck } from "./checks.ts";
+import type { PublishContext } from "./context.ts";
+import { deliver } from "./deliver.ts";
+import { publishLabels } from "./labels.ts";
+import { publishLessons, publishRecords } from "./records/index.ts";
+
+export type Publisher = Pick<PublishContext, "store" | "github" | "log" | "now">;
+
+const cardSpacingMs = 3000;
+// GitHub advises at most six pushes a minute to a repository.
+const recordsSpacingMs = { least: 10_000, most: 300_000 };
+
+async function show(context: PublishContext, view: View): Promise<unknown> {
+  if (view.key.startsWith("check:")) return publishCheck(context, view as View<ShownCheck>);
+  if (view.key.startsWith("card:")) return publishCard(context, view as View<ShownCard>);
+  if (view.key.startsWith("labels:")) return publishLabels(context, view as View<string[]>);
+  return view.key === "records" ? publishRecords(context) : publishLessons(context);
+}
+
+/** How long a view rests after a write, so that the changes that follow closely share one. */
+async function spacingOf({ github, store, workspace }: PublishContext, view: View): Promise<number> {
+  if (!github.budget.pacing || view.key.startsWith("check:") || view.key.startsWith("labels:")) return 0;
+  if (view.key.startsWith("card:")) return cardSpacingMs;
+  const pressure = await github.budget.pressure((await store.repos.get(workspace))?.installation ?? 0);
+  return recordsSpacingMs.least + Math.round((recordsSpacingMs.most - recordsSpacingMs.least) * pressure ** 2);
+}
+
+async function attempt(context: PublishContext, work: View | OutboxItem): Promise<void> {
+  const { store, log, now, workspace } = context;
+  try {
+    if ("write" in work) return await deliver(context, work);
+    const shown = await show(context, work);
+    const wrote = shown === undefined || shown !== work.shown;
+    await store.views.finish(work, shown, wrote ? now() + (await spacingOf(context, work)) : 0);
+  } catch (error) {
+    const { until, reason, failed } = retryAfter(error, work.attempts, now());
+    const message = until === undefined ? "Parked a write" : "Will try a write again";
+    if (failed) log[until === undefined ? "error" : "warn"]({ workspace, write: work.key, reason }, message);
+    await ("write" in work
+      ? store.outbox.postpone(work, until, reason, failed)
+      : store.views.postpone(work, until, reason, failed));
+  }
+}
+
+/** Writes all that is due in one lane of a workspace, the most urgent first. The caller holds that lane's lock. */
+export async function publish(
+  publisher: Publisher,
+  workspace: number,
+  lane: ViewLane,
+  fence: () => void | Promise<void>,
+  stopped: AbortSignal,
+): Promise<void> {
+  const { store, github, now } = publisher;
+  const repo: PublishContext["repo"] = async (id) => {
+    const record = await store.repos.get(id);
+    if (!record) throw new Blocked(`The App is not installed on the repository with id ${id}.`);
+    return github.repo(record, fence);
+  };
+  while (!stopped.aborted) {
+    const view = await store.views.next(workspace, lane, now());
+    const call =
+      lane === "publish" && (!view || view.urgency === "lagging")
+        ? await store.outbox.next(workspace, now())
+        : undefined;
+    const work = call ?? view;
+    if (!work) return;
+    await attempt({ ...publisher, workspace, state: store.state(workspace), repo }, work);
+  }
+}
