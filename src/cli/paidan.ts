@@ -2,7 +2,9 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { registerParse } from "./commands/parse.ts";
+import { registerRestore } from "./commands/restore.ts";
 import { registerServe } from "./commands/serve.ts";
+import { registerVerify } from "./commands/verify.ts";
 import { UsageError } from "./errors.ts";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json");
@@ -10,6 +12,8 @@ const program = new Command("paidan").version(version).description(description);
 
 registerServe(program);
 registerParse(program);
+registerRestore(program);
+registerVerify(program);
 
 try {
   await program.parseAsync();
