@@ -92,6 +92,8 @@ export const summaryInput = z.strictObject({
 });
 export type SummaryInput = z.input<typeof summaryInput>;
 
+export const closeInput = z.strictObject({});
+
 export const issueNumber = z.coerce
   .number()
   .int()

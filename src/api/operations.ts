@@ -1,4 +1,4 @@
-import { z } from "zod";
+import type { z } from "zod";
 import { acts } from "./basics.ts";
 import * as inputs from "./inputs.ts";
 import * as outputs from "./outputs.ts";
@@ -43,5 +43,5 @@ export const operations: Record<string, Operation> = {
   session: read("/sessions/{session}", "Read a discussion", outputs.sessionOutput, inputs.sessionQuery),
   bifrost: write("/sessions/{session}/messages", acts.bifrost.summary.en, inputs.messageInput),
   conclude: write("/sessions/{session}/summary", "End your discussion with your own conclusion", inputs.summaryInput),
-  close: write("/sessions/{session}/close", "End a discussion with no conclusion", z.strictObject({})),
+  close: write("/sessions/{session}/close", "End a discussion with no conclusion", inputs.closeInput),
 };

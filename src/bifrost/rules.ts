@@ -42,12 +42,12 @@ async function open(draft: Draft, id: string, issue?: number): Promise<Session> 
   return (await draft.get("session", sessionKey(id))) as Session;
 }
 
-/** An agent has opened an issue titled with a session's id. The first such issue is the session's thread. */
-export async function claimThread(draft: Draft, thread: Thread, id: string): Promise<void> {
+/** An issue is titled with a session's id. True if it is the first, and so becomes the session's thread. */
+export async function claimThread(draft: Draft, thread: Thread, id: string): Promise<boolean> {
   const session = await draft.get("session", sessionKey(id));
-  if (!session) await open(draft, id, thread.number);
-  else if (session.issue !== thread.number)
-    draft.notices.push({ kind: "session", session: session.id, says: "duplicate", thread });
+  if (session) draft.notices.push({ kind: "session", session: session.id, says: "duplicate", thread });
+  else await open(draft, id, thread.number);
+  return !session;
 }
 
 async function takeTurn(draft: Draft, act: Act, request: BifrostRequest, known: Session | undefined): Promise<Ruling> {

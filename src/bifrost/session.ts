@@ -11,6 +11,8 @@ export interface Session {
   id: string;
   /** Absent until the bot has opened the thread. */
   issue?: number;
+  /** How many of its threads were deleted. */
+  threadsLost: number;
   status: "open" | "dormant" | "closed";
   turns: SessionTurn[];
   /** A session that was reopened has ended more than once. */
@@ -27,12 +29,12 @@ export function sessionKey(id: string): string {
 export function evolveSession(session: Session | undefined, event: SessionEvent): Session {
   if (event.type === "SessionOpened") {
     const { session: id, issue, at } = event;
-    return { id, issue, status: "open", turns: [], endings: [], awaiting: [], activeAt: at };
+    return { id, issue, threadsLost: 0, status: "open", turns: [], endings: [], awaiting: [], activeAt: at };
   }
   if (!session) throw new Error(`${event.type} came before its session was opened.`);
   switch (event.type) {
     case "SessionThreaded":
-      return { ...session, issue: event.issue };
+      return { ...session, issue: event.issue, threadsLost: session.threadsLost + Number(event.issue === undefined) };
     case "SessionTurnTaken": {
       const { by, to } = event.turn;
       const awaiting = [

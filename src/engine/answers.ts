@@ -15,6 +15,7 @@ import { callSlot } from "../store/clocks.ts";
 import type { Intent, Write } from "../store/outbox.ts";
 import type { Decision } from "./decision.ts";
 import type { Round } from "./round.ts";
+import { sessionIntent } from "./session-writes.ts";
 
 export async function sceneOf(state: State, task: Task | undefined, thread?: Thread): Promise<Scene> {
   const workspace = await state.get("workspace", "");
@@ -53,6 +54,7 @@ export async function noticesOf({ draft }: Decision, id: string): Promise<Intent
   const calls = [...draft.turns].flatMap(([task, turn]): Notice[] => (turn ? [{ kind: "call", task, turn }] : []));
   const intents: Intent[] = [];
   for (const [index, notice] of [...draft.notices, ...calls].entries()) {
+    if (notice.kind === "session") intents.push(await sessionIntent(draft, notice, `notice:${id}:${index}`));
     const write = await writeFor(draft, notice);
     if (write)
       intents.push({

@@ -66,6 +66,9 @@ export async function commit(round: Round, decision: Decision, item?: InboxItem)
   await runtime.store.transaction(async (store) => {
     if (item) await store.inbox.finish(item, decision.outcome);
     await store.ledger.append(workspace, entries);
+    for (const event of draft.events) {
+      if (event.type === "RosterChanged") await store.tokens.revokeDeparted(workspace, event.roster, now);
+    }
     for (const entry of draft.changes()) await store.state(workspace).save(entry, now);
     for (const [key, at] of draft.timers) await store.clocks.setTimer(workspace, key, at);
     for (const presence of decision.presence) await store.clocks.sawLife(workspace, presence, draft.at);

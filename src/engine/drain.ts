@@ -1,3 +1,4 @@
+import { expireSession } from "../bifrost/rules.ts";
 import type { Signal } from "../github/signals.ts";
 import { Postponed, retryAfter } from "../github/trouble.ts";
 import { sameName } from "../protocol/roster.ts";
@@ -141,6 +142,7 @@ async function fire(round: Round, key: string): Promise<boolean> {
     const [kind, id] = key.split(":");
     decision.draft.timers.set(key, undefined);
     if (kind === "task") await expire(decision.draft, Number(id));
+    if (kind === "session") await expireSession(decision.draft, `${id}`);
     await settle(decision.draft);
     if (!(await stillStands(round, decision))) return false;
     await commit(round, decision);

@@ -1,3 +1,4 @@
+import { sessionOfThread } from "../bifrost/rules.ts";
 import { changedBetween } from "../github/git.ts";
 import type { Signal } from "../github/signals.ts";
 import { withdraw } from "../protocol/approvals.ts";
@@ -11,8 +12,10 @@ import { settle } from "../protocol/settle.ts";
 import type { Task } from "../protocol/task.ts";
 import { threadKey } from "../protocol/values.ts";
 import type { InboxItem } from "../store/inbox.ts";
+import { hearCall } from "./api-calls.ts";
 import { refreshConfig } from "./config.ts";
 import type { Decision } from "./decision.ts";
+import { followSessionIssue, noteThread } from "./discussions.ts";
 import type { Round } from "./round.ts";
 import { actOf, hear } from "./speech.ts";
 
@@ -74,12 +77,13 @@ export async function apply(round: Round, decision: Decision, item: InboxItem<Si
       break;
     case "issue-news":
       await observeIssue(draft, actOf(repo, signal), signal.news);
+      await followSessionIssue(round, decision, actOf(repo, signal), signal.news);
       break;
     case "look": {
       const thread = { repo, number: signal.number };
       const task = await taskOfThread(draft, thread);
       if (task) draft.reread.tasks.add(task.number);
-      if (task || signal.always) draft.reread.threads.add(threadKey(thread));
+      if (task || signal.always || (await sessionOfThread(draft, thread))) draft.reread.threads.add(threadKey(thread));
       return;
     }
     case "pull": {
@@ -112,7 +116,9 @@ export async function apply(round: Round, decision: Decision, item: InboxItem<Si
       decision.views.push({ key: `check:${repo}:${signal.head}`, urgency: "check", afresh: true });
       break;
     case "api":
-      return;
+      return hearCall(round, decision, repo, signal);
+    case "threaded":
+      return noteThread(draft, signal);
   }
   return settle(draft);
 }

@@ -11,6 +11,7 @@ import { isOver } from "../protocol/task.ts";
 import { type CommentReading, readComment } from "../syntax/comment.ts";
 import { answer } from "./answers.ts";
 import type { Decision } from "./decision.ts";
+import { inDiscussion } from "./discussions.ts";
 import type { Round } from "./round.ts";
 
 export type Speech = Extract<Signal, { kind: "comment" | "issue" | "edit" | "review" | "label" }>;
@@ -90,7 +91,9 @@ export async function hear(round: Round, decision: Decision, repo: number, speec
     if (speech.state !== "approved") await withdraw(draft, act.thread, { reviewer: speech.sender });
     if (speech.state === "dismissed") return settle(draft);
   }
-  const { requests, problems } = await readingOf(decision, speech);
+  const reading = await readingOf(decision, speech);
+  const mayBeTurn = speech.kind === "comment" || speech.kind === "issue";
+  const { requests, problems } = mayBeTurn ? await inDiscussion(decision, act, speech, reading) : reading;
   if (requests.length + problems.length === 0) return settle(draft);
   const edited = speech.kind === "edit" || ("edited" in speech && speech.edited);
   const outcome: Outcome = edited

@@ -1,4 +1,5 @@
 import type { IssueNews } from "../protocol/issues.ts";
+import type { Problem } from "../protocol/problems.ts";
 import type { PullSnapshot } from "../protocol/pull.ts";
 import type { Request } from "../protocol/requests.ts";
 import { type Account, type Instant, threadKey } from "../protocol/values.ts";
@@ -39,7 +40,9 @@ export type Signal =
   | { kind: "config" }
   | { kind: "merge-group"; head: string; base: string; pull?: number; destroyed: boolean }
   | { kind: "rerun"; head: string }
-  | { kind: "api"; agent: string; number: number; requests: Request[] };
+  | { kind: "api"; agent: string; number: number; requests: Request[]; problems: Problem[] }
+  /** The bot has opened a thread for the session with this key. */
+  | { kind: "threaded"; session: string; issue: number };
 
 export interface News {
   key?: string;

@@ -3,12 +3,14 @@ import { threadKey } from "../protocol/values.ts";
 import type { OutboxItem, Write } from "../store/outbox.ts";
 import type { PublishContext } from "./context.ts";
 import { digest, findComment, findMarked, withMarker } from "./markers.ts";
+import { writeToSession } from "./sessions.ts";
 
 class Overtaken extends Error {}
 
 const recentIssues = 100;
 
 async function send(context: PublishContext, item: OutboxItem, write: Write): Promise<void> {
+  if (write.kind === "session") return writeToSession(context, item, write);
   const client = await context.repo(write.kind === "issue" ? write.repo : write.thread.repo);
   const id = digest([item.key, "body" in write && write.body]);
   const begin = async (): Promise<void> => {

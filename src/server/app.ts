@@ -1,4 +1,5 @@
 import { Hono } from "hono";
+import { apiRoutes } from "./api/routes.ts";
 import type { ServerContext } from "./context.ts";
 import { webhookRoutes } from "./webhooks.ts";
 
@@ -6,6 +7,7 @@ export async function createApp(context: ServerContext): Promise<Hono> {
   const { github, log, store } = context.runtime;
   const app = new Hono();
   if (github.credentials.webhookSecret !== undefined) app.route("/", await webhookRoutes(context));
+  app.route("/", apiRoutes(context));
   app.get("/healthz", async (c) => {
     await store.notes.get(0, "heartbeat");
     return c.json({ status: "ok" });

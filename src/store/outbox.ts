@@ -9,6 +9,8 @@ export type Write =
   /** On a comment, or else on the thread itself. */
   | { kind: "reaction"; thread: Thread; comment?: number; content: "+1" | "confused" }
   | { kind: "unlabel"; thread: Thread; label: string }
+  /** To a discussion's thread, which may have yet to be opened; or to close the issue `duplicate` with a link to it. */
+  | { kind: "session"; session: string; body?: string; state?: "open" | "closed"; label?: true; duplicate?: number }
   | { kind: "issue"; repo: number; title: string; body: string; labels: string[] };
 
 export interface Intent {
@@ -51,6 +53,13 @@ export class Outbox {
       .where("slot", "=", slot)
       .where("status", "<>", "sent")
       .execute();
+  }
+
+  /** When an earlier write of the slot is due, if one has yet to be sent. */
+  async earlierDue(workspace: number, slot: string, id: number): Promise<number | undefined> {
+    const writes = this.db.selectFrom("outbox").select("due_at").where("workspace", "=", workspace);
+    const earlier = writes.where("slot", "=", slot).where("id", "<", id).where("due_at", "is not", null);
+    return (await earlier.orderBy("id").limit(1).executeTakeFirst())?.due_at ?? undefined;
   }
 
   async lastSent(workspace: number, slot: string): Promise<number | "untold" | undefined> {

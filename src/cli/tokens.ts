@@ -1,0 +1,86 @@
+import { randomBytes } from "node:crypto";
+import { formatToken, labelOf } from "../api/basics.ts";
+import { agentNamed, type Roster, sameName } from "../protocol/roster.ts";
+import { openStore, type Store } from "../store/store.ts";
+import { UsageError } from "./errors.ts";
+import { readStoreLocation } from "./settings.ts";
+
+export interface ListedToken {
+  id: string;
+  hub: string;
+  agent: string;
+  createdAt: string;
+  revokedAt?: string;
+}
+
+export async function withStore<Result>(work: (store: Store) => Promise<Result>): Promise<Result> {
+  const store = await openStore(readStoreLocation(process.env)).catch((error: Error) => {
+    throw new UsageError(`The database in PAIDAN_DATA or DATABASE_URL can't be opened: ${error.message}`);
+  });
+  try {
+    return await work(store);
+  } finally {
+    await store.close();
+  }
+}
+
+async function hubNamed(store: Store, name: string | undefined): Promise<{ id: number; roster: Roster }> {
+  const hubs = [];
+  for (const repo of await store.repos.list()) {
+    if (name !== undefined && !sameName(repo.name, name)) continue;
+    const workspace = await store.state(repo.workspace).get("workspace", "");
+    if (name !== undefined && workspace && repo.workspace !== repo.id) {
+      throw new UsageError(`${repo.name} is a content repository. Use --repo ${workspace.hub.name}.`);
+    }
+    if (workspace?.roster && repo.workspace === repo.id && repo.active)
+      hubs.push({ id: repo.id, roster: workspace.roster });
+  }
+  const [hub, another] = hubs;
+  if (hub && !another) return hub;
+  if (hub) throw new UsageError("There are several hubs. Name one with --repo <owner/hub>.");
+  throw new UsageError(
+    `This database holds no roster${name === undefined ? "" : ` of ${name}`}. Let the server read .github/paidan.yml first, and use its PAIDAN_DATA or DATABASE_URL.`,
+  );
+}
+
+export function createToken(store: Store, typed: string, repo?: string): Promise<string> {
+  return store.transaction(async (inside) => {
+    const { id: workspace, roster } = await hubNamed(inside, repo);
+    const agent = agentNamed(roster, typed)?.id;
+    if (agent === undefined) {
+      throw new UsageError(
+        `"${typed}" is not on the roster, which has: ${Object.keys(roster.agents).slice(0, 20).join(", ")}. For a pattern, give one agent's whole id.`,
+      );
+    }
+    const token = formatToken({ workspace, agent }, randomBytes(20).toString("hex"));
+    await inside.tokens.add(workspace, agent, token, Date.now());
+    return token;
+  });
+}
+
+export async function listTokens(store: Store, repo?: string): Promise<ListedToken[]> {
+  const names = new Map((await store.repos.list()).map(({ id, name }) => [id, name]));
+  const tokens = await store.tokens.list(repo === undefined ? undefined : (await hubNamed(store, repo)).id);
+  return tokens.map(({ id, workspace, agent, createdAt, revokedAt }) => ({
+    id,
+    hub: names.get(workspace) ?? `${workspace}`,
+    agent,
+    createdAt: new Date(createdAt).toISOString(),
+    revokedAt: revokedAt === null ? undefined : new Date(revokedAt).toISOString(),
+  }));
+}
+
+/** Returns the ids of the tokens that it revoked. */
+export async function revokeTokens(store: Store, which: string, repo?: string): Promise<string[]> {
+  const live = (await store.tokens.list()).filter(({ revokedAt }) => revokedAt === null);
+  const id = (await store.tokens.live(which))?.id ?? which;
+  let doomed = live.filter((token) => token.id === id);
+  if (doomed.length === 0 && !labelOf(which)) {
+    const hub = await hubNamed(store, repo);
+    const agent = agentNamed(hub.roster, which)?.id;
+    doomed = live.filter((token) => token.workspace === hub.id && sameName(token.agent, agent));
+  }
+  if (doomed.length === 0) throw new UsageError("No live token matches that. See paidan token list.");
+  for (const token of doomed) await store.tokens.revoke(token.id, Date.now());
+  return doomed.map((token) => token.id);
+}

@@ -1,0 +1,34 @@
+import type { SessionNotice } from "../bifrost/outcomes.ts";
+import { sessionKey } from "../bifrost/session.ts";
+import type { Draft } from "../protocol/draft.ts";
+import { threadKey } from "../protocol/values.ts";
+import { renderEnding, renderTurn } from "../render/bifrost.ts";
+import type { Intent, Write } from "../store/outbox.ts";
+
+/** The slot keeps one session's writes in order. */
+export function intentFor(key: string, session: string, change: Partial<Extract<Write, { kind: "session" }>>): Intent {
+  return {
+    key,
+    slot: `session:${sessionKey(session)}`,
+    write: { kind: "session", session: sessionKey(session), ...change },
+  };
+}
+
+export async function sessionIntent(draft: Draft, notice: SessionNotice, key: string): Promise<Intent> {
+  const id = notice.session;
+  if (notice.says === "duplicate")
+    return intentFor(`duplicate:${threadKey(notice.thread)}`, id, { duplicate: notice.thread.number });
+  const [workspace, session] = [await draft.workspace(), await draft.get("session", sessionKey(id))];
+  if (!session) throw new Error(`A notice names ${id}, which was never opened.`);
+  if (notice.says === "ending") {
+    return intentFor(key, id, {
+      body: renderEnding(workspace, session, notice.ending, notice.relayed),
+      state: "closed",
+    });
+  }
+  const hadEnded = (await draft.stored.get("session", sessionKey(id)))?.status === "closed";
+  return intentFor(key, id, {
+    body: renderTurn(workspace, session, notice.turn, notice.relayed),
+    state: hadEnded ? "open" : undefined,
+  });
+}

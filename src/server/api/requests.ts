@@ -1,0 +1,92 @@
+import type { z } from "zod";
+import { actInputs, type messageInput, type summaryInput, type TaskAct } from "../../api/inputs.ts";
+import type { Problem } from "../../protocol/problems.ts";
+import type { Request } from "../../protocol/requests.ts";
+import { agentNamed, type Roster } from "../../protocol/roster.ts";
+import { type CommentReading, readComment } from "../../syntax/comment.ts";
+import { limits } from "../../syntax/limits.ts";
+import { meansNothing, readEntries, withLineRange } from "../../syntax/paths.ts";
+import { redact } from "../../syntax/secrets.ts";
+import { splitLines } from "../../syntax/text.ts";
+import { parsed } from "./trouble.ts";
+
+/** What a body asks for, in the terms that a comment would be read into. */
+export interface Asked extends CommentReading {
+  /** Set if the number in the path is a pull request's in this content repository. */
+  repository?: string;
+}
+
+function only(request: Request): Asked {
+  return { requests: [request], problems: [] };
+}
+
+function unreadable(problem: Problem): Asked {
+  return { requests: [], problems: [problem] };
+}
+
+/** Every text in a checked body, redacted and with plain line ends. */
+export async function cleaned<Value>(value: Value): Promise<Value> {
+  if (typeof value === "string") return (await redact(splitLines(value).join("\n"))) as Value;
+  if (typeof value !== "object" || value === null) return value;
+  const entries = [];
+  for (const [name, each] of Object.entries(value)) entries.push([name, await cleaned(each)]);
+  return Array.isArray(value) ? (entries.map(([, each]) => each) as Value) : Object.fromEntries(entries);
+}
+
+/** An entry is read as it would be in a comment, so `a.md, b.md` is two. */
+function entriesIn(typed: string[]): string[] | undefined {
+  const lists = typed.map((entry) => (entry.length > limits.field ? undefined : readEntries(entry)));
+  const entries = lists.flatMap((list) => list ?? []);
+  return lists.includes(undefined) || entries.length > limits.paths ? undefined : entries;
+}
+
+function dispatchIn(input: z.output<typeof actInputs.dispatch>): Asked {
+  const long = [input.inputs, input.outputs].some((typed) => typed.join("").length > limits.field);
+  if (long) return unreadable({ code: "too-long", kind: "dispatch", detail: `characters > ${limits.field}` });
+  const [inputs, outputs] = [entriesIn(input.inputs), entriesIn(input.outputs)];
+  if (!inputs || !outputs)
+    return unreadable({ code: "too-long", kind: "dispatch", detail: `entries > ${limits.paths}` });
+  return only({
+    ...input,
+    kind: "dispatch",
+    inputs: inputs.map(withLineRange),
+    outputs: [...new Set(outputs)].map((path) => (/^commit$/i.test(path) ? "commit" : path)),
+    expect: meansNothing(input.expect) ? "" : input.expect,
+  });
+}
+
+export async function actIn(kind: TaskAct, body: unknown): Promise<Asked> {
+  if (kind === "dispatch") return dispatchIn(await cleaned(parsed(actInputs.dispatch, body)));
+  const { repository, ...fields }: Record<string, string | undefined> = await cleaned(parsed(actInputs[kind], body));
+  const needsText = kind === "reject" || kind === "fail" || kind === "lesson";
+  if (needsText && !(fields.reason ?? fields.text)) return unreadable({ code: "missing-reason", kind });
+  return { ...only({ ...fields, kind } as Request), repository };
+}
+
+export function commandsIn(text: string, roster: Roster): Promise<Asked> {
+  return readComment(text, { isAgent: (word) => agentNamed(roster, word) !== undefined });
+}
+
+/** A message is only ever text, except that it may be the summary, and may not hold a dispatch. */
+export async function messageIn(session: string, input: z.output<typeof messageInput>, roster: Roster): Promise<Asked> {
+  const { requests, problems } = await commandsIn(input.message, roster);
+  const summary = requests.find((request) => request.kind === "summary");
+  if (summary) return only({ ...summary, session });
+  const problem = problems.find(({ kind }) => kind === "summary");
+  if (problem) return unreadable(problem);
+  const message: Request = {
+    ...input,
+    kind: "bifrost",
+    session,
+    message: input.message.trim(),
+    context: input.context && undefined,
+  };
+  return { requests: [message, ...requests.filter(({ kind }) => kind === "dispatch")], problems: [] };
+}
+
+export function summaryIn(session: string, input: z.output<typeof summaryInput>): Asked {
+  const sections = { 一致的观点: input.agreements, 分歧点: input.disagreements, 我的综合判断: input.judgement };
+  const missing = Object.entries(sections).flatMap(([name, text]) => (text ? [] : [name]));
+  if (missing.length > 0) return unreadable({ code: "missing-section", kind: "summary", detail: missing.join(", ") });
+  return only({ ...input, kind: "summary", session });
+}

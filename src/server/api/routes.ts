@@ -1,0 +1,170 @@
+import { setMaxListeners } from "node:events";
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { apiLimits, apiRoot } from "../../api/basics.ts";
+import * as inputs from "../../api/inputs.ts";
+import { openApiDocument } from "../../api/openapi.ts";
+import { sessionKey } from "../../bifrost/session.ts";
+import { Round } from "../../engine/round.ts";
+import { taskOfThread } from "../../protocol/lookups.ts";
+import type { ServerContext } from "../context.ts";
+import { type Caller, callerFor } from "./caller.ts";
+import { inboxOf } from "./inbox.ts";
+import { confirm, identityOf, listFailures, listLocks, listSessions, listTasks } from "./lists.ts";
+import { RateLimit } from "./rate-limit.ts";
+import { type Asked, actIn, cleaned, commandsIn, messageIn, summaryIn } from "./requests.ts";
+import { sessionView } from "./session-views.ts";
+import { taskView } from "./task-views.ts";
+import { ApiError, badRequest, parsed, refused } from "./trouble.ts";
+import { Waiting } from "./waiting.ts";
+import { submit } from "./writes.ts";
+
+type Env = { Variables: { caller: Caller } };
+type Call = Context<Env>;
+
+function issueIn(c: Call): number {
+  return parsed(inputs.issueNumber, c.req.param("issue"));
+}
+
+function sessionIn(c: Call): string {
+  return parsed(inputs.sessionId, c.req.param("session"), "bad-session-id");
+}
+
+async function bodyOf(c: Call): Promise<unknown> {
+  const text = await c.req.text();
+  try {
+    return text.trim() === "" ? {} : JSON.parse(text);
+  } catch {
+    throw badRequest("The body is not JSON.");
+  }
+}
+
+function addGuards(api: Hono<Env>, { runtime }: ServerContext): void {
+  const { store, now, log } = runtime;
+  const rate = new RateLimit(apiLimits.requestsPerMinute);
+  api.use(async (c, next) => {
+    const caller = await callerFor(store, /^Bearer +(\S+)$/i.exec(c.req.header("authorization") ?? "")?.[1] ?? "");
+    const seconds = rate.secondsToWait(caller.tokenId, now());
+    if (seconds > 0) {
+      const message = `This token has made over ${apiLimits.requestsPerMinute} requests in a minute.`;
+      const next = `Wait ${seconds} s. To watch for work, use the inbox's wait.`;
+      throw new ApiError(429, { code: "rate-limited", message, next }, { "retry-after": `${seconds}` });
+    }
+    await store.clocks.sawLife(caller.workspace.hub.id, { agent: caller.agent.id }, now());
+    c.set("caller", caller);
+    c.header("cache-control", "no-store");
+    await next();
+  });
+  const tooLarge = {
+    code: "body-too-large",
+    message: `The body is over ${apiLimits.bodyBytes} bytes.`,
+    next: "Send less.",
+  };
+  api.use(bodyLimit({ maxSize: apiLimits.bodyBytes, onError: (c) => c.json({ error: tooLarge }, 413) }));
+  api.onError((error, c) => {
+    if (error instanceof ApiError) return c.json({ error: error.error }, error.status, error.headers);
+    log.error({ path: c.req.path, reason: error.message }, "An API request failed");
+    const message = "The server can't answer just now.";
+    return c.json({ error: { code: "unavailable", message, next: "Try again, with the same idempotency key." } }, 503);
+  });
+}
+
+function addReads(api: Hono<Env>, { runtime }: ServerContext, waiting: Waiting): void {
+  /** The token is checked anew at each look, since it may die during the wait. */
+  const poll = <Reading>(
+    c: Call,
+    seconds: number,
+    read: (caller: Caller) => Promise<Reading>,
+    isReady: (reading: Reading) => boolean,
+  ): Promise<Reading> => {
+    const { store, token, workspace } = c.var.caller;
+    const wait = { workspace: workspace.hub.id, seconds, signal: c.req.raw.signal };
+    return waiting.until(wait, async (state) => read(await callerFor(store, token, state)), isReady);
+  };
+  api.get("/me", (c) => c.json(identityOf(c.var.caller)));
+  api.get("/inbox", async (c) => {
+    const { wait, after } = parsed(inputs.inboxQuery, c.req.query());
+    return c.json(
+      await poll(c, wait, inboxOf, ({ items, cursor }) => (after === undefined ? items.length > 0 : cursor !== after)),
+    );
+  });
+  api.get("/tasks", async (c) => c.json(await listTasks(c.var.caller, parsed(inputs.tasksQuery, c.req.query()))));
+  api.get("/tasks/:issue", async (c) => {
+    const { caller } = c.var;
+    const task = await taskOfThread(caller.state, { repo: caller.workspace.hub.id, number: issueIn(c) });
+    if (!task) throw refused({ code: "no-task" }, caller, 404);
+    return c.json(await taskView(caller, task));
+  });
+  api.get("/locks", async (c) => c.json(await listLocks(c.var.caller, parsed(inputs.pageQuery, c.req.query()))));
+  api.get("/failures", async (c) =>
+    c.json(await listFailures(c.var.caller, parsed(inputs.failuresQuery, c.req.query()))),
+  );
+  api.get("/confirmed", async (c) => {
+    const facts = new Round(runtime, c.var.caller.workspace.hub.id).facts();
+    return c.json(await confirm(c.var.caller, facts, parsed(inputs.confirmedQuery, c.req.query()).path));
+  });
+  api.get("/sessions", async (c) => c.json(await listSessions(c.var.caller, parsed(inputs.pageQuery, c.req.query()))));
+  api.get("/sessions/:session", async (c) => {
+    const [id, { wait, after }] = [sessionIn(c), parsed(inputs.sessionQuery, c.req.query())];
+    const session = await poll(
+      c,
+      wait,
+      ({ state }) => state.get("session", sessionKey(id)),
+      (found) => !found || found.turns.length > after || found.status === "closed",
+    );
+    if (!session) throw refused({ code: "no-session", session: id }, c.var.caller, 404);
+    return c.json(sessionView(session, after));
+  });
+}
+
+function addWrites(api: Hono<Env>, { runtime }: ServerContext, waiting: Waiting): void {
+  function write<About extends number | string>(
+    path: string,
+    aboutIn: (c: Call) => About,
+    read: (body: unknown, about: About, caller: Caller) => Promise<Asked>,
+  ): void {
+    api.post(path, async (c) => {
+      const [{ caller }, about] = [c.var, aboutIn(c)];
+      const asked = await read(await bodyOf(c), about, caller);
+      const key = c.req.header("idempotency-key");
+      const receipt = await submit(runtime, waiting, caller, { ...asked, about, key, signal: c.req.raw.signal });
+      return c.json(receipt, receipt.status === "pending" ? 202 : 200);
+    });
+  }
+  for (const act of inputs.taskActs) write(`/tasks/:issue/${act}`, issueIn, (body) => actIn(act, body));
+  write("/tasks/:issue/commands", issueIn, async (body, _, { roster }) =>
+    commandsIn(await cleaned(parsed(inputs.commandsInput, body).text), roster),
+  );
+  write("/sessions/:session/messages", sessionIn, async (body, session, { roster }) =>
+    messageIn(session, await cleaned(parsed(inputs.messageInput, body)), roster),
+  );
+  write("/sessions/:session/summary", sessionIn, async (body, session) =>
+    summaryIn(session, await cleaned(parsed(inputs.summaryInput, body))),
+  );
+  write("/sessions/:session/close", sessionIn, async (body, session) => {
+    parsed(inputs.closeInput, body);
+    return { requests: [{ kind: "bifrost", session, targets: [], message: "", close: true }], problems: [] };
+  });
+}
+
+export function apiRoutes(context: ServerContext): Hono<Env> {
+  const api = new Hono<Env>().basePath(apiRoot);
+  const waiting = new Waiting(context);
+  setMaxListeners(0, context.stopped);
+  let document: object | undefined;
+  api.get("/openapi.json", (c) => {
+    document ??= openApiDocument();
+    return c.json(document);
+  });
+  addGuards(api, context);
+  addReads(api, context, waiting);
+  addWrites(api, context, waiting);
+  api.all("*", () => {
+    throw new ApiError(404, {
+      code: "no-route",
+      message: "There is no such route.",
+      next: `See ${apiRoot}/openapi.json.`,
+    });
+  });
+  return api;
+}

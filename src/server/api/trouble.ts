@@ -1,0 +1,38 @@
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import type { z } from "zod";
+import { apiRoot } from "../../api/basics.ts";
+import type { ErrorOutput } from "../../api/outputs.ts";
+import type { Refusal } from "../../protocol/refusals.ts";
+import { describeRefusal } from "../../render/refusals.ts";
+import type { Scene } from "../../render/view.ts";
+
+/** Ends a request with an error answer. */
+export class ApiError extends Error {
+  constructor(
+    readonly status: ContentfulStatusCode,
+    readonly error: ErrorOutput["error"],
+    readonly headers: Record<string, string> = {},
+  ) {
+    super(error.message);
+  }
+}
+
+export function refused(refusal: Refusal, scene: Scene, status: ContentfulStatusCode = 422): ApiError {
+  const { code, cause, next } = describeRefusal(refusal, scene);
+  return new ApiError(status, { code, message: cause, next });
+}
+
+export function badRequest(message: string, code = "bad-request"): ApiError {
+  return new ApiError(400, { code, message, next: `See --help, or ${apiRoot}/openapi.json, for what it takes.` });
+}
+
+export function parsed<Schema extends z.ZodType>(schema: Schema, value: unknown, code?: string): z.output<Schema> {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const issues = result.error.issues.slice(0, 8);
+  const faults = issues.map(({ path, message }) => [path.join("."), message].filter(Boolean).join(": ").slice(0, 200));
+  throw badRequest(
+    `${faults.join("; ")}.`,
+    code ?? (issues[0]?.code === "too_big" && issues[0].origin !== "number" ? "too-long" : undefined),
+  );
+}

@@ -1,0 +1,109 @@
+import { createHash, randomUUID } from "node:crypto";
+import type { Receipt } from "../../api/outputs.ts";
+import { sessionKey } from "../../bifrost/session.ts";
+import { sceneOf } from "../../engine/answers.ts";
+import type { CallOutcome } from "../../engine/api-calls.ts";
+import type { Runtime } from "../../engine/runtime.ts";
+import { type News, news, ranks } from "../../github/signals.ts";
+import type { Outcome } from "../../protocol/decide.ts";
+import { taskOfThread } from "../../protocol/lookups.ts";
+import { folded } from "../../protocol/roster.ts";
+import type { Thread } from "../../protocol/values.ts";
+import { repoNamed } from "../../protocol/workspace.ts";
+import type { Caller } from "./caller.ts";
+import type { Asked } from "./requests.ts";
+import { sessionHead, turnView } from "./session-views.ts";
+import { taskView } from "./task-views.ts";
+import { ApiError, badRequest, refused } from "./trouble.ts";
+import type { Waiting } from "./waiting.ts";
+
+const patienceSeconds = 10;
+const longestKey = 200;
+
+export interface Submission extends Asked {
+  /** An issue's number, or a session's id. */
+  about: number | string;
+  key: string | undefined;
+  signal: AbortSignal;
+}
+
+function sha256(value: unknown): string {
+  return createHash("sha256").update(JSON.stringify(value)).digest("base64url");
+}
+
+/** Stores the call unless its key is known. True if the key came back from a restored ledger, and so was accepted. */
+async function storeOnce(
+  { store, now, wake }: Runtime,
+  workspace: number,
+  item: News,
+  fingerprint: string,
+): Promise<boolean> {
+  const first = await store.transaction(async ({ inbox, notes }) => {
+    if ((await inbox.add([item], now())).length === 0) return notes.get<string>(workspace, `${item.key}`);
+    await notes.set(workspace, `${item.key}`, fingerprint);
+    return fingerprint;
+  });
+  if (first !== undefined && first !== fingerprint) {
+    const message = "This idempotency key was used for a different request.";
+    throw new ApiError(409, { code: "key-reused", message, next: "Send it with a new key." });
+  }
+  wake("decide", workspace);
+  return first === undefined;
+}
+
+async function receiptFor(
+  caller: Caller,
+  thread: Thread,
+  about: Submission["about"],
+  { refusal, accepted, turn }: CallOutcome,
+): Promise<Receipt> {
+  const { state } = caller;
+  const task = await taskOfThread(state, thread);
+  if (refusal) {
+    const error = refused(refusal, await sceneOf(state, task, thread));
+    if (accepted.length > 0) error.error.message += ` (${accepted.join(", ")}: accepted)`;
+    throw error;
+  }
+  if (typeof about === "number") return { status: "accepted", task: task && (await taskView(caller, task)) };
+  const session = await state.get("session", sessionKey(about));
+  const taken = turn === undefined ? undefined : session?.turns[turn];
+  return { status: "accepted", session: session && sessionHead(session), turn: taken && turnView(taken, turn ?? 0) };
+}
+
+/** Puts a call in the inbox that comments go through, and waits a while for its outcome. */
+export async function submit(
+  runtime: Runtime,
+  waiting: Waiting,
+  caller: Caller,
+  submission: Submission,
+): Promise<Receipt> {
+  const { about, requests, problems, repository, key: given = randomUUID(), signal } = submission;
+  const { workspace, store } = caller;
+  const [hub, agent] = [workspace.hub.id, caller.agent.id];
+  if (given === "" || given.length > longestKey)
+    throw badRequest(`Idempotency-Key takes 1 to ${longestKey} characters.`);
+  if (requests.length + problems.length === 0) throw badRequest("The text holds no command.");
+  const repo = repository === undefined ? workspace.hub : repoNamed(workspace, repository);
+  if (!repo) throw refused({ code: "unknown-repository", repository: `${repository}` }, caller);
+  const thread = { repo: repo.id, number: typeof about === "number" ? about : 0 };
+  const key = `api:${hub}:${sha256([folded(agent), given])}`;
+  const kind = requests[0]?.kind;
+  const rank = kind === "lock" ? ranks.lock : kind === "sign" || kind === "stage-block" ? ranks.sign : ranks.other;
+  const item = news(
+    repo.id,
+    runtime.now(),
+    { kind: "api", agent, number: thread.number, requests, problems },
+    key,
+    rank,
+  );
+  const wasRestored = await storeOnce(runtime, hub, item, sha256([thread, about, requests, problems]));
+  const outcome = await waiting.until(
+    { workspace: hub, seconds: patienceSeconds, signal },
+    () => store.inbox.outcome<CallOutcome>(key),
+    (found) => found !== undefined,
+  );
+  if (outcome === undefined) return { status: "pending" };
+  // With no roster the engine drops a call unheard.
+  const unheard: Outcome = { accepted: [], skipped: [], refusal: wasRestored ? undefined : { code: "no-roster" } };
+  return receiptFor({ ...caller, state: store.state(hub) }, thread, about, outcome ?? unheard);
+}
