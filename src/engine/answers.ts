@@ -2,12 +2,14 @@ import { createHash } from "node:crypto";
 import type { Outcome } from "../protocol/decide.ts";
 import { homeThread, pullOfTask, taskOfThread } from "../protocol/lookups.ts";
 import type { Notice } from "../protocol/notices.ts";
+import type { Refusal } from "../protocol/refusals.ts";
 import type { Request } from "../protocol/requests.ts";
 import { type Act, entriesOf } from "../protocol/speaker.ts";
 import type { State } from "../protocol/state.ts";
 import { currentAttempt, pullOf, type Task } from "../protocol/task.ts";
 import { type Thread, threadKey } from "../protocol/values.ts";
 import { languageOf } from "../protocol/workspace.ts";
+import { requestText } from "../render/commands.ts";
 import { renderAlert, renderCall, renderHelp, renderOrphanTitle, renderStatus } from "../render/notices.ts";
 import { renderRefusal } from "../render/refusals.ts";
 import type { Scene } from "../render/view.ts";
@@ -72,6 +74,15 @@ async function isStranger({ draft }: Decision, act: Act): Promise<boolean> {
   return entriesOf(await draft.workspace(), act.from.account).length === 0;
 }
 
+/** A command that only lacks its `as` is handed back whole, so that it can be posted as it stands. */
+function withOwnWords(refusal: Refusal, requests: Request[], { accepted }: Outcome, { workspace }: Scene): Refusal {
+  const request = requests.filter(({ kind }) => kind !== "dispatch")[
+    accepted.filter((kind) => kind !== "dispatch").length
+  ];
+  const isMeant = refusal.code === "say-who" && refusal.command === `/${request?.kind}` && request?.kind !== "bifrost";
+  return isMeant && request ? { ...refusal, command: requestText(request, languageOf(workspace)) } : refusal;
+}
+
 export interface Asked {
   act: Act;
   requests: Request[];
@@ -116,6 +127,7 @@ export async function answer(
     if (draft.events.length === 0) for (const wanted of Object.values(draft.reread)) wanted.clear();
     return;
   }
-  const body = renderRefusal(refusal, await sceneOf(draft, task, thread), { to: login, accepted, skipped });
+  const scene = await sceneOf(draft, task, thread);
+  const body = renderRefusal(withOwnWords(refusal, requests, outcome, scene), scene, { to: login, accepted, skipped });
   intents.push({ key, write: { kind: "comment", thread, body } });
 }

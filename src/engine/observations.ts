@@ -49,7 +49,8 @@ async function followBranch(
   const inHub = repo === round.workspace;
   const wroteRecords = inHub && commits.some(({ author }) => sameName(author, bot));
   const onlyOwn = comparison?.forward && commits.every(({ author }) => sameName(author, bot));
-  if (inHub && !onlyOwn && changed.some(([path]) => isRecord(path)))
+  const hasRecords = inHub && (await round.runtime.store.views.exists(repo, "records"));
+  if (hasRecords && !onlyOwn && changed.some(([path]) => isRecord(path)))
     decision.views.push({ key: "records", urgency: "lagging", afresh: true });
   const files = changed.filter(([path]) => !(wroteRecords && isRecord(path)));
   return observeBranch(draft, {

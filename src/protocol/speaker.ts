@@ -1,5 +1,6 @@
 import { type ActName, acts, type Standing } from "./acts.ts";
 import type { Draft } from "./draft.ts";
+import { taskOfThread } from "./lookups.ts";
 import type { Refusal, Ruling } from "./refusals.ts";
 import { type Agent, agentNamed, agentsOf, folded, isPattern, type Roster, sameName } from "./roster.ts";
 import { stageNames } from "./stages.ts";
@@ -68,7 +69,10 @@ async function behindAccount(draft: Draft, act: Act, account: Account, claim: Cl
   const asksOnly = claim.act === "status" || claim.act === "help";
   let agent: Agent | undefined;
   if (claim.as === undefined) {
-    const likely = claim.likely.map((id) => (id === undefined ? undefined : agentNamed(roster, id)));
+    // A login with one entry is not shared, but a pattern still leaves open which of its agents this is.
+    const task = !second && isPattern(first.id) ? await taskOfThread(draft, act.thread) : undefined;
+    const involved = task ? [signerOf(task, task.current, roster), ownerOf(task, task.current), ...task.agents] : [];
+    const likely = [...claim.likely, ...involved].map((id) => (id === undefined ? undefined : agentNamed(roster, id)));
     agent = likely.find(writesHere) ?? (second && !asksOnly ? undefined : first);
     if (!agent) return { code: "say-who", command: `/${claim.act}`, candidates: entries.map(({ id }) => id) };
   } else {

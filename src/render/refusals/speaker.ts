@@ -74,9 +74,8 @@ export const speakerWordings: Wordings<
   }),
   "say-who": ({ command, candidates }, { say, list }, scene) => {
     const [only, another] = candidates;
-    // The refusal lacks the command's own words, and a bare /cancel or /unlock would hit something else.
-    const takesWords = /^\/(cancel|unlock|reject|fail|lesson|bifrost)$/.test(command);
-    const typed = command === "/dispatch" ? dispatchTemplate(scene) : command + (takesWords ? " <…>" : "");
+    const typed =
+      command === "/dispatch" ? dispatchTemplate(scene) : command === "/bifrost" ? `${command} <…>` : command;
     return {
       cause: say("无法确定这个账号此刻代表谁。", "It is not clear whom this account speaks for."),
       step: say(
