@@ -81,7 +81,7 @@ test.each([
   [{ code: "wrong-stage", named: "B-refine", current: "A-draft" }, "/ack"],
   [{ code: "content-changed", stage: "A-draft", head }, `/sign A ${head}`],
   [{ code: "say-who", command: "/sign D", candidates: ["lead"] }, "/sign D as lead"],
-  [{ code: "say-who", command: "/cancel", candidates: ["a", "b"] }, "/cancel <…> as <agent>"],
+  [{ code: "say-who", command: "/cancel #5", candidates: ["a", "b"] }, "/cancel #5 as <agent>"],
   [{ code: "no-pull-request" }, "Task: #12"],
   [{ code: "no-session", session: "bifrostPlan" }, "/bifrost bifrostPlan <question>"],
 ])("%j is answered with %s", (refusal, next) => {
