@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { registerDemo } from "./commands/demo.ts";
 import { registerParse } from "./commands/parse.ts";
 import { registerRestore } from "./commands/restore.ts";
 import { registerServe } from "./commands/serve.ts";
@@ -11,6 +12,7 @@ const { version, description } = createRequire(import.meta.url)("../../package.j
 const program = new Command("paidan").version(version).description(description);
 
 registerServe(program);
+registerDemo(program);
 registerParse(program);
 registerRestore(program);
 registerVerify(program);

@@ -1,0 +1,31 @@
+import { once } from "node:events";
+import type { Language } from "../protocol/roster.ts";
+import type { Thread } from "../sandbox/index.ts";
+import { playTask } from "./task.ts";
+import { confirm, Theatre } from "./theatre.ts";
+
+function showRecords(theatre: Theatre, issue: Thread): void {
+  theatre.heading("What is on record");
+  theatre.show(`The status card on #${issue.number}:`, issue.comments.find(theatre.isCard)?.body);
+  for (const path of ["OVERVIEW.md", "COORDINATION.md", "README.md"]) {
+    const text = theatre.hub.read(path);
+    confirm(text !== undefined, `${path} to be committed`);
+    theatre.show(`${path}:`, text);
+  }
+}
+
+export async function runDemo({ language, stay }: { language: Language; stay: boolean }): Promise<void> {
+  const theatre = await Theatre.open(language);
+  try {
+    console.log(
+      `paidan is running at ${theatre.service.url}, against a local stand-in for GitHub at ${theatre.sandbox.url}.`,
+    );
+    const issue = await playTask(theatre);
+    showRecords(theatre, issue);
+    if (!stay) return;
+    theatre.show("The server stays up. Press Ctrl-C to stop it.");
+    await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+  } finally {
+    await theatre.close();
+  }
+}

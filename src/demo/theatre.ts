@@ -1,0 +1,134 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Service, startService } from "../cli/service.ts";
+import { type Environment, readSettings } from "../cli/settings.ts";
+import { checkName } from "../github/queries.ts";
+import { type Language, rosterPath } from "../protocol/roster.ts";
+import { type Comment, type Repo, type Sandbox, startSandbox } from "../sandbox/index.ts";
+import { webhookPath } from "../server/webhooks.ts";
+
+function rosterIn(language: Language): string {
+  return `project: rain-novel
+language: ${language}
+agents:
+  lead: { role: controller, github: lead-agent }
+  deputy: { role: deputy, github: deputy-agent }
+  sleeper: { role: worker, github: sleeper-agent, backup: writer }
+  writer: { role: worker, github: writer-agent }
+  editor: { role: worker, github: editor-agent }
+  checker: { role: verifier, github: checker-agent }
+bifrost:
+  targets: { main: lead, ls1: deputy }
+`;
+}
+
+function indented(text: string): string {
+  const visible = text.replace(/^<!--.*-->$/gm, "").trim();
+  return visible.replace(/\n{2,}/g, "\n").replace(/^/gm, "    ");
+}
+
+/** The real server and a local GitHub, joined over loopback, and a running account of what is said between them. */
+export class Theatre {
+  readonly folder = mkdtempSync(join(tmpdir(), "paidan-demo-"));
+  readonly hub: Repo;
+  readonly env: Environment;
+  readonly #printed = new Set<Comment>();
+  readonly #checks = new Map<number, string>();
+  #service?: Service;
+
+  private constructor(
+    readonly sandbox: Sandbox,
+    private readonly clock: { skipped: number; now: () => number },
+    language: Language,
+  ) {
+    const files = { "README.md": "# Rain\n\nA novel, written by agents.\n", [rosterPath]: rosterIn(language) };
+    this.hub = sandbox.createRepo("acme/novel", { files });
+    this.hub.requireCheck(checkName);
+    this.env = { ...sandbox.env, PORT: "0", PAIDAN_DATA: this.folder, PAIDAN_PACING: "off", LOG_LEVEL: "error" };
+  }
+
+  static async open(language: Language): Promise<Theatre> {
+    const clock = { skipped: 0, now: (): number => Date.now() + clock.skipped };
+    const theatre = new Theatre(await startSandbox({ now: clock.now }), clock, language);
+    await theatre.startServer();
+    return theatre;
+  }
+
+  get service(): Service {
+    if (!this.#service) throw new Error("The demo's server is not running.");
+    return this.#service;
+  }
+
+  /** It comes back on the port that it had. */
+  async startServer(): Promise<void> {
+    this.#service = await startService(readSettings(this.env, { poll: false }), { now: this.clock.now });
+    this.env.PORT = new URL(this.#service.url).port;
+    this.sandbox.webhooks.deliverTo(this.#service.url + webhookPath);
+    await this.settle();
+  }
+
+  async stopServer(): Promise<void> {
+    this.sandbox.webhooks.deliverTo(undefined);
+    await this.#service?.stop();
+    this.#service = undefined;
+  }
+
+  async close(): Promise<void> {
+    await this.stopServer();
+    await this.sandbox.close();
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  heading(title: string): void {
+    console.log(`\n━━ ${title} ${"━".repeat(Math.max(4, 76 - title.length))}`);
+  }
+
+  show(title: string, text = ""): void {
+    console.log(text === "" ? `\n${title}` : `\n${title}\n${indented(text)}`);
+  }
+
+  isCard({ body }: Comment): boolean {
+    return /<!-- paidan:v1 card:\d+ -->$/.test(body);
+  }
+
+  /** Waits for the bot to finish, and prints the comments and checks that are new. */
+  async settle(): Promise<void> {
+    do {
+      await this.sandbox.webhooks.idle();
+      await this.#service?.settle();
+    } while (this.sandbox.webhooks.busy);
+    const comments = [...this.hub.issues, ...this.hub.pulls].flatMap((thread) => thread.comments);
+    for (const comment of comments.filter((each) => !this.#printed.has(each)).sort((a, b) => a.id - b.id)) {
+      this.#printed.add(comment);
+      if (!this.isCard(comment)) this.show(`${comment.author.login} on #${comment.thread.number}:`, comment.body);
+    }
+    for (const pull of this.hub.pulls) {
+      const check = pull.check(checkName);
+      const line = check && `[check on #${pull.number}: ${check.conclusion ?? check.status}] ${check.title}`;
+      if (line && line !== this.#checks.get(pull.number)) this.show(line);
+      if (line) this.#checks.set(pull.number, line);
+    }
+  }
+
+  /** Moves the clock of both GitHub and the server on, as if the server had been running all the while. */
+  async skip(ms: number): Promise<void> {
+    await this.#service?.runtime.store.notes.set(0, "heartbeat", this.clock.now() + ms);
+    this.clock.skipped += ms;
+    await this.settle();
+  }
+
+  /** Does something on GitHub a few seconds later, says what unless it is a comment, and lets the bot answer. */
+  async step<Result>(act: () => Result, narration?: string): Promise<Result> {
+    await this.skip(5000);
+    if (narration) this.show(narration);
+    const result = act();
+    await this.settle();
+    return result;
+  }
+}
+
+/** The demo is also a test of an installation, so it stops if the story does not go as told. */
+export function confirm(isSo: boolean, what: string): void {
+  if (!isSo) throw new Error(`The demo went wrong: expected ${what}.`);
+}
