@@ -1,11 +1,9 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { pino } from "pino";
 import { expect, onTestFinished } from "vitest";
 import { startService } from "../../src/cli/service.ts";
 import { readSettings } from "../../src/cli/settings.ts";
 import { startSandbox } from "../../src/sandbox/index.ts";
+import { testDatabase } from "./database.ts";
 import { schemaViolations } from "./openapi.ts";
 
 export const agents = `agents:
@@ -41,7 +39,7 @@ export function verdictOf(check) {
  * Each verb of `team.lead`, `team.writer` and the rest takes a second and resolves once the bot is done.
  * `team.sandbox.user(login)` has the same verbs without the wait.
  * When the test ends, every call must have fitted GitHub's schemas, and no error may have been logged unless
- * `troubled` is set.
+ * `troubled` is set. `engine`, or else PAIDAN_TEST_ENGINE, may ask for `postgres`.
  */
 export async function startTeam(options = {}) {
   const { config = roster, files = {}, env = {}, poll = false, troubled = false, required = true } = options;
@@ -56,7 +54,7 @@ export async function startTeam(options = {}) {
   const hub = sandbox.createRepo("acme/collab", { files: hubFiles });
   if (required) hub.requireCheck("paidan");
   hub.setRole(sandbox.user("owner-account"), "admin");
-  const folder = mkdtempSync(join(tmpdir(), "paidan-test-"));
+  const database = await testDatabase(options.engine ?? process.env.PAIDAN_TEST_ENGINE);
   const logs = [];
   const log = pino({ level: "debug" }, { write: (line) => logs.push(JSON.parse(line)) });
 
@@ -64,9 +62,10 @@ export async function startTeam(options = {}) {
     sandbox,
     hub,
     clock,
-    folder,
+    database,
+    folder: database.location.folder,
     logs,
-    env: { ...sandbox.env, PORT: "0", PAIDAN_DATA: folder, PAIDAN_PACING: "off", ...env },
+    env: { ...sandbox.env, PORT: "0", ...database.env, PAIDAN_PACING: "off", ...env },
     service: undefined,
     get store() {
       return team.service.runtime.store;
@@ -165,7 +164,7 @@ export async function startTeam(options = {}) {
   onTestFinished(async () => {
     await team.stop();
     await sandbox.close();
-    rmSync(folder, { recursive: true, force: true });
+    await database.drop();
     if (troubled) return;
     expect(logs.filter(({ level }) => level >= 40)).toEqual([]);
     expect(sandbox.calls.flatMap(schemaViolations)).toEqual([]);
