@@ -23,13 +23,16 @@ export interface TokenLabel {
   agent: string;
 }
 
-/** A token names its agent so that a message queued with no server in reach still has an owner. */
+/**
+ * A token names its agent, so that a message queued with no server in reach still has an owner.
+ * It starts with `sk-`, so that secret scanners, the bot's own among them, know it for a secret.
+ */
 export function formatToken({ workspace, agent }: TokenLabel, secret: string): string {
-  return `paidan_${secret}.${Buffer.from(`${workspace}/${agent}`).toString("base64url")}`;
+  return `sk-paidan-${secret}-${Buffer.from(`${workspace}/${agent}`).toString("base64url")}`;
 }
 
 export function labelOf(token: string | undefined): TokenLabel | undefined {
-  const encoded = /^paidan_[\da-f]+\.([\w-]+)$/.exec(token ?? "")?.[1] ?? "";
+  const encoded = /^sk-paidan-[\da-f]+-([\w-]+)$/.exec(token ?? "")?.[1] ?? "";
   const [, workspace, agent] = /^(\d+)\/(.+)$/.exec(Buffer.from(encoded, "base64url").toString()) ?? [];
   return agent === undefined ? undefined : { workspace: Number(workspace), agent };
 }

@@ -60,7 +60,12 @@ function addGuards(api: Hono<Env>, { runtime }: ServerContext): void {
     message: `The body is over ${apiLimits.bodyBytes} bytes.`,
     next: "Send less.",
   };
-  api.use(bodyLimit({ maxSize: apiLimits.bodyBytes, onError: (c) => c.json({ error: tooLarge }, 413) }));
+  api.use(
+    bodyLimit({
+      maxSize: apiLimits.bodyBytes,
+      onError: (c) => c.json({ error: tooLarge }, 413, { connection: "close" }),
+    }),
+  );
   api.onError((error, c) => {
     if (error instanceof ApiError) return c.json({ error: error.error }, error.status, error.headers);
     log.error({ path: c.req.path, reason: error.message }, "An API request failed");

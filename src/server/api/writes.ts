@@ -83,6 +83,7 @@ export async function submit(
   if (given === "" || given.length > longestKey)
     throw badRequest(`Idempotency-Key takes 1 to ${longestKey} characters.`);
   if (requests.length + problems.length === 0) throw badRequest("The text holds no command.");
+  if (workspace.removed) throw refused({ code: "no-roster" }, caller);
   const repo = repository === undefined ? workspace.hub : repoNamed(workspace, repository);
   if (!repo) throw refused({ code: "unknown-repository", repository: `${repository}` }, caller);
   const thread = { repo: repo.id, number: typeof about === "number" ? about : 0 };
