@@ -41,7 +41,7 @@ export interface Change {
 export interface Pull extends PullSnapshot {
   change: Change;
   /** Recent heads, oldest first: the latest that GitHub can have received each, and when the bot learnt of it. */
-  heads: { commit: string; base: string; pushedBy: Instant; seenAt: Instant }[];
+  heads: { commit: string; base: string; pushedBy: Instant; seenAt: Instant; pusher?: Account }[];
   /** Somebody other than its author has pushed to it. */
   pushedByOthers: boolean;
   /** The tasks that its body names. */

@@ -45,8 +45,9 @@ async function changeOf(
 function headsOf(draft: Draft, snapshot: PullSnapshot, known: Pull | undefined, { push }: PullNews): Pull["heads"] {
   const heads = [...(known?.heads ?? [])];
   if (known?.head !== snapshot.head || known.base !== snapshot.base) {
-    const seenAt = push?.head === snapshot.head ? push.seenAt : draft.facts.now;
-    heads.push({ commit: snapshot.head, base: snapshot.base, pushedBy: snapshot.updatedAt, seenAt });
+    const reported = push?.head === snapshot.head ? push : undefined;
+    const [seenAt, pusher] = [reported?.seenAt ?? draft.facts.now, reported?.by];
+    heads.push({ commit: snapshot.head, base: snapshot.base, pushedBy: snapshot.updatedAt, seenAt, pusher });
   }
   // The pull request's own stamp moves with every comment; the push's webhook gives the true, earlier time.
   const [before, last] = [heads.at(-2), heads.at(-1)];

@@ -6,7 +6,7 @@ import { openPulls, taskOfPull } from "./lookups.ts";
 import { matcher } from "./paths.ts";
 import { progress } from "./progress.ts";
 import type { Pull } from "./pull.ts";
-import { type Roster, sameName } from "./roster.ts";
+import { agentNamed, type Roster, sameName } from "./roster.ts";
 import { currentAttempt, type Task } from "./task.ts";
 import { earliestDeadline } from "./timeouts.ts";
 import { type Turn, turnOf } from "./turn.ts";
@@ -52,8 +52,13 @@ async function affectedPulls(draft: Draft): Promise<Pull[]> {
 async function recordBreaches(draft: Draft, pull: Pull, verdict: Verdict): Promise<void> {
   if (verdict.reasons.some(({ code }) => code === "superseded" || code === "task-cancelled")) return;
   const task = verdict.task === undefined ? undefined : await draft.task(verdict.task);
+  const workspace = await draft.workspace();
   const owner = task && task.current !== "D-sign" ? currentAttempt(task)?.owner : undefined;
-  const agent = owner ?? nameOf(await draft.workspace(), pull.author);
+  const pusher = pull.heads.at(-1)?.pusher;
+  const ownersLogin = owner && workspace.roster && agentNamed(workspace.roster, owner)?.login;
+  // Only a webhook says who pushed. Without one, the stage's owner answers for its pull request.
+  const agent =
+    owner && (!pusher || sameName(pusher.login, ownersLogin)) ? owner : nameOf(workspace, pusher ?? pull.author);
   const common = { task, agent, pull: verdict.pull, alert: verdict.pull, remedy: { code: "gate-failed" } } as const;
   // A breach that the last verdict already had is not a new one, although the attempt may be.
   const standing = new Set(pull.verdict?.reasons.map((reason) => JSON.stringify(reason)));
