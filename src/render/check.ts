@@ -54,7 +54,7 @@ function headline(verdict: Verdict, scene: Scene, pen: Pen): string {
   const turn = shownTurn(verdict);
   if (reason) {
     const { cause, next } = reasonWords(reason, scene, pen);
-    return say(`请 PR 作者处理：${next}${cause}`, `Author: ${next} ${cause}`);
+    return say(`${cause}请 PR 作者处理：${next}`, `${cause} Author: ${next}`);
   }
   if (turn) return turnSentence(turn, pen);
   if (verdict.conclusion !== "success")
