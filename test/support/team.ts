@@ -130,6 +130,32 @@ export async function startTeam(options = {}) {
       (hub.read("OVERVIEW.md", branch) ?? "").split("\n").filter((line) => line.includes("] FAIL: ")),
     writes: () => sandbox.calls.filter(({ method, path }) => method !== "GET" && !path.includes("access_tokens")),
 
+    /** The codes of the reasons why the check fails. */
+    reasons: (pull) => team.verdict(pull).reasons.map(({ code }) => code),
+    /** The API calls that the bot makes in answer to an action. */
+    async callsFor(action) {
+      const from = sandbox.calls.length;
+      await action();
+      return sandbox.calls.slice(from);
+    },
+    /** Runs an action and loses its webhooks. */
+    async unheard(action) {
+      sandbox.webhooks.hold();
+      const result = await action();
+      sandbox.webhooks.dropHeld();
+      return result;
+    },
+    /** Runs an action and delivers its webhooks last first, each after the bot is done with the one before. */
+    async backwards(action) {
+      sandbox.webhooks.hold();
+      const result = await action();
+      for (const webhook of sandbox.webhooks.dropHeld().reverse()) {
+        sandbox.webhooks.redeliver(webhook);
+        await team.settle();
+      }
+      return result;
+    },
+
     /** A task whose stage A has been acknowledged and has a pull request. */
     async begin({ plan, output = "chapters/01.md", content = { [output]: "初稿" }, repo = hub } = {}) {
       const issue = await team.lead.openIssue(hub, { title: "第一章", body: plan ?? fullPlan(output) });
