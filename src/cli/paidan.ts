@@ -1,7 +1,9 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { registerBoard } from "./commands/board.ts";
 import { registerDemo } from "./commands/demo.ts";
+import { registerParked } from "./commands/parked.ts";
 import { registerParse } from "./commands/parse.ts";
 import { registerRestore } from "./commands/restore.ts";
 import { registerServe } from "./commands/serve.ts";
@@ -14,6 +16,8 @@ const program = new Command("paidan").version(version).description(description);
 registerServe(program);
 registerDemo(program);
 registerParse(program);
+registerBoard(program);
+registerParked(program);
 registerRestore(program);
 registerVerify(program);
 

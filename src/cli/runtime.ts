@@ -1,4 +1,5 @@
 import { type Logger, pino } from "pino";
+import { Lag } from "../engine/lag.ts";
 import type { Runtime } from "../engine/runtime.ts";
 import { Budget, type BudgetLog } from "../github/budget.ts";
 import { GitHub } from "../github/client.ts";
@@ -33,6 +34,7 @@ export async function openRuntime(settings: Settings, { now = Date.now, log }: S
     github: new GitHub(settings.credentials, new Budget(budgetLog(store), settings.pacing, now), now),
     git: new Git(),
     log: log ?? pino({ level: settings.logLevel }),
+    lag: new Lag(),
     now,
     sweepMs: settings.sweepMs,
     wake: () => {},

@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import type { Language } from "../protocol/roster.ts";
 import type { Thread } from "../sandbox/index.ts";
+import { newBoardLink } from "../server/board/link.ts";
+import { playDiscussion } from "./discussion.ts";
 import { playTask } from "./task.ts";
 import { confirm, Theatre } from "./theatre.ts";
 
@@ -21,8 +23,11 @@ export async function runDemo({ language, stay }: { language: Language; stay: bo
       `paidan is running at ${theatre.service.url}, against a local stand-in for GitHub at ${theatre.sandbox.url}.`,
     );
     const issue = await playTask(theatre);
+    await playDiscussion(theatre);
     showRecords(theatre, issue);
     if (!stay) return;
+    const { runtime, url } = theatre.service;
+    theatre.show(`The board: ${(await newBoardLink(runtime.store, theatre.hub.id, url, runtime.now())).link}`);
     theatre.show("The server stays up. Press Ctrl-C to stop it.");
     await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
   } finally {

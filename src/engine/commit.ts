@@ -7,6 +7,7 @@ import type { InboxItem } from "../store/inbox.ts";
 import type { Restored } from "../store/store.ts";
 import { noticesOf } from "./answers.ts";
 import type { Decision } from "./decision.ts";
+import type { Written } from "./lag.ts";
 import type { Round } from "./round.ts";
 
 const lessonEvents = ["StageCompleted", "LessonNoted", "SessionEnded", "FailureRecorded", "RepositoriesLinked"];
@@ -63,6 +64,7 @@ export async function commit(round: Round, decision: Decision, item?: InboxItem)
   ) {
     views.push({ key: "records", urgency: "lagging" });
   }
+  const writes: Written[] = intents.map(({ key }) => ({ key }));
   await runtime.store.transaction(async (store) => {
     if (item) await store.inbox.finish(item, decision.outcome);
     await store.ledger.append(workspace, entries);
@@ -77,9 +79,10 @@ export async function commit(round: Round, decision: Decision, item?: InboxItem)
     for (const intent of intents) await store.outbox.add(workspace, { unsure, ...intent }, now);
     for (const { key, urgency, afresh } of views) {
       if (afresh) await store.views.forget(workspace, key);
-      await store.views.markDirty(workspace, key, urgency, now);
+      writes.push({ key, version: await store.views.markDirty(workspace, key, urgency, now) });
     }
   });
+  if (item) runtime.lag.decided(workspace, item.receivedAt, runtime.now(), writes);
   if (entries.length > 0) {
     const events = draft.events.map(({ type }) => type);
     runtime.log.info({ workspace, cause, delivery: item?.delivery, events }, "Decided");

@@ -4,6 +4,7 @@ import type { Git } from "../github/git.ts";
 import { Blocked } from "../github/trouble.ts";
 import type { Due } from "../store/backlog.ts";
 import type { Store } from "../store/store.ts";
+import type { Lag } from "./lag.ts";
 
 export type LaneName = keyof Due;
 
@@ -13,6 +14,7 @@ export interface Runtime {
   github: GitHub;
   git: Git;
   log: Logger;
+  lag: Lag;
   now: () => number;
   sweepMs: number;
   /** Says that a lane has work for a workspace or, for a sweep, a repository. */

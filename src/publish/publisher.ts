@@ -8,7 +8,9 @@ import { deliver } from "./deliver.ts";
 import { publishLabels } from "./labels.ts";
 import { publishLessons, publishRecords } from "./records/index.ts";
 
-export type Publisher = Pick<PublishContext, "store" | "github" | "log" | "now">;
+export interface Publisher extends Pick<PublishContext, "store" | "github" | "log" | "now"> {
+  lag: { written(workspace: number, work: View | OutboxItem, what: string, now: number): void };
+}
 
 const cardSpacingMs = 3000;
 // GitHub advises at most six pushes a minute to a repository.
@@ -29,12 +31,16 @@ async function spacingOf({ github, store, workspace }: PublishContext, view: Vie
   return recordsSpacingMs.least + Math.round((recordsSpacingMs.most - recordsSpacingMs.least) * pressure ** 2);
 }
 
-async function attempt(context: PublishContext, work: View | OutboxItem): Promise<void> {
-  const { store, log, now, workspace } = context;
+async function attempt(context: PublishContext & Publisher, work: View | OutboxItem): Promise<void> {
+  const { store, log, lag, now, workspace } = context;
   try {
-    if ("write" in work) return await deliver(context, work);
+    if ("write" in work) {
+      await deliver(context, work);
+      return lag.written(workspace, work, "message", now());
+    }
     const shown = await show(context, work);
     const wrote = shown === undefined || shown !== work.shown;
+    if (wrote) lag.written(workspace, work, work.key.replace(/:.*/, ""), now());
     await store.views.finish(work, shown, wrote ? now() + (await spacingOf(context, work)) : 0);
   } catch (error) {
     const { until, reason, failed } = retryAfter(error, work.attempts, now());

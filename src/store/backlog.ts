@@ -1,4 +1,4 @@
-import { sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
 import type { Database } from "./schema.ts";
 
 export interface Due {
@@ -14,6 +14,24 @@ export interface Parked {
   source: "inbox" | "outbox" | "view";
   key: string;
   error: string;
+}
+
+export interface ParkedQuery {
+  workspace?: number;
+  limit?: number;
+  offset?: number;
+}
+
+export interface Load {
+  acts: number;
+  /** When the act that has waited longest arrived. */
+  oldestAt?: number;
+  writes: number;
+  parked: Record<Parked["source"], number>;
+}
+
+function within(workspace: number | undefined): RawBuilder<unknown> {
+  return workspace === undefined ? sql`` : sql`and workspace = ${workspace}`;
 }
 
 /** The work that waits, across the inbox, the timers, the outbox and the views. */
@@ -41,12 +59,35 @@ export class Backlog {
     return rows[0]?.at ?? undefined;
   }
 
-  async parked(): Promise<Parked[]> {
+  async parked({ workspace, limit, offset = 0 }: ParkedQuery = {}): Promise<Parked[]> {
+    const here = within(workspace);
     const { rows } = await sql<Parked>`select workspace, 'inbox' as source, coalesce(key, 'prompt:' || id) as key, error
-        from inbox where status <> 'done' and status = 'parked'
-      union all select workspace, 'outbox', key, error from outbox where status <> 'sent' and status = 'parked'
-      union all select workspace, 'view', key, error from views where parked = 1`.execute(this.db);
+        from inbox where status <> 'done' and status = 'parked' ${here}
+      union all select workspace, 'outbox', key, error from outbox where status <> 'sent' and status = 'parked' ${here}
+      union all select workspace, 'view', key, error from views where parked = 1 ${here}
+      order by workspace, source, key ${limit === undefined ? sql`` : sql`limit ${limit} offset ${offset}`}`.execute(
+      this.db,
+    );
     return rows.map((row) => ({ ...row, error: JSON.parse(row.error) }));
+  }
+
+  /** How much waits, in one workspace or in all. */
+  async load(workspace?: number): Promise<Load> {
+    const here = within(workspace);
+    const { rows } = await sql<{ name: string; count: number; oldest: number | null }>`select 'acts' as name,
+        count(*) as count, min(received_at) as oldest from inbox where status <> 'done' and status = 'pending' ${here}
+      union all select 'messages', count(*), null from outbox where status <> 'sent' and status <> 'parked' ${here}
+      union all select 'views', count(*), null from views where due_at is not null ${here}
+      union all select 'inbox', count(*), null from inbox where status <> 'done' and status = 'parked' ${here}
+      union all select 'outbox', count(*), null from outbox where status <> 'sent' and status = 'parked' ${here}
+      union all select 'view', count(*), null from views where parked = 1 ${here}`.execute(this.db);
+    const count = (name: string): number => rows.find((row) => row.name === name)?.count ?? 0;
+    return {
+      acts: count("acts"),
+      oldestAt: rows.find(({ name }) => name === "acts")?.oldest ?? undefined,
+      writes: count("messages") + count("views"),
+      parked: { inbox: count("inbox"), outbox: count("outbox"), view: count("view") },
+    };
   }
 
   /** Makes a workspace's parked work due again. A parked write may have got through, so it is looked for first. */

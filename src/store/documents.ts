@@ -52,7 +52,7 @@ export class WorkspaceState implements State, Stored {
     });
   }
 
-  async #keys(kind: Kind, { equal = [], prefix = [], limit }: Query): Promise<string[]> {
+  async keys(kind: Kind, { equal = [], prefix = [], limit }: Query): Promise<string[]> {
     const terms = this.db
       .selectFrom("terms")
       .select("key")
@@ -72,7 +72,7 @@ export class WorkspaceState implements State, Stored {
 
   async search<K extends Kind>(kind: K, query: Query): Promise<Found<K>[]> {
     const found: Found<K>[] = [];
-    for (const key of await this.#once(JSON.stringify([kind, query]), () => this.#keys(kind, query))) {
+    for (const key of await this.#once(JSON.stringify([kind, query]), () => this.keys(kind, query))) {
       const document = await this.get(kind, key);
       if (document) found.push({ key, document });
     }

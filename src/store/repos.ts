@@ -54,6 +54,13 @@ export class Repos {
     ).map(recordOf);
   }
 
+  /** The installations that reach a workspace's repositories or, with none given, any repository. */
+  async installations(workspace?: number): Promise<number[]> {
+    const all = this.db.selectFrom("repos").select("installation").distinct().where("active", "=", 1);
+    const some = workspace === undefined ? all : all.where("workspace", "=", workspace);
+    return (await some.orderBy("installation").execute()).map(({ installation }) => installation);
+  }
+
   /** Adds a repository that is new. One that is known is left as it is. */
   async add({ id, name, installation, defaultBranch, floor }: RepoSighting, sweepAt: number): Promise<void> {
     const names = { name, folded_name: name.toLowerCase(), former_names: "[]", default_branch: defaultBranch };

@@ -5,6 +5,7 @@ import { MemoryState } from "../protocol/state.ts";
 import { isOver } from "../protocol/task.ts";
 import { secondOf } from "../protocol/values.ts";
 import { Backlog } from "./backlog.ts";
+import { BoardLinks } from "./board-links.ts";
 import { Clocks } from "./clocks.ts";
 import { WorkspaceState } from "./documents.ts";
 import { Inbox } from "./inbox.ts";
@@ -32,6 +33,7 @@ export class Store {
   readonly backlog: Backlog;
   readonly writes: WriteLog;
   readonly tokens: Tokens;
+  readonly boardLinks: BoardLinks;
 
   constructor(
     readonly db: Database,
@@ -47,6 +49,7 @@ export class Store {
     this.backlog = new Backlog(db);
     this.writes = new WriteLog(db, engine);
     this.tokens = new Tokens(db);
+    this.boardLinks = new BoardLinks(db);
   }
 
   state(workspace: number): WorkspaceState {

@@ -24,10 +24,11 @@ export interface View<Shown = unknown> {
 export class Views {
   constructor(private readonly db: Database) {}
 
-  async markDirty(workspace: number, key: string, urgency: Urgency, now: number): Promise<void> {
+  /** Returns the view's new version. */
+  async markDirty(workspace: number, key: string, urgency: Urgency, now: number): Promise<number> {
     const lane = key === "records" || key === "lessons" ? "records" : "publish";
     const rank = urgencies.indexOf(urgency);
-    await this.db
+    const { version } = await this.db
       .insertInto("views")
       .values({ workspace, key, lane, urgency: rank, version: 1, due_at: now, not_before: 0, attempts: 0, parked: 0 })
       .onConflict((conflict) =>
@@ -42,7 +43,9 @@ export class Views {
               : now,
         }),
       )
-      .execute();
+      .returning("version")
+      .executeTakeFirstOrThrow();
+    return version;
   }
 
   async next(workspace: number, lane: ViewLane, now: number): Promise<View | undefined> {

@@ -1,0 +1,76 @@
+import { html } from "hono/html";
+import { folded } from "../../protocol/roster.ts";
+import { type Failure, failureKinds } from "../../protocol/values.ts";
+import { failureWords } from "../../render/failures.ts";
+import { oneLine, type Say } from "../../render/text.ts";
+import { pager, panel, table, taskLink, threadLink, time } from "./parts.ts";
+import { type Html, type Page, recentPage, type Visit } from "./visit.ts";
+
+const failuresCharted = 500;
+const agentsCharted = 15;
+
+function kindName(kind: Failure["kind"], say: Say): string {
+  const zh = {
+    timeout: "超时",
+    content: "内容",
+    credential: "凭证",
+    "lock-conflict": "锁冲突",
+    bypass: "绕过",
+    other: "其他",
+  };
+  return say(zh[kind], kind);
+}
+
+function key(kind: Failure["kind"], text: string): Html {
+  return html`<span class="key"><i class="kind-${kind}"></i>${text}</span>`;
+}
+
+/** The counts are written out under the bar, so that the chart does not rest on colour. */
+function bar({ say }: Visit, failures: Failure[], longest: number): Html {
+  const parts = failureKinds
+    .map((kind) => ({ kind, count: failures.filter((failure) => failure.kind === kind).length }))
+    .filter(({ count }) => count > 0);
+  const rectangles = parts.map(({ kind, count }, index) => {
+    const start = parts.slice(0, index).reduce((sum, part) => sum + part.count, 0);
+    return html`<rect class="kind-${kind}" x="${start}" width="${count}" height="1"></rect>`;
+  });
+  return html`<li><b>${oneLine(failures[0]?.agent ?? "", 100)}</b>
+    <div><svg viewBox="0 0 ${longest} 1" preserveAspectRatio="none" aria-hidden="true">${rectangles}</svg>
+    ${parts.map(({ kind, count }) => key(kind, `${kindName(kind, say)} ${count}`))}</div>
+    <span class="total">${failures.length}</span></li>`;
+}
+
+function chart(visit: Visit, failures: Failure[]): Html {
+  const { say } = visit;
+  const byAgent = new Map<string, Failure[]>();
+  for (const failure of failures) {
+    if (!byAgent.get(folded(failure.agent))?.push(failure)) byAgent.set(folded(failure.agent), [failure]);
+  }
+  const groups = [...byAgent.values()].sort((a, b) => b.length - a.length);
+  const bars = groups.slice(0, agentsCharted).map((group) => bar(visit, group, groups[0]?.length ?? 1));
+  const more = groups.length - bars.length;
+  return panel(
+    say(`最近 ${failures.length} 次失败，按执行人和类型`, `The latest ${failures.length}, by agent and kind`),
+    html`<ul class="chart">${bars}</ul>
+      ${more > 0 && html`<p class="quiet">${say(`另有 ${more} 位未画出。`, `Agents not drawn: ${more}.`)}</p>`}`,
+  );
+}
+
+export async function failuresPage(visit: Visit): Promise<Page> {
+  const { say, pen, state } = visit;
+  const [charted, { items, more }] = [
+    await state.recent("failure", failuresCharted),
+    await recentPage(visit, "failure"),
+  ];
+  const rows = items.map((failure) => {
+    const { at, agent, kind, task, pull } = failure;
+    const { reason, remedy } = failureWords(failure, pen);
+    const where = task === undefined ? pull && threadLink(visit, pull) : taskLink(visit, task);
+    return [time(at), html`<b>${oneLine(agent, 100)}</b>`, key(kind, kindName(kind, say)), where ?? "", reason, remedy];
+  });
+  const head = say("时间,执行人,类型,任务,原因,处置", "When,Agent,Kind,Task,Reason,Remedy").split(",");
+  const title = say("失败记录", "Failures");
+  const body = html`<h1>${title}</h1>${charted.length > 0 && chart(visit, charted)}
+    ${panel(say("最新的在前", "Newest first"), table(head, rows, say("没有失败记录。", "No failures.")))}${pager(visit, more)}`;
+  return { tab: "failures", title, body };
+}

@@ -1,0 +1,58 @@
+import { html } from "hono/html";
+import { writesPerHour } from "../../github/budget.ts";
+import { oneLine } from "../../render/text.ts";
+import { budgetOf } from "./budget.ts";
+import { empty, pager, panel, table, time } from "./parts.ts";
+import { type Html, type Page, pageSize, type Visit } from "./visit.ts";
+
+async function budgetMeter({ runtime, say }: Visit, installation: number): Promise<Html> {
+  const { hour, pausedUntil } = await budgetOf(runtime, installation);
+  const { budget } = runtime.github;
+  const pause =
+    pausedUntil !== undefined &&
+    html`<p class="alert">${say("GitHub 要求暂停，直到", "GitHub asked for a pause until")} ${time(pausedUntil)}</p>`;
+  if (!budget.pacing)
+    return html`${pause}${empty(say("PAIDAN_PACING=off：不限写入。", "PAIDAN_PACING is off, so writes are not limited."))}`;
+  const spent = (await budget.pressure(installation)) === 1;
+  const label = say(`安装 ${installation} 最近一小时的写入`, `writes in the last hour by installation ${installation}`);
+  return html`${pause}<p class="figure"><b>${hour}</b> / ${writesPerHour} <span>${label}</span></p>
+    <progress class="${spent && "warn"}" max="${writesPerHour}" value="${hour}" aria-label="${label}"></progress>
+    <p class="quiet">${say(
+      "额度紧张时，状态卡、标签和记录先延后；检查优先。",
+      "When it runs low, cards, labels and records wait, and checks go first.",
+    )}</p>`;
+}
+
+export async function operationsPage(visit: Visit): Promise<Page> {
+  const { say, runtime, state, workspace, page } = visit;
+  const { repos, backlog } = runtime.store;
+  const meters = await Promise.all((await repos.installations(state.workspace)).map((id) => budgetMeter(visit, id)));
+  const load = await backlog.load(state.workspace);
+  const parked = await backlog.parked({
+    workspace: state.workspace,
+    limit: pageSize + 1,
+    offset: (page - 1) * pageSize,
+  });
+  const sources = {
+    inbox: say("收到的操作", "act"),
+    outbox: say("消息", "message"),
+    view: say("检查、状态卡或记录", "check, card or record"),
+  };
+  const rows = parked
+    .slice(0, pageSize)
+    .map(({ source, key, error }) => [sources[source], html`<code>${oneLine(key, 200)}</code>`, oneLine(error)]);
+  const queues = html`<p class="figure"><b>${load.acts}</b> <span>${say("项操作等待处理", "acts wait for a decision")}</span></p>
+    <p class="figure"><b>${load.writes}</b> <span>${say("项写入等待发往 GitHub", "writes wait to go to GitHub")}</span></p>`;
+  const remedy = html`<p class="quiet">${say("排除原因后，请运维执行：", "Once the cause is mended, an operator runs:")}</p>
+    <pre>paidan parked --retry --repo ${workspace.hub.name}</pre>`;
+  const list = table(
+    say("类型,名称,原因", "Kind,Name,Cause").split(","),
+    rows,
+    say("没有搁置的工作。", "Nothing is parked."),
+  );
+  const title = say("运行状况", "Operations");
+  const body = html`<h1>${title}</h1>
+    <div class="split even">${panel(say("写入额度", "Write budget"), meters)}${panel(say("队列", "Queues"), queues)}</div>
+    ${panel(say("搁置的工作", "Parked work"), html`${list}${rows.length > 0 && remedy}`)}${pager(visit, parked.length > pageSize)}`;
+  return { tab: "operations", title, body };
+}

@@ -1,0 +1,138 @@
+import { html } from "hono/html";
+import type { Event, EventOf } from "../../protocol/events.ts";
+import type { Actor, Mark } from "../../protocol/values.ts";
+import { failureWords } from "../../render/failures.ts";
+import { stallAdvice } from "../../render/stalls.ts";
+import { waitSentence } from "../../render/task-facts.ts";
+import { shortCommit } from "../../render/text.ts";
+import { actor, paths, quote, type Tone, time } from "./parts.ts";
+import type { Html, Visit } from "./visit.ts";
+
+interface Moment {
+  what: string;
+  by?: Actor;
+  detail?: Html;
+  tone?: Tone;
+}
+
+function marked(what: string, { by, commit }: Mark, tone: Tone, more?: Html): Moment {
+  return { what, by, tone, detail: html`<code>${shortCommit(commit)}</code> ${more}` };
+}
+
+function startText({ say, pen }: Visit, { stage, owner, reason }: EventOf<"AttemptStarted">): string {
+  const who = pen.text(owner);
+  return {
+    dispatch: say(`${stage} 开始，由 ${who} 执行`, `${stage} started with ${who}`),
+    rework: say(`${stage} 由 ${who} 返工`, `${stage} went back to ${who} for rework`),
+    retry: say(`${stage} 再次派给 ${who}`, `${stage} was given to ${who} again`),
+    backup: say(`${stage} 改派备用 ${who}`, `${stage} passed to the backup, ${who}`),
+  }[reason];
+}
+
+function lapseText({ say }: Visit, { why }: EventOf<"SignatureVoided">): string {
+  return {
+    "content-changed": say("签字后内容有改动。", "The content changed after it."),
+    dismissed: say("审查被撤销。", "Its review was dismissed."),
+    "base-changed": say("目标分支换了。", "The base branch changed."),
+  }[why];
+}
+
+/** Undefined for what is no part of a task's story. */
+function momentOf(visit: Visit, event: Event): Moment | undefined {
+  const { say, pen, workspace } = visit;
+  const stage = "stage" in event ? event.stage : "";
+  switch (event.type) {
+    case "TaskOpened":
+      return { what: say("任务创建", "Task opened") };
+    case "Dispatched": {
+      const owner = pen.text(event.dispatch.owner);
+      const what = say(`${stage} 派给 ${owner}`, `${stage} dispatched to ${owner}`);
+      return { what, by: event.by, detail: quote(pen.text(event.dispatch.task)), tone: "busy" };
+    }
+    case "InputsAwaited": {
+      const detail = html`${pen.list(event.waits.map((wait) => waitSentence(wait, pen)))}`;
+      return { what: say(`${stage} 等待输入`, `${stage} waits for its inputs`), detail };
+    }
+    case "AttemptStarted":
+      return { what: startText(visit, event) };
+    case "HandedOver":
+      return {
+        what: say(`文件移交给任务 #${event.to}`, `Paths handed over to task #${event.to}`),
+        detail: paths(visit, event.patterns),
+      };
+    case "HandedBack":
+      return {
+        what: say(`任务 #${event.from} 交还文件`, `Paths handed back by task #${event.from}`),
+        detail: paths(visit, event.patterns),
+      };
+    case "Acknowledged":
+      return { what: say(`${stage} 已接单`, `${stage} acknowledged`), by: event.by };
+    case "HandedIn":
+      return marked(say(`${stage} 已交稿`, `${stage} handed in`), event.mark, "busy");
+    case "Signed":
+      return marked(say(`${stage} 已签字`, `${stage} signed`), event.mark, "good");
+    case "Locked":
+      return marked(say(`${stage} 已锁定`, `${stage} locked`), event.mark, "good", paths(visit, event.patterns));
+    case "SignatureVoided":
+      return {
+        what: say(`${stage} 的签字失效`, `The signature of ${stage} lapsed`),
+        detail: html`${lapseText(visit, event)}`,
+        tone: "warn",
+      };
+    case "StageCompleted":
+      return { what: say(`${stage} 完成`, `${stage} complete`), tone: "good" };
+    case "Rejected": {
+      const what = say(`${stage} 被打回，退到 ${event.to}`, `${stage} rejected, back to ${event.to}`);
+      return { what, by: event.by, detail: quote(event.reason), tone: "warn" };
+    }
+    case "ForceUnlock": {
+      const opened = "stage" in event.what ? event.what.stage : "";
+      const what = say(`${opened} 被强制解锁`, `${opened} forced open`);
+      return { what, by: event.by, detail: quote(event.reason), tone: "warn" };
+    }
+    case "Reminded":
+      return { what: say(`${stage} 已催签`, `Reminder sent for ${stage}`), tone: "warn" };
+    case "PullJoined":
+      return { what: say(`PR #${event.pull} 加入任务`, `Pull request #${event.pull} joined`) };
+    case "PullLeft":
+      return { what: say(`PR #${event.pull} 离开任务`, `Pull request #${event.pull} left`) };
+    case "Merged": {
+      const detail = html`<code>${shortCommit(event.commit)}</code>`;
+      return {
+        what: say(`已合并到 ${pen.text(event.base)}`, `Merged into ${pen.text(event.base)}`),
+        detail,
+        tone: "good",
+      };
+    }
+    case "Stalled": {
+      const detail = html`${stallAdvice(event.cause, { workspace }, pen).cause}`;
+      return { what: say("任务停滞", "Task stalled"), detail, tone: "bad" };
+    }
+    case "Resumed":
+      return { what: say("任务恢复", "Task resumed"), tone: "busy" };
+    case "Cancelled":
+      return { what: say("任务取消", "Task cancelled"), by: event.by, detail: quote(event.reason), tone: "bad" };
+    case "LessonNoted":
+      return { what: say("记下经验", "Lesson noted"), by: event.by, detail: quote(event.text) };
+    case "FailureRecorded": {
+      const { reason, remedy } = failureWords(event.failure, pen);
+      const agent = pen.text(event.failure.agent);
+      return { what: say(`失败：${agent}`, `Failure: ${agent}`), detail: html`${reason} → ${remedy}`, tone: "bad" };
+    }
+    default:
+      return undefined;
+  }
+}
+
+export function timeline(visit: Visit, events: Event[]): Html {
+  const items = events.map((event) => {
+    const moment = momentOf(visit, event);
+    return (
+      moment &&
+      html`<li class="${moment.tone}" data-event="${event.type}">
+        <div class="line"><span>${moment.what}${moment.by && html` · ${actor(visit, moment.by)}`}</span>${time(event.at)}</div>
+        ${moment.detail && html`<div class="detail">${moment.detail}</div>`}</li>`
+    );
+  });
+  return html`<ol class="timeline">${items}</ol>`;
+}

@@ -1,0 +1,65 @@
+import { Hono } from "hono";
+import { Gauge, Histogram, Registry } from "prom-client";
+import { writesPerHour } from "../github/budget.ts";
+import { budgetOf } from "./board/budget.ts";
+import type { ServerContext } from "./context.ts";
+
+const buckets = [0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800, 3600];
+
+/** Needs no token, so no label may name a repository, an agent or a task. */
+export function metricsRoutes({ runtime }: ServerContext): Hono {
+  const { store, github, lag, now } = runtime;
+  const registry = new Registry();
+  const about = (name: string, help: string, ...labelNames: string[]) => ({
+    name: `paidan_${name}`,
+    help,
+    labelNames,
+    registers: [registry],
+  });
+
+  const toDecision = new Histogram({
+    ...about("decision_lag_seconds", "From an act's arrival to its decision."),
+    buckets,
+  });
+  const toWrite = new Histogram({
+    ...about("write_lag_seconds", "From an act's arrival until GitHub shows the result.", "what"),
+    buckets,
+  });
+  lag.on("decided", (ms) => toDecision.observe(ms / 1000));
+  lag.on("written", (ms, what) => toWrite.observe({ what }, ms / 1000));
+
+  const depth = new Gauge(about("inbox_depth", "Acts that wait for a decision, parked ones aside."));
+  const age = new Gauge(about("inbox_oldest_age_seconds", "How long the oldest of them has waited."));
+  const waiting = new Gauge(about("writes_waiting", "Writes that GitHub has yet to get, parked ones aside."));
+  const parked = new Gauge(about("parked", "Work that was given up until somebody retries it.", "source"));
+  const used = new Gauge(about("write_budget_used", "Writes in the last hour.", "installation"));
+  const limit = new Gauge(about("write_budget_limit", "Writes allowed in an hour.", "installation"));
+  const paused = new Gauge(
+    about("github_pause_seconds", "What is left of a pause asked for by GitHub.", "installation"),
+  );
+
+  const measure = async (): Promise<void> => {
+    const load = await store.backlog.load();
+    const budgets = [];
+    for (const installation of await store.repos.installations()) {
+      budgets.push(await budgetOf(runtime, installation));
+    }
+    // No waiting from here on, so that a scrape never sees another's half-filled gauges.
+    depth.set(load.acts);
+    age.set(Math.max(now() - (load.oldestAt ?? now()), 0) / 1000);
+    waiting.set(load.writes);
+    for (const [source, count] of Object.entries(load.parked)) parked.set({ source }, count);
+    for (const gauge of [used, limit, paused]) gauge.reset();
+    for (const { installation, hour, pausedUntil } of budgets) {
+      paused.set({ installation }, Math.max((pausedUntil ?? 0) - now(), 0) / 1000);
+      if (!github.budget.pacing) continue;
+      used.set({ installation }, hour);
+      limit.set({ installation }, writesPerHour);
+    }
+  };
+
+  return new Hono().get("/metrics", async (c) => {
+    await measure();
+    return c.body(await registry.metrics(), 200, { "content-type": registry.contentType });
+  });
+}
