@@ -3,10 +3,11 @@ import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createAdaptorServer } from "@hono/node-server";
-import { inProcess } from "../engine/coordination.ts";
+import type { Hono } from "hono";
 import { Intake } from "../engine/intake.ts";
 import { createApp } from "../server/app.ts";
 import type { ServerContext } from "../server/context.ts";
+import { coordinate } from "./coordinate.ts";
 import { UsageError } from "./errors.ts";
 import { openRuntime, type Surroundings } from "./runtime.ts";
 import { Scheduler } from "./scheduler.ts";
@@ -23,9 +24,12 @@ export interface Service extends ServerContext {
 export interface ServiceOptions extends Surroundings {
   /** False leaves it to the caller to call `settle`, for a clock that is not the real one. */
   ticking?: boolean;
+  /** Takes the routes for another server to offer. Nothing then listens here, and `url` is empty. */
+  mount?: (routes: Hono) => void;
 }
 
-const tickMs = 200;
+// On PostgreSQL, pg-boss wakes the lanes, and looking for what is due is only the safety net.
+const tickMs = { sqlite: 200, postgres: 1000 };
 
 async function listen(server: Server, { host, port }: Settings): Promise<string> {
   await once(server.listen(port, host), "listening").catch((error: Error) => {
@@ -40,7 +44,7 @@ export async function startService(settings: Settings, options: ServiceOptions =
   const { store, log, now } = runtime;
   const stopping = new AbortController();
   const stopped = stopping.signal;
-  const coordination = inProcess();
+  const coordination = await coordinate(runtime, settings, options.ticking !== false);
   const scheduler = new Scheduler(runtime, coordination, stopped);
   runtime.wake = (lane, id) => scheduler.wake(lane, id);
   runtime.announce = (workspace) => coordination.announce(workspace);
@@ -48,15 +52,14 @@ export async function startService(settings: Settings, options: ServiceOptions =
   // Before any timer can fire, so that the time that the server was down is on record.
   await store.clocks.beat(now());
   await store.repos.sweepAllAt(now());
-  const server = createAdaptorServer({
-    fetch: (await createApp(context)).fetch,
-    overrideGlobalObjects: false,
-  }) as Server;
+  const routes = await createApp(context);
+  options.mount?.(routes);
+  const server = createAdaptorServer({ fetch: routes.fetch, overrideGlobalObjects: false }) as Server;
   const close = async (): Promise<void> => {
     await coordination.close();
     await store.close();
   };
-  const url = await listen(server, settings).catch(async (error) => {
+  const url = await (options.mount ? Promise.resolve("") : listen(server, settings)).catch(async (error) => {
     await close();
     throw error;
   });
@@ -66,7 +69,7 @@ export async function startService(settings: Settings, options: ServiceOptions =
       await scheduler
         .tick()
         .catch((error: Error) => log.error({ reason: error.message }, "Could not read what is due"));
-      await sleep(tickMs, undefined, { signal: stopped }).catch(() => {});
+      await sleep(tickMs[store.engine], undefined, { signal: stopped }).catch(() => {});
     }
   };
   const ticker = options.ticking === false ? undefined : keepTicking();

@@ -6,6 +6,7 @@ import type { Credentials } from "../github/client.ts";
 import { milliseconds } from "../protocol/roster.ts";
 import type { StoreLocation } from "../store/store.ts";
 import { UsageError } from "./errors.ts";
+import { readSavedApp } from "./saved-app.ts";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -15,6 +16,8 @@ export interface Settings {
   host: string;
   port: number;
   sweepMs: number;
+  /** How long after a lost replica's last write to GitHub another may go on with its work. */
+  takeoverMs: number;
   pacing: boolean;
   logLevel: string;
 }
@@ -58,30 +61,56 @@ export function readStoreLocation(env: Environment): StoreLocation {
   return url === undefined ? { folder: dataFolder(env) } : { url };
 }
 
-/** With `poll`, no webhook secret is needed, and without one no webhooks are taken. */
-export function readCredentials(env: Environment, { poll }: { poll: boolean }): Credentials {
-  const secret = poll ? z.string().optional() : z.string();
-  const apiUrl = z.url({ protocol: /^https?$/ }).default("https://api.github.com");
+/** Fills in what `paidan setup` saved. The environment wins, and takes nothing from a saved App that is another. */
+export function withSavedApp(env: Environment): Environment {
+  const given = (name: string): string | undefined => env[name]?.trim() || undefined;
+  const hasKey = given("PRIVATE_KEY") ?? given("PRIVATE_KEY_PATH");
+  let saved: Credentials | undefined;
+  try {
+    saved = readSavedApp(dataFolder(env));
+  } catch (error) {
+    if (!given("APP_ID") || !hasKey) throw error;
+  }
+  if (!saved || Number(given("APP_ID") ?? saved.appId) !== saved.appId) return env;
   return {
-    appId: setting(
-      env,
-      "APP_ID",
-      wholeNumber.pipe(z.number().positive()),
-      "the App's numeric id; `paidan setup` registers an App",
-    ),
+    ...env,
+    APP_ID: `${saved.appId}`,
+    ...(hasKey ? {} : { PRIVATE_KEY: saved.privateKey }),
+    WEBHOOK_SECRET: given("WEBHOOK_SECRET") ?? saved.webhookSecret,
+    GITHUB_API_URL: given("GITHUB_API_URL") ?? saved.apiUrl,
+  };
+}
+
+export function readAppId(env: Environment): number {
+  const expected = "the App's numeric id; `paidan setup` registers an App";
+  return setting(env, "APP_ID", wholeNumber.pipe(z.number().positive()), expected);
+}
+
+export function readApiUrl(env: Environment): string {
+  const apiUrl = z.url({ protocol: /^https?$/ }).default("https://api.github.com");
+  return setting(env, "GITHUB_API_URL", apiUrl, "an http or https URL").replace(/\/+$/, "");
+}
+
+/** With `poll`, no webhook secret is needed, and without one no webhooks are taken. */
+export function readCredentials(given: Environment, { poll }: { poll: boolean }): Credentials {
+  const env = withSavedApp(given);
+  const secret = poll ? z.string().optional() : z.string();
+  return {
+    appId: readAppId(env),
     privateKey: privateKeyOf(env),
     webhookSecret: setting(env, "WEBHOOK_SECRET", secret, "the App's webhook secret; or run `paidan serve --poll`"),
-    apiUrl: setting(env, "GITHUB_API_URL", apiUrl, "an http or https URL").replace(/\/+$/, ""),
+    apiUrl: readApiUrl(env),
   };
 }
 
 export function readSettings(env: Environment, options: { poll: boolean }): Settings {
-  const interval = z
-    .string()
-    .regex(/[a-z]$/i)
-    .default("60s")
-    .transform(milliseconds)
-    .pipe(z.number().min(100));
+  const duration = (standard: string): z.ZodType<number> =>
+    z
+      .string()
+      .regex(/[a-z]$/i)
+      .default(standard)
+      .transform(milliseconds)
+      .pipe(z.number().min(100));
   const levels = ["fatal", "error", "warn", "info", "debug", "trace", "silent"];
   const oneOf = (words: string[], standard: string): z.ZodType<string> =>
     z.string().toLowerCase().default(standard).pipe(z.enum(words));
@@ -90,7 +119,8 @@ export function readSettings(env: Environment, options: { poll: boolean }): Sett
     store: readStoreLocation(env),
     host: setting(env, "HOST", z.string().default("127.0.0.1"), "an address to listen on"),
     port: setting(env, "PORT", wholeNumber.pipe(z.number().max(65535)).default(8765), "a port from 0 to 65535"),
-    sweepMs: setting(env, "PAIDAN_SWEEP", interval, "a duration with its unit, such as 60s"),
+    sweepMs: setting(env, "PAIDAN_SWEEP", duration("60s"), "a duration with its unit, such as 60s"),
+    takeoverMs: setting(env, "PAIDAN_TAKEOVER", duration("20s"), "a duration with its unit, such as 20s"),
     pacing: setting(env, "PAIDAN_PACING", oneOf(["on", "off"], "on"), "on or off") === "on",
     logLevel: setting(env, "LOG_LEVEL", oneOf(levels, "info"), levels.join(", ")),
   };

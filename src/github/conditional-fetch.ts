@@ -9,7 +9,8 @@ interface Remembered {
 }
 
 const cacheBytes = 32 * 1024 * 1024;
-const timeoutMs = 30_000;
+// GitHub gives up on a request after ten seconds. A write must be over before another replica may take over.
+const timeoutMs = { read: 30_000, write: 15_000 };
 const [pack, unpack] = [promisify(deflate), promisify(inflate)];
 // What is addressed by hash never changes, and is cached in its parsed form.
 const immutable = /\/(git\/(blobs|trees|commits)|compare)\//;
@@ -22,7 +23,7 @@ export function conditionalFetch(stopped: AbortSignal): (url: string, init: Requ
   });
   return async (url, init) => {
     stopped.throwIfAborted();
-    const signal = AbortSignal.timeout(timeoutMs);
+    const signal = AbortSignal.timeout(init.method === "GET" ? timeoutMs.read : timeoutMs.write);
     if (init.method !== "GET" || immutable.test(url)) return fetch(url, { ...init, signal });
     const headers = new Headers(init.headers);
     const key = `${headers.get("accept")} ${url}`;

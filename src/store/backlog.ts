@@ -59,6 +59,23 @@ export class Backlog {
     return rows[0]?.at ?? undefined;
   }
 
+  /** When one workspace next has work in a lane. Sweeps are left to `due`. */
+  async nextIn(lane: keyof Due, workspace: number): Promise<number | undefined> {
+    const here = sql`where workspace = ${workspace} and due_at is not null`;
+    const views = sql`select min(due_at) as at from views ${here} and lane = ${lane}`;
+    const times = {
+      decide: sql`select min(due_at) as at from inbox ${here} and status <> 'done'
+        union all select min(due_at) from timers ${here}`,
+      publish: sql`${views} union all select min(due_at) from outbox ${here} and status <> 'sent'`,
+      records: views,
+    };
+    if (lane === "sweep") return undefined;
+    const { rows } = await sql<{ at: number | null }>`select min(at) as at from (${times[lane]}) as due`.execute(
+      this.db,
+    );
+    return rows[0]?.at ?? undefined;
+  }
+
   async parked({ workspace, limit, offset = 0 }: ParkedQuery = {}): Promise<Parked[]> {
     const here = within(workspace);
     const { rows } = await sql<Parked>`select workspace, 'inbox' as source, coalesce(key, 'prompt:' || id) as key, error

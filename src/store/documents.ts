@@ -15,12 +15,16 @@ import type { Database } from "./schema.ts";
 // PostgreSQL can't index long values. A shortened term finds a few documents too many, which every caller sifts.
 const longestTerm = 500;
 
+// Neither database keeps NUL or half a surrogate pair, and the last code point of all is what ends a prefix's range.
+const unfit = /[\0\p{Surrogate}\u{10FFFF}]/gu;
+
 function termOf(term: string): string {
-  return Buffer.from(term.slice(0, longestTerm)).toString();
+  return term.slice(0, longestTerm).replace(unfit, "\uFFFD");
 }
 
 function keyOf(key: string | number): string {
-  return `${key}`.length > 200 ? createHash("sha256").update(`${key}`).digest("hex") : `${key}`;
+  const text = `${key}`;
+  return text.length > 200 || termOf(text) !== text ? createHash("sha256").update(text, "utf16le").digest("hex") : text;
 }
 
 /** One workspace's state. It remembers what it has read, so make a new one for each decision or request. */
@@ -91,9 +95,11 @@ export class WorkspaceState implements State, Stored {
       .distinct()
       .where("workspace", "=", this.workspace)
       .where("kind", "=", kind)
-      .where("key", ">", after);
+      .where("key", ">", termOf(after));
     const some =
-      prefix === undefined ? keys : keys.where("term", ">=", prefix).where("term", "<", `${prefix}\u{10FFFF}`);
+      prefix === undefined
+        ? keys
+        : keys.where("term", ">=", termOf(prefix)).where("term", "<", `${termOf(prefix)}\u{10FFFF}`);
     const found: Found<K>[] = [];
     for (const { key } of await some.orderBy("key").limit(limit).execute()) {
       const document = await this.get(kind, key);

@@ -30,10 +30,10 @@ const migrations: ((types: Types) => string[])[] = [
     `create table ledger (workspace bigint not null, seq bigint not null, hash text not null, type text not null,
       task bigint, body text not null, primary key (workspace, seq))`,
     "create index ledger_by_task on ledger (workspace, task, seq)",
-    `create table documents (workspace bigint not null, kind text not null, key text not null, body text not null,
+    `create table documents (workspace bigint not null, kind text not null, key ${term} not null, body text not null,
       updated_at bigint not null, primary key (workspace, kind, key))`,
     "create index documents_by_age on documents (workspace, kind, updated_at)",
-    `create table terms (workspace bigint not null, kind text not null, term ${term} not null, key text not null,
+    `create table terms (workspace bigint not null, kind text not null, term ${term} not null, key ${term} not null,
       primary key (workspace, kind, term, key))`,
     "create index terms_by_key on terms (workspace, kind, key, term)",
     `create table outbox (id ${serial}, workspace bigint not null, key text not null, slot text, body text,
@@ -59,6 +59,7 @@ const migrations: ((types: Types) => string[])[] = [
     `create table tokens (id text primary key, hash text not null unique, workspace bigint not null, agent text not null,
       created_at bigint not null, revoked_at bigint)`,
     "create index tokens_by_workspace on tokens (workspace)",
+    "create table leases (key bigint primary key, holder text not null, reserved_until bigint not null)",
   ],
 ];
 

@@ -70,6 +70,8 @@ export interface Tables {
   notes: { workspace: number; key: string; version: number; body: string };
   presence: { workspace: number; key: string; at: number };
   outages: { from_at: number; to_at: number };
+  /** Which replica is at which work. Empty on SQLite. */
+  leases: { key: number; holder: string; reserved_until: number };
   writes: { installation: number; at: number };
   tokens: { id: string; hash: string; workspace: number; agent: string; created_at: number; revoked_at: number | null };
 }

@@ -7,6 +7,7 @@ import { secondOf } from "../protocol/values.ts";
 import { Backlog } from "./backlog.ts";
 import { BoardLinks } from "./board-links.ts";
 import { Clocks } from "./clocks.ts";
+import { despiteDeadlocks } from "./deadlocks.ts";
 import { WorkspaceState } from "./documents.ts";
 import { Inbox } from "./inbox.ts";
 import { Ledger } from "./ledger.ts";
@@ -56,8 +57,9 @@ export class Store {
     return new WorkspaceState(this.db, workspace);
   }
 
+  /** The work may be run again after a deadlock, so it must touch nothing but the store. */
   transaction<Result>(work: (store: Store) => Promise<Result>): Promise<Result> {
-    return this.db.transaction().execute((db) => work(new Store(db, this.engine)));
+    return despiteDeadlocks(() => this.db.transaction().execute((db) => work(new Store(db, this.engine))));
   }
 
   /**
