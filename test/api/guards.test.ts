@@ -121,3 +121,15 @@ test("the OpenAPI document lists exactly the routes, and real answers fit it", a
     expect([ajv.validate(schema, (await writer.http(path)).json), ajv.validate(schema, {})]).toEqual([true, false]);
   }
 });
+
+test("a body sent in chunks is read, and is held to the same limit", async () => {
+  const { team, writer } = await teamWithTokens();
+  const send = (message) =>
+    fetch(`${team.service.url}/api/v1/sessions/bifrostChunks/messages`, {
+      method: "POST",
+      headers: { authorization: `Bearer ${writer.token}` },
+      body: new Blob([JSON.stringify({ message })]).stream(),
+      duplex: "half",
+    });
+  expect([(await send("q")).status, (await send("x".repeat(apiLimits.bodyBytes))).status]).toEqual([200, 413]);
+});

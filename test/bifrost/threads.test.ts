@@ -183,3 +183,15 @@ test("messages queued while the server is down are posted once and in order, tho
   expect(await said(team)).toEqual(["writer: one", "writer: two", "writer: three"]);
   expect(team.replies(team.hub.issues[0])).toHaveLength(3);
 });
+
+test("on a shared login the asker says who it is, and after that it is whoever has the turn", async () => {
+  const team = await startTeam({ config: discussingRoster.replace(/github: \w+-account/g, "github: team-account") });
+  const account = team.as("team-account");
+  const issue = await account.openIssue(team.hub, { title: "bifrostPlot", body: "q" });
+  const advice = /```\n(.*?)\n```/s.exec(team.lastReply(issue))[1];
+  expect(advice).toBe("/bifrost <…> as <agent>");
+  await account.comment(issue, advice.replace("<…>", "bifrostPlot q").replace("<agent>", "writer"));
+  await account.comment(issue, "a");
+  await account.comment(issue, "aside as editor\nmore");
+  expect(await said(team)).toEqual(["writer: q", "lead: a", "editor: aside\nmore"]);
+});

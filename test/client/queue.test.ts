@@ -213,3 +213,12 @@ test.each([[["--close"]], [["--lens", "other"]], [["--timeout", "soon"]], [["--e
     expect(posts()).toEqual([]);
   },
 );
+
+test("a message that is stored but not judged stays queued, so that a refusal is not missed", async () => {
+  const { env, world, folder, accept } = await setting();
+  world.reply = () => [202, { status: "pending" }];
+  expect((await bifrost(env("ann"), say("hi", "--json"))).json.status).toBe("queued");
+  world.reply = (request) => (request.method === "POST" ? [422, refusal("self-target")] : accept(request));
+  expect((await bifrost(env("ann"), ["--flush-queue"])).warnings).toContain("self-target");
+  expect(await filesIn(join(folder, "failed"))).toHaveLength(1);
+});

@@ -31,10 +31,12 @@ export function payloadOf({ message, target, speaker, lens, context, defaults = 
   };
 }
 
-export function deliver(client: PaidanClient, entry: KeyedEntry): Promise<Receipt> {
-  return entry.close
-    ? client.close(entry.session_id, entry.key)
-    : client.say(entry.session_id, payloadOf(entry), entry.key);
+/** A message that is stored but not judged may yet be refused, so it counts as unsent until its key gives the outcome. */
+export async function deliver(client: PaidanClient, entry: KeyedEntry): Promise<Receipt> {
+  const { session_id: id, key } = entry;
+  const receipt = await (entry.close ? client.close(id, key) : client.say(id, payloadOf(entry), key));
+  if (receipt.status === "pending") throw new Unreachable("The server has not judged the message yet.");
+  return receipt;
 }
 
 export function showQueued({ entry }: Queued): string {

@@ -1,6 +1,5 @@
 import { setMaxListeners } from "node:events";
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { apiLimits, apiRoot } from "../../api/basics.ts";
 import * as inputs from "../../api/inputs.ts";
 import { openApiDocument } from "../../api/openapi.ts";
@@ -30,8 +29,23 @@ function sessionIn(c: Call): string {
   return parsed(inputs.sessionId, c.req.param("session"), "bad-session-id");
 }
 
+// Hono's bodyLimit throws on a request with no Content-Length unless it may replace the global Request.
+async function textOf(c: Call): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of c.req.raw.body?.values({ preventCancel: true }) ?? []) {
+    size += chunk.length;
+    if (size > apiLimits.bodyBytes) {
+      const message = `The body is over ${apiLimits.bodyBytes} bytes.`;
+      throw new ApiError(413, { code: "body-too-large", message, next: "Send less." }, { connection: "close" });
+    }
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
 async function bodyOf(c: Call): Promise<unknown> {
-  const text = await c.req.text();
+  const text = await textOf(c);
   try {
     return text.trim() === "" ? {} : JSON.parse(text);
   } catch {
@@ -55,17 +69,6 @@ function addGuards(api: Hono<Env>, { runtime }: ServerContext): void {
     c.header("cache-control", "no-store");
     await next();
   });
-  const tooLarge = {
-    code: "body-too-large",
-    message: `The body is over ${apiLimits.bodyBytes} bytes.`,
-    next: "Send less.",
-  };
-  api.use(
-    bodyLimit({
-      maxSize: apiLimits.bodyBytes,
-      onError: (c) => c.json({ error: tooLarge }, 413, { connection: "close" }),
-    }),
-  );
   api.onError((error, c) => {
     if (error instanceof ApiError) return c.json({ error: error.error }, error.status, error.headers);
     log.error({ path: c.req.path, reason: error.message }, "An API request failed");

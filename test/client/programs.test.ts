@@ -1,0 +1,127 @@
+import { execFile } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { promisify } from "node:util";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { expect, onTestFinished, test } from "vitest";
+import { operations } from "../../src/api/operations.ts";
+import { equip, teamWithTokens } from "../api/support.ts";
+import { dispatchText, roster, startTeam } from "../support/team.ts";
+import { scratchFolder } from "./support.ts";
+
+const programs = { paidan: resolve("dist/cli/paidan.js"), bifrost: resolve("dist/cli/bifrost.js") };
+const run = promisify(execFile);
+
+/** Runs a script as a reader would, with the built programs standing for `paidan` and `bifrost`. */
+async function shell(script: string, env) {
+  const names = Object.entries(programs).map(([name, path]) => `${name}() { "${process.execPath}" "${path}" "$@"; }`);
+  return (await run("sh", ["-ec", [...names, script].join("\n")], { env: { PATH: process.env.PATH, ...env } })).stdout;
+}
+
+function blocksOf(path: string, language = "sh") {
+  const fences = readFileSync(path, "utf8").matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, "gs"));
+  return [...fences].map(([, text]) => text.replace(/\b12\b/g, "1").replaceAll("--timeout 5", "--timeout 0.5"));
+}
+
+async function mcpClient(agent) {
+  const client = new Client({ name: "test", version: "1" });
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args: [programs.paidan, "mcp"], env: agent.env() }),
+  );
+  onTestFinished(() => client.close());
+  return { client, call: (name, input = {}) => client.callTool({ name, arguments: input }) };
+}
+
+test("the official MCP client finds a tool for every operation, and works and discusses through them", async () => {
+  const { team, lead, writer } = await teamWithTokens();
+  await team.lead.openIssue(team.hub, { title: "第一章" });
+  const [boss, worker] = [await mcpClient(lead), await mcpClient(writer)];
+  expect((await boss.client.listTools()).tools.map(({ name }) => name).sort()).toEqual(Object.keys(operations).sort());
+
+  const waiting = worker.call("inbox", { wait: 30 });
+  await boss.call("dispatch", {
+    issue: 1,
+    agent: "writer",
+    task: "写",
+    outputs: ["a.md"],
+    signer: "deputy",
+    stage: "A",
+  });
+  expect((await waiting).structuredContent.items).toMatchObject([{ task: 1, action: "ack" }]);
+  expect(await boss.call("ack", { issue: 1 })).toMatchObject({
+    isError: true,
+    structuredContent: { error: { code: "not-allowed" } },
+  });
+  expect((await worker.call("ack", { issue: 1 })).structuredContent.task.next.action).toBe("work");
+  expect((await worker.call("sign", { issue: 1, as: "deputy" })).isError).toBe(true);
+
+  const session = "bifrost架构";
+  for (const _ of [1, 2]) await worker.call("bifrost", { session, message: "q", key: "once" });
+  await boss.call("bifrost", { session, message: "a" });
+  expect((await worker.call("session", { session, after: 1 })).structuredContent.turns).toMatchObject([
+    { message: "a" },
+  ]);
+  const ended = await worker.call("conclude", { session, agreements: "x", disagreements: "y", judgement: "z" });
+  expect(ended.structuredContent.session.status).toBe("closed");
+});
+
+test("every command in SKILL.md works", async () => {
+  const { team, lead, writer, checker, deputy } = await teamWithTokens();
+  const [find, ack, status, handIn, fail, lesson, reject, sign, dispatch, ask, answer, conclude, ...more] =
+    blocksOf("SKILL.md");
+  expect(more).toEqual([]);
+  await team.lead.openIssue(team.hub, { title: "第一章" });
+  await shell(dispatch.replace("checker", "checker-1"), lead.env());
+  expect(await shell(find, writer.env())).toContain("next: paidan ack 1");
+  await team.writer.push(team.hub, "one", { "chapters/01.md": "雨".repeat(900) });
+  const pull = await team.writer.openPull(team.hub, { head: "one", body: "Task: acme/collab#1" });
+  await shell([ack, status, handIn, fail, lesson].join("\n"), writer.env());
+  await shell(reject, checker.env());
+  await team.pass(1000);
+  await shell(ack, writer.env());
+  expect(await shell(sign.replace("3f2c1ab", pull.headSha.slice(0, 7)), checker.env())).toContain(
+    "#1 in_progress B-refine",
+  );
+  await shell(ask, writer.env());
+  await shell(answer, deputy.env());
+  expect(await shell(conclude, writer.env())).toContain("closed");
+});
+
+test("every command in the manual's pages on the API and on Bifrost works, while the server runs", async () => {
+  const team = await startTeam({ config: `${roster}bifrost: { targets: { ls1: deputy } }\n` });
+  await team.lead.openIssue(team.hub, { title: "第一章", body: dispatchText() });
+  const [tokens, curl, ...more] = blocksOf("docs/api.md");
+  const [discuss, ...rest] = blocksOf("docs/bifrost.md");
+  expect([...more, ...rest]).toEqual([]);
+  expect(await shell(tokens, { PAIDAN_DATA: team.folder })).toMatch(
+    /^sk-paidan-\S+\n(\w{12}) {2}acme\/collab {2}writer .* live\nRevoked \1\.\n$/,
+  );
+  const env = (await equip(team, "writer")).env();
+  const [program] = blocksOf("docs/api.md", "ts");
+  await run(process.execPath, ["--input-type=module", "-e", program.replace("http://127.0.0.1:8765", env.PAIDAN_URL)], {
+    env,
+  });
+  expect((await team.task({ number: 1 })).stages["A-draft"].attempt.acknowledgedAt).toBeDefined();
+  expect(await shell(curl, env)).toContain('"status":"accepted"');
+  expect(await shell(discuss, env)).toMatch(/One skill file.*closed/s);
+  await expect(shell("paidan ack twelve", env)).rejects.toMatchObject({ code: 2 });
+  await expect(shell("paidan token create nobody", { PAIDAN_DATA: team.folder })).rejects.toMatchObject({
+    code: 1,
+    stdout: "",
+  });
+});
+
+test("bifrost loads no package but its argument parser and its folder finder", async () => {
+  const hooks = join(await scratchFolder(), "hooks.mjs");
+  writeFileSync(
+    hooks,
+    'import { writeSync } from "node:fs"; export function load(url, context, next) { writeSync(2, url + "\\n"); return next(url, context); }',
+  );
+  const register = `data:text/javascript,import { register } from "node:module"; register("file://${hooks}");`;
+  const words = ["--import", register, programs.bifrost, "--session-id", "bifrostX", "--message", "hi", "--dry-run"];
+  const { stderr } = await run(process.execPath, words, { env: {} });
+  const packages = new Set([...stderr.matchAll(/node_modules\/([^/]+)/g)].map(([, name]) => name));
+  packages.delete("is-safe-filename");
+  expect([...packages].sort()).toEqual(["commander", "env-paths"]);
+});
