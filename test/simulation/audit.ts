@@ -1,0 +1,134 @@
+import { createPublicKey } from "node:crypto";
+import { expect } from "vitest";
+import { isSegmentPath } from "../../src/ledger/segments.ts";
+import { verifyLedger } from "../../src/ledger/verify.ts";
+import { renderCard } from "../../src/render/card.ts";
+import { failureLine } from "../../src/render/failures.ts";
+
+const markerOf = ({ body }) => /<!-- paidan:v1 (\S+) -->$/.exec(body)?.[1];
+const repeated = (items) => items.filter((item, index) => items.indexOf(item) !== index);
+const plain = (value) => JSON.parse(JSON.stringify(value));
+
+/** Holds whenever the bot has nothing left to write. */
+export async function auditViews({ hub, crews, store }) {
+  const state = store.state(hub.id);
+  const workspace = await state.get("workspace", "");
+  for (const { issue, card } of crews.filter((crew) => crew.issue)) {
+    const task = await state.get("task", issue.number);
+    if (task?.repo === undefined) continue;
+    const pull = task.pull && (await state.get("pull", `${hub.id}#${task.pull}`));
+    const wanted = renderCard({ workspace, task, pull }, { enforced: true }).trimEnd();
+    expect(card?.replace(/\s*<!--.*-->$/, ""), "the card").toBe(wanted);
+    const labels = task.phase === "cancelled" ? ["task"] : [`stage:${task.current}`, "task"];
+    expect(issue.labels.filter((label) => label !== "@lock").sort(), "the labels").toEqual(labels);
+    if (pull?.state !== "open") continue;
+    const check = hub.check(pull.head, "paidan");
+    expect(check?.conclusion ?? check?.status, "the check").toBe(pull.verdict.conclusion);
+  }
+}
+
+export function auditNothingDoubled({ sandbox, hub }) {
+  const own = [...hub.comments.values(), ...hub.threads].filter(({ author }) => author === sandbox.bot);
+  expect(repeated(own.map(markerOf)), "doubled comments and issues").toEqual([]);
+  for (const runs of hub.checkRunsBySha.values()) {
+    expect(repeated(runs.map(({ externalId }) => externalId)), "doubled check runs").toEqual([]);
+    const abandoned = runs.slice(0, -1).filter(({ status }) => status !== "completed");
+    expect(
+      abandoned.map(({ title }) => title),
+      "doubled check runs",
+    ).toEqual([]);
+  }
+}
+
+async function auditAnswers({ sandbox, store }, crew, entries) {
+  const causes = new Set(entries.map(({ cause }) => cause));
+  const replies = [crew.issue, crew.pull].flatMap(({ comments }) => comments).filter((c) => c.author === sandbox.bot);
+  const unclaimed = new Set(replies);
+  for (const { kind, key, login, thread, comment } of crew.acts.filter((act) => act.key)) {
+    expect(await store.inbox.outcome(key), `the decision on ${kind} ${key}`).toBeDefined();
+    if (!comment || comment.reactions.length > 0 || (causes.has(key) && kind !== "status")) continue;
+    const opening = kind === "status" ? /^(?!@)/ : { test: (body) => body.startsWith(`@${login} **Not done**`) };
+    const reply = [...unclaimed].find(
+      (each) =>
+        each.thread === thread && each.id > comment.id && opening.test(each.body) && !markerOf(each).includes(":"),
+    );
+    expect(unclaimed.delete(reply), `an answer to ${comment.body} (${key})`).toBe(true);
+  }
+  expect([...crew.issue.labels, ...crew.pull.labels], "labels left unanswered").not.toContain("@lock");
+  const started = entries.filter(({ event }) => event.type === "AttemptStarted" && event.task === crew.issue.number);
+  const calls = replies.filter(({ body }) => /^@\S+ Task #\d+: \S+ must acknowledge/.test(body));
+  expect(calls.length, "calls to acknowledge").toBeLessThanOrEqual(started.length);
+}
+
+function auditHistory(crew, events) {
+  const own = events.filter((event) => (event.failure ?? event).task === crew.issue.number);
+  const count = (type) => own.filter((event) => event.type === type).length;
+  const failures = (code) => own.filter(({ failure }) => failure?.cause.code === code).length;
+  const [rejections, reports, breaches] = ["reject", "fail", "tamper"].map((kind) => crew.did(kind).length);
+  const isCancelled = crew.twist === "cancel";
+  expect(
+    {
+      ends: [count("Merged"), count("Cancelled"), count("Stalled")],
+      dispatches: count("Dispatched"),
+      acks: count("Acknowledged"),
+      rejections: [count("Rejected"), failures("rejected")],
+      reports: failures("reported"),
+      breaches: failures("locked-change"),
+      timeouts: own.filter(({ failure }) => failure?.kind === "timeout").length,
+      failures: count("FailureRecorded"),
+    },
+    `the history of #${crew.issue.number}`,
+  ).toEqual({
+    ends: isCancelled ? [0, 1, 0] : [1, 0, 0],
+    dispatches: 3,
+    acks: crew.did("ack").length,
+    rejections: [rejections, rejections],
+    reports,
+    breaches,
+    timeouts: crew.ignoredCalls,
+    failures: rejections + reports + breaches + crew.ignoredCalls,
+  });
+  if (!crew.source) return;
+  const source = crew.source.issue.number;
+  const done = events.findIndex(
+    ({ type, task, stage }) => type === "StageCompleted" && task === source && stage === "D-sign",
+  );
+  const started = events.indexOf(own.find(({ type }) => type === "AttemptStarted"));
+  expect(started, "the start of the task that waits").toBeGreaterThan(done);
+}
+
+/** What must hold once every task has ended and the bot has nothing left to do. */
+export async function auditEnd(world) {
+  const { sandbox, hub, crews, store } = world;
+  expect(await store.backlog.parked(), "parked work").toEqual([]);
+  auditNothingDoubled(world);
+  await auditViews(world);
+
+  const segments = hub
+    .paths()
+    .filter(isSegmentPath)
+    .map((path) => ({ path, text: hub.read(path) }));
+  const ledger = await verifyLedger(segments, { keys: [createPublicKey(sandbox.app.publicKey)], hub: hub.id });
+  expect(ledger.fault ?? ledger.head, "the hub's ledger").toEqual(await store.ledger.head(hub.id));
+  const events = ledger.entries.map(({ event }) => event);
+  const overview = hub.read("OVERVIEW.md").split("\n");
+  const failures = events.flatMap(({ failure }) => (failure ? failureLine(failure, "en") : []));
+  expect(
+    overview.filter((line) => line.includes("] FAIL: ")),
+    "the failure lines",
+  ).toEqual(failures);
+
+  for (const crew of crews) {
+    const { number } = crew.issue;
+    const [task, isCancelled] = [await ledger.state.get("task", number), crew.twist === "cancel"];
+    expect(plain(await store.state(hub.id).get("task", number)), "the stored task").toEqual(plain(task));
+    auditHistory(crew, events);
+    await auditAnswers(world, crew, ledger.entries);
+    const rows = overview.filter((line) => line.startsWith(`| #${number} `)).map((row) => row.split(" | ")[2]);
+    expect(rows, "the board").toEqual([isCancelled ? "cancelled" : "done"]);
+    expect(hub.read("README.md").split(`#${number} Chapter`).length - 1, "README lines").toBe(isCancelled ? 0 : 1);
+    expect(crew.gate, "the last check").toBe(isCancelled ? "failure" : "success");
+  }
+  const sections = events.filter(({ type }) => type === "Dispatched").length;
+  expect(hub.read("COORDINATION.md").match(/^派单: /gm).length, "recorded dispatches").toBeGreaterThanOrEqual(sections);
+}

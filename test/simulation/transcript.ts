@@ -1,0 +1,38 @@
+import { mkdtempSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+function onGitHub(hub) {
+  const line = (id, at, thread, { login }, what) => ({
+    id,
+    at,
+    text: `${id} #${thread?.number ?? "-"} ${login}: ${what}`,
+  });
+  const reviews = hub.pulls.flatMap((pull) => pull.reviews);
+  return [
+    ...[...hub.comments.values()].map(({ id, createdAt, thread, author, body, reactions }) =>
+      line(id, createdAt, thread, author, `${body.replaceAll(/\s+/g, " ").slice(0, 170)} ${reactions}`),
+    ),
+    ...reviews.map(({ id, submittedAt, pull, author, state }) => line(id, submittedAt, pull, author, state)),
+    ...hub.events.map(({ id, createdAt, thread, actor, event, details }) =>
+      line(id, createdAt, thread, actor, `${event} ${details.label?.name ?? ""}`),
+    ),
+    ...hub.activity.map(({ id, at, actor, ref, after }) => line(id, at, undefined, actor, `pushed ${ref} ${after}`)),
+    ...[...hub.checkRuns.values()].map(({ id, startedAt, author, headSha, conclusion, completedAt }) =>
+      line(id, startedAt, undefined, author, `check on ${headSha}: ${conclusion} at ${completedAt}`),
+    ),
+  ].sort((a, b) => a.id - b.id);
+}
+
+/** Writes what happened on GitHub and in the bot's log to a file, second by second, and returns its path. */
+export function saveTranscript({ hub, bot, crews, dice }) {
+  const logged = bot.log.map(({ time, msg, cause, events, reason, act, write }) => ({
+    at: `${new Date(time).toISOString().slice(0, 19)}Z`,
+    text: `    ${[msg, cause, act, write, events, reason].filter(Boolean).join(" · ")}`,
+  }));
+  const lines = [...onGitHub(hub), ...logged].sort((a, b) => a.at.localeCompare(b.at));
+  const cast = crews.map(({ issue, pull, twist }) => `#${issue?.number} and #${pull?.number}: ${twist}`);
+  const path = join(mkdtempSync(join(tmpdir(), `paidan-seed-${dice.seed}-`)), "transcript.txt");
+  writeFileSync(path, [...cast, ...lines.map(({ at, text }) => `${at.slice(11, 19)} ${text}`), ""].join("\n"));
+  return path;
+}

@@ -1,0 +1,63 @@
+/** Faults between GitHub and the bot. How bad they are differs from seed to seed. */
+export class Weather {
+  /** How often each fault has struck. */
+  struck = {};
+  calm = false;
+  #onTheWay = [];
+
+  constructor({ sandbox, clock, dice }) {
+    Object.assign(this, { sandbox, clock, dice });
+    this.odds = {
+      drop: dice.pick("odds", [0.05, 0.15, 0.4, 1]),
+      delay: dice.pick("odds", [0.1, 0.3]),
+      repeat: 0.1,
+      error: dice.pick("odds", [0.01, 0.03, 0.06]),
+      limit: dice.pick("odds", [0.002, 0.006]),
+    };
+    sandbox.webhooks.concurrency = 3;
+    sandbox.webhooks.faults((webhook) => this.#route(webhook));
+    sandbox.intercept((call) => this.#disturb(call));
+  }
+
+  /** When the next delayed webhook arrives. */
+  get nextAt() {
+    return Math.min(...this.#onTheWay.map(({ at }) => at));
+  }
+
+  deliverDue() {
+    const due = this.#onTheWay.filter(({ at }) => at <= this.clock.time);
+    this.#onTheWay = this.#onTheWay.filter((each) => !due.includes(each));
+    for (const { webhook } of due) this.sandbox.webhooks.redeliver(webhook);
+  }
+
+  #strikes(fault, topic, odds) {
+    if (this.calm || !this.dice.chance(`${fault} ${topic}`, odds)) return false;
+    this.struck[fault] = (this.struck[fault] ?? 0) + 1;
+    return true;
+  }
+
+  #route(webhook) {
+    const { dice, odds, clock } = this;
+    const topic = `${webhook.event}.${webhook.action}`;
+    const later = () => this.#onTheWay.push({ webhook, at: clock.time + dice.pick("lateness", [1, 3, 10, 90]) * 1000 });
+    if (this.#strikes("dropped webhook", topic, odds.drop)) return { drop: true };
+    if (this.#strikes("repeated webhook", topic, odds.repeat)) later();
+    if (!this.#strikes("delayed webhook", topic, odds.delay))
+      return { overtake: this.#strikes("reordered webhook", topic, 0.3) ? 3 : 0 };
+    later();
+    return { drop: true };
+  }
+
+  #disturb({ method, operation }) {
+    const { dice, odds } = this;
+    if (this.#strikes("rate limit", operation, odds.limit)) {
+      const headers = { "retry-after": `${dice.pick("pause", [2, 30, 150])}` };
+      return { status: dice.pick("limit status", [403, 429]), message: "Secondary rate limit.", headers };
+    }
+    if (method === "GET")
+      return this.#strikes("502 on a read", operation, odds.error / 3) ? { status: 502 } : undefined;
+    if (this.#strikes("502 before a write", operation, odds.error)) return { status: 502 };
+    if (this.#strikes("502 after a write", operation, odds.error)) return { when: "after", status: 502 };
+    return this.#strikes("lost answer", operation, odds.error / 2) ? { when: "after", drop: true } : undefined;
+  }
+}
