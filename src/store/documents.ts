@@ -74,9 +74,20 @@ export class WorkspaceState implements State, Stored {
     return [...keys].sort();
   }
 
+  /** Reads many documents in few queries, for `get` to hand out. */
+  async #preload(kind: Kind, keys: string[]): Promise<string[]> {
+    for (const some of batches(keys.filter((key) => !this.#read.has(`${kind} ${key}`)))) {
+      for (const { key, body } of await this.#documents(kind).select("key").where("key", "in", some).execute()) {
+        await this.#once(`${kind} ${key}`, async () => JSON.parse(body));
+      }
+    }
+    return keys;
+  }
+
   async search<K extends Kind>(kind: K, query: Query): Promise<Found<K>[]> {
     const found: Found<K>[] = [];
-    for (const key of await this.#once(JSON.stringify([kind, query]), () => this.keys(kind, query))) {
+    const load = async (): Promise<string[]> => this.#preload(kind, await this.keys(kind, query));
+    for (const key of await this.#once(JSON.stringify([kind, query]), load)) {
       const document = await this.get(kind, key);
       if (document) found.push({ key, document });
     }
