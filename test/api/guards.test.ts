@@ -17,7 +17,7 @@ function everythingStored(team) {
 }
 
 test("a token is kept only as a hash, and stops working when it is revoked", async () => {
-  const { team, writer, editor } = await teamWithTokens();
+  const { team, writer, editor } = await teamWithTokens({ engine: "sqlite" });
   expect(everythingStored(team)).not.toContain(writer.token.slice(10, 50));
   expect((await writer.paidan("whoami")).out).toBe("writer, worker of acme/collab\n");
   const forged = editor.token.slice(0, 50) + writer.token.slice(50);
@@ -61,7 +61,7 @@ test("a key counts once, across a restart; with another body it is an error; eac
 });
 
 test("secrets are redacted before anything is stored or shown", async () => {
-  const { team, writer } = await teamWithTokens();
+  const { team, writer } = await teamWithTokens({ engine: "sqlite" });
   const { issue } = await team.begin();
   const secret = `ghp_${"a1B2".repeat(9)}`;
   const text = `令牌是${secret} and ${writer.token}`;

@@ -3,7 +3,7 @@ import { operations } from "../../src/api/operations.ts";
 import { registerAgentCommands } from "../../src/cli/commands/agent.ts";
 import { createToken } from "../../src/cli/tokens.ts";
 import { PaidanClient } from "../../src/index.ts";
-import { bifrost, fakeTerminal } from "../client/support.ts";
+import { bifrost, fakeTerminal, scratchFolder } from "../client/support.ts";
 import { roster, startTeam } from "../support/team.ts";
 
 export const discussingRoster = `${roster}bifrost: { targets: { ls1: deputy, ls2: editor } }\n`;
@@ -16,10 +16,11 @@ function operationAt(method: string, path: string) {
 /** Gives an agent of the team a token, and every way to use it. Commands take a second, as the team's verbs do. */
 export async function equip(team, agent: string, hub = "acme/collab") {
   const token = await createToken(team.store, agent, hub);
+  const shared = await scratchFolder();
   let url = team.service.url;
   const env = () => {
     url = team.service?.url ?? url;
-    return { PAIDAN_URL: url, PAIDAN_TOKEN: token, SHARED_TASKS: team.folder };
+    return { PAIDAN_URL: url, PAIDAN_TOKEN: token, SHARED_TASKS: shared };
   };
   const inTurn = async (work) => {
     await team.pass(1000);

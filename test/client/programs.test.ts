@@ -94,7 +94,7 @@ test("every command in the manual's pages on the API and on Bifrost works, while
   const [tokens, curl, ...more] = blocksOf("docs/api.md");
   const [discuss, ...rest] = blocksOf("docs/bifrost.md");
   expect([...more, ...rest]).toEqual([]);
-  expect(await shell(tokens, { PAIDAN_DATA: team.folder })).toMatch(
+  expect(await shell(tokens, team.database.env)).toMatch(
     /^sk-paidan-\S+\n(\w{12}) {2}acme\/collab {2}writer .* live\nRevoked \1\.\n$/,
   );
   const env = (await equip(team, "writer")).env();
@@ -106,7 +106,7 @@ test("every command in the manual's pages on the API and on Bifrost works, while
   expect(await shell(curl, env)).toContain('"status":"accepted"');
   expect(await shell(discuss, env)).toMatch(/One skill file.*closed/s);
   await expect(shell("paidan ack twelve", env)).rejects.toMatchObject({ code: 2 });
-  await expect(shell("paidan token create nobody", { PAIDAN_DATA: team.folder })).rejects.toMatchObject({
+  await expect(shell("paidan token create nobody", team.database.env)).rejects.toMatchObject({
     code: 1,
     stdout: "",
   });
