@@ -3,22 +3,30 @@ import { createRequire } from "node:module";
 import { Command } from "commander";
 import { registerBoard } from "./commands/board.ts";
 import { registerDemo } from "./commands/demo.ts";
+import { registerDoctor } from "./commands/doctor.ts";
+import { registerInit } from "./commands/init.ts";
+import { registerMigrate } from "./commands/migrate.ts";
 import { registerParked } from "./commands/parked.ts";
 import { registerParse } from "./commands/parse.ts";
 import { registerRestore } from "./commands/restore.ts";
 import { registerServe } from "./commands/serve.ts";
+import { registerSetup } from "./commands/setup.ts";
 import { registerVerify } from "./commands/verify.ts";
 import { UsageError } from "./errors.ts";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json");
 const program = new Command("paidan").version(version).description(description);
 
+registerSetup(program);
+registerInit(program);
+registerDoctor(program);
 registerServe(program);
 registerDemo(program);
 registerParse(program);
 registerBoard(program);
 registerParked(program);
 registerRestore(program);
+registerMigrate(program);
 registerVerify(program);
 
 try {

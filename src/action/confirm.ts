@@ -1,0 +1,118 @@
+import type { Verified } from "../ledger/verify.ts";
+import { matcher } from "../protocol/paths.ts";
+import type { PublishedVerdict } from "../protocol/published-verdict.ts";
+import type { Files } from "../protocol/values.ts";
+import type { Repository } from "./repository.ts";
+import { judgementsOn, mergedPulls } from "./verdicts.ts";
+
+// Two things can't be forged with write access: a check run under the App's id, and a ledger under its seal.
+// Labels, comments and record files can, and are never read.
+
+/** What one done task signed. */
+interface Signing {
+  task: number;
+  files: Files;
+  /** The App took its pass back, or replaced it. It still outranks older signings, so that they can't return. */
+  withdrawn?: boolean;
+}
+
+export interface PathResult {
+  path: string;
+  state: "confirmed" | "changed" | "deleted" | "unsigned" | "withdrawn" | "absent";
+  task?: number;
+}
+
+export interface Evidence {
+  repo: Repository;
+  appId: number;
+  /** The verdict of the run's own pull request. */
+  verdict?: PublishedVerdict;
+  ledger?: Verified;
+}
+
+// A workflow's token is allowed 1,000 calls an hour.
+const maxPullsRead = 500;
+// The App may record a merge well after GitHub stamped it, and two merges in either order.
+const overlapMs = 3_600_000;
+
+function signingIn({ task, signedFiles, pull }: PublishedVerdict): Signing | undefined {
+  if (task === null) return undefined;
+  if (signedFiles) return { task, files: signedFiles };
+  throw new Error(`Pull request ${pull} signed more files than a check can list. Give public-key, to read the ledger.`);
+}
+
+interface Recorded extends Signing {
+  pull?: number;
+  at: number;
+}
+
+/** Merged tasks only, the latest first. One that is merely done may have been rejected in a tail that was cut off. */
+async function recordedIn({ entries, state }: Verified, repo: number): Promise<Recorded[]> {
+  const recorded: Recorded[] = [];
+  for (const { event } of entries.toReversed()) {
+    const task = event.type === "Merged" ? await state.get("task", event.task) : undefined;
+    if (task?.repo !== repo) continue;
+    const locked = Object.values(task.stages).flatMap(({ attempt }) => attempt?.lock?.files ?? []);
+    recorded.push({ task: task.number, files: [...new Map(locked)], pull: task.pull, at: event.at });
+  }
+  return recorded;
+}
+
+/** The latest first. The ledger may lag or have been cut short, so what merged after its end is read from the checks. */
+async function* signingsOf({ repo, appId, verdict, ledger }: Evidence): AsyncGenerator<Signing> {
+  const isOpen = async (pull: number): Promise<boolean> =>
+    (await repo.get<{ state: string }>(`/pulls/${pull}`)).state === "open";
+  const own = verdict?.conclusion === "success" && (await isOpen(verdict.pull)) && signingIn(verdict);
+  if (own) yield own;
+  const recorded = ledger ? await recordedIn(ledger, (await repo.get<{ id: number }>("")).id) : [];
+  const since = recorded[0] && new Date(recorded[0].at - overlapMs).toISOString();
+  const byPull = new Map(recorded.map((signing) => [signing.pull, signing]));
+  let read = 0;
+  for await (const { number, head } of mergedPulls(repo, since)) {
+    const known = byPull.get(number);
+    if (known) {
+      yield known;
+      continue;
+    }
+    if (++read > maxPullsRead) {
+      throw new Error(
+        `The paths' history is longer than ${maxPullsRead} pull requests. Give public-key, to read the ledger.`,
+      );
+    }
+    const verdicts = (await judgementsOn(repo, appId, head.sha)).map((judgement) => judgement.verdict);
+    const pass = verdicts.find(({ pull, conclusion, task }) => pull === number && conclusion === "success" && task);
+    const signing = pass && signingIn(pass);
+    if (signing) yield { ...signing, withdrawn: pass !== verdicts[0] };
+  }
+  yield* recorded;
+}
+
+function resultFor(path: string, blob: string | undefined, signed?: Signing & { blob: string | null }): PathResult {
+  if (!signed) return { path, state: "unsigned" };
+  const { task } = signed;
+  if (signed.withdrawn) return { path, state: "withdrawn", task };
+  if (blob === undefined) return { path, state: "deleted", task };
+  return { path, state: blob === signed.blob ? "confirmed" : "changed", task };
+}
+
+/** Compares each file under the patterns with what the latest task to sign it signed. */
+export async function confirmPaths(evidence: Evidence, commit: string, patterns: string[]): Promise<PathResult[]> {
+  const tree = await evidence.repo.files(commit);
+  const isAsked = matcher(patterns);
+  const signed = new Map<string, Signing & { blob: string | null }>();
+  // Under a folder, any older task may have signed a file that is now gone.
+  const onlyFiles = patterns.every((pattern) => tree.has(pattern) && !/[*?{]/.test(pattern));
+  for await (const signing of signingsOf(evidence)) {
+    for (const [path, blob] of signing.files) {
+      if (!signed.has(path) && isAsked(path)) signed.set(path, { ...signing, blob });
+    }
+    if (onlyFiles && patterns.every((path) => signed.has(path))) break;
+  }
+  const expected = [...signed].filter(([, { blob }]) => blob !== null).map(([path]) => path);
+  const paths = [...new Set([...[...tree.keys()].filter(isAsked), ...expected])].sort();
+  const unmatched = patterns.filter((pattern) => !tree.has(pattern) && !paths.some(matcher([pattern])));
+  return [
+    ...unmatched.map((path): PathResult => ({ path, state: "absent" })),
+    ...paths.map((path) => resultFor(path, tree.get(path), signed.get(path))),
+  ];
+}

@@ -1,0 +1,44 @@
+import { appendFileSync } from "node:fs";
+import { sameName } from "../protocol/roster.ts";
+import { confirmPaths } from "./confirm.ts";
+import { type Environment, readInputs } from "./inputs.ts";
+import { verifiedLedger } from "./ledger.ts";
+import { logOf, outputsOf, problemWith, type Report, summaryOf } from "./report.ts";
+import { Repository } from "./repository.ts";
+import { awaitVerdict, subjectOf } from "./subject.ts";
+
+/** Fills the report in as it goes, so that what was learnt before an error is still shown. */
+async function inspect(env: Environment, report: Report): Promise<void> {
+  const inputs = readInputs(env);
+  const { GITHUB_API_URL: apiUrl, GITHUB_REPOSITORY: name } = env;
+  if (!apiUrl || !name) throw new Error("GITHUB_API_URL and GITHUB_REPOSITORY are not set. Run this in a workflow.");
+  const repo = new Repository(apiUrl, name, inputs.token);
+  const subject = await subjectOf(repo, inputs, env);
+  report.commit = subject.commit;
+
+  if (inputs.requireVerdict) {
+    const answer = await awaitVerdict(repo, inputs, subject);
+    if ("missing" in answer) report.problems.push(answer.missing);
+    else report.judgement = answer;
+  }
+  const { verdict, title } = report.judgement ?? {};
+  if (verdict && verdict.conclusion !== "success")
+    report.problems.push(`The verdict is ${verdict.conclusion}. ${title}`);
+
+  const hubName = inputs.hub ?? verdict?.hub ?? name;
+  const hub = new Repository(apiUrl, hubName, (!sameName(hubName, name) && inputs.hubToken) || inputs.token);
+  const ledger = inputs.keys.length > 0 ? await verifiedLedger(hub, inputs) : undefined;
+  report.ledger = ledger?.head;
+
+  if (inputs.patterns.length === 0) return;
+  report.paths = await confirmPaths({ repo, appId: inputs.appId, verdict, ledger }, subject.commit, inputs.patterns);
+  report.problems = report.problems.concat(report.paths.flatMap((path) => problemWith(path) ?? []));
+}
+
+const { env } = process;
+const report: Report = { problems: [] };
+await inspect(env, report).catch((error: Error) => report.problems.push(error.message));
+if (env.GITHUB_OUTPUT) appendFileSync(env.GITHUB_OUTPUT, outputsOf(report));
+if (env.GITHUB_STEP_SUMMARY) appendFileSync(env.GITHUB_STEP_SUMMARY, summaryOf(report));
+console.log(logOf(report));
+process.exitCode = report.problems.length === 0 ? 0 : 1;
