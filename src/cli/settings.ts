@@ -40,7 +40,9 @@ function privateKeyOf(env: Environment): string {
     if (key.asymmetricKeyType !== "rsa") throw new Error("not an RSA key");
     return key.export({ type: "pkcs8", format: "pem" }).toString();
   } catch (error) {
-    throw new UsageError(`${name} does not give the App's private key in PEM (${(error as Error).message}).`);
+    // A file error's message repeats the path, which by mistake may be the key itself.
+    const { code, message } = error as NodeJS.ErrnoException;
+    throw new UsageError(`${name} does not give the App's private key in PEM (${code ?? message}).`);
   }
 }
 
