@@ -23,7 +23,7 @@ export async function webhookRoutes({ runtime, intake }: ServerContext): Promise
       c.req.header(header),
     );
     const payload = await c.req.text();
-    if (!id || !name || !signature || !payload)
+    if (!id || !name || !signature || !/^\s*\{/.test(payload))
       return c.text("Expected a signed GitHub webhook with a JSON body.\n", 400);
     try {
       await probot.webhooks.verifyAndReceive({ id: id.slice(0, 100), name, signature, payload });
