@@ -26,7 +26,9 @@ export function conditionalFetch(stopped: AbortSignal): (url: string, init: Requ
     const signal = AbortSignal.timeout(init.method === "GET" ? timeoutMs.read : timeoutMs.write);
     if (init.method !== "GET" || immutable.test(url)) return fetch(url, { ...init, signal });
     const headers = new Headers(init.headers);
-    const key = `${headers.get("accept")} ${url}`;
+    // Every installation lists its repositories at the same address.
+    const asker = url.includes("/installation/repositories") ? headers.get("authorization") : "";
+    const key = `${asker} ${headers.get("accept")} ${url}`;
     const known = cache.get(key);
     if (known) headers.set("if-none-match", known.etag);
     const response = await fetch(url, { ...init, headers, signal });
