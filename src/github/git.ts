@@ -8,7 +8,7 @@ import { type Config, rosterPath } from "../protocol/roster.ts";
 import type { Files } from "../protocol/values.ts";
 import { maxConfigBytes, readConfig } from "../syntax/config.ts";
 import { measure } from "../syntax/measure.ts";
-import { holdsSecret, redact } from "../syntax/secrets.ts";
+import { holdsSecret, redact, redactPaths } from "../syntax/secrets.ts";
 import type { RepoClient } from "./client.ts";
 import { hasStatus, ifPresent } from "./trouble.ts";
 
@@ -33,10 +33,9 @@ export function changedBetween(before: Tree, after: Tree): Files {
   return sortedFiles(changed.map((path) => [path, after.get(path) ?? null]));
 }
 
-async function redacted(config: Config): Promise<Config> {
-  return config.kind === "broken"
-    ? { ...config, fault: { ...config.fault, cause: await redact(config.fault.cause) } }
-    : config;
+async function configIn(file: Buffer): Promise<Config> {
+  // With its brackets, YAML would read the word as a list.
+  return readConfig((await redact(file.toString())).replaceAll("[redacted]", "redacted"));
 }
 
 /** Reads what a commit holds. That never changes, so it is cached by hash. */
@@ -64,8 +63,12 @@ export class Git {
   async #readTree(client: RepoClient, commit: string, key: string): Promise<Tree | undefined> {
     const files = new Map<string, string>();
     if (!(await ifPresent(this.#walk(client, commit, "", files)))) return undefined;
-    this.#trees.set(key, files);
-    return files;
+    const paths = await redactPaths([...files.keys()]);
+    const tree = new Map([...files.values()].map((blob, index) => [paths[index] ?? "", blob]));
+    // A file that is named like another's redacted name would hide it.
+    if (tree.size < files.size) return undefined;
+    this.#trees.set(key, tree);
+    return tree;
   }
 
   async tree(client: RepoClient, commit: string): Promise<Tree | undefined> {
@@ -123,7 +126,7 @@ export class Git {
       const paths = first.files
         .flatMap((file) => [file.filename, file.status === "renamed" ? (file.previous_filename ?? []) : []])
         .flat();
-      files = sortedFiles([...new Set(paths)].map((path) => [path, tree.get(path) ?? null]));
+      files = sortedFiles([...new Set(await redactPaths(paths))].map((path) => [path, tree.get(path) ?? null]));
     } else {
       const before = await this.tree(client, first.merge_base_commit.sha);
       if (!before) return undefined;
@@ -144,7 +147,7 @@ export class Git {
     const change: Change = { whole: true, files, commits: commits.map(({ sha }) => sha), leaks };
     const blob = files.find(([path]) => path === rosterPath)?.[1];
     if (!blob) return change;
-    const config = await redacted(readConfig((await this.blob(client, blob)).toString()));
+    const config = await configIn(await this.blob(client, blob));
     return { ...change, rosterFault: config.kind === "broken" ? config.fault : null };
   }
 
@@ -174,6 +177,6 @@ export class Git {
     if (!("content" in file) || file.size > maxConfigBytes) {
       return { kind: "broken", fault: { line: 1, cause: `expected a file of at most ${maxConfigBytes / 1024} KB` } };
     }
-    return redacted(readConfig(Buffer.from(file.content, "base64").toString()));
+    return configIn(Buffer.from(file.content, "base64"));
   }
 }

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { IssueNews } from "../protocol/issues.ts";
 import type { Problem } from "../protocol/problems.ts";
 import type { PullSnapshot } from "../protocol/pull.ts";
@@ -78,6 +79,11 @@ export function isDiscussion(issue: IssueData): boolean {
   return sessionIdOf(issue.title) !== undefined || issue.labels.some((label) => isLabel(label, "bifrost"));
 }
 
+/** A head branch is only ever compared, and its name may hold a secret. */
+export function branchDigest(name: string): string {
+  return createHash("sha256").update(name).digest("hex").slice(0, 32);
+}
+
 export function snapshotOf(repo: number, pull: PullData): PullSnapshot {
   const { merged_at: mergedAt, merged_by: by } = pull;
   return {
@@ -87,7 +93,7 @@ export function snapshotOf(repo: number, pull: PullData): PullSnapshot {
     state: mergedAt ? "merged" : pull.state === "open" ? "open" : "closed",
     draft: pull.draft,
     head: pull.head.sha,
-    branch: pull.head.ref,
+    branch: branchDigest(pull.head.ref),
     base: pull.base.ref,
     baseCommit: pull.base.sha,
     references: taskReferences(pull.body),

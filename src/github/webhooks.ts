@@ -13,6 +13,7 @@ import {
   reviewSchema,
 } from "./payloads.ts";
 import {
+  branchDigest,
   commentNews,
   isLabel,
   isRequestLabel,
@@ -118,7 +119,7 @@ function fromPush({ repo, sender, payload, now }: Delivery, isOwn: boolean): New
     ];
   }
   if (isOwn || !ref.startsWith("refs/heads/")) return [];
-  return [news(repo.id, now, { kind: "push", sender, branch: ref.slice("refs/heads/".length) })];
+  return [news(repo.id, now, { kind: "push", sender, branch: branchDigest(ref.slice("refs/heads/".length)) })];
 }
 
 function fromMergeGroup({ repo, action, payload, now }: Delivery): News[] {

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { offThread } from "./thread.ts";
 
 type Range = readonly [start: number, end: number];
@@ -73,4 +74,17 @@ export async function redact(text: string): Promise<string> {
     copied = Math.max(copied, end);
   }
   return result + text.slice(copied);
+}
+
+/** Paths with no secret in them. A hash takes its place, so that different files keep different names. */
+export async function redactPaths(paths: string[]): Promise<string[]> {
+  if (!(await holdsSecret(paths.join("\n")))) return paths;
+  const masks = new Map<string, string>();
+  for (const name of new Set(paths.flatMap((path) => path.split("/")))) {
+    const safe = await redact(name);
+    if (safe === name) continue;
+    const hash = createHash("sha256").update(name).digest("hex").slice(0, 32);
+    masks.set(name, safe.replaceAll("[redacted]", `redacted-${hash}`));
+  }
+  return paths.map((path) => path.replace(/[^/]+/g, (name) => masks.get(name) ?? name));
 }
