@@ -14,6 +14,7 @@ const overlapMs = 5 * 60_000;
 // Moving the watermark changes the addresses that are asked for, and so costs their 304s. It moves when the lists grow.
 const longestList = 60;
 const retryMs = 5000;
+const parkedWaitMs = { least: 5 * 60_000, most: 6 * 3600_000 };
 
 async function activityIn(
   runtime: Runtime,
@@ -70,6 +71,18 @@ async function catchUp(runtime: Runtime, repo: RepoRecord): Promise<void> {
   if (found.length + (activity?.found.length ?? 0) > 0) wake("decide", repo.workspace);
 }
 
+/** No webhook says that a thread has room again or a rule has eased, so parked work is tried again, ever more rarely. */
+async function retryParked({ store, now }: Runtime, workspace: number): Promise<void> {
+  const count = (await store.backlog.parked({ workspace })).length;
+  const last = await store.notes.get<{ count: number; since: number; waitMs: number }>(workspace, "parked");
+  const note = (waitMs: number): Promise<void> => store.notes.set(workspace, "parked", { count, since: now(), waitMs });
+  if (!last || count > last.count) return note(parkedWaitMs.least);
+  if (count < last.count) return note(last.waitMs);
+  if (count === 0 || now() < last.since + last.waitMs) return;
+  await note(Math.min(last.waitMs * 2, parkedWaitMs.most));
+  await store.backlog.retry(workspace, now());
+}
+
 /** Reads what has happened in a repository that no webhook reported, and files it in the inbox. */
 export async function sweep(runtime: Runtime, id: number): Promise<void> {
   const { store, log, now, sweepMs } = runtime;
@@ -77,6 +90,7 @@ export async function sweep(runtime: Runtime, id: number): Promise<void> {
   if (!repo?.active || !(await store.repos.claimSweep(id, now(), now() + sweepMs))) return;
   try {
     await catchUp(runtime, repo);
+    if (repo.workspace === id) await retryParked(runtime, id);
   } catch (error) {
     const { until, reason } = retryAfter(error, 0, now());
     log.warn({ repository: repo.name, reason }, "Could not catch up");
