@@ -33,6 +33,7 @@ export async function noteRepo(
     active: Number(active),
     sweep_at: now(),
   });
+  if (known && active && !known.active) await store.notes.set(known.workspace, "back-in-reach", now());
   if (known && active) {
     await store.backlog.retry(known.workspace, now());
     await store.inbox.add([news(id, now(), { kind: "config" }, undefined, ranks.fact)], now());

@@ -61,11 +61,14 @@ export class Clocks {
       const seen = this.db.selectFrom("presence").select("at").where("workspace", "=", workspace);
       return (await seen.where("key", "in", presences.map(presenceKey)).orderBy("at", "desc").executeTakeFirst())?.at;
     };
+    // When a repository was archived or the App suspended is not known, so its clocks start again when it is back.
+    const backAt = await new Notes(this.db).get<number>(workspace, "back-in-reach");
+    const outages = await this.db.selectFrom("outages").select(["from_at as from", "to_at as to"]).execute();
     return {
       toldAt: await new Outbox(this.db).lastSent(workspace, callSlot(task)),
       activeAt: await latest(names.map((name) => ({ ...name, task }))),
       aliveAt: await latest(names),
-      outages: await this.db.selectFrom("outages").select(["from_at as from", "to_at as to"]).execute(),
+      outages: backAt === undefined ? outages : [{ from: 0, to: backAt }, ...outages.filter(({ to }) => to > backAt)],
     };
   }
 
