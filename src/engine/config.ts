@@ -95,6 +95,8 @@ export async function refreshConfig(round: Round, draft: Draft): Promise<void> {
     return;
   }
   if (!before) await refuseToOverwrite(round, hub, config);
+  // The pull requests that are already open need their checks.
+  if (!before || before.removed) await store.repos.update(hub.id, { sweep_at: round.runtime.now() });
   const kept = { content: before?.content ?? [], memory: before?.memory };
   const links = {
     hub: { id: hub.id, name: hub.name },
