@@ -1,4 +1,4 @@
-import { rosterPath } from "../../protocol/roster.ts";
+import { rosterPath, sameName } from "../../protocol/roster.ts";
 import { withSpeaker } from "../commands.ts";
 import { describeProblem } from "../problems.ts";
 import { faultSentence } from "../reasons.ts";
@@ -54,10 +54,25 @@ export const speakerWordings: Wordings<
   | "not-allowed"
   | "replaced"
 > = {
-  "not-on-roster": ({ login }, { say, code }) => ({
-    cause: say(`账号 ${code(login)} 不在名册里。`, `The account ${code(login)} is not on the roster.`),
-    step: say(`请主控把它加进 ${code(rosterPath)}。`, `Ask the controller to add it to ${code(rosterPath)}.`),
-  }),
+  "not-on-roster": ({ login }, { say, code }, { workspace }) => {
+    const [name, file] = [code(login), code(rosterPath)];
+    if (workspace.pins.some((pin) => sameName(pin.login, login))) {
+      return {
+        cause: say(
+          `名册里的 ${name} 是此前使用这个名字的另一个账号。`,
+          `The roster's ${name} is another account, which had this login before.`,
+        ),
+        step: say(
+          `要接纳新账号，请维护者先把它从 ${file} 删掉，再用另一次提交加回。`,
+          `To accept the new account, a maintainer takes the login off ${file}, then puts it back in a later commit.`,
+        ),
+      };
+    }
+    return {
+      cause: say(`账号 ${name} 不在名册里。`, `The account ${name} is not on the roster.`),
+      step: say(`请主控把它加进 ${file}。`, `Ask the controller to add it to ${file}.`),
+    };
+  },
   "unknown-agent": ({ agent }, { say, code, list }, { workspace }) => {
     const known = list(Object.keys(workspace.roster?.agents ?? {}));
     return {
@@ -94,7 +109,10 @@ export const speakerWordings: Wordings<
       `把令牌放进 ${code("PAIDAN_TOKEN")}，改用命令行。`,
       `Set ${code("PAIDAN_TOKEN")} and use the command line.`,
     ),
-    command: act === "bifrost" ? "bifrost --message <message>" : `paidan ${act} ${task?.number ?? "<issue>"}`,
+    command:
+      act === "bifrost"
+        ? "bifrost --session-id <id> --message <message>"
+        : `paidan ${act} ${task?.number ?? "<issue>"}`,
   }),
   "asserted-refused": ({ agent }, { say, code }, { workspace }) => ({
     cause: say("名册不接受共用账号的签字。", "The roster refuses signatures from a shared account."),
