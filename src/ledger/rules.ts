@@ -75,7 +75,10 @@ export async function ruleBrokenBy(event: Event, state: Pick<State, "get">): Pro
   if (event.type === "PullApproved") return lacks(roster, event.mark.by, "approve", controllerOrMaintainer);
   if (!("task" in event)) return undefined;
   const task = await state.get("task", event.task);
-  if (event.type === "TaskOpened") return task && `task ${event.task} was already open`;
+  if (event.type === "TaskOpened") {
+    const mayOpen = !task || (task.phase === "cancelled" && task.repo === undefined);
+    return mayOpen ? undefined : `task ${event.task} was already open`;
+  }
   if (!task) return `task ${event.task} was never opened`;
   if (event.type === "Cancelled") return event.by && lacks(roster, event.by, "cancel", controllerOrMaintainer);
   if (event.type === "Merged")

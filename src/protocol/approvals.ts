@@ -1,7 +1,7 @@
 import { changedAt } from "./content.ts";
 import type { Draft } from "./draft.ts";
 import { checkSighting } from "./freshness.ts";
-import { coversChange } from "./gate.ts";
+import { coversChange, judge } from "./gate.ts";
 import { taskOfPull } from "./lookups.ts";
 import { observePull } from "./pulls.ts";
 import type { Ruling } from "./refusals.ts";
@@ -15,10 +15,14 @@ const liftable = ["no-task", "outsider", "protected-file"];
 
 /** The controller's or a maintainer's approval of a pull request that has no task. */
 export async function approve(draft: Draft, act: Act, request: RequestOf<"sign">): Promise<Ruling> {
-  const pull = await draft.get("pull", threadKey(act.thread));
-  const needed = pull?.verdict?.reasons.some(({ code }) => liftable.includes(code));
+  const known = await draft.get("pull", threadKey(act.thread));
+  // An approval may be heard of before the push that it approves.
+  const isCurrent = act.review ? act.review.commit === known?.head : !known?.verdict?.approvedBy;
+  const pull = isCurrent ? known : await observePull(draft, act.thread);
+  const verdict = pull && pull.head !== pull.verdict?.head ? await judge(draft, pull) : pull?.verdict;
+  const needed = verdict?.reasons.some(({ code }) => liftable.includes(code));
   // Where nothing needs lifting, a review is ordinary review and none of the bot's business.
-  if (!needed) return act.review || pull?.verdict?.approvedBy ? undefined : { code: "no-task" };
+  if (!needed) return act.review || verdict?.approvedBy ? undefined : { code: "no-task" };
   const { roster } = await draft.workspace();
   const controller = roster && controllerOf(roster).id;
   const by = await identify(draft, act, { act: "sign", as: request.as, likely: [] });

@@ -1,6 +1,6 @@
 import type { Facts, Tree } from "./facts.ts";
 import { takenByLaterStages } from "./holds.ts";
-import { differingPaths, literalPattern, matcher, sortedFiles } from "./paths.ts";
+import { differingPaths, matcher, sortedFiles } from "./paths.ts";
 import type { Pull } from "./pull.ts";
 import { type StageName, stageIndex, stageNames } from "./stages.ts";
 import type { Task } from "./task.ts";
@@ -37,12 +37,11 @@ export async function contentOf(facts: Facts, task: Task, pull: Pull, commit = p
   return own && sortedFiles(new Map([...own, ...filesUnder(tree, dispatch.outputs)]));
 }
 
-/** What a lock on this content covers. D's lock covers the whole change, which needs no patterns. */
-export function lockPatterns(task: Task, files: Files): string[] {
-  const { dispatch } = task.stages[task.current];
-  if (!dispatch?.anyPath) return dispatch?.outputs ?? [];
-  const isNamed = matcher(dispatch.outputs);
-  return [...dispatch.outputs, ...files.filter(([path]) => !isNamed(path)).map(([path]) => literalPattern(path))];
+/** The files that a stage locked and has not handed over to a later one. */
+export function stillLocked(task: Task, stage: StageName): Files {
+  const { files = [], patterns = [] } = task.stages[stage].attempt?.lock ?? {};
+  const [covers, handedOver] = [matcher(patterns), matcher(takenByLaterStages(task, stage))];
+  return files.filter(([path, blob]) => blob !== null && covers(path) && !handedOver(path));
 }
 
 /** The paths that are no longer as the stage locked them. */
@@ -50,8 +49,6 @@ export function brokenLock(task: Task, stage: StageName, pull: Pull, tree: Tree)
   const lock = task.stages[stage].attempt?.lock;
   if (!lock) return [];
   if (stage === "D-sign") return differingPaths(lock.files, pull.change.files);
-  const covers = matcher(lock.patterns);
   const handedOver = matcher(takenByLaterStages(task, stage));
-  const locked = lock.files.filter(([path, blob]) => blob !== null && covers(path));
-  return differingPaths(locked, filesUnder(tree, lock.patterns)).filter((path) => !handedOver(path));
+  return differingPaths(stillLocked(task, stage), filesUnder(tree, lock.patterns)).filter((path) => !handedOver(path));
 }

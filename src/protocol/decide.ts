@@ -1,18 +1,21 @@
 import { checkNoDispatch, discuss } from "../bifrost/rules.ts";
 import { approve } from "./approvals.ts";
+import { acknowledge } from "./attempts.ts";
 import { dispatch } from "./dispatching.ts";
 import type { Draft } from "./draft.ts";
+import { lock } from "./locking.ts";
 import { taskOfThread } from "./lookups.ts";
 import type { Problem } from "./problems.ts";
 import { observePull } from "./pulls.ts";
 import type { Refusal, RefusalCode, Ruling } from "./refusals.ts";
 import type { DispatchRequest, Request, RequestKind, RequestOf } from "./requests.ts";
-import { cancel, forceUnlock, reject, reportFailure } from "./setbacks.ts";
+import { cancel, reject, reportFailure } from "./setbacks.ts";
 import { advance, settle } from "./settle.ts";
-import { acknowledge, lock, sign } from "./signing.ts";
+import { sign } from "./signing.ts";
 import { type Act, authorise, isRefusal, pinLogin } from "./speaker.ts";
 import { isOver, ownerOf, type Task } from "./task.ts";
 import { turnOf } from "./turn.ts";
+import { forceUnlock } from "./unlocking.ts";
 import { threadKey } from "./values.ts";
 
 export interface Outcome {

@@ -1,58 +1,25 @@
 import type { Draft } from "./draft.ts";
 import { checkOwner } from "./eligibility.ts";
 import { recordFailure } from "./failures.ts";
-import { isProtected } from "./gate.ts";
-import { holdsOf } from "./holds.ts";
-import { awaitedTasks, cycleThrough } from "./inputs.ts";
-import { taskOfThread, tasksNear } from "./lookups.ts";
-import { cleanPattern, contains, overlap, splitRepository } from "./paths.ts";
+import { awaitedTasks, cancelledSourceOf, cycleThrough } from "./inputs.ts";
+import { taskOfThread } from "./lookups.ts";
+import { findOverlap, homeOf, isCommit, outputsOf } from "./outputs.ts";
 import type { Refusal, Ruling } from "./refusals.ts";
 import type { DispatchRequest } from "./requests.ts";
 import { type Agent, agentNamed, controllerOf, type Roster } from "./roster.ts";
 import { type Act, authorise, isRefusal } from "./speaker.ts";
 import { type StageName, stageAfter, stageNames } from "./stages.ts";
-import { currentAttempt, ownerOf, type Task } from "./task.ts";
-import { type Actor, secondOf } from "./values.ts";
-import { repoNamed, repoWithId, type Workspace } from "./workspace.ts";
+import { neverRan, ownerOf, type Task } from "./task.ts";
+import { type Actor, type StallCause, secondOf } from "./values.ts";
 
-const recordFiles = ["OVERVIEW.md", "COORDINATION.md"];
-
-function isCommit(output: string): boolean {
-  return splitRepository(output).path.toLowerCase() === "commit";
+/** The stage that a dispatch takes if it names none: the one that the task is stalled on, or else the first free one. */
+async function defaultStage(draft: Draft, task: Task): Promise<StageName | undefined> {
+  if (task.stalls.includes("silent")) return task.current;
+  return (await cancelledSourceOf(draft, task)) ?? stageNames.find((stage) => !task.stages[stage].dispatch);
 }
 
-/** The one repository that the task writes to. */
-function homeOf(workspace: Workspace, task: Task, stages: StageName[], requests: DispatchRequest[]): number | Refusal {
-  const kept = stageNames.some((stage) => task.stages[stage].dispatch && !stages.includes(stage));
-  const homes = new Set(task.repo !== undefined && (kept || task.pull !== undefined) ? [task.repo] : []);
-  for (const output of requests.flatMap(({ outputs }) => outputs)) {
-    const { repository } = splitRepository(output);
-    if (repository === undefined) continue;
-    const repo = repoNamed(workspace, repository);
-    if (!repo) return { code: "unknown-repository", repository };
-    homes.add(repo.id);
-  }
-  if (homes.size <= 1) return [...homes][0] ?? task.repo ?? workspace.hub.id;
-  return { code: "one-repository", repositories: [...homes].map((id) => repoWithId(workspace, id)?.name ?? `${id}`) };
-}
-
-function outputsOf(workspace: Workspace, repo: number, request: DispatchRequest): string[] | Refusal {
-  const outputs: string[] = [];
-  for (const typed of request.outputs.filter((output) => !isCommit(output))) {
-    const pattern = cleanPattern(splitRepository(typed).path);
-    if (pattern === undefined) return { code: "bad-path", path: typed };
-    const isRecord = repo === workspace.hub.id && recordFiles.includes(pattern);
-    if (isRecord || isProtected(workspace, repo, pattern)) return { code: "protected-path", path: typed };
-    outputs.push(pattern);
-  }
-  const leaving = request.inputs.find((input) => /^(\S*\/)?\.\.\/\S*$/.test(splitRepository(input).path));
-  return leaving === undefined ? [...new Set(outputs)] : { code: "bad-path", path: leaving };
-}
-
-function stagesFor(task: Task, requests: DispatchRequest[]): StageName[] | Refusal {
-  const stalled = task.stalls.includes("silent") || task.stalls.includes("source-cancelled");
-  const stuck = stalled && task.current !== "D-sign" && !currentAttempt(task)?.lock;
-  let next = stuck ? task.current : stageNames.find((stage) => !task.stages[stage].dispatch);
+function stagesFor(task: Task, requests: DispatchRequest[], first: StageName | undefined): StageName[] | Refusal {
+  let next = first;
   const stages: StageName[] = [];
   for (const request of requests) {
     const stage = request.stage ?? next;
@@ -78,24 +45,6 @@ function partiesOf(
   return { code: "unknown-agent", agent: names[agents.indexOf(undefined)] ?? "" };
 }
 
-async function findOverlap(draft: Draft, task: number, repo: number, outputs: string[]): Promise<Ruling> {
-  for (const other of await tasksNear(draft, repo, outputs)) {
-    if (other.number === task || other.phase !== "open") continue;
-    for (const hold of holdsOf(other)) {
-      const free = (output: string): boolean =>
-        hold.except.some((gone) => contains(gone, output) && isCeded(other, gone));
-      const path = outputs.find((output) => overlap(output, hold.pattern) && !free(output));
-      if (path !== undefined)
-        return { code: "overlap", path, holder: other.number, holderAgent: ownerOf(other, hold.stage) };
-    }
-  }
-  return undefined;
-}
-
-function isCeded(task: Task, pattern: string): boolean {
-  return task.ceded.some((ceded) => ceded.pattern === pattern);
-}
-
 async function give(
   draft: Draft,
   task: Task,
@@ -112,7 +61,7 @@ async function give(
     // D is the controller's whatever is written, so a fourth dispatch that says just that is harmless.
     return owner.role === "controller" && signer.role === "controller" ? undefined : { code: "no-free-stage" };
   }
-  const since = task.stages[stage].attempt?.since;
+  const since = task.stages[stage].attempt?.since ?? task.stages[stage].dispatchedAt;
   if (since !== undefined && secondOf(draft.at) < secondOf(since)) return { code: "stale-act", stage };
   const outputs = outputsOf(await draft.workspace(), repo, request);
   if (isRefusal(outputs)) return outputs;
@@ -139,12 +88,11 @@ async function giveAll(draft: Draft, act: Act, by: Actor, requests: DispatchRequ
   const known = await taskOfThread(draft, act.thread);
   if (!known && act.thread.repo !== workspace.hub.id) return { code: "dispatch-outside-hub" };
   const number = known?.number ?? act.thread.number;
-  const neverRan = known?.phase === "cancelled" && known.repo === undefined;
-  if (!known || neverRan)
+  if (!known || neverRan(known))
     await draft.emit({ type: "TaskOpened", task: number, title: act.title || (requests[0]?.task ?? "") });
   const task = await draft.task(number);
   if (task.phase === "merged" || task.phase === "cancelled") return { code: "task-over", phase: task.phase };
-  const stages = stagesFor(task, requests);
+  const stages = stagesFor(task, requests, await defaultStage(draft, task));
   if (isRefusal(stages)) return stages;
   const repo = homeOf(workspace, task, stages, requests);
   if (typeof repo !== "number") return repo;
@@ -161,10 +109,16 @@ async function giveAll(draft: Draft, act: Act, by: Actor, requests: DispatchRequ
   }
   const cycle = await cycleThrough(draft, number);
   if (cycle) return { code: "wait-cycle", tasks: cycle };
-  for (const cause of task.stalls) {
-    if (cause === "issue-deleted" || (cause === "silent" && !stages.includes(task.current))) continue;
-    await draft.emit({ type: "Resumed", task: number, cause });
-  }
+  const restarts = stages.includes(task.current);
+  const mends: Record<StallCause, boolean> = {
+    silent: restarts,
+    "pull-closed": restarts,
+    "merged-early": restarts,
+    "issue-closed": true,
+    "issue-deleted": false,
+    "source-cancelled": (await cancelledSourceOf(draft, given)) === undefined,
+  };
+  for (const cause of task.stalls) if (mends[cause]) await draft.emit({ type: "Resumed", task: number, cause });
   return undefined;
 }
 

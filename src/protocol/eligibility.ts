@@ -1,4 +1,4 @@
-import { contains } from "./paths.ts";
+import { cleanPattern, contains } from "./paths.ts";
 import type { Ruling } from "./refusals.ts";
 import { type Agent, type Roster, sameName } from "./roster.ts";
 import type { StageName } from "./stages.ts";
@@ -10,7 +10,8 @@ export function checkOwner(roster: Roster, task: Task, stage: StageName, agent: 
   if (!dispatch) return undefined;
   if (!roster.selfSign && sameName(dispatch.signer, agent.id)) return { code: "self-sign", agent: agent.id };
   if (agent.role === "verifier") {
-    const outside = dispatch.outputs.find((output) => !roster.reviewArea.some((area) => contains(area, output)));
+    const areas = roster.reviewArea.flatMap((area) => cleanPattern(area.replace(/^\//, "")) ?? []);
+    const outside = dispatch.outputs.find((output) => !areas.some((area) => contains(area, output)));
     const path = dispatch.anyPath ? "commit" : outside;
     if (path !== undefined) return { code: "outside-review-area", agent: agent.id, path, area: roster.reviewArea };
   }

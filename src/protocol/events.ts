@@ -45,7 +45,8 @@ const taskEventSchema = z.discriminatedUnion("type", [
     /** The pull request's head at that moment. */
     head: z.string().optional(),
   }),
-  event("HandedOver", { task, to: task, patterns }),
+  /** With no `stages`, every stage gives the paths up. */
+  event("HandedOver", { task, to: task, patterns, stages: z.array(stage).optional() }),
   event("HandedBack", { task, from: task, patterns }),
   event("Acknowledged", { task, stage, by }),
   event("HandedIn", { task, stage, mark: markSchema }),

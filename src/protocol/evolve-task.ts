@@ -49,6 +49,22 @@ function opened({ task, title, at }: EventOf<"TaskOpened">): Task {
   };
 }
 
+function dispatched(task: Task, { stage, dispatch, repo, at }: EventOf<"Dispatched">): Task {
+  const afresh = { ...emptyStage, owner: undefined, attempt: undefined, latestAttempt: undefined };
+  return {
+    ...withStage(task, stage, { ...afresh, dispatch, dispatchedAt: at }),
+    phase: "open",
+    repo,
+    scope: repo === task.repo ? task.scope : [],
+    unbounded: task.unbounded.filter((each) => repo === task.repo && (each !== stage || dispatch.anyPath)),
+    agents: union(task.agents, [dispatch.owner, dispatch.signer]),
+    // What the old dispatch gave up is no concern of the new one, which may even take it back.
+    ceded: task.ceded
+      .map((ceded) => ({ ...ceded, stages: ceded.stages.filter((each) => each !== stage) }))
+      .filter(({ stages }) => stages.length > 0),
+  };
+}
+
 function started(task: Task, { stage, owner, reason, sources, head, at }: EventOf<"AttemptStarted">): Task {
   const { dispatch, attempt: previous } = task.stages[stage];
   const carried = reason === "retry" || reason === "backup" ? previous : undefined;
@@ -62,7 +78,7 @@ function started(task: Task, { stage, owner, reason, sources, head, at }: EventO
     reminders: [],
   };
   return {
-    ...withStage(task, stage, { owner, attempt, sources, waits: [] }),
+    ...withStage(task, stage, { owner, attempt, latestAttempt: attempt.number, sources, waits: [] }),
     attempts: attempt.number,
     scope: union(task.scope, dispatch?.outputs ?? []),
     unbounded: dispatch?.anyPath ? union(task.unbounded, [stage]) : task.unbounded,
@@ -84,22 +100,16 @@ export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
   if (event.type === "TaskOpened") return opened(event);
   if (!task) throw new Error(`${event.type} came before its task was opened.`);
   switch (event.type) {
-    case "Dispatched": {
-      const { stage, dispatch, repo } = event;
-      return {
-        ...withStage(task, stage, { ...emptyStage, dispatch, owner: undefined, attempt: undefined }),
-        phase: "open",
-        repo,
-        scope: repo === task.repo ? task.scope : [],
-        agents: union(task.agents, [dispatch.owner, dispatch.signer]),
-      };
-    }
+    case "Dispatched":
+      return dispatched(task, event);
     case "InputsAwaited":
       return withStage(task, event.stage, { waits: event.waits });
     case "AttemptStarted":
       return started(task, event);
-    case "HandedOver":
-      return { ...task, ceded: [...task.ceded, ...event.patterns.map((pattern) => ({ to: event.to, pattern }))] };
+    case "HandedOver": {
+      const { to, patterns, stages = [...stageNames] } = event;
+      return { ...task, ceded: [...task.ceded, ...patterns.map((pattern) => ({ to, pattern, stages }))] };
+    }
     case "HandedBack":
       return {
         ...task,
@@ -109,8 +119,11 @@ export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
       return withAttempt(task, event.stage, { acknowledgedAt: event.at });
     case "HandedIn":
       return withAttempt(task, event.stage, { handIn: event.mark, voided: undefined, reminders: [] });
-    case "Signed":
-      return withAttempt(task, event.stage, { signature: event.mark, voided: undefined });
+    case "Signed": {
+      // A signature that came only after reminders starts the clock once more, for the lock.
+      const reminders = task.stages[event.stage].attempt?.reminders.length ? [event.at] : [];
+      return withAttempt(task, event.stage, { signature: event.mark, voided: undefined, reminders });
+    }
     case "SignatureVoided": {
       const voided = { why: event.why, at: event.at };
       const unlocked = event.why === "base-changed" ? { lock: undefined } : {};

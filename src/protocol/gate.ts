@@ -75,6 +75,11 @@ async function faultsInTask(draft: Draft, workspace: Workspace, pull: Pull, task
   return [...byPath.values()];
 }
 
+/** Only a webhook says who pushed, so a push that was found by catching up is nobody's own. */
+function isAuthorsOwn({ heads, pushedByOthers }: Pull): boolean {
+  return !pushedByOthers && heads.every(({ commit, pusher }) => pusher !== undefined || commit === heads[0]?.commit);
+}
+
 async function faultsWithoutTask(draft: Draft, workspace: Workspace, pull: Pull): Promise<Reason[]> {
   const roles = entriesOf(workspace, pull.author).map(({ role }) => role);
   const reasons: Reason[] = [];
@@ -86,7 +91,7 @@ async function faultsWithoutTask(draft: Draft, workspace: Workspace, pull: Pull)
   const inCharge = workspace.roster
     ? roles.join() === "controller"
     : await draft.facts.isMaintainer(workspace.hub.id, pull.author);
-  if (inCharge && !pull.pushedByOthers) return reasons;
+  if (inCharge && isAuthorsOwn(pull)) return reasons;
   return [...reasons, ...guarded.map((path): Reason => ({ code: "protected-file", path }))];
 }
 

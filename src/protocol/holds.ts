@@ -1,4 +1,4 @@
-import { contains, matcher } from "./paths.ts";
+import { contains, matcher, overlap } from "./paths.ts";
 import { type StageName, stageNames, stagesFrom } from "./stages.ts";
 import type { Task } from "./task.ts";
 
@@ -11,21 +11,26 @@ export interface Hold {
   except: string[];
 }
 
-/** The outputs of the later stages that have started, which an earlier stage's lock no longer covers. */
+/** The outputs of the later stages that have started since this one was locked, and so answer for those files. */
 export function takenByLaterStages(task: Task, stage: StageName): string[] {
+  const lockedIn = task.stages[stage].attempt?.number ?? 0;
   return stagesFrom(stage)
     .slice(1)
     .map((later) => task.stages[later])
-    .flatMap(({ dispatch, owner, attempt }) =>
-      owner === undefined || !dispatch ? [] : (attempt?.lock?.patterns ?? dispatch.outputs),
-    );
+    .filter(({ latestAttempt = 0 }) => latestAttempt > lockedIn)
+    .flatMap(({ dispatch, attempt }) => attempt?.lock?.patterns ?? dispatch?.outputs ?? []);
+}
+
+/** Whether the hold may cover something that the pattern matches. */
+export function clashes(hold: Hold, pattern: string): boolean {
+  return overlap(hold.pattern, pattern) && !hold.except.some((gone) => contains(gone, pattern));
 }
 
 /** What the task reserved or signed and has not handed over, whether or not its locks were released at the merge. */
 export function claimsOf(task: Task): Hold[] {
   if (task.phase === "cancelled") return [];
-  const ceded = task.ceded.map(({ pattern }) => pattern);
   return stageNames.flatMap((stage) => {
+    const ceded = task.ceded.filter(({ stages }) => stages.includes(stage)).map(({ pattern }) => pattern);
     const { dispatch, attempt } = task.stages[stage];
     const lock = attempt?.lock;
     const except = lock ? [...ceded, ...takenByLaterStages(task, stage)] : ceded;

@@ -1,9 +1,10 @@
-import { filesUnder } from "./content.ts";
+import { filesUnder, stillLocked } from "./content.ts";
 import type { Draft } from "./draft.ts";
 import type { Facts } from "./facts.ts";
 import { claimsOf, type Hold, holdFinder, holdsOf } from "./holds.ts";
 import { pullOfTask, tasksNear } from "./lookups.ts";
 import { anchorOf, cleanPattern, contains, matcher, overlap, sameFiles, splitRepository } from "./paths.ts";
+import { type StageName, stageNames } from "./stages.ts";
 import type { State } from "./state.ts";
 import { finalSignature, isOver, type Task } from "./task.ts";
 import type { Source, Wait } from "./values.ts";
@@ -60,8 +61,7 @@ async function isAsSigned(
   const recordsReadme = task.merge && (await state.get("workspace", ""))?.hub.id === input.repo;
   const concerned = ([path]: [string, unknown]): boolean =>
     asked(path) && held(path) !== undefined && !(recordsReadme && path === "README.md");
-  const locks = Object.values(task.stages).flatMap(({ attempt }) => attempt?.lock?.files ?? []);
-  const signed = [...new Map(locks)].filter((file) => file[1] !== null && concerned(file));
+  const signed = stageNames.flatMap((stage) => stillLocked(task, stage)).filter(concerned);
   return sameFiles(signed, filesUnder(tree, [input.pattern]).filter(concerned));
 }
 
@@ -115,10 +115,20 @@ export async function checkInputs(draft: Draft, task: Task, inputs: string[]): P
   return all;
 }
 
-/** The unfinished tasks that hold any of these inputs. */
+/** The unmerged tasks that hold any of these inputs. */
 export async function awaitedTasks(draft: Draft, task: number, repo: number, inputs: string[]): Promise<number[]> {
   const producers = (await heldInputs(draft, task, repo, inputs)).flatMap(([, tasks]) => tasks);
-  return [...new Set(producers.filter(({ phase }) => phase === "open").map(({ number }) => number))];
+  return [...new Set(producers.filter((each) => !isOver(each)).map(({ number }) => number))];
+}
+
+/** The first stage that has yet to start and was to get an input from a task that is now cancelled. */
+export async function cancelledSourceOf(draft: Draft, task: Task): Promise<StageName | undefined> {
+  for (const stage of stageNames) {
+    const { dispatch, owner, waits } = task.stages[stage];
+    const sources = owner === undefined ? [...(dispatch?.awaits ?? []), ...waits.map((wait) => wait.task)] : [];
+    for (const source of sources) if ((await draft.task(source)).phase === "cancelled") return stage;
+  }
+  return undefined;
 }
 
 /** A chain of waits that leads from the task back to itself. */

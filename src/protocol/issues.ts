@@ -2,7 +2,7 @@ import type { Draft } from "./draft.ts";
 import type { Ruling } from "./refusals.ts";
 import { cancel } from "./setbacks.ts";
 import type { Act } from "./speaker.ts";
-import { isOver } from "./task.ts";
+import { isOver, neverRan } from "./task.ts";
 import { secondOf } from "./values.ts";
 
 export type IssueNews = "marked-as-task" | "closed" | "closed-as-not-planned" | "reopened" | "deleted";
@@ -12,7 +12,8 @@ export async function observeIssue(draft: Draft, act: Act, news: IssueNews): Pro
   const { number, repo } = act.thread;
   if (act.isPull || repo !== (await draft.workspace()).hub.id) return undefined;
   const task = await draft.get("task", number);
-  if (!task && news === "marked-as-task") await draft.emit({ type: "TaskOpened", task: number, title: act.title });
+  const opens = task ? neverRan(task) && news === "reopened" : news === "marked-as-task";
+  if (opens) await draft.emit({ type: "TaskOpened", task: number, title: act.title });
   if (!task || isOver(task) || news === "marked-as-task") return undefined;
   if (secondOf(draft.at) < secondOf(task.openedAt)) return undefined;
   if (news === "reopened") {

@@ -1,42 +1,13 @@
 import type { Draft } from "./draft.ts";
-import { claimsOf } from "./holds.ts";
-import { checkInputs } from "./inputs.ts";
-import { pullOfTask, tasksNear } from "./lookups.ts";
-import { overlap, sameFiles } from "./paths.ts";
+import { handBack, takeOver } from "./handovers.ts";
+import { cancelledSourceOf, checkInputs, cycleThrough } from "./inputs.ts";
+import { pullOfTask } from "./lookups.ts";
+import { sameFiles } from "./paths.ts";
 import { join, observePull } from "./pulls.ts";
 import { controllerOf } from "./roster.ts";
 import { stageBefore } from "./stages.ts";
-import { currentAttempt, isFinished, isOver, type Task } from "./task.ts";
-import type { Source } from "./values.ts";
-
-/** Takes over the finished tasks' files that a starting dispatch names. */
-async function takeOver(draft: Draft, task: Task, outputs: string[]): Promise<void> {
-  for (const holder of await tasksNear(draft, task.repo ?? 0, outputs)) {
-    const claims = isFinished(holder) && holder.number !== task.number ? claimsOf(holder) : [];
-    const taken = holder.ceded.filter(({ to }) => to === task.number).map(({ pattern }) => pattern);
-    const patterns = outputs.filter(
-      (output) => !taken.includes(output) && claims.some(({ pattern }) => overlap(pattern, output)),
-    );
-    if (patterns.length > 0) await draft.emit({ type: "HandedOver", task: holder.number, to: task.number, patterns });
-  }
-}
-
-/** Files that the task took over and no longer names go back under their earlier lock. */
-async function handBack(draft: Draft, task: Task): Promise<void> {
-  const dispatches = task.phase === "cancelled" ? [] : Object.values(task.stages).map(({ dispatch }) => dispatch);
-  const named = dispatches.flatMap((dispatch) => dispatch?.outputs ?? []);
-  for (const holder of await draft.find("task", { equal: [`ceded:${task.number}`] })) {
-    const dropped = holder.ceded.filter(({ to, pattern }) => to === task.number && !named.includes(pattern));
-    if (dropped.length === 0) continue;
-    const patterns = dropped.map(({ pattern }) => pattern);
-    await draft.emit({ type: "HandedBack", task: holder.number, from: task.number, patterns });
-    await takeOver(
-      draft,
-      task,
-      named.filter((output) => task.scope.includes(output)),
-    );
-  }
-}
+import { currentAttempt, isOver, type Task } from "./task.ts";
+import type { Source, Wait } from "./values.ts";
 
 async function joinWaitingPull(draft: Draft, task: Task): Promise<void> {
   const { hub } = await draft.workspace();
@@ -66,8 +37,11 @@ async function readyInputs(draft: Draft, task: Task): Promise<Source[] | undefin
   if (task.stalls.includes("source-cancelled")) return undefined;
   const inputs = await checkInputs(draft, task, dispatch.inputs);
   if (inputs.waits.length === 0) return inputs.sources;
-  if (JSON.stringify(inputs.waits) !== JSON.stringify(before)) {
-    await draft.emit({ type: "InputsAwaited", task: task.number, stage, waits: inputs.waits });
+  // No dispatch may close a cycle, but a lock on `commit` or a hand-back can.
+  const cycle = await cycleThrough(draft, task.number);
+  const waits = inputs.waits.map((wait): Wait => (wait.task === cycle?.[1] ? { ...wait, cycle: true } : wait));
+  if (JSON.stringify(waits) !== JSON.stringify(before)) {
+    await draft.emit({ type: "InputsAwaited", task: task.number, stage, waits });
   }
   return undefined;
 }
@@ -78,7 +52,7 @@ async function start(draft: Draft, task: Task): Promise<void> {
   if (task.phase !== "open" || attempt || (!dispatch && stage !== "D-sign")) return;
   const sources = await readyInputs(draft, task);
   if (!sources) return;
-  await takeOver(draft, task, dispatch?.outputs ?? []);
+  if (owner === undefined) await takeOver(draft, task, dispatch?.outputs ?? []);
   // The signature and the lock may have been applied out of order; the later of them began this attempt.
   const previous = stageBefore(stage);
   const { signature, lock } = (previous && task.stages[previous].attempt) ?? {};
@@ -95,14 +69,14 @@ async function start(draft: Draft, task: Task): Promise<void> {
 }
 
 async function stallIfSourceCancelled(draft: Draft, task: Task): Promise<void> {
-  if (task.stalls.includes("source-cancelled")) return;
-  for (const { dispatch, owner, waits } of Object.values(task.stages)) {
-    if (owner !== undefined) continue;
-    for (const source of [...(dispatch?.awaits ?? []), ...waits.map((wait) => wait.task)]) {
-      if ((await draft.task(source)).phase !== "cancelled") continue;
-      return draft.emit({ type: "Stalled", task: task.number, cause: "source-cancelled" });
-    }
-  }
+  if (task.stalls.includes("source-cancelled") || !(await cancelledSourceOf(draft, task))) return;
+  await draft.emit({ type: "Stalled", task: task.number, cause: "source-cancelled" });
+}
+
+/** The silence was one attempt's, so it ends with that attempt. */
+async function forgetSilence(draft: Draft, task: Task): Promise<void> {
+  if (!task.stalls.includes("silent") || currentAttempt(task)) return;
+  await draft.emit({ type: "Resumed", task: task.number, cause: "silent" });
 }
 
 async function findLostPull(draft: Draft, task: Task): Promise<void> {
@@ -115,7 +89,7 @@ async function findLostPull(draft: Draft, task: Task): Promise<void> {
 /** Does whatever follows by itself from a task's state. */
 export async function progress(draft: Draft, number: number): Promise<void> {
   await handBack(draft, await draft.task(number));
-  for (const step of [findLostPull, joinWaitingPull, stallIfSourceCancelled, complete, start]) {
+  for (const step of [findLostPull, joinWaitingPull, stallIfSourceCancelled, complete, forgetSilence, start]) {
     const task = await draft.task(number);
     if (!isOver(task)) await step(draft, task);
   }

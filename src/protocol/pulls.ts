@@ -2,6 +2,7 @@ import { contentOf } from "./content.ts";
 import type { Draft } from "./draft.ts";
 import { nameOf, recordFailure } from "./failures.ts";
 import { judge } from "./gate.ts";
+import { giveWayOnReopening } from "./handovers.ts";
 import { openPulls, pullOfTask, taskOfPull } from "./lookups.ts";
 import { sameFiles } from "./paths.ts";
 import type { Change, Pull, PullSnapshot } from "./pull.ts";
@@ -55,7 +56,9 @@ function headsOf(draft: Draft, snapshot: PullSnapshot, known: Pull | undefined, 
   if (push && last && isFirstSight && (before?.base ?? last.base) === last.base && push.at < last.pushedBy) {
     heads[heads.length - 1] = { ...last, pushedBy: push.at };
   }
-  return heads.slice(-headsKept);
+  // The head may have been read before the webhook that says who pushed it.
+  const named = heads.map((head) => (head.commit === push?.head ? { ...head, pusher: head.pusher ?? push.by } : head));
+  return named.slice(-headsKept);
 }
 
 async function mayJoin(draft: Draft, task: Task, pull: Pull): Promise<boolean> {
@@ -69,7 +72,8 @@ async function mayJoin(draft: Draft, task: Task, pull: Pull): Promise<boolean> {
     authors.some(({ entry }) => id !== undefined && entry === agentNamed(roster, id)?.entry);
   const current = await pullOfTask(draft, task);
   if (task.pull !== undefined && current?.state !== "closed") {
-    return pull.number > task.pull && wroteIt(ownerOf(task, task.current));
+    // D is no work of anybody's, so a mention of the task in a later pull request must not displace the signed one.
+    return task.current !== "D-sign" && pull.number > task.pull && wroteIt(ownerOf(task, task.current));
   }
   const isOwnThread = pull.repo === workspace.hub.id && pull.number === task.number;
   return (
@@ -94,8 +98,10 @@ async function followOpenPull(draft: Draft, task: Task, pull: Pull): Promise<voi
   const { signature, lock } = currentAttempt(task) ?? {};
   if (!signature) return;
   const voided = { type: "SignatureVoided", task: task.number, stage: task.current } as const;
-  if (signature.base !== undefined && signature.base !== pull.base)
-    return draft.emit({ ...voided, why: "base-changed" });
+  if (signature.base !== undefined && signature.base !== pull.base) {
+    await draft.emit({ ...voided, why: "base-changed" });
+    return giveWayOnReopening(draft, task);
+  }
   const files = lock ? undefined : await contentOf(draft.facts, task, pull);
   if (files && !sameFiles(files, signature.files)) await draft.emit({ ...voided, why: "content-changed" });
 }

@@ -1,75 +1,22 @@
-import { contentOf, lockPatterns } from "./content.ts";
+import { acknowledgedAttempt, handIn, markOf, revive } from "./attempts.ts";
+import { contentOf } from "./content.ts";
 import type { Draft } from "./draft.ts";
 import { checkBlock, checkExpectations, type Evidence, evidenceOf } from "./evidence.ts";
 import { recordFailure } from "./failures.ts";
 import { checkSighting } from "./freshness.ts";
-import { sameFiles } from "./paths.ts";
+import { freeze } from "./locking.ts";
+import { differingPaths } from "./paths.ts";
 import { refreshPull } from "./pulls.ts";
 import type { Refusal, Ruling } from "./refusals.ts";
 import type { RequestOf, StageBlockRequest } from "./requests.ts";
 import { controllerOf, type Roster, sameName } from "./roster.ts";
-import { type Act, authorise, checkRight, identify, isRefusal, wasReplaced } from "./speaker.ts";
-import { stageIndex, stagesFrom } from "./stages.ts";
-import { type Attempt, currentAttempt, isOver, ownerOf, type Task } from "./task.ts";
+import { type Act, authorise, isRefusal, wasReplaced } from "./speaker.ts";
+import { stageIndex } from "./stages.ts";
+import { currentAttempt, isOver, ownerOf, type Task } from "./task.ts";
 import { signerOf } from "./turn.ts";
-import { type Actor, type Mark, secondOf } from "./values.ts";
+import { type Actor, secondOf } from "./values.ts";
 
 type SignRequest = RequestOf<"sign"> | StageBlockRequest;
-
-/** The attempt that an act stamped at this time can count for. */
-function runningAttempt(draft: Draft, task: Task): Attempt | Refusal {
-  if (task.phase === "merged" || task.phase === "cancelled") return { code: "task-over", phase: task.phase };
-  const attempt = currentAttempt(task);
-  if (!attempt) return { code: "not-started", stage: task.current };
-  return secondOf(draft.at) < secondOf(attempt.since) ? { code: "stale-act", stage: task.current } : attempt;
-}
-
-export function acknowledgedAttempt(draft: Draft, task: Task): Attempt | Refusal {
-  const attempt = runningAttempt(draft, task);
-  if (isRefusal(attempt) || attempt.acknowledgedAt !== undefined || task.current === "D-sign") return attempt;
-  return { code: "not-acknowledged", stage: task.current, owner: attempt.owner };
-}
-
-/** An owner that was given up on has shown that it is at work after all. */
-async function revive(draft: Draft, task: Task): Promise<void> {
-  if (task.stalls.includes("silent")) await draft.emit({ type: "Resumed", task: task.number, cause: "silent" });
-}
-
-export async function acknowledge(draft: Draft, act: Act, task: Task, request: RequestOf<"ack">): Promise<Ruling> {
-  const stage = task.current;
-  const owners = stagesFrom(stage).map((each) => (each === "D-sign" ? undefined : ownerOf(task, each)));
-  const by = await identify(draft, act, { act: "ack", as: request.as, likely: owners });
-  if (isRefusal(by)) return by;
-  const own = stagesFrom(stage)[owners.findIndex((owner) => sameName(owner, by.agent))];
-  if (own && own !== stage && !wasReplaced(by, task)) return { code: "not-started", stage: own };
-  const attempt = checkRight("ack", by, await draft.roster(), task) ?? runningAttempt(draft, task);
-  if (isRefusal(attempt)) return attempt;
-  if (attempt.acknowledgedAt !== undefined && !task.stalls.includes("silent")) return undefined;
-  await draft.emit({ type: "Acknowledged", task: task.number, stage, by });
-  await revive(draft, task);
-  return undefined;
-}
-
-function markOf(draft: Draft, task: Task, by: Actor, { pull, files }: Evidence): Mark {
-  return { by, at: draft.at, commit: pull.head, files, base: task.current === "D-sign" ? pull.base : undefined };
-}
-
-export async function handIn(draft: Draft, task: Task, by: Actor, evidence: Evidence): Promise<void> {
-  const { handIn: earlier, signature } = currentAttempt(task) ?? {};
-  if (signature || (earlier && sameFiles(earlier.files, evidence.files))) return;
-  await draft.emit({
-    type: "HandedIn",
-    task: task.number,
-    stage: task.current,
-    mark: markOf(draft, task, by, evidence),
-  });
-  await revive(draft, task);
-}
-
-async function freeze(draft: Draft, task: Task, by: Actor, evidence: Evidence): Promise<void> {
-  const [mark, patterns] = [markOf(draft, task, by, evidence), lockPatterns(task, evidence.files)];
-  await draft.emit({ type: "Locked", task: task.number, stage: task.current, mark, patterns });
-}
 
 async function checkContent(draft: Draft, task: Task, evidence: Evidence): Promise<Ruling> {
   const refusal = await checkExpectations(draft, task, evidence);
@@ -150,6 +97,11 @@ export async function sign(draft: Draft, act: Act, known: Task, request: SignReq
   const evidence = await evidenceOf(draft, task);
   if (isRefusal(evidence)) return evidence;
   if (attempt.signature) return undefined;
+  // The gate does not see a file that joins a `commit` stage after its lock, yet the two could never agree on it.
+  const unlocked = attempt.lock ? differingPaths(attempt.lock.files, evidence.files) : [];
+  if (unlocked.length > 0) {
+    return { code: "gate-broken", reasons: unlocked.map((path) => ({ code: "locked-file-changed", path, stage })) };
+  }
   const mismatch = request.kind === "stage-block" ? await checkBlock(draft, task, request, evidence) : undefined;
   if (mismatch) return mismatch;
   const commit = request.kind === "sign" ? request.commit : request.evidence.commit;
@@ -190,23 +142,5 @@ async function giveSignature(draft: Draft, act: Act, task: Task, by: Actor, evid
   await draft.emit({ type: "Signed", task: task.number, stage, mark });
   await revive(draft, task);
   if (roster.lock.onSign && !currentAttempt(task)?.lock) await freeze(draft, task, by, evidence);
-  return undefined;
-}
-
-export async function lock(draft: Draft, act: Act, known: Task, request: RequestOf<"lock">): Promise<Ruling> {
-  const roster = await draft.roster();
-  const likely = [currentAttempt(known)?.signature?.by.agent, signerOf(known, known.current, roster)];
-  const by = await authorise(draft, act, { act: "lock", as: request.as, likely }, known);
-  if (isRefusal(by)) return by;
-  const task = await refreshPull(draft, known);
-  const attempt = acknowledgedAttempt(draft, task);
-  if (isRefusal(attempt)) return attempt;
-  if (attempt.lock) return undefined;
-  const ground = attempt.signature ?? attempt.handIn;
-  if (!ground || secondOf(draft.at) < secondOf(ground.at)) return { code: "not-signed", stage: task.current };
-  const evidence = await evidenceOf(draft, task);
-  if (isRefusal(evidence)) return evidence;
-  if (!sameFiles(ground.files, evidence.files)) return { code: "not-signed", stage: task.current };
-  await freeze(draft, task, by, evidence);
   return undefined;
 }

@@ -23,6 +23,9 @@ export interface Attempt {
 export interface Stage {
   /** D never has one. */
   dispatch?: Dispatch;
+  dispatchedAt?: Instant;
+  /** The number of the dispatch's latest attempt, even if that is void. */
+  latestAttempt?: number;
   /** The dispatch's agent, or the backup that took over. Set once the dispatch has started. */
   owner?: string;
   /** Owners that a new dispatch or a backup has replaced. */
@@ -53,8 +56,8 @@ export interface Task {
   agents: string[];
   /** Everyone who has owned A or B, and so may not audit. */
   writers: string[];
-  /** Paths of this finished task that now answer to later ones. */
-  ceded: { to: number; pattern: string }[];
+  /** Paths that now answer to later tasks, and the stages that gave them up. */
+  ceded: { to: number; pattern: string; stages: StageName[] }[];
   /** The latest rejection or force-unlock, until the stage that it was made at is complete again. */
   setback?: { kind: "rejected" | "unlocked"; stage: StageName; to: StageName; by: Actor; reason: string; at: Instant };
   lessons: { by: Actor; text: string; at: Instant }[];
@@ -79,6 +82,11 @@ export function isFinished(task: Task): boolean {
 /** Nothing more can happen to it. */
 export function isOver(task: Task): boolean {
   return task.phase === "merged" || task.phase === "cancelled";
+}
+
+/** Cancelled before its first dispatch, so that it may be opened again. */
+export function neverRan(task: Task): boolean {
+  return task.phase === "cancelled" && task.repo === undefined;
 }
 
 export function currentAttempt(task: Task): Attempt | undefined {

@@ -1,3 +1,4 @@
+import { handIn } from "./attempts.ts";
 import { contentOf } from "./content.ts";
 import type { Draft } from "./draft.ts";
 import { checkOwner } from "./eligibility.ts";
@@ -8,7 +9,6 @@ import { pullOfTask } from "./lookups.ts";
 import { sameFiles } from "./paths.ts";
 import { refreshPull } from "./pulls.ts";
 import { type Agent, agentNamed, milliseconds, type Roster, sameName } from "./roster.ts";
-import { handIn } from "./signing.ts";
 import { isRefusal } from "./speaker.ts";
 import type { State } from "./state.ts";
 import { type Attempt, currentAttempt, type Task } from "./task.ts";
@@ -61,12 +61,14 @@ export async function deadlineOf(
   readClock: ClockReader,
   task: Task,
 ): Promise<Instant | "untold" | undefined> {
-  const { roster, fault } = (await state.get("workspace", "")) ?? {};
+  const { roster, fault, mendedAt = 0 } = (await state.get("workspace", "")) ?? {};
   const watch = roster && !fault ? watchOf(task, roster) : undefined;
   if (!roster || !watch) return undefined;
   const { owner } = watch.attempt;
   const clock = await readClock(task.number, agentNamed(roster, owner) ?? { id: owner });
-  return deadlineBy(watch, roster, clock, (await pullOfTask(state, task))?.heads.at(-1)?.seenAt);
+  // Nobody could hand in or sign while the roster was broken.
+  const since = Math.max(watch.since, mendedAt);
+  return deadlineBy({ ...watch, since }, roster, clock, (await pullOfTask(state, task))?.heads.at(-1)?.seenAt);
 }
 
 function backupFor(roster: Roster, task: Task, attempt: Attempt): Agent | undefined {
@@ -90,6 +92,9 @@ async function handInIfComplete(draft: Draft, task: Task, attempt: Attempt): Pro
   } else if (attempt.startHead !== undefined) {
     const before = await contentOf(draft.facts, task, evidence.pull, attempt.startHead);
     if (before && sameFiles(before, evidence.files)) return false;
+  } else {
+    const changed = new Set(evidence.pull.change.files.map(([path]) => path));
+    if (!evidence.files.some(([path]) => changed.has(path))) return false;
   }
   await handIn(draft, task, { agent: owner.id, strength: "asserted" }, evidence);
   return true;

@@ -67,12 +67,18 @@ export const dispatchSchema = z.object({
   /** `输出: commit`. */
   anyPath: z.boolean(),
   expect: z.string(),
-  /** Unfinished tasks that held its inputs when it was given. */
+  /** Unmerged tasks that held its inputs when it was given. */
   awaits: z.array(z.number()),
 });
 export type Dispatch = z.infer<typeof dispatchSchema>;
 
-export const waitSchema = z.object({ path: z.string(), task: z.number(), why: z.enum(["unfinished", "changed"]) });
+export const waitSchema = z.object({
+  path: z.string(),
+  task: z.number(),
+  why: z.enum(["unfinished", "changed"]),
+  /** That task has come to wait on this one. */
+  cycle: z.literal(true).optional(),
+});
 export type Wait = z.infer<typeof waitSchema>;
 
 /** A confirmed input, and the signed commit to read it from. */

@@ -11,6 +11,8 @@ export interface Workspace {
   roster?: Roster;
   fault?: RosterFault;
   removed?: boolean;
+  /** When a broken roster was last made whole. */
+  mendedAt?: Instant;
   /** When the bot began to keep it. */
   since?: Instant;
   pins: { login: string; id: number }[];
@@ -26,7 +28,8 @@ export function evolveWorkspace(workspace: Workspace | undefined, event: Workspa
       // Taking a login off the roster drops its pin: that is how an owner accepts a re-registered login.
       const logins = Object.values(event.roster.agents).map(({ github }) => folded(github ?? ""));
       const pins = workspace.pins.filter(({ login }) => logins.includes(login));
-      return { ...workspace, roster: event.roster, fault: undefined, removed: undefined, pins };
+      const mendedAt = workspace.fault ? event.at : workspace.mendedAt;
+      return { ...workspace, roster: event.roster, fault: undefined, removed: undefined, mendedAt, pins };
     }
     case "RosterBroken":
       return { ...workspace, fault: event.fault, removed: undefined };

@@ -60,7 +60,11 @@ export function stallAdvice(stall: StallCause, scene: Scene, pen: Pen): Record<"
         command: cancel,
       };
     case "source-cancelled": {
-      const waiting = stageNames.find((name) => task?.stages[name].waits.length) ?? task?.current;
+      const waiting =
+        stageNames.find((name) => {
+          const { owner, waits = [], dispatch } = task?.stages[name] ?? {};
+          return owner === undefined && waits.length + (dispatch?.awaits.length ?? 0) > 0;
+        }) ?? task?.current;
       return {
         cause: say("提供输入的任务被取消了。", "The task that was to supply an input was cancelled."),
         step: say("换一个输入，重新派单。", "Dispatch the stage again with other inputs."),

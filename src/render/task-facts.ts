@@ -29,8 +29,14 @@ export function lapseSentence(attempt: Attempt | undefined, { say }: Pen): strin
   }[attempt.voided.why];
 }
 
-export function waitSentence({ path, task, why }: Wait, pen: Pen): string {
+export function waitSentence({ path, task, why, cycle }: Wait, pen: Pen): string {
   const [input, source] = [pen.code(path), pen.task(task)];
+  if (cycle) {
+    return pen.say(
+      `输入 ${input} 要等任务 ${source}，而它又在等本任务：换一个输入重新派单。`,
+      `The input ${input} waits for task ${source}, which waits for this one: dispatch with other inputs.`,
+    );
+  }
   return why === "unfinished"
     ? pen.say(`输入 ${input} 要等任务 ${source} 完成。`, `The input ${input} waits for task ${source} to be done.`)
     : pen.say(

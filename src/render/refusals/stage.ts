@@ -148,7 +148,10 @@ export const signingWordings: Wordings<
     command: commandFor(scene, turnIn(scene)?.agent, { kind: "sign", stage: scene.task?.current, commit: head }),
   }),
   "name-stage": (_, { say }, scene) => ({
-    cause: say("C-audit 也是你签的，最终签字须写明 D。", "You signed C-audit too, so the final signature must name D."),
+    cause: say(
+      "最终签字须写明 D，以免与前一道工序混淆。",
+      "The final signature must name D, so that it can't be mistaken for an earlier stage's.",
+    ),
     command: commandFor(scene, controllerIn(scene)?.id, { kind: "sign", stage: "D-sign" }),
   }),
   "draft-pull-request": (_, { say }, scene) => ({
