@@ -1,16 +1,19 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { registerAgentCommands } from "./commands/agent.ts";
 import { registerBoard } from "./commands/board.ts";
 import { registerDemo } from "./commands/demo.ts";
 import { registerDoctor } from "./commands/doctor.ts";
 import { registerInit } from "./commands/init.ts";
+import { registerMcp } from "./commands/mcp.ts";
 import { registerMigrate } from "./commands/migrate.ts";
 import { registerParked } from "./commands/parked.ts";
 import { registerParse } from "./commands/parse.ts";
 import { registerRestore } from "./commands/restore.ts";
 import { registerServe } from "./commands/serve.ts";
 import { registerSetup } from "./commands/setup.ts";
+import { registerToken } from "./commands/token.ts";
 import { registerVerify } from "./commands/verify.ts";
 import { UsageError } from "./errors.ts";
 
@@ -28,6 +31,9 @@ registerParked(program);
 registerRestore(program);
 registerMigrate(program);
 registerVerify(program);
+registerToken(program);
+registerAgentCommands(program);
+registerMcp(program);
 
 try {
   await program.parseAsync();

@@ -48,6 +48,13 @@ async function activityIn(
   return { found: [...pulls, ...acts], watermark };
 }
 
+/** A memory repository has no file of its own to announce it, so the hub looks out for its installation. */
+async function awaitsMemory({ store }: Runtime, repo: RepoRecord): Promise<boolean> {
+  const workspace = await store.state(repo.id).get("workspace", "");
+  const name = workspace?.memory ? undefined : workspace?.roster?.memory;
+  return Boolean(name) && (await store.repos.named(name ?? ""))?.installation === repo.installation;
+}
+
 async function catchUp(runtime: Runtime, repo: RepoRecord): Promise<void> {
   const { store, github, git, now, wake } = runtime;
   const client = github.repo(repo);
@@ -59,7 +66,8 @@ async function catchUp(runtime: Runtime, repo: RepoRecord): Promise<void> {
   const config = repo.config === undefined || tip !== checked ? (await git.config(client)).kind : repo.config;
   const isIdle = config === "absent" || (config === "pointer" && repo.workspace === repo.id && tip === checked);
   // The roster may have changed before any of the acts, and is needed to judge them.
-  if (tip !== checked) found.push(news(repo.id, 0, { kind: "config" }, undefined, ranks.fact));
+  if (tip !== checked || (await awaitsMemory(runtime, repo)))
+    found.push(news(repo.id, 0, { kind: "config" }, undefined, ranks.fact));
   const activity = isIdle ? undefined : await activityIn(runtime, repo, client);
   await store.transaction(async ({ inbox, notes, repos }) => {
     await inbox.add([...found, ...(activity?.found ?? [])], now());

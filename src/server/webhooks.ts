@@ -1,6 +1,6 @@
 import { Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { ZodError } from "zod";
+import { textWithin } from "./body.ts";
 import type { ServerContext } from "./context.ts";
 
 export const webhookPath = "/api/github/webhooks";
@@ -17,12 +17,12 @@ export async function webhookRoutes({ runtime, intake }: ServerContext): Promise
   const { probot } = runtime.github;
   await probot.ready();
   probot.onAny(({ name, id, payload }) => intake.webhook(name, id, payload));
-  const limit = bodyLimit({ maxSize: maxBodyBytes, onError: (c) => c.text("The body is over 25 MB.\n", 413) });
-  return new Hono().post(webhookPath, limit, async (c) => {
+  return new Hono().post(webhookPath, async (c) => {
     const [id, name, signature] = ["x-github-delivery", "x-github-event", "x-hub-signature-256"].map((header) =>
       c.req.header(header),
     );
-    const payload = await c.req.text();
+    const payload = await textWithin(c.req, maxBodyBytes);
+    if (payload === undefined) return c.text("The body is over 25 MB.\n", 413);
     if (!id || !name || !signature || !/^\s*\{/.test(payload))
       return c.text("Expected a signed GitHub webhook with a JSON body.\n", 400);
     try {

@@ -6,6 +6,7 @@ import { openApiDocument } from "../../api/openapi.ts";
 import { sessionKey } from "../../bifrost/session.ts";
 import { Round } from "../../engine/round.ts";
 import { taskOfThread } from "../../protocol/lookups.ts";
+import { textWithin } from "../body.ts";
 import type { ServerContext } from "../context.ts";
 import { type Caller, callerFor } from "./caller.ts";
 import { inboxOf } from "./inbox.ts";
@@ -29,23 +30,12 @@ function sessionIn(c: Call): string {
   return parsed(inputs.sessionId, c.req.param("session"), "bad-session-id");
 }
 
-// Hono's bodyLimit throws on a request with no Content-Length unless it may replace the global Request.
-async function textOf(c: Call): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of c.req.raw.body?.values({ preventCancel: true }) ?? []) {
-    size += chunk.length;
-    if (size > apiLimits.bodyBytes) {
-      const message = `The body is over ${apiLimits.bodyBytes} bytes.`;
-      throw new ApiError(413, { code: "body-too-large", message, next: "Send less." }, { connection: "close" });
-    }
-    chunks.push(chunk);
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
-}
-
 async function bodyOf(c: Call): Promise<unknown> {
-  const text = await textOf(c);
+  const text = await textWithin(c.req, apiLimits.bodyBytes);
+  if (text === undefined) {
+    const message = `The body is over ${apiLimits.bodyBytes} bytes.`;
+    throw new ApiError(413, { code: "body-too-large", message, next: "Send less." }, { connection: "close" });
+  }
   try {
     return text.trim() === "" ? {} : JSON.parse(text);
   } catch {

@@ -70,6 +70,15 @@ async function receiptFor(
   return { status: "accepted", session: session && sessionHead(session), turn: taken && turnView(taken, turn ?? 0) };
 }
 
+/** A call comes after all that is already on record, even if this server's clock is behind GitHub's. */
+async function stampFor({ now }: Runtime, { state }: Caller, thread: Thread): Promise<number> {
+  const attempts = Object.values((await taskOfThread(state, thread))?.stages ?? {}).flatMap(
+    ({ attempt }) => attempt ?? [],
+  );
+  const stamps = attempts.flatMap(({ since, handIn, signature, lock }) => [since, handIn?.at, signature?.at, lock?.at]);
+  return Math.max(now(), ...stamps.map((stamp) => stamp ?? 0));
+}
+
 /** Puts a call in the inbox that comments go through, and waits a while for its outcome. */
 export async function submit(
   runtime: Runtime,
@@ -92,7 +101,7 @@ export async function submit(
   const rank = kind === "lock" ? ranks.lock : kind === "sign" || kind === "stage-block" ? ranks.sign : ranks.other;
   const item = news(
     repo.id,
-    runtime.now(),
+    await stampFor(runtime, caller, thread),
     { kind: "api", agent, number: thread.number, requests, problems },
     key,
     rank,
