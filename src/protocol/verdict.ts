@@ -16,6 +16,8 @@ export type Reason =
   /** `proposed`: the fault is in this pull request's new text, not on the default branch. */
   | { code: "roster-broken"; fault: RosterFault; proposed: boolean }
   | { code: "facts-unreadable" }
+  /** The pull request is in a content repository that has left the workspace. */
+  | { code: "unlinked-repository" }
   /** A worker's or verifier's pull request that has joined no task. `named` is a task it names but may not join. */
   | { code: "no-task"; named?: number }
   | { code: "outsider" }

@@ -70,6 +70,16 @@ export function reasonWords(reason: Reason, scene: Scene, pen: Pen): { cause: st
         cause: say("无法从 GitHub 完整读出这次改动。", "The change could not be read whole from GitHub."),
         next: say("再推送一次；改动很大时请拆小。", "Push again; if the change is very large, split it."),
       };
+    case "unlinked-repository": {
+      const [key, pointer] = [code("repositories"), code(`hub: ${scene.workspace.hub.name}`)];
+      return {
+        cause: say("这个仓库已不再与中枢仓库互相关联。", "This repository is no longer linked to the hub."),
+        next: say(
+          `把它列入名册的 ${key}，并在它的 ${code(rosterPath)} 里写 ${pointer}。`,
+          `List it under ${key} in the roster, and put ${pointer} in its ${code(rosterPath)}.`,
+        ),
+      };
+    }
     case "no-task": {
       const line = code(joiningLine(undefined, pen));
       if (reason.named === undefined) {

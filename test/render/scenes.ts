@@ -90,6 +90,7 @@ export function reasonsWith(path) {
     { code: "roster-broken", fault: { line: 4, cause: path }, proposed: true },
     { code: "roster-broken", fault: { line: 4, cause: path }, proposed: false },
     { code: "facts-unreadable" },
+    { code: "unlinked-repository" },
     { code: "no-task" },
     { code: "no-task", named: 7 },
     { code: "outsider" },
