@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { dispatchText, startTeam } from "../support/team.ts";
+import { dispatchText, roster, startTeam } from "../support/team.ts";
 
 test.for([{ poll: false }, { poll: true }])(
   "a task goes from a dispatch to a merge (poll: $poll)",
@@ -54,3 +54,26 @@ test.for([{ poll: false }, { poll: true }])(
     expect(hub.read("COORDINATION.md")).toContain("@stage=D-sign");
   },
 );
+
+test("a task lives on a pull request, takes any path, and moves to its new owner's pull request", async () => {
+  const team = await startTeam({ config: `lock: { onSign: true }\n${roster}` });
+  const { lead, writer, spare, checker, hub } = team;
+  await writer.push(hub, "one", { "anywhere.md": "初稿" });
+  const first = await writer.openPull(hub, { head: "one" });
+  expect(team.reasons(first)).toEqual(["no-task"]);
+  await lead.comment(first, dispatchText({ output: "commit" }).replace("签字人: checker-1\n", ""));
+  expect(team.lastReply(first)).toMatch(/missing.*signer/s);
+  await lead.comment(first, dispatchText({ output: "commit" }));
+  expect(team.verdict(first)).toMatchObject({ conclusion: "in_progress", task: first.number });
+
+  await lead.deleteComment(team.cards(first)[0]);
+  await lead.comment(first, dispatchText({ agent: "spare", output: "commit", stage: "A" }));
+  expect(team.cards(first)).toHaveLength(1);
+  await spare.comment(first, "/ack");
+  await spare.push(hub, "two", { "elsewhere.md": "另起" });
+  const second = await spare.openPull(hub, { head: "two", body: `任务：#${first.number}` });
+  expect(team.reasons(first)).toEqual(["superseded"]);
+  await spare.close(first);
+  await checker.approve(second);
+  expect(team.verdict(second)).toMatchObject({ stage: "B-refine", locks: [{ patterns: ["elsewhere.md"] }] });
+});

@@ -1,0 +1,79 @@
+import nock from "nock";
+import { expect, onTestFinished, test } from "vitest";
+import { dispatchText, startTeam } from "../support/team.ts";
+
+test("with pacing on, a burst stays inside GitHub's limits, and a pass is withdrawn ahead of the queue", async () => {
+  const team = await startTeam({ env: { PAIDAN_PACING: "on" }, sandbox: { rateLimits: true } });
+  const { hub, sandbox } = team;
+  await team.deputy.push(hub, "notes", { "notes.md": "x" });
+  const pull = await team.deputy.openPull(hub, { head: "notes" });
+  expect(team.gate(pull)).toBe("success");
+  const issues = Array.from({ length: 36 }, (_, index) =>
+    sandbox.user("lead-account").openIssue(hub, { title: `${index}`, body: dispatchText({ output: `${index}.md` }) }),
+  );
+  await team.settle();
+  const untold = () => issues.filter((issue) => team.replies(issue).length === 0);
+  expect(untold().length).toBeGreaterThan(0);
+
+  await team.lead.openIssue(hub, { title: "笔记", body: dispatchText({ output: "notes.md" }) });
+  expect(team.gate(pull)).toBe("failure");
+  await team.pass(64_000);
+  expect(untold()).toEqual([]);
+  await team.pass(64_000);
+  expect(issues.filter((issue) => team.said(issue).length !== 2 || issue.labels.length !== 2)).toEqual([]);
+  expect(hub.read("OVERVIEW.md").match(/in_progress/g)).toHaveLength(37);
+  expect(sandbox.breaches).toBe(0);
+});
+
+test("each kind of rate limit stops all calls until it ends, and loses nothing", async () => {
+  const team = await startTeam({ troubled: true });
+  const issue = await team.lead.openIssue(team.hub, { title: "问" });
+  const reset = () => `${team.clock.time / 1000 + 60}`;
+  const limits = [
+    () => ({ status: 429, headers: { "retry-after": "60" } }),
+    () => ({ status: 403, headers: { "retry-after": "60" } }),
+    () => ({ status: 403, message: "You have exceeded a secondary rate limit." }),
+    () => ({ status: 403, headers: { "x-ratelimit-remaining": "0", "x-ratelimit-reset": reset() } }),
+  ];
+  for (const [index, limit] of limits.entries()) {
+    const lift = team.sandbox.intercept(({ installation }) => (installation ? limit() : undefined));
+    await team.lead.comment(issue, "/help");
+    lift();
+    const meanwhile = await team.callsFor(() => team.pass(59_000));
+    expect(meanwhile.filter(({ installation }) => installation)).toEqual([]);
+    await team.pass(2000);
+    expect(team.replies(issue)).toHaveLength(index + 1);
+  }
+});
+
+test("answers that never came from GitHub give no pass and double no comment", async () => {
+  const team = await startTeam({ troubled: true });
+  const { deputy, hub, sandbox } = team;
+  await team.begin();
+  onTestFinished(() => nock.restore());
+  const html = { "content-type": "text/html" };
+  const json = { "content-type": "application/json" };
+  const proxy = nock(sandbox.url, { allowUnmocked: true });
+  proxy.get(/compare/).reply(200, "<html>Sign in to the network</html>", html);
+  proxy.get(/compare/).reply(200, '{"total_commits":1,"files":[', json);
+  proxy.post(/comments$/).replyWithError(new Error("socket hang up"));
+  await deputy.push(hub, "held", { "chapters/01.md": "x" });
+  const pull = await deputy.openPull(hub, { head: "held" });
+  await deputy.comment(pull, "/help");
+  for (let retry = 0; retry < 4; retry++) await team.pass(2000);
+  expect(proxy.isDone()).toBe(true);
+  expect([...hub.checkRuns.values()].filter(({ conclusion }) => conclusion === "success")).toEqual([]);
+  expect(team.reasons(pull)).toEqual(["held-by-task"]);
+  expect(team.replies(pull)).toHaveLength(1);
+});
+
+test("a comparison that GitHub can't make fails the gate, until it can", async () => {
+  const team = await startTeam();
+  const lift = team.sandbox.intercept(({ path }) => (path.includes("/compare/") ? { status: 422 } : undefined));
+  await team.deputy.push(team.hub, "notes", { "notes.md": "x" });
+  const pull = await team.deputy.openPull(team.hub, { head: "notes" });
+  expect(team.reasons(pull)).toEqual(["facts-unreadable"]);
+  lift();
+  await team.sweep();
+  expect(team.gate(pull)).toBe("success");
+});
