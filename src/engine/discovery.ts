@@ -78,10 +78,13 @@ async function listInstallation(
     const repo = await noteRepo(runtime, data, id, floor);
     // One that a webhook announced first has that webhook's time as its floor, which may have missed earlier acts.
     if (!repo || floor >= repo.floor || (await store.notes.get(0, `listed-repo:${repo.id}`))) continue;
-    await store.notes.set(0, `listed-repo:${repo.id}`, true);
-    if (repo.config === "absent" || (await store.notes.get(repo.workspace, "restored"))) continue;
-    await store.repos.update(repo.id, { floor, sweep_at: now() });
-    await store.notes.set(0, `watermark:${repo.id}`, undefined);
+    const keepsFloor = repo.config === "absent" || (await store.notes.get(repo.workspace, "restored"));
+    await store.transaction(async ({ notes, repos }) => {
+      await notes.set(0, `listed-repo:${repo.id}`, true);
+      if (keepsFloor) return;
+      await repos.update(repo.id, { floor, sweep_at: now() });
+      await notes.set(0, `watermark:${repo.id}`, undefined);
+    });
   }
   await store.notes.set(0, `listed:${id}`, startedAt);
   return listed.map((repository) => repository.id);

@@ -1,17 +1,18 @@
 import { expireSession } from "../bifrost/rules.ts";
 import type { Signal } from "../github/signals.ts";
 import { Postponed, retryAfter } from "../github/trouble.ts";
+import { observePull } from "../protocol/pulls.ts";
 import { sameName } from "../protocol/roster.ts";
 import { settle } from "../protocol/settle.ts";
 import { expire } from "../protocol/timeouts.ts";
 import { threadKey } from "../protocol/values.ts";
 import { repoWithId } from "../protocol/workspace.ts";
-import type { InboxItem } from "../store/inbox.ts";
+import type { InboxItem, InboxPlace } from "../store/inbox.ts";
 import { commit } from "./commit.ts";
 import { configOf, NeedsRestore, refreshConfig } from "./config.ts";
 import { beginDecision, type Decision } from "./decision.ts";
 import { apply } from "./observations.ts";
-import { agrees, reread, wantedBy } from "./reread.ts";
+import { agrees, reread, unjudgedTwins, wantedBy } from "./reread.ts";
 import { Round } from "./round.ts";
 import type { Runtime } from "./runtime.ts";
 import { explainSilence } from "./unconfigured.ts";
@@ -31,37 +32,35 @@ async function syncConfig(round: Round, at: number): Promise<boolean> {
   return true;
 }
 
-/** An act must not overtake an earlier one on the same threads that is waiting to be tried again. */
-async function waitForEarlier(
-  round: Round,
-  threads: string[],
-  at: number,
-  id = Number.POSITIVE_INFINITY,
-): Promise<void> {
+/**
+ * Nothing may overtake an earlier act on the same threads. False if one is due, and so goes first. Throws if one is
+ * waiting to be tried again.
+ */
+async function isNext(round: Round, threads: string[], place: InboxPlace): Promise<boolean> {
   const { store, now } = round.runtime;
-  for (const other of await store.inbox.unapplied(round.workspace, threads)) {
-    const isEarlier = other.at < at || (other.at === at && other.id < id);
-    if (isEarlier && other.due_at !== null && other.due_at > now())
-      throw new Postponed("An earlier act comes first.", other.due_at);
-  }
+  const dueAt = await store.inbox.dueAhead(round.workspace, threads, place);
+  if (dueAt !== undefined && dueAt > now()) throw new Postponed("An earlier act comes first.", dueAt);
+  return dueAt === undefined;
 }
 
 /** Reads afresh what a decision hinges on. False if that turned up anything, so that it must be made again. */
 async function stillStands(round: Round, { draft }: Decision, item?: Item): Promise<boolean> {
   const wanted = await wantedBy(draft, round.workspace);
   if (wanted.threads.length + wanted.openPullsIn.length === 0) return true;
+  // Lists that are read side by side can show a lock and miss the objection just before it. A pass reads them again.
+  const grantsPass = draft.reread.openPullsIn.size > 0;
+  if (grantsPass && item?.key !== undefined && round.turnedUp.has(item.key)) round.forgetReads();
   const isFirst = !round.has("config synced");
   const [found] = await Promise.all([reread(round, draft, wanted, draft.at), configOf(round, round.workspace)]);
   const reconfigured = isFirst && (await round.once("config synced", () => syncConfig(round, draft.at)));
-  if (found.length > 0 || reconfigured) return false;
-  const threads = wanted.threads.map(threadKey);
+  if (found || reconfigured) return false;
   // Whatever arrived by webhook while this was being read is in the inbox already, and may be earlier.
-  const waiting = await round.runtime.store.inbox.unapplied(round.workspace, threads);
-  const overtaken = waiting.some(
-    ({ id, at, due_at }) => !round.taken.has(id) && due_at !== null && due_at <= round.runtime.now() && at <= draft.at,
-  );
-  await waitForEarlier(round, threads, draft.at, item?.id);
-  return !overtaken;
+  if (!(await isNext(round, wanted.threads.map(threadKey), item ?? { at: draft.at + 1, rank: 0, id: 0 }))) return false;
+  // A check belongs to a commit, so a pass must be committed together with the verdicts that may outweigh it.
+  const twins = await unjudgedTwins(round, draft);
+  for (const twin of twins) await observePull(draft, twin);
+  if (twins.length > 0) await settle(draft);
+  return true;
 }
 
 /** Whether the item's repository has a place in this workspace, finding out from GitHub only for what may matter. */
@@ -93,7 +92,7 @@ async function take(round: Round, item: Item): Promise<boolean> {
   const { body } = item;
   const membership = await belongs(round, item);
   if (membership === "moved") return true;
-  if (item.key !== undefined && item.thread !== undefined) await waitForEarlier(round, [item.thread], item.at, item.id);
+  if (item.key !== undefined && item.thread !== undefined && !(await isNext(round, [item.thread], item))) return false;
   const stored =
     body.kind === "review" && body.pull
       ? await store.state(round.workspace).get("pull", threadKey(body.pull))
@@ -158,35 +157,30 @@ async function fire(round: Round, key: string): Promise<boolean> {
   return true;
 }
 
-async function takeAll(round: Round, stopped: AbortSignal): Promise<number> {
+/** Takes one batch of the inbox, and starts over whenever something earlier turns up. False if nothing was due. */
+async function takeAll(round: Round, stopped: AbortSignal): Promise<boolean> {
   const { store, now } = round.runtime;
-  let taken = 0;
-  for (let isFresh = false; !isFresh && !stopped.aborted; ) {
+  const isCovered = ({ id, key, thread, delivery }: Item): boolean =>
+    round.taken.has(id) || (round.turnedUp.has(key ?? thread) && (key !== undefined || delivery === undefined));
+  for (let isThrough = false; !isThrough && !stopped.aborted; ) {
     const items = await store.inbox.due<Signal>(round.workspace, now(), itemsPerRound);
-    const [started, isAgain] = [items.map(({ id }) => id), round.taken.size > 0];
-    // News that arrived after the round's reads needs reads of its own.
-    if (
-      isAgain &&
-      items.some(({ id, delivery, body }) => !round.taken.has(id) && (delivery !== undefined || body.kind === "api"))
-    )
-      round.forgetReads();
-    for (const id of started) round.taken.add(id);
-    isFresh = true;
+    // What a webhook, a call or a sweep brought after the round's reads needs reads of its own.
+    if (!items.every(isCovered)) round.forgetReads();
+    for (const { id } of items) round.taken.add(id);
+    isThrough = true;
     for (const item of items) {
-      if (stopped.aborted) break;
-      taken++;
-      isFresh = await take(round, item).catch((error) => putOff(round, item, error).then(() => true));
-      if (!isFresh) break;
+      if (!isThrough || stopped.aborted) break;
+      isThrough = await take(round, item).catch((error) => putOff(round, item, error).then(() => true));
     }
   }
-  return taken;
+  return round.taken.size > 0;
 }
 
 /** Applies all that is due in a workspace: the inbox in order of time, then the timers. The caller holds its lock. */
 export async function drain(runtime: Runtime, workspace: number, stopped: AbortSignal): Promise<void> {
   while (!stopped.aborted) {
     const round = new Round(runtime, workspace);
-    if ((await takeAll(round, stopped)) > 0) continue;
+    if (await takeAll(round, stopped)) continue;
     const [timer] = await runtime.store.clocks.dueTimers(workspace, runtime.now());
     if (timer === undefined) return;
     if (await fire(round, timer)) continue;

@@ -49,13 +49,30 @@ export async function wantedBy(draft: Draft, workspace: number): Promise<Wanted>
   return { threads: [...threads.values()], openPullsIn: [...repos] };
 }
 
-/** Reads, all at once, whatever of this the round has not read yet. Returns the news that the inbox lacked. */
+function openPullsOf(round: Round, repo: number): Promise<PullSnapshot[]> {
+  return round.once(`listed pulls ${repo}`, async () => readOpenPulls(await round.client(repo)));
+}
+
+/** The pull requests that share a commit with one that is about to pass, and that the draft has yet to judge as they are. */
+export async function unjudgedTwins(round: Round, draft: Draft): Promise<Thread[]> {
+  const twins: Thread[] = [];
+  for (const { repo, number, head, verdict } of draft.changed("pull")) {
+    if (verdict?.conclusion !== "success" || !draft.reread.openPullsIn.has(repo)) continue;
+    for (const seen of await openPullsOf(round, repo)) {
+      const isTwin = seen.head === head && seen.number !== number;
+      if (isTwin && !agrees(await draft.get("pull", threadKey(seen)), seen)) twins.push({ repo, number: seen.number });
+    }
+  }
+  return twins;
+}
+
+/** Reads, all at once, whatever of this the round has not read yet. True if the inbox lacked any of it. */
 export async function reread(
   round: Round,
   draft: Draft,
   { threads, openPullsIn }: Wanted,
   at: Instant,
-): Promise<News[]> {
+): Promise<boolean> {
   const { store } = round.runtime;
   const known = (keys: string[]): Promise<Set<string | null>> => store.inbox.known(keys);
   const state = store.state(round.workspace);
@@ -75,7 +92,7 @@ export async function reread(
   );
   const pulls = openPullsIn.map((repo) =>
     first(`open pulls ${repo}`, async () => {
-      const open = await readOpenPulls(await round.client(repo));
+      const open = await openPullsOf(round, repo);
       const changed = await changedPulls(state, repo, open);
       for (const number of changed) round.sawPull(threadKey({ repo, number }), undefined);
       for (const snapshot of open) round.sawPull(threadKey(snapshot), snapshot);
@@ -85,8 +102,12 @@ export async function reread(
   // Each read is stored as it succeeds, or one that failed beside it would lose what the round counts as read.
   const results = await Promise.allSettled([...acts, ...pulls]);
   const found = results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
-  const added = await store.inbox.add(found, round.runtime.now());
+  const added = await store.inbox.add(found, round.runtime.now()).catch((error) => {
+    round.forgetReads();
+    throw error;
+  });
+  for (const { key, thread } of found) round.turnedUp.add(key ?? thread);
   const failed = results.find((result) => result.status === "rejected");
   if (failed) throw failed.reason;
-  return added.length > 0 ? found : [];
+  return added.length > 0;
 }

@@ -17,6 +17,8 @@ const unreadable: Change = { whole: false, files: [], commits: [], leaks: [] };
 export class Round {
   /** The inbox items that it has taken up. */
   readonly taken = new Set<number>();
+  /** What its own reads added to the inbox: acts by their keys, and pull requests by their threads. */
+  readonly turnedUp = new Set<string | undefined>();
   readonly #read = new Map<string, Promise<unknown>>();
 
   constructor(
@@ -35,6 +37,7 @@ export class Round {
 
   forgetReads(): void {
     this.#read.clear();
+    this.turnedUp.clear();
   }
 
   has(name: string): boolean {

@@ -70,8 +70,10 @@ async function catchUp(runtime: Runtime, repo: RepoRecord): Promise<void> {
     found.push(news(repo.id, 0, { kind: "config" }, undefined, ranks.fact));
   const activity = isIdle ? undefined : await activityIn(runtime, repo, client);
   await store.transaction(async ({ inbox, notes, repos }) => {
-    await inbox.add([...found, ...(activity?.found ?? [])], now());
+    await inbox.addSwept(repo.workspace, [...found, ...(activity?.found ?? [])], now());
     if (tip !== checked) await notes.set(0, `tip:${repo.id}`, tip);
+    // Discovery may have lowered the floor meanwhile, and the next sweep must then start from there.
+    if ((await repos.get(repo.id))?.floor !== repo.floor) return;
     if (activity) await notes.set(0, `watermark:${repo.id}`, activity.watermark);
     // What was said while there was no roster is never obeyed later.
     else await repos.update(repo.id, { floor: secondOf(startedAt) * 1000 });

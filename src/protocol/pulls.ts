@@ -40,7 +40,10 @@ async function changeOf(
   const { repo, head, base, state } = snapshot;
   const same = known?.head === head && known.base === base && known.change.whole;
   if (known && (state === "closed" || (same && known.state === "open" && !news.baseMoved))) return known.change;
-  return draft.facts.change(repo, { base, head, baseCommit: state === "merged" ? snapshot.baseCommit : undefined });
+  const change = state === "merged" ? undefined : await draft.facts.change(repo, { base, head });
+  // A base that holds all of it has merged it, if only since the snapshot was taken.
+  const hasLanded = !change || (change.whole && change.commits.length + change.files.length === 0);
+  return hasLanded ? draft.facts.change(repo, { base, head, baseCommit: snapshot.baseCommit }) : change;
 }
 
 function headsOf(draft: Draft, snapshot: PullSnapshot, known: Pull | undefined, { push }: PullNews): Pull["heads"] {

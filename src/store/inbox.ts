@@ -21,6 +21,8 @@ export interface InboxItem<Body = unknown> extends Arrival<Body> {
   attempts: number;
 }
 
+export type InboxPlace = Pick<InboxItem, "at" | "rank" | "id">;
+
 /** The literal lets both databases use the partial index. */
 const unfinished = sql<boolean>`status <> 'done'`;
 
@@ -101,6 +103,55 @@ export class Inbox {
       .where("workspace", "=", workspace)
       .where(unfinished);
     return waiting.where("thread", "in", threads).where("key", "is not", null).execute();
+  }
+
+  /** When the first act on these threads is due that goes before the given place in the order, if any waits. */
+  async dueAhead(workspace: number, threads: string[], place: InboxPlace): Promise<number | undefined> {
+    if (threads.length === 0) return undefined;
+    const first = await this.db
+      .selectFrom("inbox")
+      .select("due_at")
+      .where("workspace", "=", workspace)
+      .where(unfinished)
+      .where("status", "=", "pending")
+      .where("thread", "in", threads)
+      .where("key", "is not", null)
+      .where(sql<boolean>`(at, rank, id) < (${place.at}, ${place.rank}, ${place.id})`)
+      .orderBy("due_at")
+      .executeTakeFirst();
+    return first?.due_at ?? undefined;
+  }
+
+  /** Like `add`, for a sweep: a prompt that still waits from an earlier one is not repeated, and a parked one is replaced. */
+  async addSwept(workspace: number, arrivals: Arrival[], now: number): Promise<void> {
+    const prompts = this.db.selectFrom("inbox").where("workspace", "=", workspace).where(unfinished);
+    const rows = await prompts.select(["id", "repo", "body", "status"]).where("key", "is", null).execute();
+    const earlier = new Map(rows.map((row) => [`${row.repo} ${row.body}`, row]));
+    const fresh: Arrival[] = [];
+    for (const arrival of arrivals) {
+      const same = earlier.get(`${arrival.repo} ${JSON.stringify(arrival.body)}`);
+      if (same?.status === "parked") await this.db.deleteFrom("inbox").where("id", "=", same.id).execute();
+      if (same?.status !== "pending") fresh.push(arrival);
+    }
+    await this.add(fresh, now);
+  }
+
+  /** The acts on these threads that have been put off. Found by their due time, so that a long queue is not read. */
+  async postponed(
+    workspace: number,
+    threads: string[],
+    now: number,
+  ): Promise<{ id: number; at: number; due_at: number }[]> {
+    if (threads.length === 0) return [];
+    return this.db
+      .selectFrom("inbox")
+      .select(["id", "at", "due_at"])
+      .where("due_at", ">", now)
+      .where("workspace", "=", workspace)
+      .where("thread", "in", threads)
+      .where("key", "is not", null)
+      .$narrowType<{ due_at: number }>()
+      .execute();
   }
 
   /** Keeps an act's key and outcome, but not its text. Throws if another writer finished it first. */
