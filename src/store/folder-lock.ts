@@ -2,9 +2,6 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Libsql from "libsql";
 
-/** The folder can't be served from now, and the message says what to do. */
-export class FolderUnavailable extends Error {}
-
 function movedFile(folder: string): string {
   return join(folder, "moved-to-postgresql");
 }
@@ -20,7 +17,7 @@ export function markMoved(folder: string, now: number): void {
  */
 export function lockFolder(folder: string): () => void {
   if (existsSync(movedFile(folder))) {
-    throw new FolderUnavailable(
+    throw new Error(
       `The database in ${folder} was moved to PostgreSQL. Set DATABASE_URL. ` +
         `To undo a move after which no server has run, delete ${movedFile(folder)}.`,
     );
@@ -32,7 +29,7 @@ export function lockFolder(folder: string): () => void {
   } catch (error) {
     lock.close();
     if ((error as { code?: string }).code !== "SQLITE_BUSY") throw error;
-    throw new FolderUnavailable(
+    throw new Error(
       `Another paidan is already running on ${folder}. Stop it first. ` +
         "SQLite takes one server; to run several, use PostgreSQL (DATABASE_URL).",
     );
