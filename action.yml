@@ -17,11 +17,13 @@ inputs:
     default: "30"
   paths:
     description: Files, folders or globs, one a line. Every file must be as a done task signed it.
+    default: none
   require-verdict:
     description: With false, only the paths and the ledger are checked. For runs that have no pull request.
     default: "true"
   public-key:
     description: The App's public key in PEM, followed by any earlier ones. The ledger is verified with them.
+    default: none
   hub:
     description: The owner/name that holds the ledger. By default the verdict's hub, or else this repository.
   hub-token:

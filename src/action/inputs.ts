@@ -57,20 +57,26 @@ export function readInputs(env: Environment): Inputs {
     if (!form.test(value)) throw new Error(`The input ${name} takes ${expected}.`);
     return value;
   };
+  // An unset variable expands to nothing, which must not switch a check off. So the default is a word.
+  const unlessNone = (name: string): string | undefined => {
+    const value = typed(name)?.trim() ?? "none";
+    if (value === "") throw new Error(`The input ${name} is empty. Set its variable, or leave the input out.`);
+    return value === "none" ? undefined : value;
+  };
   const [appId, token] = [read("app-id", /^[1-9]\d*$/, "the App's numeric id"), read("token")];
   if (!appId) throw new Error("The input app-id is missing. Give the App's numeric id, which `paidan doctor` prints.");
   if (!token) throw new Error("The input token is empty. Leave it out to use the workflow's own.");
   const pull = read("pull-request", /^#?[1-9]\d*$/, "a number")?.replace("#", "");
   const wait = Number(read("wait", /^\d+s?$/, "a number of seconds")?.replace("s", "") ?? 30);
   if (wait > maxWaitSeconds) throw new Error(`The input wait takes at most ${maxWaitSeconds} seconds.`);
-  const key = read("public-key");
+  const key = unlessNone("public-key");
   const inputs: Inputs = {
     appId: Number(appId),
     token,
     pull: pull === undefined ? undefined : Number(pull),
     commit: read("commit", /^[\da-f]{40}$/i, "a commit's full hash")?.toLowerCase(),
     waitMs: wait * 1000,
-    patterns: patternsIn(typed("paths") ?? ""),
+    patterns: patternsIn(unlessNone("paths") ?? ""),
     requireVerdict: read("require-verdict", /^(true|false)$/i, "true or false")?.toLowerCase() !== "false",
     keys: key === undefined ? [] : keysIn(key),
     hub: read("hub", /^[\w-]+\/[\w.-]+$/, "owner/name"),

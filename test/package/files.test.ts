@@ -1,0 +1,46 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Ajv } from "ajv";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { actionBundle, editorSchema, root } from "../../scripts/generated.mjs";
+import { pointerText, rosterText } from "../../src/operator/init-roster.ts";
+import * as roster from "../../src/protocol/roster.ts";
+import { readComment } from "../../src/syntax/comment.ts";
+import { readConfig } from "../../src/syntax/config.ts";
+
+const read = (path) => readFileSync(join(root, path), "utf8");
+
+test("the Action's bundle and the editors' schema are current", async () => {
+  const files = Object.entries({ ...(await actionBundle()), ...editorSchema(roster) });
+  const stale = files.filter(([path, text]) => read(path) !== text).map(([path]) => path);
+  expect(stale, "Run `npm run generate`, and commit the result").toEqual([]);
+});
+
+const lead = "agents: { lead: { role: controller } }\n";
+
+test.each([
+  ["this repository's roster", read(".github/paidan.yml"), true],
+  ["the roster that init writes", rosterText({ language: "zh" }), true],
+  ["a pointer", pointerText("acme/collab"), true],
+  ["keys left blank", `${lead}forbid:\ntimeouts:\n  ack:\nlanguage:`, true],
+  ["a misspelt key", `${lead}langage: en`, false],
+  ["an unknown role", lead.replace("controller", "boss"), false],
+  ["no role", "agents: { lead: { github: lead } }", false],
+  ["a duration with no unit", `${lead}timeouts: { ack: 5 }`, false],
+  ["a roster and a pointer at once", `${lead}hub: acme/collab`, false],
+])("editors and the server agree on %s", (_, text, valid) => {
+  const validate = new Ajv({ allowUnionTypes: true }).compile(JSON.parse(read("schema/paidan.schema.json")));
+  expect([validate(parse(text)), readConfig(text).kind !== "broken"]).toEqual([valid, valid]);
+});
+
+test("the issue template is a dispatch once filled in, and not before", async () => {
+  const [, head, body] = read(".github/ISSUE_TEMPLATE/task.md").split(/^---$/m);
+  expect(parse(head).labels).toBe("task");
+  expect(await readComment(body)).toMatchObject({ requests: [], problems: [{ kind: "dispatch" }] });
+  const values = ["coder", "Add a flag", "src/cli/", "checker-1"];
+  expect(await readComment(body.replace(/:$/gm, () => `: ${values.shift()}`))).toMatchObject({
+    requests: [{ kind: "dispatch", agent: "coder", task: "Add a flag", outputs: ["src/cli/"], signer: "checker-1" }],
+    problems: [],
+  });
+});
