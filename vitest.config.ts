@@ -3,7 +3,9 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    globalSetup: ["test/support/postgres-notice.ts", "test/board/chromium.ts"],
+    // These need PostgreSQL. Without it, postgres-notice.ts says that they were left out.
+    exclude: process.env.PAIDAN_TEST_DATABASE_URL ? [] : ["test/replicas/**"],
+    globalSetup: ["test/support/postgres-notice.ts", "test/board/programs.ts"],
     testTimeout: 60_000,
     hookTimeout: 60_000,
   },

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
 import type pg from "pg";
 import { databaseOn } from "./postgres.ts";
 import type { Lock, Session } from "./postgres-session.ts";
@@ -34,7 +35,7 @@ export class Leases {
   async take(key: bigint): Promise<Lease | undefined> {
     const lock = await this.session.tryLock(key);
     if (!lock) return undefined;
-    const holder = randomUUID();
+    const holder = `${hostname()} ${process.pid} ${randomUUID()}`;
     let lease: Lease | undefined;
     try {
       await this.tidy();

@@ -1,7 +1,7 @@
 import { query } from "../support/database.ts";
 
 export function gate() {
-  let open;
+  let open: (value?: unknown) => void;
   const opened = new Promise((resolve) => {
     open = resolve;
   });
