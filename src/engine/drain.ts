@@ -7,7 +7,7 @@ import { settle } from "../protocol/settle.ts";
 import { expire } from "../protocol/timeouts.ts";
 import { threadKey } from "../protocol/values.ts";
 import { repoWithId } from "../protocol/workspace.ts";
-import type { InboxItem, InboxPlace } from "../store/inbox.ts";
+import { AlreadyFinished, type InboxItem, type InboxPlace } from "../store/inbox.ts";
 import { commit } from "./commit.ts";
 import { configOf, NeedsRestore, refreshConfig } from "./config.ts";
 import { beginDecision, type Decision } from "./decision.ts";
@@ -122,6 +122,8 @@ async function take(round: Round, item: Item): Promise<boolean> {
 
 async function putOff(round: Round, item: Item, error: unknown): Promise<void> {
   const { store, log, now, wake } = round.runtime;
+  // Its repository joined another workspace meanwhile, which has taken it over.
+  if (error instanceof AlreadyFinished) return;
   const { until, reason, failed } = retryAfter(error, item.attempts, now());
   const about = { workspace: round.workspace, act: item.key ?? item.body.kind, delivery: item.delivery, reason };
   if (failed)

@@ -18,7 +18,8 @@ export interface Wanted {
 export function agrees(stored: Pull | undefined, seen: PullSnapshot): boolean {
   const gist = ({ state, draft, head, base, references }: PullSnapshot): string =>
     JSON.stringify([state, draft, head, base, references]);
-  return stored?.verdict !== undefined && stored.change.whole && gist(stored) === gist(seen);
+  if (!stored?.verdict || stored.verdict.reasons.some(({ code }) => code === "facts-unreadable")) return false;
+  return stored.change.whole && gist(stored) === gist(seen);
 }
 
 /** The open pull requests that differ from what is stored, and the stored ones that are open no longer. */
@@ -80,6 +81,7 @@ export async function reread(
     round.has(name) ? [] : round.once(name, read);
   const acts = threads.map((thread) =>
     first(`thread ${threadKey(thread)}`, async () => {
+      if (await round.isAway(thread.repo)) return [];
       const client = await round.client(thread.repo);
       const isPull = await draft.get("pull", threadKey(thread));
       const found = await Promise.all([
@@ -92,6 +94,7 @@ export async function reread(
   );
   const pulls = openPullsIn.map((repo) =>
     first(`open pulls ${repo}`, async () => {
+      if (await round.isAway(repo)) return [];
       const open = await openPullsOf(round, repo);
       const changed = await changedPulls(state, repo, open);
       for (const number of changed) round.sawPull(threadKey({ repo, number }), undefined);

@@ -48,6 +48,11 @@ export class Round {
     return this.once(`client ${repo}`, () => clientFor(this.runtime, repo));
   }
 
+  /** A content repository that is archived or out of reach. Its gates fail, so that the rest of the work can go on. */
+  async isAway(repo: number): Promise<boolean> {
+    return repo !== this.workspace && (await this.client(repo)).address.active === false;
+  }
+
   /** Notes a pull request that was read along with others. Undefined has it read again when it is next needed. */
   sawPull(key: string, snapshot: PullSnapshot | undefined): void {
     if (snapshot) this.#read.set(`pull ${key}`, Promise.resolve(snapshot));
@@ -71,12 +76,16 @@ export class Round {
       },
       pull: async (pull) => {
         const name = `pull ${threadKey(pull)}`;
-        if (trusted && threadKey(trusted) === threadKey(pull) && !this.has(name)) return trusted;
+        const isTrusted = trusted && threadKey(trusted) === threadKey(pull) && !this.has(name);
+        if (isTrusted && !(await this.isAway(pull.repo))) return trusted;
         return read(name, pull.repo, (client) => readPull(client, pull.number));
       },
       change: (repo, span) =>
         read(`change ${repo} ${JSON.stringify(span)}`, repo, (client) => git.change(client, span)).catch(orUnreadable),
-      tree: (repo, commit) => read(`tree ${repo} ${commit}`, repo, (client) => git.tree(client, commit)),
+      tree: async (repo, commit) =>
+        (await this.isAway(repo))
+          ? undefined
+          : read(`tree ${repo} ${commit}`, repo, (client) => git.tree(client, commit)),
       tip: (repo, branch) => read(`tip ${repo} ${branch}`, repo, (client) => git.tip(client, branch)),
       measure: (repo, files, options) =>
         read(`measure ${repo} ${JSON.stringify([files, options])}`, repo, (client) =>

@@ -31,7 +31,8 @@ function pathsOf(pull: Pull): string[] {
 function faultsOfAnyPull(workspace: Workspace, pull: Pull): Reason[] {
   const { whole, leaks, rosterFault } = pull.change;
   const reasons: Reason[] = leaks.map((commit) => ({ code: "secret-in-commit", commit }));
-  if (!whole || !repoWithId(workspace, pull.repo)) reasons.push({ code: "facts-unreadable" });
+  if (!repoWithId(workspace, pull.repo)) reasons.push({ code: "unlinked-repository" });
+  else if (!whole) reasons.push({ code: "facts-unreadable" });
   const mends = pull.repo === workspace.hub.id && rosterFault === null;
   if (rosterFault) reasons.push({ code: "roster-broken", fault: rosterFault, proposed: true });
   else if (workspace.fault && !mends) reasons.push({ code: "roster-broken", fault: workspace.fault, proposed: false });
@@ -120,6 +121,9 @@ export async function judge(draft: Draft, pull: Pull): Promise<Verdict> {
   const held = await heldByOthers(draft, pull, grants, task);
   const reasons = [...faultsOfAnyPull(workspace, pull), ...held];
   if (!task) {
+    // The hub's roster and locks can change while a content repository is out of reach.
+    const isElsewhere = pull.repo !== workspace.hub.id && reasons.length === 0;
+    if (isElsewhere && !(await draft.facts.tree(pull.repo, pull.head))) reasons.push({ code: "facts-unreadable" });
     const approvedBy = coversChange(grants?.approval, pull) ? grants?.approval?.by : undefined;
     if (!approvedBy) reasons.push(...(await faultsWithoutTask(draft, workspace, pull)));
     const conclusion = reasons.length > 0 ? "failure" : "success";

@@ -26,6 +26,8 @@ export type InboxPlace = Pick<InboxItem, "at" | "rank" | "id">;
 /** The literal lets both databases use the partial index. */
 const unfinished = sql<boolean>`status <> 'done'`;
 
+export class AlreadyFinished extends Error {}
+
 export class Inbox {
   constructor(private readonly db: Database) {}
 
@@ -136,24 +138,6 @@ export class Inbox {
     await this.add(fresh, now);
   }
 
-  /** The acts on these threads that have been put off. Found by their due time, so that a long queue is not read. */
-  async postponed(
-    workspace: number,
-    threads: string[],
-    now: number,
-  ): Promise<{ id: number; at: number; due_at: number }[]> {
-    if (threads.length === 0) return [];
-    return this.db
-      .selectFrom("inbox")
-      .select(["id", "at", "due_at"])
-      .where("due_at", ">", now)
-      .where("workspace", "=", workspace)
-      .where("thread", "in", threads)
-      .where("key", "is not", null)
-      .$narrowType<{ due_at: number }>()
-      .execute();
-  }
-
   /** Keeps an act's key and outcome, but not its text. Throws if another writer finished it first. */
   async finish(item: Pick<InboxItem, "id" | "key">, outcome?: unknown): Promise<void> {
     const done = {
@@ -172,7 +156,8 @@ export class Inbox {
             .where("id", "=", item.id)
             .where("status", "=", "pending")
             .returning("id");
-    if ((await statement.execute()).length === 0) throw new Error(`Inbox item ${item.id} was already finished.`);
+    if ((await statement.execute()).length === 0)
+      throw new AlreadyFinished(`Inbox item ${item.id} was already finished.`);
   }
 
   /** Undefined until the act has been decided. */

@@ -34,9 +34,9 @@ test("talk, quotations, deletions and the bot's own words cost no call, and an e
   await lead.comment(issue, "/help");
   const help = team.lastReply(issue);
   expect(help).toContain("/reject");
-  let remark;
+  const remark = await checker.comment(pull, "Reading it now.");
   const calls = await team.callsFor(async () => {
-    remark = await checker.comment(pull, "Reading it now.");
+    await checker.comment(pull, "Nearly through.");
     await checker.comment(pull, "> /sign\n\nnot yet");
     await checker.comment(pull, "ok\n\n---- 回复的原邮件 ----\n/lock");
     await lead.comment(issue, "拒绝派单: 无");

@@ -67,7 +67,8 @@ test.for(["archived", "removed from the App"])(
     const { lead, owner, hub, sandbox } = team;
     const novel = sandbox.createRepo("acme/novel", { files: pointer });
     const away = await team.begin({ ...inNovel, repo: novel });
-    await team.reach(away, "B-refine");
+    await lead.push(novel, "rival", { "01.md": "另一稿" });
+    const blocked = await lead.openPull(novel, { head: "rival" });
     if (how === "archived") novel.archive();
     else hub.installation.remove(novel);
     await team.settle();
@@ -80,6 +81,11 @@ test.for(["archived", "removed from the App"])(
     expect(issue.labels).toContain("stage:B-refine");
     await lead.comment(away.issue, "/cancel");
     expect(team.card(away.issue)).toContain("Cancelled");
+
+    if (how === "archived") novel.unarchive();
+    else hub.installation.add(novel);
+    await team.settle();
+    expect([team.reasons(away.pull), team.reasons(blocked)]).toEqual([["task-cancelled"], []]);
   },
 );
 

@@ -60,7 +60,7 @@ export const taskWordings: Wordings<
   }),
   "not-acknowledged": ({ stage, owner }, { say, code }, scene) => ({
     cause: say(`${stage} 还没有接单。`, `${stage} has not been acknowledged.`),
-    step: say(`请 ${code(owner)} 先接单，然后再试。`, `Try again once ${code(owner)} has acknowledged it.`),
+    step: say(`等 ${code(owner)} 发出下面的命令后再试。`, `Try again once ${code(owner)} has sent this.`),
     command: commandFor(scene, owner, { kind: "ack" }),
   }),
   "reason-required": (_, { say }) => ({
