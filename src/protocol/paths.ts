@@ -3,13 +3,15 @@ import type { Files } from "./values.ts";
 
 // A pattern is a file, a folder or a glob. Brackets and parentheses are plain characters, as in `app/[id]/page.tsx`.
 
-const special = /[*?{\\]/;
+const special = /[*?{]/;
 const maxPatternLength = 500;
-// A glob becomes a regular expression, whose worst case grows with each wildcard.
+// A glob becomes a regular expression. Each wildcard that can take the same text as another multiplies its worst case.
 const maxWildcards = 4;
+const maxRivalWildcards = 2;
 
+/** Only `literalPattern` writes backslashes, and it escapes every wildcard. */
 function isGlob(pattern: string): boolean {
-  return special.test(pattern);
+  return special.test(pattern) && !pattern.includes("\\");
 }
 
 /** The pattern that covers exactly this file, whatever its name holds. */
@@ -18,7 +20,8 @@ export function literalPattern(path: string): string {
 }
 
 function fixedPrefix(pattern: string): string {
-  return isGlob(pattern) ? pattern.slice(0, pattern.search(special)) : `${pattern.replace(/\/$/, "")}/`;
+  if (isGlob(pattern)) return pattern.slice(0, pattern.search(special));
+  return `${pattern.replace(/\\(.)/g, "$1").replace(/\/$/, "")}/`;
 }
 
 /** The deepest file or folder that contains all that the pattern can match, with a final slash. */
@@ -45,11 +48,18 @@ export function contains(outer: string, inner: string): boolean {
   return !isGlob(folder) && fixedPrefix(inner).startsWith(fixedPrefix(folder));
 }
 
+/** `{01..12}` counts as a shell does. */
+function expandRange(from: string, to: string): string {
+  const [low, count] = [Math.min(+from, +to), Math.abs(+to - +from) + 1];
+  const width = [from, to].some((end) => /^0\d/.test(end)) ? Math.max(from.length, to.length) : 0;
+  return `(?:${Array.from({ length: count }, (_, index) => `${low + index}`.padStart(width, "0")).join("|")})`;
+}
+
 export function matcher(patterns: string[]): (path: string) => boolean {
   const literals = new Set(patterns.filter((pattern) => !isGlob(pattern)).map(fixedPrefix));
   const globs = patterns.filter(isGlob).map((glob) => {
-    const plain = glob.replace(/[[\]()!+@|]/g, "\\$&").replace(/\/$/, "/**");
-    return picomatch(plain, { dot: true, noextglob: true, nonegate: true, windows: false, flags: "s" });
+    const plain = glob.replace(/[[\]()!+@|"]/g, "\\$&").replace(/\/$/, "/**");
+    return picomatch(plain, { dot: true, noextglob: true, nonegate: true, windows: false, flags: "s", expandRange });
   });
   return (path) => {
     const whole = `${path}/`;
@@ -66,13 +76,22 @@ export function splitRepository(typed: string): { repository?: string; path: str
   return repository === undefined || path === undefined ? { path: typed } : { repository, path };
 }
 
+function isWithinLimits(pattern: string): boolean {
+  const count = (wanted: RegExp, text = pattern): number => text.match(wanted)?.length ?? 0;
+  if (pattern.length > maxPatternLength) return false;
+  const rivals = [count(/\*\*+/g), ...pattern.split("/").map((name) => count(/\*+/g, name))];
+  if (count(/\*+|\{/g) > maxWildcards || Math.max(...rivals) > maxRivalWildcards) return false;
+  // Braces must pair up, and a range in them is of small numbers.
+  return count(/\{/g) === count(/\}/g) && !/\{.*\.\..*\}/.test(pattern.replace(/\{\d{1,3}\.\.\d{1,3}\}/g, ""));
+}
+
 /** Tidies a typed path. Undefined if it leaves the repository, names all of it, or is past the limits. */
 export function cleanPattern(typed: string): string | undefined {
   const slashed = typed.trim().replaceAll("\\", "/");
   const segments = slashed.split("/").filter((segment) => segment !== "" && segment !== ".");
   const leaves = /^(\/|~\/|[a-z]+:\/)/i.test(slashed) || /(^|[/{,])\.\.($|[/},])/.test(slashed);
-  const tooBig = slashed.length > maxPatternLength || (slashed.match(/\*+|\{/g)?.length ?? 0) > maxWildcards;
-  if (leaves || tooBig || segments.length === 0 || segments[0] === ".git" || /\p{Cc}/u.test(slashed)) return undefined;
+  if (leaves || !isWithinLimits(slashed) || segments.length === 0 || segments[0] === ".git" || /\p{Cc}/u.test(slashed))
+    return undefined;
   return segments.join("/") + (slashed.endsWith("/") ? "/" : "");
 }
 

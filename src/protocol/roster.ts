@@ -12,17 +12,21 @@ export function milliseconds(duration: string): number {
 }
 
 function choice<const Words extends readonly [string, ...string[]]>(words: Words) {
-  return z.preprocess((typed) => (typeof typed === "string" ? typed.trim().toLowerCase() : typed), z.enum(words));
+  return z.preprocess(
+    (typed) => (typeof typed === "string" ? typed.normalize("NFKC").trim().toLowerCase() : typed),
+    z.enum(words),
+  );
 }
 
-const durationHelp = "expected a duration of at least 1s, with its unit, such as 90s, 5m or 24h";
+const durationHelp = "expected a duration from 1s to 365d, with its unit, such as 90s, 5m or 24h";
 const duration = z
   .string(durationHelp)
   .regex(/^(\d+(\.\d+)? ?[a-zA-Z]+ ?)+$/, durationHelp)
-  .refine((text) => milliseconds(text) >= 1000, durationHelp);
+  .refine((text) => text.match(/[a-z]+/gi)?.every((unit) => milliseconds(`1${unit}`) > 0), durationHelp)
+  .refine((text) => milliseconds(text) >= 1000 && milliseconds(text) <= milliseconds("365d"), durationHelp);
 
 const repositoryName = z.string().regex(/^[\w.-]+\/[\w.-]+$/, "expected owner/repository");
-const agentReference = z.coerce.string().trim().min(1).max(100);
+const agentReference = z.string().trim().min(1).max(100);
 
 const agentSchema = z.strictObject({
   role: choice(roles),
@@ -38,7 +42,7 @@ const agentSchema = z.strictObject({
 
 export const rosterSchema = z.strictObject({
   version: z.literal(1).default(1),
-  project: z.coerce.string().max(200).optional().describe("Default: the repository's name."),
+  project: z.string().max(200).optional().describe("Default: the repository's name."),
   language: choice(["zh", "en"]).default("zh"),
   agents: z
     .record(z.string(), agentSchema)
@@ -51,7 +55,7 @@ export const rosterSchema = z.strictObject({
     .prefault({}),
   onReject: choice(["previous", "writer"]).default("previous"),
   requireChecks: z.array(z.string().min(1)).default([]).describe("Checks that must be green before D is signed."),
-  forbid: z.array(z.coerce.string().trim().min(1)).max(1000).default([]).describe("Words that outputs may not hold."),
+  forbid: z.array(z.string().trim().min(1)).max(1000).default([]).describe("Words that outputs may not hold."),
   selfSign: z.boolean().default(true).describe("Whether a stage's owner may be its signer."),
   sharedAccounts: choice(["allow", "refuse"]).default("allow"),
   lock: z

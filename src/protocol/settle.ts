@@ -47,16 +47,19 @@ function needsCall(draft: Draft, task: Task, { action, agent }: Turn): boolean {
 
 /** Ends every decision: tasks move on, gates are judged again, and whoever has the turn is called and timed. */
 export async function settle(draft: Draft, also: Task[] = []): Promise<void> {
-  await advance(draft, also);
+  // A new roster may change any task's deadline, whose turn it is, and which pull request may join it.
+  const isNewRoster = draft.events.some(({ type }) => type.startsWith("Roster"));
+  const tasks = isNewRoster ? await draft.find("task", { equal: ["open"] }) : [];
+  await advance(draft, [...also, ...tasks]);
   await rejudge(draft);
   const { roster, fault } = await draft.workspace();
   if (!roster) return;
-  const retimed = draft.events.some(({ type }) => type.startsWith("Roster"));
-  const tasks = retimed ? await draft.find("task", { equal: ["open"] }) : [];
+  const rosterBefore = (isNewRoster && (await draft.stored.get("workspace", ""))?.roster) || roster;
   for (const task of new Map([...tasks, ...draft.changed("task")].map((each) => [each.number, each])).values()) {
     draft.timers.set(`task:${task.number}`, fault ? undefined : earliestDeadline(task, roster));
     const turn = turnOf(task, roster);
-    const passed = turnIdentity(await draft.stored.get("task", task.number), roster) !== turnIdentity(task, roster);
+    const passed =
+      turnIdentity(await draft.stored.get("task", task.number), rosterBefore) !== turnIdentity(task, roster);
     if (passed) draft.turns.set(task.number, turn && needsCall(draft, task, turn) ? turn : undefined);
   }
 }

@@ -46,8 +46,8 @@ export const dispatchWordings: Wordings<
   }),
   "bad-path": ({ path }, { say, code }) => ({
     cause: say(
-      `路径 ${code(path)} 不能用：它越出仓库、涵盖整个仓库，或者太长、通配符太多。`,
-      `The path ${code(path)} leaves the repository, names all of it, or has too many characters or wildcards.`,
+      `路径 ${code(path)} 不能用：它越出仓库、涵盖整个仓库，花括号有误，或者太长、通配符太多。`,
+      `The path ${code(path)} leaves the repository, names all of it, or has faulty braces or too many characters or wildcards.`,
     ),
     step: say(
       `从仓库根目录写起（如 ${code("docs/a.md")}），再派一次单。`,
