@@ -45,6 +45,8 @@ async function hubNamed(store: Store, name: string | undefined): Promise<{ id: n
 
 export function createToken(store: Store, typed: string, repo?: string): Promise<string> {
   return store.transaction(async (inside) => {
+    // Or a token made just as its agent leaves the roster would escape being revoked.
+    await inside.repos.lock((await hubNamed(inside, repo)).id);
     const { id: workspace, roster } = await hubNamed(inside, repo);
     const agent = agentNamed(roster, typed)?.id;
     if (agent === undefined) {

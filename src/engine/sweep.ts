@@ -73,6 +73,7 @@ async function catchUp(runtime: Runtime, repo: RepoRecord): Promise<void> {
     await inbox.addSwept(repo.workspace, [...found, ...(activity?.found ?? [])], now());
     if (tip !== checked) await notes.set(0, `tip:${repo.id}`, tip);
     // Discovery may have lowered the floor meanwhile, and the next sweep must then start from there.
+    await repos.lock(repo.id);
     if ((await repos.get(repo.id))?.floor !== repo.floor) return;
     if (activity) await notes.set(0, `watermark:${repo.id}`, activity.watermark);
     // What was said while there was no roster is never obeyed later.

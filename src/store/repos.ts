@@ -81,6 +81,15 @@ export class Repos {
     await this.db.updateTable("repos").set(change).where("id", "=", id).execute();
   }
 
+  /** Makes other transactions that lock or change this repository wait for this one, as all do on SQLite. */
+  async lock(id: number): Promise<void> {
+    await this.db
+      .updateTable("repos")
+      .set(({ ref }) => ({ floor: ref("floor") }))
+      .where("id", "=", id)
+      .execute();
+  }
+
   /** True for the one caller that finds the sweep due. */
   async claimSweep(id: number, now: number, next: number): Promise<boolean> {
     const due = this.db.updateTable("repos").set({ sweep_at: next }).where("id", "=", id).where("sweep_at", "<=", now);

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { agentNamed, type Roster, sameName } from "../protocol/roster.ts";
+import { Repos } from "./repos.ts";
 import type { Database } from "./schema.ts";
 
 export interface TokenRecord {
@@ -55,6 +56,7 @@ export class Tokens {
 
   /** Revoked rather than suspended: whoever is given the id later must not inherit the token. */
   async revokeDeparted(workspace: number, roster: Roster, now: number): Promise<void> {
+    await new Repos(this.db).lock(workspace);
     for (const { id, agent, revokedAt } of await this.list(workspace)) {
       if (revokedAt === null && !isOnRoster(roster, agent)) await this.revoke(id, now);
     }

@@ -2,7 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { pino } from "pino";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { amongReplicas } from "../../src/engine/replicas.ts";
-import { act, freshDatabase, hub, opened } from "../store/support.ts";
+import { rosterSchema } from "../../src/protocol/roster.ts";
+import { act, freshDatabase, hub, opened, sighting } from "../store/support.ts";
 import { query } from "../support/database.ts";
 import { eventually } from "./processes.ts";
 import { cutLocks, gate } from "./support.ts";
@@ -127,6 +128,25 @@ test("both sides of a deadlock land", async () => {
     });
   await Promise.all([cross(a, 0), cross(b, 1)]);
   expect(await query(url, "select version from views")).toEqual([{ version: 2 }, { version: 2 }]);
+});
+
+test("a token that is made while its agent leaves the roster is revoked too", async () => {
+  const [, a, b] = await replicas(2);
+  await a.store.repos.add(sighting(hub), 0);
+  const [added, mayCommit] = [gate(), gate()];
+  const making = a.store.transaction(async ({ repos, tokens }) => {
+    await repos.lock(hub);
+    await tokens.add(hub, "writer", "secret", 0);
+    added.open();
+    await mayCommit.opened;
+  });
+  await added.opened;
+  const roster = rosterSchema.parse({ agents: { lead: { role: "controller", github: "lead-account" } } });
+  const leaving = b.store.transaction(({ tokens }) => tokens.revokeDeparted(hub, roster, 1));
+  await Promise.race([leaving, sleep(200)]);
+  mayCommit.open();
+  await Promise.all([making, leaving]);
+  expect(await b.store.tokens.live("secret")).toBeUndefined();
 });
 
 test("an announcement is heard once by each replica, also after a reconnect, which wakes all who wait", async () => {
