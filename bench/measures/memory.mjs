@@ -16,7 +16,7 @@ async function populate(rig, workspaces) {
   const tasks = hubs.flatMap((hub) => Array.from({ length: tasksEach }, (_, n) => taskIn(sandbox, hub, `${n}`)));
   for (const { steps } of tasks) steps.shift().act();
   sandbox.setLatency(0);
-  await rig.start();
+  await rig.start({ PAIDAN_SWEEP: "1h" });
   const isDone = async () => {
     sandbox.clearLogs();
     return (await rig.count("terms", { kind: "task", term: "open" })) === tasks.length;

@@ -37,11 +37,12 @@ class Rig {
     Object.assign(this, { sandbox, clock, profile });
   }
 
-  async spawn(script, args = []) {
+  async spawn(script, args = [], settings = {}) {
     const port = await freePort();
     // None of the caller's environment is passed on: it may name a real App or database.
     const env = {
       ...this.sandbox.env,
+      ...settings,
       HOST: "127.0.0.1",
       PORT: `${port}`,
       PAIDAN_DATA: this.folder,
@@ -68,10 +69,10 @@ class Rig {
     return server;
   }
 
-  async start() {
+  async start(settings) {
     this.server = await (this.clock
       ? this.spawn("./stepped-server.mjs", [`${this.clock.time}`])
-      : this.spawn("../../dist/cli/paidan.js", ["serve"]));
+      : this.spawn("../../dist/cli/paidan.js", ["serve"], settings));
     this.store ??= await openStore({ folder: this.folder });
     this.sandbox.webhooks.deliverTo(this.server.url + webhookPath);
     if (this.clock) await this.pass(0);

@@ -18,7 +18,7 @@ export function createHub(sandbox, name, roster) {
 /** Seconds before an act: to answer a call or follow one's own act, to write, and to review. */
 export const paces = {
   quick: { react: 5, work: 30, review: 20 },
-  usual: { react: 5, work: 300, review: 90 },
+  usual: { react: 10, work: 300, review: 90 },
   slow: { react: 240, work: 1200, review: 600 },
 };
 

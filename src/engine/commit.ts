@@ -1,11 +1,13 @@
 import { chain } from "../ledger/chain.ts";
 import type { Draft } from "../protocol/draft.ts";
 import { pullOfTask } from "../protocol/lookups.ts";
+import { isOver } from "../protocol/task.ts";
 import { threadKey } from "../protocol/values.ts";
 import { callSlot } from "../store/clocks.ts";
 import type { InboxItem } from "../store/inbox.ts";
 import type { Restored } from "../store/store.ts";
 import { noticesOf } from "./answers.ts";
+import { cardDelay } from "./card-delay.ts";
 import type { Decision } from "./decision.ts";
 import type { Written } from "./lag.ts";
 import type { Round } from "./round.ts";
@@ -21,8 +23,10 @@ async function viewsOf(draft: Draft): Promise<Decision["views"]> {
   for (const task of [...draft.changed("task"), ...(reworded ? await draft.find("task", { equal: ["open"] }) : [])]) {
     if (task.repo === undefined) continue;
     // The card is the first thing on a new task's thread.
-    show(`card:${task.number}`, (await draft.stored.get("task", task.number))?.repo === undefined ? "call" : "lagging");
-    show(`labels:${task.number}`, "lagging");
+    const isNew = (await draft.stored.get("task", task.number))?.repo === undefined;
+    // A task's last state does not lag, or a long rush would pile up the cards and labels of finished tasks.
+    show(`card:${task.number}`, isNew || isOver(task) ? "call" : "lagging");
+    show(`labels:${task.number}`, isOver(task) ? "call" : "lagging");
     const pull = await pullOfTask(draft, task);
     if (pull?.state === "open") show(`check:${pull.repo}:${pull.head}`, "check");
   }
@@ -64,6 +68,10 @@ export async function commit(round: Round, decision: Decision, item?: InboxItem)
   ) {
     views.push({ key: "records", urgency: "lagging" });
   }
+  const delays = new Map<string, number>();
+  for (const { number } of runtime.github.budget.pacing ? draft.changed("task") : []) {
+    delays.set(`card:${number}`, await cardDelay(draft, number));
+  }
   const writes: Written[] = intents.map(({ key }) => ({ key }));
   await runtime.store.transaction(async (store) => {
     if (item) await store.inbox.finish(item, decision.outcome);
@@ -79,7 +87,8 @@ export async function commit(round: Round, decision: Decision, item?: InboxItem)
     for (const intent of intents) await store.outbox.add(workspace, { unsure, ...intent }, now);
     for (const { key, urgency, afresh } of views) {
       if (afresh) await store.views.forget(workspace, key);
-      writes.push({ key, version: await store.views.markDirty(workspace, key, urgency, now) });
+      const version = await store.views.markDirty(workspace, key, urgency, now + (delays.get(key) ?? 0));
+      writes.push({ key, version });
     }
   });
   if (item) runtime.lag.decided(workspace, item.receivedAt, runtime.now(), writes);

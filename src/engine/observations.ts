@@ -89,7 +89,12 @@ export async function apply(round: Round, decision: Decision, item: InboxItem<Si
     }
     case "pull": {
       const push = signal.push && { ...signal.push, at: item.at, seenAt: item.receivedAt };
-      await observePull(draft, { repo, number: signal.number }, { push });
+      const thread = { repo, number: signal.number };
+      if (push?.base !== undefined && (await draft.get("pull", threadKey(thread)))?.head !== push.head) {
+        // Begun beside the read of the pull request. It is used, and its failure met, only if that read asks for the same.
+        draft.facts.change(repo, { base: push.base, head: push.head }).catch(() => {});
+      }
+      await observePull(draft, thread, { push });
       break;
     }
     case "branch":

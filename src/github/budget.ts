@@ -1,19 +1,22 @@
 import { Postponed } from "./trouble.ts";
 
-/** Withdrawing a pass goes first, then checks, then calls to act. Cards, labels and records lag. */
-export type Priority = "withdrawal" | "check" | "call" | "lagging";
+/** Withdrawing a pass goes first, then checks, then calls to act. Cards, labels and records lag, until overdue. */
+export type Priority = "withdrawal" | "check" | "overdue" | "call" | "lagging";
 
 // GitHub allows 80 writes a minute and 500 an hour. Each priority stops short of the one above, leaving it the rest.
-const ceilings: Record<Priority, { minute: number; hour: number }> = {
+// Past its `burst`, it keeps to an even pace: an hour's writes spent in ten minutes would leave fifty with none.
+const ceilings: Record<Priority, { minute: number; hour: number; burst?: number }> = {
   withdrawal: { minute: 80, hour: 500 },
   check: { minute: 76, hour: 490 },
-  call: { minute: 66, hour: 400 },
-  lagging: { minute: 56, hour: 340 },
+  overdue: { minute: 66, hour: 400 },
+  call: { minute: 66, hour: 400, burst: 260 },
+  lagging: { minute: 56, hour: 340, burst: 200 },
 };
 export const writesPerHour = ceilings.withdrawal.hour;
 
 // A write is counted before it is sent, and by another clock than GitHub's.
 const marginMs = 3000;
+const paceMs = 5 * 60_000;
 
 export interface BudgetLog {
   take(
@@ -36,13 +39,17 @@ export class Budget {
 
   async spend(installation: number, priority: Priority): Promise<void> {
     if (!this.pacing) return;
-    const { minute, hour } = ceilings[priority];
+    const { minute, hour, burst } = ceilings[priority];
     const allowances = [
       { windowMs: 60_000 + marginMs, writes: minute },
       { windowMs: 3600_000 + marginMs, writes: hour },
     ];
+    if (burst !== undefined && (await this.usedThisHour(installation)) >= burst) {
+      allowances.push({ windowMs: paceMs, writes: Math.floor((hour * paceMs) / 3600_000) - 1 });
+    }
     const freeAt = await this.log.take(installation, allowances, this.now());
-    if (freeAt !== undefined) throw new Postponed("The write budget is spent.", freeAt);
+    // What waits may be overdue before then, so it asks again.
+    if (freeAt !== undefined) throw new Postponed("The write budget is spent.", Math.min(freeAt, this.now() + paceMs));
   }
 
   /** How much of the hour's allowance for lagging writes is gone, from 0 to 1. */

@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { genesis, type LedgerHead } from "../ledger/chain.ts";
 import { isSegmentPath, readLines } from "../ledger/segments.ts";
+import type { Priority } from "./budget.ts";
 import type { RepoClient } from "./client.ts";
 import { Blocked, hasStatus, httpFailure, ifPresent } from "./trouble.ts";
 
@@ -78,12 +79,16 @@ export async function listBotFiles(repo: RepoClient, { root }: Tip): Promise<Map
   return new Map(files.map(([path, { sha }]) => [`${botFolder}/${path}`, sha]));
 }
 
-async function sourceOf(repo: RepoClient, edit: Edit): Promise<{ sha: string | null } | { content: string }> {
+async function sourceOf(
+  repo: RepoClient,
+  edit: Edit,
+  priority: Priority,
+): Promise<{ sha: string | null } | { content: string }> {
   if ("blob" in edit) return { sha: edit.blob };
   blobs.set(blobHash(edit.content), edit.content);
   if (isUtf8(edit.content)) return { content: edit.content.toString() };
   const blob = { content: edit.content.toString("base64"), encoding: "base64" };
-  return { sha: (await repo.write("lagging", (rest, where) => rest.git.createBlob({ ...where, ...blob }))).sha };
+  return { sha: (await repo.write(priority, (rest, where) => rest.git.createBlob({ ...where, ...blob }))).sha };
 }
 
 /** The branch moved on while the commit was being made. */
@@ -94,7 +99,7 @@ export class Protected extends Blocked {}
 
 async function moveBranch(repo: RepoClient, { branch, commit }: Tip, sha: string): Promise<void> {
   try {
-    await repo.write("lagging", (rest, where) =>
+    await repo.write("overdue", (rest, where) =>
       commit === undefined
         ? rest.git.createRef({ ...where, ref: `refs/heads/${branch}`, sha })
         : rest.git.updateRef({ ...where, ref: `heads/${branch}`, sha, force: false }),
@@ -114,18 +119,25 @@ async function moveBranch(repo: RepoClient, { branch, commit }: Tip, sha: string
 }
 
 /** One commit on top of `tip`, or the first of a new branch. It lands whole or not at all. */
-export async function commitEdits(repo: RepoClient, tip: Tip, edits: Map<string, Edit>, message: string): Promise<Tip> {
+export async function commitEdits(
+  repo: RepoClient,
+  tip: Tip,
+  edits: Map<string, Edit>,
+  message: string,
+  priority: Priority = "lagging",
+): Promise<Tip> {
   const items = await Promise.all(
     [...edits].map(async ([path, edit]) => {
       const mode = "content" in edit && edit.executable ? ("100755" as const) : ("100644" as const);
-      return { path, mode, type: "blob" as const, ...(await sourceOf(repo, edit)) };
+      return { path, mode, type: "blob" as const, ...(await sourceOf(repo, edit, priority)) };
     }),
   );
-  const tree = await repo.write("lagging", (rest, where) =>
+  const tree = await repo.write(priority, (rest, where) =>
     rest.git.createTree({ ...where, base_tree: tip.tree, tree: items }),
   );
   const parents = tip.commit === undefined ? [] : [tip.commit];
-  const { sha } = await repo.write("lagging", (rest, where) =>
+  // A commit that is begun is finished, or the writes so far would be wasted.
+  const { sha } = await repo.write("overdue", (rest, where) =>
     rest.git.createCommit({ ...where, message, tree: tree.sha, parents }),
   );
   const snapshot = { tree: tree.sha, root: itemsOf(tree) };

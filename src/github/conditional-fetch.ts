@@ -1,17 +1,15 @@
-import { promisify } from "node:util";
-import { deflate, inflate } from "node:zlib";
+import { deflateSync, inflateSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
 
 interface Remembered {
   etag: string;
   headers: [string, string][];
-  body: Buffer;
+  body: Uint8Array;
 }
 
 const cacheBytes = 32 * 1024 * 1024;
 // GitHub gives up on a request after ten seconds. A write must be over before another replica may take over.
 const timeoutMs = { read: 30_000, write: 15_000 };
-const [pack, unpack] = [promisify(deflate), promisify(inflate)];
 // What is addressed by hash never changes, and is cached in its parsed form.
 const immutable = /\/(git\/(blobs|trees|commits)|compare)\//;
 
@@ -32,12 +30,13 @@ export function conditionalFetch(stopped: AbortSignal): (url: string, init: Requ
     const known = cache.get(key);
     if (known) headers.set("if-none-match", known.etag);
     const response = await fetch(url, { ...init, headers, signal });
-    if (known && response.status === 304) return new Response(await unpack(known.body), { headers: known.headers });
+    if (known && response.status === 304) return new Response(inflateSync(known.body), { headers: known.headers });
     const etag = response.headers.get("etag");
     if (response.status !== 200 || !etag) return response;
     const body = Buffer.from(await response.arrayBuffer());
     const kept = [...response.headers].filter(([name]) => name === "content-type" || name === "link");
-    cache.set(key, { etag, headers: kept, body: Buffer.from(await pack(body)) });
+    // A copy of its own: zlib's result, like any small Buffer, keeps a much larger block alive.
+    cache.set(key, { etag, headers: kept, body: new Uint8Array(deflateSync(body, { level: 1 })) });
     return new Response(body, { headers: response.headers });
   };
 }

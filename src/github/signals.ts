@@ -34,7 +34,7 @@ export type Signal =
   | (Place & { kind: "issue-news"; sender: Account; news: IssueNews })
   /** A webhook about a label or a closing has no id, so it only prompts a read of the thread's events. */
   | (Place & { kind: "look"; always: boolean })
-  | { kind: "pull"; number: number; push?: { head: string; by?: Account } }
+  | { kind: "pull"; number: number; push?: { head: string; base?: string; by?: Account } }
   /** The default branch may have moved. `own` is the bot's push of its records. */
   | { kind: "branch"; by?: Account; own?: { before: string; after: string } }
   | { kind: "push"; sender: Account; branch: string }

@@ -94,7 +94,10 @@ async function fromPull({ repo, action = "", sender, payload }: Delivery): Promi
     return [news(repo.id, at, { kind: "look", number, isPull: true, title: "", always: true }, undefined, ranks.lock)];
   }
   if (!pullActions.includes(action)) return [];
-  const push = action === "synchronize" || action === "opened" ? { head: pull.head.sha, by: sender } : undefined;
+  const push =
+    action === "synchronize" || action === "opened"
+      ? { head: pull.head.sha, base: pull.base.ref, by: sender }
+      : undefined;
   return [news(repo.id, at, { kind: "pull", number, push }, undefined, ranks.fact)];
 }
 

@@ -3,6 +3,7 @@ import type { GitHub } from "../github/client.ts";
 import { enforcementOf } from "../github/queries.ts";
 import { ifPresent } from "../github/trouble.ts";
 import { pullOfTask } from "../protocol/lookups.ts";
+import { isOver } from "../protocol/task.ts";
 import { renderCard } from "../render/card.ts";
 import type { View } from "../store/views.ts";
 import type { PublishContext } from "./context.ts";
@@ -47,11 +48,12 @@ export async function publishCard(context: PublishContext, view: View<ShownCard>
     view.sending !== undefined || (!view.shown && (await store.notes.get(context.workspace, "restored")));
   const comment_id = mayExist ? await findComment(client, issue_number, id) : view.shown?.comment;
   const begin = (): Promise<void> => store.views.begin(view, id);
+  const priority = isOver(task) ? "call" : "lagging";
   const updated =
     comment_id === undefined
       ? undefined
       : await ifPresent(
-          client.write("lagging", (rest, where) => rest.issues.updateComment({ ...where, comment_id, body }), begin),
+          client.write(priority, (rest, where) => rest.issues.updateComment({ ...where, comment_id, body }), begin),
         );
   const card =
     updated ??

@@ -78,7 +78,8 @@ async function write(
     shown?.state === "in_progress"
       ? await ifPresent(
           client.write(
-            priority,
+            // New words on a run that stays in progress open and shut nothing, so they leave the gates' reserve alone.
+            conclusion === undefined ? "lagging" : priority,
             (rest, where) => rest.checks.update({ ...where, check_run_id: shown.run, ...content }),
             begin,
           ),

@@ -1,6 +1,6 @@
 import { ifPresent } from "../github/trouble.ts";
 import { stageNames } from "../protocol/stages.ts";
-import type { Task } from "../protocol/task.ts";
+import { isOver, type Task } from "../protocol/task.ts";
 import type { View } from "../store/views.ts";
 import type { PublishContext } from "./context.ts";
 
@@ -19,17 +19,18 @@ export async function publishLabels(context: PublishContext, view: View<string[]
   const client = await context.repo(context.workspace);
   const wanted = labelsOf(task);
   const begin = (): Promise<void> => context.store.views.begin(view, "labels");
+  const priority = isOver(task) ? "call" : "lagging";
   let present = view.sending === undefined ? (view.shown ?? []) : [];
   const labels = wanted.filter((label) => !present.includes(label));
   if (labels.length > 0) {
     const all = await ifPresent(
-      client.write("lagging", (rest, where) => rest.issues.addLabels({ ...where, issue_number, labels }), begin),
+      client.write(priority, (rest, where) => rest.issues.addLabels({ ...where, issue_number, labels }), begin),
     );
     present = all?.map(({ name }) => name) ?? [];
   }
   for (const name of present.filter((label) => passing.includes(label) && !wanted.includes(label))) {
     await ifPresent(
-      client.write("lagging", (rest, where) => rest.issues.removeLabel({ ...where, issue_number, name }), begin),
+      client.write(priority, (rest, where) => rest.issues.removeLabel({ ...where, issue_number, name }), begin),
     );
   }
   return wanted;

@@ -28,6 +28,11 @@ export class Views {
   async markDirty(workspace: number, key: string, urgency: Urgency, now: number): Promise<number> {
     const lane = key === "records" || key === "lessons" ? "records" : "publish";
     const rank = urgencies.indexOf(urgency);
+    const rested = sql<number>`case when views.not_before > excluded.due_at then views.not_before else excluded.due_at end`;
+    // A card that was left to wait comes forward for an act that needs its answer.
+    const lagging = key.startsWith("card:")
+      ? sql<number>`case when views.due_at < ${rested} then views.due_at else ${rested} end`
+      : sql<number>`coalesce(views.due_at, ${rested})`;
     const { version } = await this.db
       .insertInto("views")
       .values({ workspace, key, lane, urgency: rank, version: 1, due_at: now, not_before: 0, attempts: 0, parked: 0 })
@@ -37,10 +42,7 @@ export class Views {
           parked: 0,
           urgency: sql`case when views.due_at is not null and views.urgency < excluded.urgency then views.urgency else excluded.urgency end`,
           // Only what lags waits for its spacing; anything more urgent is looked at now.
-          due_at:
-            urgency === "lagging"
-              ? sql`coalesce(views.due_at, case when views.not_before > excluded.due_at then views.not_before else excluded.due_at end)`
-              : now,
+          due_at: urgency === "lagging" ? lagging : now,
         }),
       )
       .returning("version")

@@ -20,6 +20,8 @@ export interface Book<Carried> {
 
 const triesAtOnce = 3;
 const busyBranchMs = 2000;
+// The records are what a lost database is rebuilt from, so they give way to other writes for only so long.
+const overdueMs = 10 * 60_000;
 // Asking protection again costs three writes.
 const askAgainMs = 30 * 60_000;
 
@@ -55,7 +57,9 @@ async function commitOnce<Carried>(
   const plan = new Plan(context, repo, view, cursor, tip, await sourceOf(book, cursor, tip));
   await plan.survey();
   const message = await book.draw(plan);
-  const landed = plan.edits.size === 0 ? tip : await commitEdits(repo, tip, plan.edits, message);
+  const [oldest] = await context.store.ledger.after(context.workspace, cursor?.seq ?? 0, 1);
+  const priority = oldest && context.now() - oldest.event.at >= overdueMs ? "overdue" : "lagging";
+  const landed = plan.edits.size === 0 ? tip : await commitEdits(repo, tip, plan.edits, message, priority);
   const next = { ...plan.next, folder: landed.root.get(botFolder)?.sha, refused };
   plan.setNote("cursor", next);
   await context.store.transaction(async (store) => {

@@ -1,0 +1,20 @@
+import type { Draft } from "../protocol/draft.ts";
+import { pullOfTask } from "../protocol/lookups.ts";
+
+const routine = ["PullJoined", "HandedIn", "Signed", "Locked", "StageCompleted", "AttemptStarted"];
+const behindCallMs = 120_000;
+// Long enough for the lock that follows a signature, or the hand-in that follows a pull request.
+const behindCheckMs = 15_000;
+
+/**
+ * How long a task's card may wait, so as to share a write with the next act. It waits only through a task's routine
+ * steps, which a call or the check shows at once.
+ */
+export async function cardDelay(draft: Draft, number: number): Promise<number> {
+  const events = draft.events.filter((event) => "task" in event && event.task === number);
+  const task = await draft.get("task", number);
+  if (!task || events.length === 0 || !events.every(({ type }) => routine.includes(type))) return 0;
+  const pull = await pullOfTask(draft, task);
+  if (pull?.verdict === undefined || pull.verdict.conclusion === "failure") return 0;
+  return draft.turns.get(number) ? behindCallMs : behindCheckMs;
+}
