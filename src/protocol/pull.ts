@@ -16,6 +16,7 @@ export interface PullSnapshot extends Thread {
   state: "open" | "closed" | "merged";
   draft: boolean;
   head: string;
+  /** A digest of the head branch's name. */
   branch: string;
   base: string;
   baseCommit: string;

@@ -74,11 +74,11 @@ test("/status answers on a task, on a pull request with none, and on an empty is
 
   hub.requireCheck("paidan", { pinned: false });
   await team.pass(61_000);
-  await team.sweep();
-  expect(team.card(issue)).toContain("does not stop a merge");
+  await team.writer.comment(pull, "/sign");
+  expect(team.card(issue)).toMatch(/handed in.*does not stop a merge/s);
   hub.requireCheck("paidan");
   await team.pass(61_000);
-  await team.writer.comment(pull, "/sign");
+  await team.checker.approve(pull);
   expect(team.card(issue)).not.toContain("does not stop a merge");
 });
 
@@ -173,4 +173,20 @@ test("evidence is checked at a hand-in, and a stage block, /fail and /lesson rea
   await team.reach(task, "done");
   expect(team.failures()).toHaveLength(2);
   expect(memory.read("LESSONS.md")).toMatch(/先数字数/);
+});
+
+test("once a stranger has been answered, its commands and reviews spend no quota", async () => {
+  const team = await startTeam();
+  const { issue, pull } = await team.begin();
+  await team.stranger.comment(pull, "/status");
+  const stranger = team.sandbox.user("stranger-account");
+  const calls = await team.callsFor(async () => {
+    for (const text of ["/sign", "/lock", "/reject no", "/fail other x", "/sign what", dispatchText()])
+      await team.stranger.comment(pull, text);
+    stranger.approve(pull);
+    await team.settle();
+  });
+  expect(calls.filter(({ method }) => method !== "GET")).toEqual([]);
+  expect(calls.filter(({ status }) => status !== 304)).toEqual([]);
+  expect((await team.task(issue)).attempts).toBe(1);
 });

@@ -77,3 +77,18 @@ test("a comparison that GitHub can't make fails the gate, until it can", async (
   await team.sweep();
   expect(team.gate(pull)).toBe("success");
 });
+
+test("when the hour's budget for calls is spent, checks are still written and nobody's clock runs", async () => {
+  const team = await startTeam({ env: { PAIDAN_PACING: "on" } });
+  const { hub } = team;
+  for (let write = 0; write < 400; write++)
+    await team.store.writes.take(hub.installation.id, [{ windowMs: 3600_000, writes: 500 }], team.clock.time - 120_000);
+  const issue = await team.lead.openIssue(hub, { title: "第一章", body: dispatchText() });
+  await team.deputy.push(hub, "notes", { "notes.md": "x" });
+  expect(team.gate(await team.deputy.openPull(hub, { head: "notes" }))).toBe("success");
+  await team.pass(50 * 60_000);
+  expect(team.said(issue)).toEqual([]);
+  await team.pass(10 * 60_000);
+  expect(team.replies(issue)).toEqual([expect.stringContaining("must acknowledge")]);
+  expect(team.failures()).toEqual([]);
+});
