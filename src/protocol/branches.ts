@@ -13,10 +13,13 @@ export interface Push {
   files: Files;
   commits: string[];
   by?: Account;
+  /** The tip that was last checked is no ancestor of this one. Default: the branch only moved back. */
+  rewritten?: boolean;
 }
 
 /** Records direct pushes to held files, and returns the tasks whose inputs the push may have confirmed. */
-export async function observeBranch(draft: Draft, { repo, tip, files, commits, by }: Push): Promise<Task[]> {
+export async function observeBranch(draft: Draft, push: Push): Promise<Task[]> {
+  const { repo, tip, files, commits, by, rewritten = files.length > 0 && commits.length === 0 } = push;
   const paths = new Set(files.map(([path]) => path));
   const holders = paths.size > 0 ? await tasksOver(draft, repo, [...paths]) : [];
   if (holders.length > 0) {
@@ -49,7 +52,9 @@ export async function observeBranch(draft: Draft, { repo, tip, files, commits, b
   }
   const unseen = landed.filter(({ commit }) => !commits.includes(commit));
   draft.put({ kind: "branch", key: `${repo}`, document: { tip, landed: unseen } });
-  await followBase(draft, repo, commits);
+  // A pull request that was built on commits which the branch has dropped would now bring them back.
+  if (rewritten) for (const pull of await openPulls(draft, repo)) await observePull(draft, pull, { baseMoved: true });
+  else await followBase(draft, repo, commits);
   return holders;
 }
 

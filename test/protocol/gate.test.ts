@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { observeMergeGroup } from "../../src/protocol/branches.ts";
+import { observeBranch, observeMergeGroup } from "../../src/protocol/branches.ts";
 import { rosterPath } from "../../src/protocol/roster.ts";
 import { worstOf } from "../../src/protocol/verdict.ts";
 import { at, atWork, order, plan, runTo } from "./histories.ts";
@@ -48,6 +48,19 @@ describe("with a task", () => {
     expect(world.gate()).toBe("in_progress");
   });
 
+  test("a commit that the base has dropped is part of the change again", async () => {
+    const world = await at("done");
+    const { tips } = world.repos[hub.id];
+    const clean = tips.get("main");
+    await world.pushToMain("lead", { "mistake.md": "x" });
+    await world.rebase();
+    tips.set("main", clean);
+    await world.observe((draft) =>
+      observeBranch(draft, { repo: hub.id, tip: clean, files: [["mistake.md", null]], commits: [] }),
+    );
+    expect(world.gate()).toBe("locked-file-changed mistake.md");
+  });
+
   test("not even commit covers the roster or the ledger", async () => {
     const world = await atWork({
       orders: order("writer", "commit"),
@@ -90,6 +103,14 @@ describe("with a task", () => {
 });
 
 describe("with no task", () => {
+  test("a pass is withdrawn when its repository leaves the workspace", async () => {
+    const world = await World.create();
+    await world.open("deputy", { "x.md": "x" }, { ...alone, repo: novel.id });
+    expect(world.gate()).toBe("success");
+    await world.emit({ type: "RepositoriesLinked", hub, content: [] });
+    expect(world.gate()).toBe("unlinked-repository");
+  });
+
   test.each([
     ["writer", "allow", "no-task"],
     ["checker", "allow", "no-task"],
