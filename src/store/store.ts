@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { LedgerEntry } from "../ledger/chain.ts";
-import { MemoryState } from "../protocol/state.ts";
+import { type Entry, evolve, MemoryState } from "../protocol/state.ts";
 import { isOver } from "../protocol/task.ts";
 import { secondOf } from "../protocol/values.ts";
 import { Backlog } from "./backlog.ts";
@@ -68,14 +68,19 @@ export class Store {
    */
   async restore(workspace: number, entries: LedgerEntry[], now: number): Promise<void> {
     const replayed = new MemoryState();
-    for (const { event } of entries) await replayed.apply(event);
+    const changedAt = new WeakMap<Entry, number>();
+    for (const { event } of entries) {
+      const entry = await evolve(replayed, event);
+      replayed.put(entry);
+      changedAt.set(entry, event.at);
+    }
     const { content = [] } = (await replayed.get("workspace", "")) ?? {};
     const floor = secondOf(entries.reduce((latest, { event }) => Math.max(latest, event.at), 0)) * 1000;
     await this.transaction(async (store) => {
       const { seq } = await store.ledger.head(workspace);
       await store.ledger.append(workspace, entries.slice(seq));
       for (const entry of replayed.entries()) {
-        await store.state(workspace).save(entry, entry.kind === "failure" ? entry.document.at : now);
+        await store.state(workspace).save(entry, changedAt.get(entry) ?? now);
         if (entry.kind === "session" && entry.document.status === "open")
           await store.clocks.setTimer(workspace, `session:${entry.key}`, now);
         if (entry.kind !== "task" || isOver(entry.document)) continue;
