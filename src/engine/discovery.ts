@@ -3,6 +3,7 @@ import { news, ranks } from "../github/signals.ts";
 import { ifPresent, retryAfter } from "../github/trouble.ts";
 import { secondOf } from "../protocol/values.ts";
 import type { RepoRecord } from "../store/repos.ts";
+import { setAside } from "./reach.ts";
 import type { Runtime } from "./runtime.ts";
 
 const perPage = 100;
@@ -27,6 +28,7 @@ export async function noteRepo(
   )
     return known;
   if (known && known.name !== name) await store.repos.rename(known, name);
+  if (known?.active && !active) await setAside(runtime, known);
   await store.repos.update(id, {
     installation,
     default_branch: defaultBranch,
@@ -111,6 +113,8 @@ export async function discover(runtime: Runtime): Promise<void> {
       for (const repo of before) if (repo.installation === installation.id) reachable.add(repo.id);
     }
   }
-  for (const repo of before)
-    if (repo.active && !reachable.has(repo.id)) await store.repos.update(repo.id, { active: 0 });
+  // Hubs first, so that one that is gone too is not written to about its content repositories.
+  const lost = before.filter(({ id, active }) => active && !reachable.has(id));
+  const isHub = ({ id, workspace }: RepoRecord): number => Number(id === workspace);
+  for (const repo of lost.sort((a, b) => isHub(b) - isHub(a))) await setAside(runtime, repo);
 }

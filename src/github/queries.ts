@@ -15,7 +15,7 @@ export async function readPull(client: RepoClient, pull_number: number): Promise
 
 export async function readOpenPulls(client: RepoClient): Promise<PullSnapshot[]> {
   const pulls = await client.list((rest, page) => rest.pulls.list({ ...page, state: "open" }));
-  return pulls.map((pull) => snapshotOf(client.address.id, pullSchema.parse(pull)));
+  return Promise.all(pulls.map((pull) => snapshotOf(client.address.id, pullSchema.parse(pull))));
 }
 
 export async function isMaintainer(client: RepoClient, { login: username, id }: Account): Promise<boolean> {

@@ -84,7 +84,7 @@ export function branchDigest(name: string): string {
   return createHash("sha256").update(name).digest("hex").slice(0, 32);
 }
 
-export function snapshotOf(repo: number, pull: PullData): PullSnapshot {
+export async function snapshotOf(repo: number, pull: PullData): Promise<PullSnapshot> {
   const { merged_at: mergedAt, merged_by: by } = pull;
   return {
     repo,
@@ -94,7 +94,8 @@ export function snapshotOf(repo: number, pull: PullData): PullSnapshot {
     draft: pull.draft,
     head: pull.head.sha,
     branch: branchDigest(pull.head.ref),
-    base: pull.base.ref,
+    // A branch whose name holds a secret can't be found by what is kept of it, so its gate fails.
+    base: await redact(pull.base.ref),
     baseCommit: pull.base.sha,
     references: taskReferences(pull.body),
     updatedAt: pull.updated_at,

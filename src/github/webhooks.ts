@@ -105,7 +105,7 @@ async function fromReview({ repo, action, payload, now }: Delivery): Promise<New
   const { pull_request: pull, review } = schemas.pull_request_review.parse(payload);
   if (action !== "submitted" && action !== "dismissed") return [];
   const state = action === "dismissed" ? action : review.state;
-  return reviewNews(repo.id, pull.number, { ...review, state }, snapshotOf(repo.id, pull), now);
+  return reviewNews(repo.id, pull.number, { ...review, state }, await snapshotOf(repo.id, pull), now);
 }
 
 function fromPush({ repo, sender, payload, now }: Delivery, isOwn: boolean): News[] {

@@ -9,7 +9,7 @@ import { failureWords } from "./failures.ts";
 import { nextCommand, turnSentence } from "./next.ts";
 import { markdownPen, type Pen } from "./pen.ts";
 import { faultSentence, reasonList } from "./reasons.ts";
-import { joiningLine } from "./stalls.ts";
+import { cancelCommand, joiningLine } from "./stalls.ts";
 import { actorText } from "./task-facts.ts";
 import { blankDispatch, dispatchTemplate } from "./template.ts";
 import { clipBytes, code, comment, fenced, mention, plain, sayIn, table } from "./text.ts";
@@ -73,6 +73,23 @@ export function renderAlert({ failure }: Extract<Notice, { kind: "alert" }>, sce
     `${reason} → ${remedy}`,
     say("**下一步**：", "**Next:** ") + next,
     turn && fenced(nextCommand(scene, turn)),
+  );
+}
+
+export function renderOutOfReach(repository: string, scene: Scene): string {
+  const pen = markdownPen(scene.workspace);
+  const { say, code } = pen;
+  return comment(
+    mention(controllerIn(scene)?.login) +
+      say(
+        `本任务无法继续：${code(repository)} 已归档，或 App 已无法访问它。`,
+        `This task can't move: ${code(repository)} is archived, or the App can no longer reach it.`,
+      ),
+    say(
+      "**下一步**：取消归档或重新安装 App，任务会自动继续。不再需要就取消：",
+      "**Next:** Unarchive it or install the App there again, and the task goes on by itself. Or cancel it:",
+    ),
+    fenced(cancelCommand(scene, pen)),
   );
 }
 

@@ -74,6 +74,7 @@ test.for(["archived", "removed from the App"])(
     await team.settle();
     await team.stop();
     await team.start();
+    expect(team.replies(away.issue).filter((reply) => /^@lead-account .*can't move/.test(reply))).toHaveLength(1);
 
     await owner.push(hub, "main", { [path]: listing.replace("checker[bot]", "auditor") }, { bypass: true });
     const { issue, pull } = await team.begin();

@@ -12,6 +12,7 @@ const places = [
   "edit",
   "commit",
   "branch",
+  "base",
   "file",
   "output",
   "roster",
@@ -35,6 +36,11 @@ test("a secret reaches no comment, check, record, log or database file, wherever
   const push = (files, options) => writer.push(hub, branch, files, { message: "写", ...options });
   await push({ "chapters/01.md": "初稿" }, { from: "main", force: true });
   expect(team.gate(pull)).toBe("in_progress");
+
+  await writer.push(hub, secret.base, { "notes.md": "x" });
+  await writer.editPull(pull, { base: secret.base });
+  expect(team.reasons(pull)).toEqual(["facts-unreadable"]);
+  await writer.editPull(pull, { base: "main" });
 
   await push({ [`${secret.file}.txt`]: "x" });
   expect(team.reasons(pull)).toEqual(["outside-outputs"]);
