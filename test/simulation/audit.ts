@@ -40,6 +40,13 @@ export function auditNothingDoubled({ sandbox, hub }) {
   }
 }
 
+export function auditTimeouts({ crews }) {
+  for (const { issue, ignoredCalls } of crews) {
+    const repeats = issue?.comments.filter(({ body }) => /this is a retry|take over as the backup/.test(body)) ?? [];
+    expect(repeats.length, "an agent was timed out wrongly").toBeLessThanOrEqual(ignoredCalls);
+  }
+}
+
 async function auditAnswers({ sandbox, store }, crew, entries) {
   const causes = new Set(entries.map(({ cause }) => cause));
   const replies = [crew.issue, crew.pull].flatMap(({ comments }) => comments).filter((c) => c.author === sandbox.bot);
@@ -103,6 +110,8 @@ export async function auditEnd(world) {
   expect(await store.backlog.parked(), "parked work").toEqual([]);
   auditNothingDoubled(world);
   await auditViews(world);
+  const opened = hub.issues.filter(({ author }) => author === sandbox.bot).map(({ title }) => title);
+  expect(opened, "the issues that the bot opened").toEqual(["bifrostPlot"]);
 
   const segments = hub
     .paths()

@@ -1,7 +1,11 @@
-import { sql } from "kysely";
+import { DefaultQueryExecutor, sql } from "kysely";
 import { pino } from "pino";
+import { onTestFinished } from "vitest";
 import { startService } from "../../src/cli/service.ts";
 import { readSettings } from "../../src/cli/settings.ts";
+import { Outbox } from "../../src/store/outbox.ts";
+import { Store } from "../../src/store/store.ts";
+import { Views } from "../../src/store/views.ts";
 
 const steps = [
   "the inbox write",
@@ -24,10 +28,21 @@ const writeSteps = {
   "git/update-ref": "the records' write",
 };
 
-/** Replaces a method of one object. The wrapper is given a call of the original, and the arguments. */
+/** The wrapper is given a call of the original, which may be handed other arguments, and then the arguments. */
+function wrap(object, name, wrapper) {
+  const original = object[name];
+  object[name] = function (...args) {
+    return wrapper((...others) => original.apply(this, others.length > 0 ? others : args), ...args);
+  };
+}
+
+/** Wraps a method of an object or a prototype until the test ends. */
 export function around(object, name, wrapper) {
-  const original = object[name].bind(object);
-  object[name] = (...args) => wrapper(() => original(...args), ...args);
+  const original = object[name];
+  wrap(object, name, wrapper);
+  onTestFinished(() => {
+    object[name] = original;
+  });
 }
 
 /** The real server, which can be killed at a chosen step. From then on nothing reaches the database or GitHub. */
@@ -39,9 +54,10 @@ export class Bot {
   /** What it logged while it was alive. */
   log = [];
 
-  /** `kills` are made in turn, each after its point has been passed `skip` times. `alter` is shown each new server. */
-  constructor({ sandbox, env, clock, kills, alter }) {
-    Object.assign(this, { sandbox, env, clock, kills, alter });
+  /** `kills` are made in turn, each after its point has been passed `skip` times, and each lasts `downMs`. */
+  constructor({ sandbox, env, clock, kills }) {
+    Object.assign(this, { sandbox, env, clock, kills });
+    this.#wireStore();
     sandbox.intercept((call) => this.#cutOff(call));
   }
 
@@ -55,14 +71,12 @@ export class Bot {
   }
 
   async start() {
+    this.dead = false;
     const write = (line) => this.dead || this.log.push({ ...JSON.parse(line), time: this.clock.time });
     const options = { now: () => this.clock.time, log: pino({ level: "info" }, { write }), ticking: false };
     this.service = await startService(readSettings(this.env, { poll: false }), options);
     // No power is lost here, so waiting for the disk would only take time.
     if (this.store.engine === "sqlite") await sql`pragma synchronous = off`.execute(this.store.db);
-    this.#wire(this.store);
-    this.alter?.(this.service);
-    this.dead = false;
     this.sandbox.webhooks.deliverTo(`${this.service.url}/api/github/webhooks`);
   }
 
@@ -94,8 +108,10 @@ export class Bot {
 
   #die() {
     if (this.dead) return;
-    this.killedAt.push(this.kills.shift().point);
-    this.log.push({ time: this.clock.time, msg: `Killed ${this.killedAt.at(-1)}` });
+    const { point, downMs } = this.kills.shift();
+    this.downMs = downMs;
+    this.killedAt.push(point);
+    this.log.push({ time: this.clock.time, msg: `Killed ${point}` });
     this.dead = true;
   }
 
@@ -111,14 +127,14 @@ export class Bot {
     return this.#strikes(`after ${step}`) ? { when: "after", run: () => this.#die(), drop: true } : undefined;
   }
 
-  #wire(store) {
-    const executor = store.db.getExecutor();
-    const provide = executor.provideConnection.bind(executor);
-    executor.provideConnection = (use) =>
-      provide((connection) => {
+  /** By their prototypes, since each lane on PostgreSQL has a store of its own. */
+  #wireStore() {
+    around(DefaultQueryExecutor.prototype, "provideConnection", (proceed, use) =>
+      proceed((connection) => {
         this.#pass("a query");
         return use(connection);
-      });
+      }),
+    );
 
     const watch = (object, name, step) =>
       around(object, name, async (proceed) => {
@@ -127,30 +143,29 @@ export class Bot {
         this.#pass(`after ${step}`);
         return result;
       });
-    watch(store.outbox, "begin", "a comment's sending mark");
-    watch(store.outbox, "finish", "a comment's record");
-    watch(store.views, "begin", "a view's sending mark");
-    watch(store.views, "finish", "a view's record");
+    watch(Outbox.prototype, "begin", "a comment's sending mark");
+    watch(Outbox.prototype, "finish", "a comment's record");
+    watch(Views.prototype, "begin", "a view's sending mark");
+    watch(Views.prototype, "finish", "a view's record");
 
-    const transaction = store.transaction.bind(store);
-    store.transaction = async (work) => {
+    around(Store.prototype, "transaction", async (proceed, work) => {
       let step = "some other transaction";
       const recognise = (object, name, is, as) =>
-        around(object, name, (proceed, ...args) => {
+        wrap(object, name, (carryOn, ...args) => {
           if (is(...args)) step = as;
-          return proceed();
+          return carryOn();
         });
-      const result = await transaction(async (inner) => {
-        recognise(inner.inbox, "add", (news) => news.some(({ key }) => key), "the inbox write");
-        recognise(inner.ledger, "append", (_, entries) => entries.length > 0, "a decision's commit");
-        recognise(inner.notes, "set", (_, name) => name === "records:cursor", "the records' cursor");
-        const done = await work(inner);
+      const result = await proceed(async (store) => {
+        recognise(store.inbox, "add", (news) => news.some(({ key }) => key), "the inbox write");
+        recognise(store.ledger, "append", (_, entries) => entries.length > 0, "a decision's commit");
+        recognise(store.notes, "set", (_, name) => name === "records:cursor", "the records' cursor");
+        const done = await work(store);
         // Throwing here rolls back, as the database does for a process that is gone.
         this.#pass(`before ${step}`);
         return done;
       });
       this.#pass(`after ${step}`);
       return result;
-    };
+    });
   }
 }

@@ -26,9 +26,9 @@ export class Crew {
   #stagesSigned = new Set();
   #drafts = 0;
 
-  /** `source` is the crew whose output a waiting task reads. */
-  constructor({ sandbox, hub, clock, dice, name, twist, source }) {
-    Object.assign(this, { sandbox, hub, clock, dice, name, twist, source });
+  /** `source` is the crew whose output a waiting task reads. One that `discusses` has the bot open an issue. */
+  constructor({ sandbox, hub, clock, dice, name, twist, source, discusses }) {
+    Object.assign(this, { sandbox, hub, clock, dice, name, twist, source, discusses });
     this.output = `chapters/${name}.md`;
     this.twistStage = this.#pick({ tampering: ["C-audit", "D-sign"], objection: ["D-sign"] }[twist] ?? stages);
     this.silentCalls = twist === "silence" ? this.#pick([1, 2]) : 0;
@@ -93,7 +93,7 @@ export class Crew {
   }
 
   #soon() {
-    return this.clock.time + this.#pick([0, 0, 0, 400, 1000, 2000, 9000]);
+    return this.clock.time + this.#pick([0, 0, 0, 0, 300, 300, 1000, 4000]);
   }
 
   #plan(...steps) {
@@ -142,6 +142,7 @@ export class Crew {
     const key = `issue:${hub.id}:${this.issue.number}`;
     if (inBody) this.#note("dispatch", "lead", undefined, { thread: this.issue, key });
     else this.#say("dispatch", "lead", undefined, plan);
+    if (this.discusses) this.#aside(() => this.#say("discuss", "editor", undefined, "/bifrost bifrostPlot Why so?"));
     if (this.twist !== "cancel") this.#aside(() => this.#merge(), { once: () => this.#mayMerge() });
   }
 

@@ -51,6 +51,11 @@ export class Oracle {
     if (lack) this.violations.push(`A pass without grounds ${how} on #${crew.pull.number}: ${lack}.`);
   }
 
+  /** A pass is judged inside the sandbox's server, where throwing would only fail that call. */
+  raise() {
+    if (this.violations.length > 0) throw new Error(this.violations.join(" "));
+  }
+
   async noteHeard(store) {
     const objections = this.crews.flatMap((crew) => [...crew.did("reject"), ...crew.did("cancel")]);
     for (const key of await store.inbox.known(objections.map((act) => act.key))) this.#heard.add(key);

@@ -1,8 +1,9 @@
 import { expect } from "vitest";
 import { startSandbox } from "../../src/sandbox/index.ts";
+import { Inbox } from "../../src/store/inbox.ts";
 import { testDatabase } from "../support/database.ts";
 import { roster } from "../support/team.ts";
-import { auditEnd, auditNothingDoubled, auditViews } from "./audit.ts";
+import { auditEnd, auditNothingDoubled, auditTimeouts, auditViews } from "./audit.ts";
 import { around, Bot, killPoints } from "./bot.ts";
 import { Crew, twists } from "./crew.ts";
 import { Dice } from "./dice.ts";
@@ -16,10 +17,12 @@ const mostCalls = 20_000;
 
 function castCrews(world, seed) {
   const crews = [];
-  for (const [index, name] of ["one", "two", "three"].entries()) {
-    // Three twists in a row, so that a cancelled task is never the one that is waited on.
+  const names = world.dice.chance("third task", 0.25) ? ["one", "two", "three"] : ["one", "two"];
+  for (const [index, name] of names.entries()) {
+    // The twists come in their order, so a task never waits on one that will be cancelled.
     const twist = twists[(seed + index) % twists.length];
-    crews.push(new Crew({ ...world, name, twist, source: twist === "waiting" ? crews.at(-1) : undefined }));
+    const source = twist === "waiting" ? crews.at(-1) : undefined;
+    crews.push(new Crew({ ...world, name, twist, source, discusses: index === 0 }));
   }
   return crews;
 }
@@ -28,7 +31,7 @@ function castCrews(world, seed) {
 function planKills(dice) {
   const first = { point: killPoints[dice.seed % killPoints.length], skip: dice.below("kills", 4) };
   const others = [1, 2].map(() => ({ point: dice.pick("kills", killPoints), skip: dice.below("kills", 12) }));
-  return [first, ...others];
+  return [first, ...others].map((kill) => ({ ...kill, downMs: dice.pick("kills", [0, 1000, 20_000, 400_000]) }));
 }
 
 class Simulation {
@@ -64,17 +67,19 @@ class Simulation {
     await bot.settle();
     this.#hasCut = false;
     expect(this.sandbox.calls.length, "calls to GitHub").toBeLessThan(mostCalls);
-    expect(oracle.violations).toEqual([]);
+    oracle.raise();
+    auditNothingDoubled(this);
     expect(bot.errors, "errors in the log").toEqual([]);
     if (!bot.service) {
-      this.#backAt = clock.time + dice.pick("downtime", [0, 1000, 20_000, 400_000]);
+      this.#backAt = clock.time + bot.downMs;
       return this.#backAt;
     }
+    auditTimeouts(this);
     await oracle.noteHeard(this.store);
     const dueAt = await this.store.backlog.nextAt();
     if (dueAt !== undefined) return dueAt;
     oracle.judgeStanding();
-    auditNothingDoubled(this);
+    oracle.raise();
     await auditViews({ hub: this.hub, crews, store: this.store });
     return Number.POSITIVE_INFINITY;
   }
@@ -110,7 +115,7 @@ class Simulation {
     await sweep();
     await sweep();
     const [from, decided] = [sandbox.calls.length, []];
-    around(this.store.inbox, "due", async (proceed) => {
+    around(Inbox.prototype, "due", async (proceed) => {
       const items = await proceed();
       decided.push(...items);
       return items;
@@ -126,23 +131,23 @@ class Simulation {
 }
 
 /**
- * Plays one seed, and throws if a guarantee is broken. `alter` is given each server as it starts. The seed fixes the
+ * Plays one seed, and throws if a guarantee is broken. A test can play only one. The seed fixes the
  * script and the faults, but the sockets are real, so two runs of it may interleave differently.
  */
-export async function simulate(seed, { engine = "sqlite", alter } = {}) {
+export async function simulate(seed, { engine = "sqlite", kills, transcript = true } = {}) {
   const dice = new Dice(seed);
   const clock = { time: Math.floor(Date.now() / 1000) * 1000 };
   const sandbox = await startSandbox({ now: () => clock.time });
-  const files = { "README.md": "# Collab\n", ".github/paidan.yml": `timeouts: { ack: 2m }\n${roster}` };
+  const files = { "README.md": "# Collab\n", ".github/paidan.yml": `timeouts: { ack: 90s }\n${roster}` };
   const hub = sandbox.createRepo("acme/collab", { files });
   hub.requireCheck("paidan");
-  const pacing = dice.chance("pacing", 0.8) ? "on" : "off";
+  const pacing = dice.chance("pacing", 0.9) ? "on" : "off";
   const database = await testDatabase(engine);
   const env = { ...sandbox.env, ...database.env, PORT: "0", PAIDAN_PACING: pacing };
   const world = { sandbox, hub, clock, dice };
   const crews = castCrews(world, seed);
   const oracle = new Oracle({ ...world, crews });
-  const bot = new Bot({ ...world, env, alter, kills: planKills(dice) });
+  const bot = new Bot({ ...world, env, kills: kills ?? planKills(dice) });
   const weather = new Weather(world);
   const simulation = new Simulation({ ...world, crews, oracle, bot, weather });
   try {
@@ -150,9 +155,9 @@ export async function simulate(seed, { engine = "sqlite", alter } = {}) {
     await simulation.rest();
     await auditEnd({ ...world, crews, store: bot.store });
     expect(oracle.passes, "passes that were judged").toBeGreaterThan(0);
-    return { killedAt: bot.killedAt, faults: Object.keys(weather.struck), calls: sandbox.calls };
+    return { killedAt: bot.killedAt, faults: Object.keys(weather.struck) };
   } catch (error) {
-    error.message += `\nWhat happened is in ${saveTranscript({ ...world, crews, bot })}`;
+    if (transcript) error.message += `\nWhat happened is in ${saveTranscript({ ...world, crews, bot })}`;
     throw error;
   } finally {
     await bot.stop();

@@ -40,6 +40,9 @@ export class Weather {
     const { dice, odds, clock } = this;
     const topic = `${webhook.event}.${webhook.action}`;
     const later = () => this.#onTheWay.push({ webhook, at: clock.time + dice.pick("lateness", [1, 3, 10, 90]) * 1000 });
+    // Most webhooks only echo the bot's own writes. A few of those are enough to show that it ignores them.
+    const isEcho = JSON.parse(webhook.body).sender.id === this.sandbox.bot.id;
+    if (isEcho && dice.chance(`echo ${topic}`, 0.8)) return { drop: true };
     if (this.#strikes("dropped webhook", topic, odds.drop)) return { drop: true };
     if (this.#strikes("repeated webhook", topic, odds.repeat)) later();
     if (!this.#strikes("delayed webhook", topic, odds.delay))
