@@ -2,9 +2,9 @@ import type { Draft } from "../protocol/draft.ts";
 import { pullOfTask } from "../protocol/lookups.ts";
 
 const routine = ["PullJoined", "HandedIn", "Signed", "Locked", "StageCompleted", "AttemptStarted"];
-const behindCallMs = 120_000;
-// Long enough for the lock that follows a signature, or the hand-in that follows a pull request.
-const behindCheckMs = 15_000;
+const answeredMs = 120_000;
+// Long enough for the lock that follows a signature.
+const unansweredMs = 15_000;
 
 /**
  * How long a task's card may wait, so as to share a write with the next act. It waits only through a task's routine
@@ -16,5 +16,6 @@ export async function cardDelay(draft: Draft, number: number): Promise<number> {
   if (!task || events.length === 0 || !events.every(({ type }) => routine.includes(type))) return 0;
   const pull = await pullOfTask(draft, task);
   if (pull?.verdict === undefined || pull.verdict.conclusion === "failure") return 0;
-  return draft.turns.get(number) ? behindCallMs : behindCheckMs;
+  const isAnswered = draft.turns.get(number) !== undefined || events.every(({ type }) => type === "PullJoined");
+  return isAnswered ? answeredMs : unansweredMs;
 }

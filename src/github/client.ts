@@ -1,3 +1,4 @@
+import { json } from "node:stream/consumers";
 import { LRUCache } from "lru-cache";
 import { pino } from "pino";
 import { Probot, ProbotOctokit } from "probot";
@@ -29,9 +30,20 @@ export interface RepoAddress {
   active?: boolean;
 }
 
+/** Octokit's own parser looks at every value for big integers, which takes many times as long as `JSON.parse`. */
+function plainJson(octokit: Pick<ProbotOctokit, "hook">): void {
+  octokit.hook.wrap("request", async (request, options) => {
+    // In place: the hooks inside this one are already bound to this object.
+    options.request = { ...options.request, parseSuccessResponseBody: false };
+    const response = await request(options);
+    return response.data ? { ...response, data: await json(response.data) } : response;
+  });
+}
+
 export class GitHub {
   readonly probot: Probot;
-  readonly #clients = new LRUCache<number, Promise<ProbotOctokit>>({ max: 2000 });
+  // A client takes some 30 KB and is quick to make again. Probot keeps the tokens.
+  readonly #clients = new LRUCache<number, Promise<ProbotOctokit>>({ max: 100 });
   readonly #stop = new AbortController();
   #bot?: string;
 
@@ -48,7 +60,7 @@ export class GitHub {
       baseUrl: credentials.apiUrl,
       request: { fetch: conditionalFetch(this.#stop.signal) },
       // Probot's client resends POSTs, and spaces the comments of all installations three seconds apart.
-      Octokit: ProbotOctokit.defaults((options: object) => ({
+      Octokit: ProbotOctokit.plugin(plainJson).defaults((options: object) => ({
         ...options,
         retry: { enabled: false },
         throttle: { enabled: false },

@@ -19,10 +19,13 @@ export class Notes {
       return;
     }
     const content = { version, body: JSON.stringify(value) };
+    // Writing a note as it stands would still wait for the disk.
     await this.db
       .insertInto("notes")
       .values({ workspace, key, ...content })
-      .onConflict((conflict) => conflict.columns(["workspace", "key"]).doUpdateSet(content))
+      .onConflict((conflict) =>
+        conflict.columns(["workspace", "key"]).doUpdateSet(content).where("notes.body", "<>", content.body),
+      )
       .execute();
   }
 }

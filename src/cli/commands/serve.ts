@@ -9,6 +9,8 @@ export function registerServe(program: Command): void {
     .description("run the App: take webhooks, catch up, keep the gate and the records")
     .option("--poll", "work from catch-up alone, with no public URL")
     .action(async ({ poll = false }: { poll?: boolean }) => {
+      // Left to itself, V8 lets the heap grow to four times what is in use before it collects.
+      (await import("node:v8")).setFlagsFromString("--heap-growing-percent=30");
       const settings = (await import("../settings.ts")).readSettings(process.env, { poll });
       const service = await (await import("../service.ts")).startService(settings);
       const { log } = service.runtime;
