@@ -4,6 +4,7 @@ import { isSegmentPath } from "../../src/ledger/segments.ts";
 import { verifyLedger } from "../../src/ledger/verify.ts";
 import { renderCard } from "../../src/render/card.ts";
 import { failureLine } from "../../src/render/failures.ts";
+import { stages } from "./crew.ts";
 
 const markerOf = ({ body }) => /<!-- paidan:v1 (\S+) -->$/.exec(body)?.[1];
 const repeated = (items) => items.filter((item, index) => items.indexOf(item) !== index);
@@ -67,12 +68,18 @@ async function auditAnswers({ sandbox, store }, crew, entries) {
   expect(calls.length, "calls to acknowledge").toBeLessThanOrEqual(started.length);
 }
 
-function auditHistory(crew, events) {
+function auditHistory(crew, entries) {
+  const [events, causes] = [entries.map(({ event }) => event), new Set(entries.map(({ cause }) => cause))];
   const own = events.filter((event) => (event.failure ?? event).task === crew.issue.number);
   const count = (type) => own.filter((event) => event.type === type).length;
   const failures = (code) => own.filter(({ failure }) => failure?.cause.code === code).length;
-  const [rejections, reports, breaches] = ["reject", "fail", "tamper"].map((kind) => crew.did(kind).length);
   const isCancelled = crew.twist === "cancel";
+  // A cancellation does not wait for what was said just before it in the next stage, which is then refused.
+  const counts = ({ key, stage }) =>
+    !isCancelled || stages.indexOf(stage) <= stages.indexOf(crew.twistStage) || causes.has(key);
+  const [acks, rejections, reports, breaches] = ["ack", "reject", "fail", "tamper"].map(
+    (kind) => crew.did(kind).filter(counts).length,
+  );
   expect(
     {
       ends: [count("Merged"), count("Cancelled"), count("Stalled")],
@@ -88,7 +95,7 @@ function auditHistory(crew, events) {
   ).toEqual({
     ends: isCancelled ? [0, 1, 0] : [1, 0, 0],
     dispatches: 3,
-    acks: crew.did("ack").length,
+    acks,
     rejections: [rejections, rejections],
     reports,
     breaches,
@@ -131,7 +138,7 @@ export async function auditEnd(world) {
     const { number } = crew.issue;
     const [task, isCancelled] = [await ledger.state.get("task", number), crew.twist === "cancel"];
     expect(plain(await store.state(hub.id).get("task", number)), "the stored task").toEqual(plain(task));
-    auditHistory(crew, events);
+    auditHistory(crew, ledger.entries);
     await auditAnswers(world, crew, ledger.entries);
     const rows = overview.filter((line) => line.startsWith(`| #${number} `)).map((row) => row.split(" | ")[2]);
     expect(rows, "the board").toEqual([isCancelled ? "cancelled" : "done"]);

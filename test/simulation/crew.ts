@@ -191,7 +191,9 @@ export class Crew {
       ...Array(6),
     ]);
     const handIn = this.#whenSound(() => this.#say("hand-in", agent, stage, "/sign"));
-    const steps = [() => this.#say("ack", agent, stage, "/ack"), chat, stage !== "C-audit" && write, handIn];
+    // In the call's own second, what was said for the attempt before could not be told from what is said for this one.
+    const ack = { at: this.#soon() + 1000, run: () => this.#say("ack", agent, stage, "/ack") };
+    const steps = [ack, chat, stage !== "C-audit" && write, handIn];
     this.#plan(...steps.filter(Boolean));
   }
 

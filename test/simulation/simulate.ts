@@ -29,8 +29,8 @@ function castCrews(world, seed) {
 
 /** The first kill goes round the points with the seed, so that any twenty seeds in a row reach them all. */
 function planKills(dice) {
-  const first = { point: killPoints[dice.seed % killPoints.length], skip: dice.below("kills", 4) };
-  const others = [1, 2].map(() => ({ point: dice.pick("kills", killPoints), skip: dice.below("kills", 12) }));
+  const first = { point: killPoints[dice.seed % killPoints.length], skip: dice.below("kills", 3) };
+  const others = [12, 24].map((most) => ({ point: dice.pick("kills", killPoints), skip: dice.below("kills", most) }));
   return [first, ...others].map((kill) => ({ ...kill, downMs: dice.pick("kills", [0, 1000, 20_000, 400_000]) }));
 }
 
