@@ -124,16 +124,17 @@ export class Inbox {
     return first?.due_at ?? undefined;
   }
 
-  /** Like `add`, for a sweep: a prompt that still waits from an earlier one is not repeated, and a parked one is replaced. */
+  /** Like `add`, for a sweep: a prompt that has been put off is not repeated, and a parked one is replaced. */
   async addSwept(workspace: number, arrivals: Arrival[], now: number): Promise<void> {
     const prompts = this.db.selectFrom("inbox").where("workspace", "=", workspace).where(unfinished);
-    const rows = await prompts.select(["id", "repo", "body", "status"]).where("key", "is", null).execute();
+    const rows = await prompts.select(["id", "repo", "body", "status", "due_at"]).where("key", "is", null).execute();
     const earlier = new Map(rows.map((row) => [`${row.repo} ${row.body}`, row]));
     const fresh: Arrival[] = [];
     for (const arrival of arrivals) {
       const same = earlier.get(`${arrival.repo} ${JSON.stringify(arrival.body)}`);
       if (same?.status === "parked") await this.db.deleteFrom("inbox").where("id", "=", same.id).execute();
-      if (same?.status !== "pending") fresh.push(arrival);
+      // One that is due may be in hand already, with reads that are older than the sweep's.
+      if ((same?.due_at ?? now) <= now) fresh.push(arrival);
     }
     await this.add(fresh, now);
   }
