@@ -70,15 +70,11 @@ export class GitHub {
     });
   }
 
+  // Never call a client's own `auth`: it asks api.github.com for the token, whatever the base URL.
   #client(installation: number): Promise<ProbotOctokit> {
     const client = this.#clients.get(installation) ?? this.probot.auth(installation || undefined);
     this.#clients.set(installation, client);
     return client;
-  }
-
-  /** Fetches the installation's token now, if the next call would have to. */
-  async signIn(installation: number): Promise<void> {
-    await (await this.#client(installation)).auth({ type: "installation", installationId: installation });
   }
 
   /** Calls GitHub as an installation or, with 0, as the App itself. */
@@ -152,8 +148,6 @@ export class RepoClient {
   /** `beforeSending` runs once the budget has allowed the write, to store that it is under way. */
   async write<Data>(priority: Priority, call: Call<Data>, beforeSending?: () => Promise<void>): Promise<Data> {
     const { data } = await this.#call(async (rest) => {
-      // Nothing slow may come between the fence and the write.
-      await this.github.signIn(this.address.installation);
       await this.github.budget.spend(this.address.installation, priority);
       await beforeSending?.();
       await this.fence?.();
