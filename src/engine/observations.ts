@@ -59,6 +59,7 @@ async function followBranch(
     files,
     commits: commits.map(({ sha }) => sha),
     by: signal.own ? undefined : signal.by,
+    rewritten: known?.tip !== undefined && !comparison?.forward,
   });
 }
 

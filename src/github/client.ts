@@ -58,7 +58,7 @@ export class GitHub {
       // Probot would fall back on a well-known secret.
       secret: credentials.webhookSecret ?? crypto.randomUUID(),
       baseUrl: credentials.apiUrl,
-      request: { fetch: conditionalFetch(this.#stop.signal) },
+      request: { fetch: conditionalFetch(credentials.apiUrl, this.#stop.signal) },
       // Probot's client resends POSTs, and spaces the comments of all installations three seconds apart.
       Octokit: ProbotOctokit.plugin(plainJson).defaults((options: object) => ({
         ...options,

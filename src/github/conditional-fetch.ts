@@ -14,13 +14,17 @@ const timeoutMs = { read: 30_000, write: 15_000 };
 const immutable = /\/(git\/(blobs|trees|commits)|compare)\//;
 
 /** A fetch that asks "has this changed?" for whatever it has read before: GitHub's 304 costs no quota. */
-export function conditionalFetch(stopped: AbortSignal): (url: string, init: RequestInit) => Promise<Response> {
+export function conditionalFetch(
+  apiUrl: string,
+  stopped: AbortSignal,
+): (url: string, init: RequestInit) => Promise<Response> {
   const cache = new LRUCache<string, Remembered>({
     maxSize: cacheBytes,
     sizeCalculation: ({ body }, key) => body.length + key.length + 500,
   });
   return async (url, init) => {
     stopped.throwIfAborted();
+    if (!url.startsWith(`${apiUrl}/`)) throw new Error("Refused to send the App's credentials outside GITHUB_API_URL.");
     const signal = AbortSignal.timeout(init.method === "GET" ? timeoutMs.read : timeoutMs.write);
     if (init.method !== "GET" || immutable.test(url)) return fetch(url, { ...init, signal });
     const headers = new Headers(init.headers);
