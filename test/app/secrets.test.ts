@@ -1,5 +1,3 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { dispatchText, roster, startTeam } from "../support/team.ts";
 
@@ -59,10 +57,10 @@ test("a secret reaches no comment, check, record, log or database file, wherever
   await team.sweep();
   await lead.comment(issue, "/status");
 
-  const files = readdirSync(team.folder).map((name) => readFileSync(join(team.folder, name), "latin1"));
+  const stored = await team.database.contents();
   const written = JSON.stringify(team.writes().map(({ requestBody }) => requestBody));
-  const leaks = Object.entries({ written, logged: JSON.stringify(team.logs), stored: files.join() }).flatMap(
-    ([where, text]) => places.flatMap((place) => (text.includes(secret[place].slice(4)) ? `${place} ${where}` : [])),
+  const leaks = Object.entries({ written, logged: JSON.stringify(team.logs), stored }).flatMap(([where, text]) =>
+    places.flatMap((place) => (text.includes(secret[place].slice(4)) ? `${place} ${where}` : [])),
   );
   expect(leaks).toEqual([]);
   expect(written).toContain("redacted");

@@ -62,7 +62,7 @@ test("every example that GitHub publishes of the App's events is taken, and none
 });
 
 test("each missing or bad setting is named, and no value is repeated", async () => {
-  const team = await startTeam();
+  const team = await startTeam({ engine: "sqlite" });
   const faults = [
     ["APP_ID", undefined],
     ["APP_ID", "Iv1.abc"],

@@ -2,7 +2,7 @@ import { test } from "vitest";
 import { simulate } from "../simulation/simulate.ts";
 
 // Under `npm run simulate`, enough seeds in a row for a kill at every point, five times over.
-const seeds = import.meta.env.MODE === "simulate" ? Array.from({ length: 100 }, (_, index) => index + 1) : [2, 7, 13];
+const seeds = import.meta.env.MODE === "simulate" ? Array.from({ length: 100 }, (_, index) => index + 1) : [2, 13];
 
 test.for(seeds)("seed %i on PostgreSQL", { timeout: 300_000 }, async (seed) => {
   await simulate(seed, { engine: "postgres" });

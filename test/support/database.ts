@@ -1,16 +1,15 @@
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import pg from "pg";
 
 const sharedCluster = process.env.PAIDAN_TEST_DATABASE_URL || undefined;
-export const hasPostgres = sharedCluster !== undefined;
 
 /** The databases that this run can test, for `describe.each(engines)`. */
-export const engines = hasPostgres ? ["sqlite", "postgres"] : ["sqlite"];
+export const engines = sharedCluster ? ["sqlite", "postgres"] : ["sqlite"];
 
 /** Runs one statement on a connection of its own. */
 export async function query(url, text, values = []) {
@@ -25,20 +24,24 @@ export async function query(url, text, values = []) {
 
 /**
  * A fresh, empty database. `env` points paidan at it and `location` is for `openStore`.
- * Call `drop` once whatever uses it has stopped.
+ * `contents` gives all that it holds as one text. Call `drop` once whatever uses it has stopped.
  */
-export async function testDatabase(engine = "sqlite", cluster = sharedCluster) {
+export async function testDatabase(engine = "sqlite") {
   if (engine === "sqlite") {
     const folder = mkdtempSync(join(tmpdir(), "paidan-test-"));
     const drop = async () => rmSync(folder, { recursive: true, force: true });
-    return { env: { PAIDAN_DATA: folder }, location: { folder }, drop };
+    // Closing any handle on a file would drop this process's lock on it.
+    const files = () => readdirSync(folder).filter((name) => name !== "server.lock");
+    const contents = async () => `${files().map((name) => readFileSync(join(folder, name), "latin1"))}`;
+    return { env: { PAIDAN_DATA: folder }, location: { folder }, contents, drop };
   }
-  if (!cluster) throw new Error("A test on PostgreSQL needs PAIDAN_TEST_DATABASE_URL.");
+  if (!sharedCluster) throw new Error("A test on PostgreSQL needs PAIDAN_TEST_DATABASE_URL.");
   const name = `paidan_test_${randomUUID().replaceAll("-", "")}`;
-  await query(cluster, `create database ${name}`);
-  const url = Object.assign(new URL(cluster), { pathname: `/${name}` }).href;
-  const drop = async () => void (await query(cluster, `drop database ${name} with (force)`));
-  return { env: { DATABASE_URL: url }, location: { url }, drop };
+  await query(sharedCluster, `create database ${name}`);
+  const url = Object.assign(new URL(sharedCluster), { pathname: `/${name}` }).href;
+  const drop = async () => void (await query(sharedCluster, `drop database ${name} with (force)`));
+  const contents = async () => (await query(url, "select schema_to_xml('public', true, false, '') as text"))[0].text;
+  return { env: { DATABASE_URL: url }, location: { url }, contents, drop };
 }
 
 /** A PostgreSQL server for one test alone, which may crash it and start it again. */
