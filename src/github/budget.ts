@@ -1,6 +1,6 @@
 import { Postponed } from "./trouble.ts";
 
-/** Withdrawing a pass goes first, then checks, then calls to act. Cards, labels and records lag, until overdue. */
+/** Most urgent first. Cards, labels and records are `lagging`, until records have waited long enough to be `overdue`. */
 export type Priority = "withdrawal" | "check" | "overdue" | "call" | "lagging";
 
 // GitHub allows 80 writes a minute and 500 an hour. Each priority stops short of the one above, leaving it the rest.

@@ -114,7 +114,7 @@ async function keptText(text: string, issue: IssueData): Promise<string> {
 export async function commentNews(repo: number, issue: IssueData, comment: CommentData, late: boolean): Promise<News> {
   const { id, user: sender, created_at: at } = comment;
   const [place, text] = [await placeOf(issue), await keptText(comment.body, issue)];
-  // Anyone with write access can edit anyone's comment, so only its first text counts.
+  // An edit may be any collaborator's, so edited text can't be taken for the author's.
   const edited = late && comment.updated_at !== at;
   const signal: Signal = { kind: "comment", ...place, id, sender, text, late, edited };
   return news(repo, at, signal, keyOf("comment", repo, id), ranks[roughOrder(text)]);

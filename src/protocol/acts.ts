@@ -9,7 +9,7 @@ export interface ActSpec {
   summary: { en: string; zh: string };
 }
 
-/** One table behind rights, `/help`, the command line, the API and the MCP tools. */
+/** Who may do each act, and how it is described wherever it is offered. */
 export const acts = {
   dispatch: {
     who: ["controller"],

@@ -73,13 +73,13 @@ export type Refusal =
   /** Found while catching up, and the content was not recorded before it: `/sign <head>`. */
   | { code: "name-commit"; stage: StageName; head: string }
   | { code: "unknown-commit"; commit: string; head: string }
-  /** Whoever signed C signs D with a review or `/sign D`. */
+  /** A bare `/sign` from C's signer may be a repeat, so D needs `/sign D` or a review. */
   | { code: "name-stage" }
   | { code: "draft-pull-request" }
   | { code: "checks-not-green"; checks: string[] }
   /** A stage block disagrees with the dispatch or the content. */
   | { code: "block-mismatch"; field: string; expected: string }
-  /** A lock needs a hand-in or a signature on the present content. */
+  /** The present content has been neither handed in nor signed, so it can't be locked. */
   | { code: "not-signed"; stage: StageName }
   // Going back
   | { code: "reason-required" }

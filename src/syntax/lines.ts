@@ -20,7 +20,7 @@ export function isFence(line: string): boolean {
   return /^\s*(?:```|~~~)/.test(line);
 }
 
-/** The text inside a fence that is all that the comment holds. */
+/** If the whole comment is one code fence, the text inside it. */
 function insideLoneFence(typed: string[], blocks: Block[]): string | undefined {
   const [block] = blocks;
   if (block?.type !== "code" || !/^ {0,3}(?:```|~~~)/.test(withoutInvisibles(typed[block.first] ?? "")))

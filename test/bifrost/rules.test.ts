@@ -61,7 +61,7 @@ test("a question goes to main or its target, the answer to the asker, and the ne
   expect((await session()).awaiting.map(({ agent }) => agent)).toEqual(["lead", "bob"]);
 });
 
-test("several targets go to main, who passes the question round with its lens and its wish for no context", async () => {
+test("main relays a question for several targets, keeping its lens and its wish for no context", async () => {
   const { say } = await room();
   const asked = await say("ann", "q", { targets: ["ls1", "ls2"], lens: "承道", context: false });
   expect(asked).toMatchObject({ to: ["lead"], passTo: ["bob", "cy"] });

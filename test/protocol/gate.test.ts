@@ -255,7 +255,7 @@ describe("joining", () => {
     expect([world.task().pull, world.gate()]).toEqual([101, "success"]);
   });
 
-  test("pull requests that share a head get the worst verdict", async () => {
+  test("of several pull requests on one commit, the worst verdict stands", async () => {
     const world = await at("done");
     await world.open("spare", {}, { ...alone, head: world.head() });
     expect(worstOf([world.verdict(101), world.verdict(102)]).conclusion).toBe("failure");

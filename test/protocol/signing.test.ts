@@ -192,7 +192,7 @@ describe("a signature", () => {
     expect(await world.say("checker", "/lock")).toBe("not-signed");
   });
 
-  test("on an older commit counts only if the content is the same", async () => {
+  test("on an earlier commit stands only where the files have not changed since", async () => {
     const world = await atWork();
     const commit = world.head();
     await world.push({ "a.md": "two" });
