@@ -4,7 +4,9 @@ import { withRig } from "../support/rig.mjs";
 import { createHub, rosterOf, taskIn } from "../support/task.mjs";
 
 const few = 10;
-const rounds = 7;
+const rounds = 5;
+// Catch-up is part of the start-up, and no part of an act.
+const settings = { PAIDAN_SWEEP: "1h" };
 // Copies are numbered clear of the sandbox's own issues.
 const firstCopy = 1_000_000;
 
@@ -32,10 +34,7 @@ async function addCopies({ store, clock }, hub, count) {
     pull: await state.get("pull", `${hub.id}#${pull.number}`),
     events: (await store.ledger.ofTask(hub.id, issue.number)).map(({ event }) => event),
   });
-  const rowsOf = async (table) => {
-    const rows = await store.db.selectFrom(table).selectAll().where("key", "like", "%:%").execute();
-    return rows.slice(0, rows.length / few);
-  };
+  const rowsOf = (table) => store.db.selectFrom(table).selectAll().where("key", "like", "%:%").execute();
   const rows = { inbox: await rowsOf("inbox"), outbox: await rowsOf("outbox"), views: await rowsOf("views") };
   await store.transaction(async (inner) => {
     for (let copy = 0; copy < count; copy++) {
@@ -62,9 +61,9 @@ async function addCopies({ store, clock }, hub, count) {
 
 async function prepare(rig, finished) {
   const hub = createHub(rig.sandbox, "acme/collab", rosterOf(1));
-  await rig.start();
-  for (let n = 0; n < few; n++) await costOfAct(rig, hub, `first-${n}`);
-  await addCopies(rig, hub, finished - few);
+  await rig.start(settings);
+  await costOfAct(rig, hub, "first-0");
+  await addCopies(rig, hub, finished - 1);
   await rig.pass(3700);
   if ((await rig.store.backlog.nextAt()) !== undefined) throw new Error("The records have not caught up.");
   return hub;
@@ -73,7 +72,7 @@ async function prepare(rig, finished) {
 /** Processor time from a new process to the end of its first catch-up. */
 async function costOfStart(rig) {
   await rig.server.stop();
-  await rig.start();
+  await rig.start(settings);
   return (await rig.server.usage()).cpuMs;
 }
 

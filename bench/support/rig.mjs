@@ -71,7 +71,7 @@ class Rig {
 
   async start(settings) {
     this.server = await (this.clock
-      ? this.spawn("./stepped-server.mjs", [`${this.clock.time}`])
+      ? this.spawn("./stepped-server.mjs", [`${this.clock.time}`], settings)
       : this.spawn("../../dist/cli/paidan.js", ["serve"], settings));
     this.store ??= await openStore({ folder: this.folder });
     this.sandbox.webhooks.deliverTo(this.server.url + webhookPath);
