@@ -83,6 +83,17 @@ function withOwnWords(refusal: Refusal, requests: Request[], { accepted }: Outco
   return isMeant && request ? { ...refusal, command: requestText(request, languageOf(workspace)) } : refusal;
 }
 
+/** Whether a comment, or a change to the card of the thread's own task, shows that the command was taken. */
+async function isShown({ draft }: Decision, { thread }: Act): Promise<boolean> {
+  if (draft.notices.length > 0) return true;
+  const task = await taskOfThread(draft, thread);
+  if (task?.repo === undefined || task.stalls.includes("issue-deleted")) return false;
+  return draft.events.some((event) => {
+    const subject = event.type === "ForceUnlock" ? event.what : event;
+    return event.type !== "LessonNoted" && "task" in subject && subject.task === task.number;
+  });
+}
+
 export interface Asked {
   act: Act;
   requests: Request[];
@@ -104,8 +115,7 @@ export async function answer(
   };
   const { refusal, accepted, skipped } = outcome;
   if (!refusal) {
-    const shown =
-      draft.notices.length > 0 || draft.events.some(({ type }) => type !== "LessonNoted" && type !== "LoginPinned");
+    const shown = await isShown(decision, act);
     if (!shown && comment !== undefined && requests.some(({ kind }) => kind !== "ack")) react("+1");
     return;
   }

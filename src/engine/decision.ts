@@ -18,6 +18,8 @@ export interface Decision {
   presence: Presence[];
   /** Kept with the act's key, for an API caller to read. */
   outcome?: unknown;
+  /** Set if the act was refused for lack of another, which may share its second. */
+  premature?: "objection" | "other";
 }
 
 export async function beginDecision(

@@ -1,5 +1,5 @@
 import { expireSession } from "../bifrost/rules.ts";
-import type { Signal } from "../github/signals.ts";
+import { isBefore, ranks, type Signal } from "../github/signals.ts";
 import { Postponed, retryAfter } from "../github/trouble.ts";
 import { observePull } from "../protocol/pulls.ts";
 import { sameName } from "../protocol/roster.ts";
@@ -21,6 +21,8 @@ type Item = InboxItem<Signal>;
 
 const itemsPerRound = 50;
 const timerRetryMs = 2000;
+// Room for two more passes over the acts of one second.
+const lastRank = ranks.lock * 3;
 
 /** Commits the roster as it is now. True if that changed anything. */
 async function syncConfig(round: Round, at: number): Promise<boolean> {
@@ -61,6 +63,17 @@ async function stillStands(round: Round, { draft }: Decision, item?: Item): Prom
   for (const twin of twins) await observePull(draft, twin);
   if (twins.length > 0) await settle(draft);
   return true;
+}
+
+/**
+ * GitHub's stamps can't order the acts of one second, so one that is refused for lack of another lets the rest go first.
+ * An objection never goes behind a signature.
+ */
+async function givesWay(round: Round, { draft, premature }: Decision, item: Item): Promise<boolean> {
+  const rank = item.rank === ranks.other ? ranks.gaveWay : item.rank + ranks.lock;
+  if (!premature || rank > (premature === "objection" ? ranks.gaveWay : lastRank)) return false;
+  const { threads } = await wantedBy(draft, round.workspace);
+  return round.runtime.store.inbox.giveWay(round.workspace, threads.map(threadKey), item, rank);
 }
 
 /** Whether the item's repository has a place in this workspace, finding out from GitHub only for what may matter. */
@@ -108,11 +121,11 @@ async function take(round: Round, item: Item): Promise<boolean> {
   const isOwn = "sender" in body && !isSilent && sameName(body.sender.login, await github.botLogin());
   const isTooOld =
     item.key !== undefined &&
-    item.at < ((await store.repos.get(item.repo))?.floor ?? 0) &&
+    isBefore(item, (await store.repos.get(item.repo))?.floor ?? 0) &&
     (await store.notes.get(round.workspace, "restored"));
   if (membership === "yes" && !isOwn && !isTooOld) {
     await apply(round, decision, item);
-    if (!(await stillStands(round, decision, item))) return false;
+    if (!(await stillStands(round, decision, item)) || (await givesWay(round, decision, item))) return false;
   } else if (membership === "no" && !isOwn && (await store.repos.get(item.repo))?.config === "absent") {
     decision.intents.push(...(await explainSilence(round, item, { code: "no-roster" })));
   }

@@ -1,6 +1,6 @@
 import { readReviews, readThread } from "../github/history.ts";
 import { readOpenPulls } from "../github/queries.ts";
-import { type News, news, ranks } from "../github/signals.ts";
+import { isBefore, type News, news, ranks } from "../github/signals.ts";
 import type { Draft } from "../protocol/draft.ts";
 import { openPulls } from "../protocol/lookups.ts";
 import type { Pull, PullSnapshot } from "../protocol/pull.ts";
@@ -89,7 +89,7 @@ export async function reread(
         isPull ? readReviews(client, thread.number, known) : [],
       ]);
       const floor = (await store.repos.get(thread.repo))?.floor ?? 0;
-      return found.flat().filter((item) => item.at >= floor);
+      return found.flat().filter((item) => !isBefore(item, floor));
     }),
   );
   const pulls = openPullsIn.map((repo) =>

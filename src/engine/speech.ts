@@ -1,13 +1,15 @@
 import { isLabel, type Signal } from "../github/signals.ts";
 import { withdraw } from "../protocol/approvals.ts";
-import { decide, type Outcome } from "../protocol/decide.ts";
+import { decide, dependsOnOrder, type Outcome } from "../protocol/decide.ts";
 import { observeIssue } from "../protocol/issues.ts";
 import { taskOfThread } from "../protocol/lookups.ts";
 import type { Request } from "../protocol/requests.ts";
 import { agentNamed } from "../protocol/roster.ts";
 import { settle } from "../protocol/settle.ts";
 import type { Act } from "../protocol/speaker.ts";
+import type { Task } from "../protocol/task.ts";
 import { isOver } from "../protocol/task.ts";
+import { secondOf } from "../protocol/values.ts";
 import { type CommentReading, readComment } from "../syntax/comment.ts";
 import { answer } from "./answers.ts";
 import type { Decision } from "./decision.ts";
@@ -71,6 +73,13 @@ async function readingOf({ draft }: Decision, speech: Speech): Promise<CommentRe
   return { requests: inScope.requests.filter((request) => !before.includes(JSON.stringify(request))), problems: [] };
 }
 
+function prematurity({ draft }: Decision, requests: Request[], outcome: Outcome, task?: Task): Decision["premature"] {
+  if (outcome.accepted.length > 0 || !dependsOnOrder(outcome)) return undefined;
+  if (!requests.some(({ kind }) => kind === "reject")) return "other";
+  // A repeated rejection must not wait for the `/ack` of the rework, and then strike that too.
+  return secondOf(task?.setback?.at ?? 0) < secondOf(draft.at) ? "objection" : undefined;
+}
+
 /** Takes in something that somebody said or did on a thread, and answers it. */
 export async function hear(round: Round, decision: Decision, repo: number, speech: Speech): Promise<void> {
   const { draft } = decision;
@@ -99,6 +108,7 @@ export async function hear(round: Round, decision: Decision, repo: number, speec
   const outcome: Outcome = edited
     ? { accepted: [], skipped: [], refusal: { code: "edited-comment" } }
     : await decide(draft, act, requests, problems);
+  decision.premature = prematurity(decision, requests, outcome, task);
   const comment = speech.kind === "comment" || speech.kind === "edit" ? speech.id : undefined;
   await answer(round, decision, { act, requests, comment }, outcome);
 }

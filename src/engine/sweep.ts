@@ -1,7 +1,7 @@
 import type { RepoClient } from "../github/client.ts";
 import { readActivity, readReviews } from "../github/history.ts";
 import { readOpenPulls } from "../github/queries.ts";
-import { type News, news, ranks } from "../github/signals.ts";
+import { isBefore, type News, news, ranks } from "../github/signals.ts";
 import { Postponed, retryAfter } from "../github/trouble.ts";
 import { pullOf } from "../protocol/task.ts";
 import { secondOf, threadKey } from "../protocol/values.ts";
@@ -38,7 +38,7 @@ async function activityIn(
   const found = [...activity.news];
   for (const { number } of open.filter((pull) => active.has(pull.number)))
     found.push(...(await readReviews(client, number, known)));
-  const acts = found.filter(({ at }) => at >= repo.floor);
+  const acts = found.filter((item) => !isBefore(item, repo.floor));
   const pulls = [...changed].map((number) =>
     news(repo.id, stamps.get(number) ?? now(), { kind: "pull", number }, undefined, ranks.fact),
   );

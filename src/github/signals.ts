@@ -55,12 +55,20 @@ export interface News {
   delivery?: string;
 }
 
-/** Within one second: what is so now, then acts and objections, then signatures, then locks. */
-export const ranks = { fact: 0, other: 1, sign: 2, lock: 3 } as const;
+/**
+ * Within one second: what is so now, then acts and objections, then those of them that gave way to the rest, then
+ * signatures, then locks.
+ */
+export const ranks = { fact: 0, other: 1, gaveWay: 2, sign: 3, lock: 4 } as const;
 
 export function news(repo: number, at: Instant, body: Signal, key?: string, rank: number = ranks.other): News {
   const thread = "number" in body ? threadKey({ repo, number: body.number }) : undefined;
   return { key, repo, thread, at, rank, body };
+}
+
+/** A dismissal bears its review's stamp and may be much later, so it is never too old. */
+export function isBefore({ at, body }: Pick<News, "at" | "body">, floor: Instant): boolean {
+  return at < floor && body.kind !== "dismissal";
 }
 
 export function isLabel(label: string, name: string): boolean {
@@ -139,7 +147,6 @@ export async function reviewNews(
   number: number,
   review: ReviewData,
   pull?: PullSnapshot,
-  dismissedAt?: Instant,
 ): Promise<News[]> {
   const { id, state, user: sender, submitted_at: at } = review;
   if (!at || state === "pending") return [];
@@ -151,7 +158,8 @@ export async function reviewNews(
   const given = news(repo, at, signal, keyOf("review", repo, id), rank);
   if (state !== "dismissed") return [given];
   const dismissal: Signal = { kind: "dismissal", ...place, review: id };
-  return [given, news(repo, dismissedAt ?? at, dismissal, keyOf("dismissal", repo, id), ranks.sign)];
+  // Nothing says when it was dismissed, so that goes before every lock that has yet to be applied.
+  return [given, news(repo, at, dismissal, keyOf("dismissal", repo, id), ranks.sign)];
 }
 
 export async function eventNews(repo: number, issue: IssueData, event: IssueEventData): Promise<News | undefined> {

@@ -101,11 +101,11 @@ async function fromPull({ repo, action = "", sender, payload }: Delivery): Promi
   return [news(repo.id, at, { kind: "pull", number, push }, undefined, ranks.fact)];
 }
 
-async function fromReview({ repo, action, payload, now }: Delivery): Promise<News[]> {
+async function fromReview({ repo, action, payload }: Delivery): Promise<News[]> {
   const { pull_request: pull, review } = schemas.pull_request_review.parse(payload);
   if (action !== "submitted" && action !== "dismissed") return [];
   const state = action === "dismissed" ? action : review.state;
-  return reviewNews(repo.id, pull.number, { ...review, state }, await snapshotOf(repo.id, pull), now);
+  return reviewNews(repo.id, pull.number, { ...review, state }, await snapshotOf(repo.id, pull));
 }
 
 function fromPush({ repo, sender, payload, now }: Delivery, isOwn: boolean): News[] {

@@ -49,6 +49,10 @@ const orderDependent: RefusalCode[] = [
   "overlap",
 ];
 
+export function dependsOnOrder({ refusal }: Outcome): boolean {
+  return refusal !== undefined && orderDependent.includes(refusal.code);
+}
+
 async function ask(
   draft: Draft,
   act: Act,
@@ -132,11 +136,11 @@ export async function decide(draft: Draft, act: Act, requests: Request[], proble
     if (!outcome.refusal) outcome.accepted.push(request.kind);
     await advance(draft);
   }
-  if (outcome.refusal && orderDependent.includes(outcome.refusal.code)) {
+  if (dependsOnOrder(outcome)) {
     const task = await taskOfThread(draft, act.thread);
     if (task) draft.reread.tasks.add(task.number);
     else draft.reread.threads.add(threadKey(act.thread));
-    if (outcome.refusal.code === "overlap") draft.reread.tasks.add(outcome.refusal.holder);
+    if (outcome.refusal?.code === "overlap") draft.reread.tasks.add(outcome.refusal.holder);
   }
   if (problems.length > 0) outcome.refusal ??= { code: "unreadable", problems };
   await settle(draft);

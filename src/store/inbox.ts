@@ -124,6 +124,14 @@ export class Inbox {
     return first?.due_at ?? undefined;
   }
 
+  /** Moves an act to a later rank, if another of the same second waits on these threads. False if none does. */
+  async giveWay(workspace: number, threads: string[], item: InboxPlace, rank: number): Promise<boolean> {
+    const others = await this.unapplied(workspace, threads);
+    if (!others.some(({ id, at, due_at }) => id !== item.id && at === item.at && due_at !== null)) return false;
+    await this.db.updateTable("inbox").set({ rank }).where("id", "=", item.id).execute();
+    return true;
+  }
+
   /** Like `add`, for a sweep: a prompt that has been put off is not repeated, and a parked one is replaced. */
   async addSwept(workspace: number, arrivals: Arrival[], now: number): Promise<void> {
     const prompts = this.db.selectFrom("inbox").where("workspace", "=", workspace).where(unfinished);
