@@ -3,7 +3,7 @@ import type { Draft } from "./draft.ts";
 import type { Facts } from "./facts.ts";
 import { claimsOf, type Hold, holdFinder, holdsOf } from "./holds.ts";
 import { pullOfTask, tasksNear } from "./lookups.ts";
-import { anchorOf, cleanPattern, contains, matcher, overlap, sameFiles, splitRepository } from "./paths.ts";
+import { anchorOf, cleanPattern, contains, fixedPrefix, matcher, nested, sameFiles, splitRepository } from "./paths.ts";
 import { type StageName, stageNames } from "./stages.ts";
 import type { State } from "./state.ts";
 import { finalSignature, isOver, type Task } from "./task.ts";
@@ -26,21 +26,37 @@ function pathsIn(workspace: Workspace, home: number, input: string): InputPath[]
   });
 }
 
-function touches(holds: Hold[], pattern: string): boolean {
-  const isLiteral = anchorOf(pattern) === `${pattern.replace(/\/$/, "")}/`;
-  if (isLiteral && holdFinder(holds)(pattern.replace(/\/$/, ""))) return true;
-  return holds.some((hold) => {
-    if (hold.except.some((gone) => contains(gone, pattern))) return false;
-    return isLiteral ? contains(pattern, hold.pattern) : overlap(hold.pattern, pattern);
-  });
+/** Tells whether these holds may cover anything of an input. */
+function toucher(holds: Hold[]): (pattern: string) => boolean {
+  const holdOn = holdFinder(holds);
+  const prefixed = holds.map(({ pattern, except }) => ({ prefix: fixedPrefix(pattern), except }));
+  return (pattern) => {
+    const isLiteral = anchorOf(pattern) === `${pattern.replace(/\/$/, "")}/`;
+    if (isLiteral && holdOn(pattern.replace(/\/$/, ""))) return true;
+    const asked = fixedPrefix(pattern);
+    const near = prefixed.filter(({ prefix }) => (isLiteral ? prefix.startsWith(asked) : nested(prefix, asked)));
+    // The holds of one stage share their exceptions.
+    return [...new Set(near.map(({ except }) => except))].some(
+      (except) => !except.some((gone) => contains(gone, pattern)),
+    );
+  };
 }
 
+/** Each input with the tasks that claim some of it. The tasks are looked up once for all the inputs. */
 async function producersOf(
   state: State,
-  { repo, pattern }: InputPath,
+  inputs: InputPath[],
   claims: (task: Task) => Hold[],
-): Promise<Task[]> {
-  return (await tasksNear(state, repo, [pattern])).filter((task) => touches(claims(task), pattern));
+): Promise<[InputPath, Task[]][]> {
+  const near: { task: Task; touches: (pattern: string) => boolean }[] = [];
+  for (const repo of new Set(inputs.map((input) => input.repo))) {
+    const patterns = inputs.flatMap((input) => (input.repo === repo ? [input.pattern] : []));
+    for (const task of await tasksNear(state, repo, patterns)) near.push({ task, touches: toucher(claims(task)) });
+  }
+  return inputs.map((input) => [
+    input,
+    near.flatMap(({ task, touches }) => (task.repo === input.repo && touches(input.pattern) ? [task] : [])),
+  ]);
 }
 
 /** Whether a finished task's files under a pattern are still as they were signed. */
@@ -93,16 +109,14 @@ export async function confirmationOf(
   facts: Pick<Facts, "tip" | "tree">,
   input: InputPath,
 ): Promise<Readiness> {
-  return readinessOf(state, facts, input, await producersOf(state, input, claimsOf));
+  const producers = (await producersOf(state, [input], claimsOf)).flatMap(([, tasks]) => tasks);
+  return readinessOf(state, facts, input, producers);
 }
 
 async function heldInputs(draft: Draft, task: number, repo: number, inputs: string[]): Promise<[InputPath, Task[]][]> {
   const workspace = await draft.workspace();
-  const held: [InputPath, Task[]][] = [];
-  for (const path of inputs.flatMap((input) => pathsIn(workspace, repo, input))) {
-    held.push([path, (await producersOf(draft, path, holdsOf)).filter(({ number }) => number !== task)]);
-  }
-  return held;
+  const paths = inputs.flatMap((input) => pathsIn(workspace, repo, input));
+  return producersOf(draft, paths, (other) => (other.number === task ? [] : holdsOf(other)));
 }
 
 export async function checkInputs(draft: Draft, task: Task, inputs: string[]): Promise<Readiness> {

@@ -35,7 +35,7 @@ export function tasksOver(state: State, repo: number, paths: string[]): Promise<
 export function tasksNear(state: State, repo: number, patterns: string[]): Promise<Task[]> {
   return state.find("task", {
     equal: [...new Set(patterns.flatMap(anchorsAbove))].map((anchor) => `claim:${repo}:${anchor}`),
-    prefix: patterns.map((pattern) => `claim:${repo}:${anchorOf(pattern)}`),
+    prefix: [...new Set(patterns.map(anchorOf))].map((anchor) => `claim:${repo}:${anchor}`),
   });
 }
 

@@ -2,7 +2,7 @@ import type { Draft } from "./draft.ts";
 import { isProtected } from "./gate.ts";
 import { clashes, holdsOf } from "./holds.ts";
 import { tasksNear } from "./lookups.ts";
-import { cleanPattern, matcher, splitRepository } from "./paths.ts";
+import { cleanPattern, fixedPrefix, matcher, nested, splitRepository } from "./paths.ts";
 import type { Refusal, Ruling } from "./refusals.ts";
 import type { DispatchRequest } from "./requests.ts";
 import { rosterPath } from "./roster.ts";
@@ -57,10 +57,12 @@ export function outputsOf(workspace: Workspace, repo: number, request: DispatchR
 
 /** The first of the outputs that another open task holds. */
 export async function findOverlap(draft: Draft, task: number, repo: number, outputs: string[]): Promise<Ruling> {
+  const prefixes = outputs.map(fixedPrefix);
   for (const other of await tasksNear(draft, repo, outputs)) {
     if (other.number === task || other.phase !== "open") continue;
     for (const hold of holdsOf(other)) {
-      const path = outputs.find((output) => clashes(hold, output));
+      const held = fixedPrefix(hold.pattern);
+      const path = outputs.find((output, index) => nested(held, prefixes[index] ?? "") && clashes(hold, output));
       if (path === undefined) continue;
       return { code: "overlap", path, holder: other.number, holderAgent: ownerOf(other, hold.stage) };
     }

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import picomatch from "picomatch";
 import type { Files } from "./values.ts";
 
@@ -19,7 +20,7 @@ export function literalPattern(path: string): string {
   return path.replace(/[*?{\\]/g, "\\$&");
 }
 
-function fixedPrefix(pattern: string): string {
+export function fixedPrefix(pattern: string): string {
   if (isGlob(pattern)) return pattern.slice(0, pattern.search(special));
   return `${pattern.replace(/\\(.)/g, "$1").replace(/\/$/, "")}/`;
 }
@@ -36,9 +37,13 @@ export function anchorsAbove(pattern: string): string[] {
   return segments.map((_, depth) => (depth === 0 ? "" : `${segments.slice(0, depth).join("/")}/`));
 }
 
+/** Whether one fixed prefix contains the other. */
+export function nested(a: string, b: string): boolean {
+  return a.startsWith(b) || b.startsWith(a);
+}
+
 export function overlap(a: string, b: string): boolean {
-  const [first, second] = [fixedPrefix(a), fixedPrefix(b)];
-  return first.startsWith(second) || second.startsWith(first);
+  return nested(fixedPrefix(a), fixedPrefix(b));
 }
 
 /** Whether everything that `inner` can match is surely matched by `outer`. */
@@ -48,25 +53,38 @@ export function contains(outer: string, inner: string): boolean {
   return !isGlob(folder) && fixedPrefix(inner).startsWith(fixedPrefix(folder));
 }
 
-/** `{01..12}` counts as a shell does. */
+/** `{01..12}` counts as a shell does. Whole tens and hundreds are one choice each, which keeps the expression short. */
 function expandRange(from: string, to: string): string {
-  const [low, count] = [Math.min(+from, +to), Math.abs(+to - +from) + 1];
+  const high = Math.max(+from, +to);
   const width = [from, to].some((end) => /^0\d/.test(end)) ? Math.max(from.length, to.length) : 0;
-  return `(?:${Array.from({ length: count }, (_, index) => `${low + index}`.padStart(width, "0")).join("|")})`;
+  const choices: string[] = [];
+  for (let next = Math.min(+from, +to); next <= high; ) {
+    const digits = `${next}`.padStart(width, "0");
+    const free = [2, 1].find((n) => n < digits.length && next % 10 ** n === 0 && next + 10 ** n - 1 <= high) ?? 0;
+    choices.push(digits.slice(0, digits.length - free) + "[0-9]".repeat(free));
+    next += 10 ** free;
+  }
+  return `(?:${choices.join("|")})`;
 }
+
+// Every decision about a task asks for its globs again, and compiling one costs far more than matching it.
+const compiled = new LRUCache<string, (path: string) => boolean>({
+  max: 5000,
+  memoMethod(glob) {
+    const plain = glob.replace(/[[\]()!+@|"]/g, "\\$&").replace(/\/$/, "/**");
+    return picomatch(plain, { dot: true, noextglob: true, nonegate: true, windows: false, flags: "s", expandRange });
+  },
+});
 
 export function matcher(patterns: string[]): (path: string) => boolean {
   const literals = new Set(patterns.filter((pattern) => !isGlob(pattern)).map(fixedPrefix));
-  const globs = patterns.filter(isGlob).map((glob) => {
-    const plain = glob.replace(/[[\]()!+@|"]/g, "\\$&").replace(/\/$/, "/**");
-    return picomatch(plain, { dot: true, noextglob: true, nonegate: true, windows: false, flags: "s", expandRange });
-  });
+  const globs = patterns.filter(isGlob).map((glob) => ({ glob, prefix: fixedPrefix(glob) }));
   return (path) => {
     const whole = `${path}/`;
     for (let end = whole.indexOf("/"); end !== -1; end = whole.indexOf("/", end + 1)) {
       if (literals.has(whole.slice(0, end + 1))) return true;
     }
-    return globs.some((matches) => matches(path));
+    return globs.some(({ glob, prefix }) => whole.startsWith(prefix) && compiled.memo(glob)(path));
   };
 }
 

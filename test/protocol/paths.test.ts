@@ -73,3 +73,17 @@ test("patterns that share a file overlap, and are found by their anchors", () =>
   });
   fc.assert(holds, { seed: 1, numRuns: 2000 });
 });
+
+test.each(["0..999", "7..230", "120..95", "01..30", "000..199", "005..99"])(
+  "{%s} matches its own numbers alone",
+  (range) => {
+    const ends = range.split("..");
+    const width = /^0\d/.test(range) ? ends[0].length : 0;
+    const [low, high] = ends.map(Number).sort((a, b) => a - b);
+    const numbers = Array.from({ length: 1100 }, (_, number) => `${number}`);
+    const names = new Set([0, 2, 3].flatMap((pad) => numbers.map((number) => number.padStart(pad, "0"))));
+    const covers = matcher([`ch/{${range}}.md`]);
+    const expected = numbers.slice(low, high + 1).map((number) => number.padStart(width, "0"));
+    expect([...names].filter((name) => covers(`ch/${name}.md`)).sort()).toEqual(expected.sort());
+  },
+);
