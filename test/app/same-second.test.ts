@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { readWebhook } from "../../src/github/webhooks.ts";
 import { dispatchText, fullPlan, startTeam } from "../support/team.ts";
 
 const users = ({ sandbox }) => ({
@@ -68,7 +69,11 @@ test("a dismissal whose webhook is late still goes before the lock that followed
   await team.lead.dismiss(review);
   await team.lead.comment(task.pull, "/lock");
   await team.pass(5000);
-  team.sandbox.webhooks.release();
+  // Both are stored before either is taken, as happens when the bot is busy.
+  for (const { event, body } of team.sandbox.webhooks.dropHeld()) {
+    const { news } = await readWebhook(event, JSON.parse(body), undefined, team.clock.time);
+    await team.store.inbox.add(news, team.clock.time);
+  }
   await team.settle();
   expect(team.gate(task.pull)).toBe("in_progress");
   expect(team.lastReply(task.pull)).toContain("not-signed");
