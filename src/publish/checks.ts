@@ -32,7 +32,7 @@ async function verdictsOn({ state }: PublishContext, repo: number, head: string)
   ];
 }
 
-/** A pass waits while anything said on its threads has yet to be applied: that may be an objection. */
+/** A pass waits while any news of its threads has yet to be applied: that may be an objection, an unlock or a new base. */
 async function holdPass(context: PublishContext, verdicts: Verdict[]): Promise<void> {
   const { store, workspace, now } = context;
   const threads = verdicts.flatMap(({ pull, task }) => [

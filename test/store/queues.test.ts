@@ -21,7 +21,9 @@ describe.each(engines)("on %s", (engine) => {
     const [first, prompt] = await inbox.due(hub, 0, 10);
     expect(first.body.text).toBe(awkward);
     expect(await inbox.outcome("a")).toBeUndefined();
-    expect(await inbox.unapplied(hub, [`${hub}#1`])).toEqual([{ id: first.id, at: 1000, due_at: 0 }]);
+    expect(await inbox.unapplied(hub, [`${hub}#1`])).toEqual(
+      [first, prompt].map(({ id }) => ({ id, at: 1000, due_at: 0 })),
+    );
     for (const item of [first, prompt]) {
       await inbox.finish(item, { said: awkward });
       await expect(inbox.finish(item)).rejects.toThrow("already finished");
