@@ -9,6 +9,7 @@ const rounds = 5;
 const settings = { PAIDAN_SWEEP: "1h" };
 // Copies are numbered clear of the sandbox's own issues.
 const firstCopy = 1_000_000;
+const copiesPerCommit = 500;
 
 /** Plays a task with a minute between acts, and gives the server's processor time for each act. */
 async function costOfAct(rig, hub, name) {
@@ -26,7 +27,8 @@ async function costOfAct(rig, hub, name) {
 }
 
 /** Stores copies of a merged task, with its events, pull request, acts and writes, each on a file of its own. */
-async function addCopies({ store, clock }, hub, count) {
+async function addCopies(rig, hub, count) {
+  const { store, clock } = rig;
   const [issue, pull] = hub.threads;
   const state = store.state(hub.id);
   const model = JSON.stringify({
@@ -36,8 +38,8 @@ async function addCopies({ store, clock }, hub, count) {
   });
   const rowsOf = (table) => store.db.selectFrom(table).selectAll().where("key", "like", "%:%").execute();
   const rows = { inbox: await rowsOf("inbox"), outbox: await rowsOf("outbox"), views: await rowsOf("views") };
-  await store.transaction(async (inner) => {
-    for (let copy = 0; copy < count; copy++) {
+  const addBatch = async (inner, from) => {
+    for (let copy = from; copy < Math.min(from + copiesPerCommit, count); copy++) {
       const number = firstCopy + 2 * copy;
       const { task, pull, events } = JSON.parse(model.replaceAll("first-0", `copy-${copy}`));
       Object.assign(task, { number, pull: number + 1 });
@@ -56,7 +58,11 @@ async function addCopies({ store, clock }, hub, count) {
       }
     }
     await inner.views.markDirty(hub.id, "records", "lagging", clock.time);
-  });
+  };
+  for (let from = 0; from < count; from += copiesPerCommit) {
+    await store.transaction((inner) => addBatch(inner, from));
+    await rig.pass(3700);
+  }
 }
 
 async function prepare(rig, finished) {

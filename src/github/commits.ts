@@ -28,11 +28,11 @@ export type Edit = { content: Buffer; executable?: boolean } | { blob: string | 
 
 // What the bot has just written is what it needs next, and a hash names the same thing for ever.
 const blobs = new LRUCache<string, Buffer>({
-  maxSize: 16 * 1024 * 1024,
+  maxSize: 4 * 1024 * 1024,
   sizeCalculation: ({ length }) => length + 200,
 });
 const snapshots = new LRUCache<string, Pick<Tip, "tree" | "root">>({
-  maxSize: 50_000,
+  maxSize: 15_000,
   sizeCalculation: ({ root }) => root.size + 5,
 });
 

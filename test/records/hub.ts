@@ -16,7 +16,7 @@ import { openStore } from "../../src/store/store.ts";
 import { at, rosterChanged } from "../ledger/history.ts";
 import { schemaViolations } from "../support/openapi.ts";
 
-const boundless = { take: async () => undefined, pausedUntil: async () => undefined };
+const boundless = { take: async () => undefined, count: async () => 0, pausedUntil: async () => undefined };
 const shared = { sandbox: undefined, hubs: 0 };
 beforeAll(async () => {
   shared.sandbox = await startSandbox({ recordBodies: true });

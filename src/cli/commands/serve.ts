@@ -10,7 +10,7 @@ export function registerServe(program: Command): void {
     .option("--poll", "work from catch-up alone, with no public URL")
     .action(async ({ poll = false }: { poll?: boolean }) => {
       // Left to itself, V8 lets the heap grow to four times what is in use before it collects.
-      (await import("node:v8")).setFlagsFromString("--heap-growing-percent=30");
+      (await import("node:v8")).setFlagsFromString("--heap-growing-percent=15");
       const settings = (await import("../settings.ts")).readSettings(process.env, { poll });
       const service = await (await import("../service.ts")).startService(settings);
       const { log } = service.runtime;
