@@ -96,7 +96,7 @@ export class Inbox {
     }));
   }
 
-  /** The acts and prompts on these threads that have yet to be applied. A parked one has no due time. */
+  /** The acts and webhooks on these threads that have yet to be applied. A parked one has no due time. */
   async unapplied(workspace: number, threads: string[]): Promise<{ id: number; at: number; due_at: number | null }[]> {
     if (threads.length === 0) return [];
     const waiting = this.db
@@ -104,7 +104,11 @@ export class Inbox {
       .select(["id", "at", "due_at"])
       .where("workspace", "=", workspace)
       .where(unfinished);
-    return waiting.where("thread", "in", threads).orderBy("id").execute();
+    return waiting
+      .where("thread", "in", threads)
+      .where((row) => row.or([row("key", "is not", null), row("delivery", "is not", null)]))
+      .orderBy("id")
+      .execute();
   }
 
   /** When the first act on these threads is due that goes before the given place in the order, if any waits. */

@@ -17,7 +17,7 @@ describe.each(engines)("on %s", (engine) => {
 
   test("an item is finished once, and only an act is remembered", async () => {
     const { inbox } = await freshStore(engine);
-    await inbox.add([act("a", { body: { text: awkward } }), act(undefined)], 0);
+    await inbox.add([act("a", { body: { text: awkward } }), act(undefined, { delivery: "d" })], 0);
     const [first, prompt] = await inbox.due(hub, 0, 10);
     expect(first.body.text).toBe(awkward);
     expect(await inbox.outcome("a")).toBeUndefined();
