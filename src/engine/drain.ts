@@ -51,7 +51,8 @@ async function stillStands(round: Round, { draft }: Decision, item?: Item): Prom
   if (wanted.threads.length + wanted.openPullsIn.length === 0) return true;
   // Lists that are read side by side can show a lock and miss the objection just before it. A pass reads them again.
   const grantsPass = draft.reread.openPullsIn.size > 0;
-  if (grantsPass && item?.key !== undefined && round.turnedUp.has(item.key)) round.forgetReads();
+  const predatesReads = item?.body.kind === "label" && item.at <= (round.announced.get(item.thread) ?? 0);
+  if (grantsPass && !predatesReads && item?.key !== undefined && round.turnedUp.has(item.key)) round.forgetReads();
   const isFirst = !round.has("config synced");
   const [found] = await Promise.all([reread(round, draft, wanted, draft.at), configOf(round, round.workspace)]);
   const reconfigured = isFirst && (await round.once("config synced", () => syncConfig(round, draft.at)));
@@ -181,7 +182,10 @@ async function takeAll(round: Round, stopped: AbortSignal): Promise<boolean> {
     const items = await store.inbox.due<Signal>(round.workspace, now(), itemsPerRound);
     // What a webhook, a call or a sweep brought after the round's reads needs reads of its own.
     if (!items.every(isCovered)) round.forgetReads();
-    for (const { id } of items) round.taken.add(id);
+    for (const { id, thread, at, body } of items) {
+      round.taken.add(id);
+      if (body.kind === "look" && body.always) round.announced.set(thread, at);
+    }
     isThrough = true;
     for (const item of items) {
       if (!isThrough || stopped.aborted) break;

@@ -19,6 +19,8 @@ export class Round {
   readonly taken = new Set<number>();
   /** What its own reads added to the inbox: acts by their keys, and pull requests by their threads. */
   readonly turnedUp = new Set<string | undefined>();
+  /** By thread, the stamp of a label whose webhook came before the reads, which therefore began after it was applied. */
+  readonly announced = new Map<string | undefined, number>();
   readonly #read = new Map<string, Promise<unknown>>();
 
   constructor(

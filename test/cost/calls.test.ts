@@ -71,3 +71,14 @@ test("prose costs no call, and an idle catch-up only 304s, none of them for a fi
   expect(idle.map(({ status }) => status)).toEqual([304, 304, 304, 304, 304]);
   expect(idle.filter(({ path }) => /\/(issues|pulls)\/\d/.test(path))).toEqual([]);
 });
+
+test("the final @lock is one round of reads, then the check's write", async () => {
+  const team = await startTeam();
+  const work = await team.begin();
+  await team.reach(work, "D-sign");
+  await team.lead.approve(work.pull);
+  const calls = await team.callsFor(() => team.lead.label(work.pull, "@lock"));
+  expect(team.gate(work.pull)).toBe("success");
+  const lists = calls.filter(({ method, path }) => method === "GET" && /\/(issues|pulls)/.test(path));
+  expect(lists.map(({ path }) => path)).toEqual([...new Set(lists.map(({ path }) => path))]);
+});
