@@ -6,6 +6,8 @@ export default defineConfig({
     // These need PostgreSQL. Without it, postgres-notice.ts says that they were left out.
     exclude: process.env.PAIDAN_TEST_DATABASE_URL ? [] : ["test/replicas/**"],
     globalSetup: ["test/support/postgres-notice.ts", "test/board/programs.ts"],
+    // Most tests wait on sockets, so the default of one worker less than the cores would leave a small machine idle.
+    maxWorkers: "100%",
     testTimeout: 60_000,
     hookTimeout: 60_000,
   },

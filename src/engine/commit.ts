@@ -1,6 +1,6 @@
 import { chain } from "../ledger/chain.ts";
 import type { Draft } from "../protocol/draft.ts";
-import { pullOfTask } from "../protocol/lookups.ts";
+import { pullOfTask, taskOfThread } from "../protocol/lookups.ts";
 import { isOver } from "../protocol/task.ts";
 import { threadKey } from "../protocol/values.ts";
 import { callSlot } from "../store/clocks.ts";
@@ -50,6 +50,15 @@ async function viewsOf(draft: Draft): Promise<Decision["views"]> {
   return views;
 }
 
+/** A pass waits for the news of its threads, so it is looked at again as each piece is done with. */
+async function passBehind(draft: Draft, item: InboxItem | undefined): Promise<Decision["views"]> {
+  if (item?.thread === undefined) return [];
+  const task = await taskOfThread(draft, { repo: item.repo, number: Number(item.thread.split("#")[1]) });
+  const pull = (await draft.get("pull", item.thread)) ?? (task && (await pullOfTask(draft, task)));
+  const passes = pull?.state === "open" && pull.verdict?.conclusion === "success";
+  return passes ? [{ key: `check:${pull.repo}:${pull.head}`, urgency: "check" }] : [];
+}
+
 /** Appends a decision's events and stores its state, its act's outcome and the intent to publish, all or nothing. */
 export async function commit(round: Round, decision: Decision, item?: InboxItem): Promise<void> {
   const { workspace, runtime } = round;
@@ -58,7 +67,7 @@ export async function commit(round: Round, decision: Decision, item?: InboxItem)
   const entries = chain(decision.head, cause, draft.events);
   const id = item?.key ?? `${cause}:${entries.at(-1)?.hash ?? item?.id}`;
   const intents = [...decision.intents, ...(await noticesOf(decision, id))];
-  const views = [...decision.views, ...(await viewsOf(draft))];
+  const views = [...decision.views, ...(await viewsOf(draft)), ...(await passBehind(draft, item))];
   const restored = intents.length > 0 ? await runtime.store.notes.get<Restored>(workspace, "restored") : undefined;
   const hasRecords = entries.length > 0 && (await runtime.store.views.exists(workspace, "records"));
   if (

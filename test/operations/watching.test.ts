@@ -26,7 +26,7 @@ describe.each(engines)("on %s", (engine) => {
     const team = await startTeam({ engine, troubled: true, env: { PAIDAN_PACING: "on" } });
     const [installation] = await team.store.repos.installations();
     const { issue } = await team.begin();
-    await team.pass(60_000);
+    await team.pass(180_000);
     const before = await scrape(team);
     const mend = failReads(team, 502);
     await team.writer.comment(issue, "/sign");
