@@ -166,7 +166,7 @@ export function renderEnding(workspace: Workspace, session: Session, index: numb
     relayed && fenced(`【协作汇总】\n一致的观点: ${agreements}\n分歧点: ${disagreements}\n我的综合判断: ${judgement}`),
     say(
       `已记为提问者 ${who} 自己的结论,不代表共识。`,
-      `Recorded as the own conclusion of the asker, ${who}, not as a consensus.`,
+      `Recorded as the conclusion of the asker, ${who}, not as a consensus.`,
     ),
   );
 }
