@@ -1,6 +1,7 @@
 import { type Logger, pino } from "pino";
 import { Lag } from "../engine/lag.ts";
 import type { Runtime } from "../engine/runtime.ts";
+import { Rush } from "../engine/rush.ts";
 import { Budget, type BudgetLog } from "../github/budget.ts";
 import { GitHub } from "../github/client.ts";
 import { Git } from "../github/git.ts";
@@ -35,6 +36,7 @@ export async function openRuntime(settings: Settings, { now = Date.now, log }: S
     git: new Git(),
     log: log ?? pino({ level: settings.logLevel }),
     lag: new Lag(),
+    rush: new Rush(),
     now,
     sweepMs: settings.sweepMs,
     wake: () => {},

@@ -1,3 +1,5 @@
+import type { ZodType } from "zod";
+import { Bookmarks, type Marks, type PagedRead } from "../github/bookmarks.ts";
 import { installationSchema, type RepositoryData, repositorySchema } from "../github/payloads.ts";
 import { news, ranks } from "../github/signals.ts";
 import { ifPresent, retryAfter } from "../github/trouble.ts";
@@ -5,8 +7,6 @@ import { secondOf } from "../protocol/values.ts";
 import type { RepoRecord } from "../store/repos.ts";
 import { setAside } from "./reach.ts";
 import type { Runtime } from "./runtime.ts";
-
-const perPage = 100;
 
 /** Records a repository as GitHub shows it. One that comes back into reach has its parked work tried again. */
 export async function noteRepo(
@@ -56,27 +56,35 @@ export async function locateRepo(runtime: Runtime, name: string): Promise<RepoRe
   return found && noteRepo(runtime, repositorySchema.parse(found.data), installation.data.id, now());
 }
 
-async function allPages<Item>(read: (page: { page: number; per_page: number }) => Promise<Item[]>): Promise<Item[]> {
-  const items: Item[] = [];
-  for (let page = 1; items.length === (page - 1) * perPage; page++)
-    items.push(...(await read({ page, per_page: perPage })));
-  return items;
+/** All of a list that is read at every sweep, as `schema` keeps it. `note` holds its place. */
+async function listAll<Item>(
+  { store, github }: Runtime,
+  installation: number,
+  note: string,
+  call: PagedRead<unknown>,
+  schema: ZodType<Item>,
+): Promise<Item[]> {
+  const bookmarks = new Bookmarks(github, installation, await store.notes.get<Marks>(0, note));
+  const { gists } = await bookmarks.list("list", call, (items) => items.map((item) => schema.parse(item)));
+  await store.notes.set(0, note, bookmarks.marks);
+  return gists.flat();
 }
 
 async function listInstallation(
   runtime: Runtime,
   { id, created_at }: { id: number; created_at: number },
 ): Promise<number[]> {
-  const { store, github, now } = runtime;
+  const { store, now } = runtime;
   const startedAt = now();
   const listedAt = await store.notes.get<number>(0, `listed:${id}`);
-  const listed = await allPages(
-    async (page) =>
-      (await github.call(id, (rest) => rest.apps.listReposAccessibleToInstallation(page))).data.repositories,
-  );
+  const repositories: PagedRead<unknown> = async (rest, page) => {
+    const { data, headers } = await rest.apps.listReposAccessibleToInstallation(page);
+    return { data: data.repositories, headers };
+  };
+  const listed = await listAll(runtime, id, `repositories:${id}`, repositories, repositorySchema);
   // A repository that is new here came into reach after the last listing or, if there was none, with the installation.
   const floor = secondOf(listedAt ?? created_at) * 1000;
-  for (const data of listed.map((repository) => repositorySchema.parse(repository))) {
+  for (const data of listed) {
     const repo = await noteRepo(runtime, data, id, floor);
     // One that a webhook announced first has that webhook's time as its floor, which may have missed earlier acts.
     if (!repo || floor >= repo.floor || (await store.notes.get(0, `listed-repo:${repo.id}`))) continue;
@@ -97,11 +105,11 @@ export async function discover(runtime: Runtime): Promise<void> {
   const { store, github, log, now } = runtime;
   const before = await store.repos.list();
   const [listed] = await Promise.all([
-    allPages(async (page) => (await github.call(0, (rest) => rest.apps.listInstallations(page))).data),
+    listAll(runtime, 0, "installations", (rest, page) => rest.apps.listInstallations(page), installationSchema),
     github.botLogin(),
   ]);
   const reachable = new Set<number>();
-  for (const installation of listed.map((each) => installationSchema.parse(each))) {
+  for (const installation of listed) {
     if (installation.suspended_at) continue;
     try {
       for (const id of await listInstallation(runtime, installation)) reachable.add(id);

@@ -175,7 +175,7 @@ async function fire(round: Round, key: string): Promise<boolean> {
 
 /** Takes one batch of the inbox, and starts over whenever something earlier turns up. False if nothing was due. */
 async function takeAll(round: Round, stopped: AbortSignal): Promise<boolean> {
-  const { store, now } = round.runtime;
+  const { store, rush, now } = round.runtime;
   const isCovered = ({ id, key, thread, delivery }: Item): boolean =>
     round.taken.has(id) || (round.turnedUp.has(key ?? thread) && (key !== undefined || delivery === undefined));
   for (let isThrough = false; !isThrough && !stopped.aborted; ) {
@@ -189,6 +189,7 @@ async function takeAll(round: Round, stopped: AbortSignal): Promise<boolean> {
     isThrough = true;
     for (const item of items) {
       if (!isThrough || stopped.aborted) break;
+      await rush.giveWay();
       isThrough = await take(round, item).catch((error) => putOff(round, item, error).then(() => true));
     }
   }

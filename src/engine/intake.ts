@@ -21,9 +21,10 @@ export class Intake {
       const batch: News[] = [];
       const stored = setImmediate().then(async () => {
         this.#batch = undefined;
-        const { store, now, wake } = this.runtime;
-        for (const workspace of await store.transaction(({ inbox }) => inbox.add(batch, now())))
-          wake("decide", workspace);
+        const { store, rush, now, wake } = this.runtime;
+        const gained = await store.transaction(({ inbox }) => inbox.add(batch, now()));
+        rush.arrivedTogether(batch.length);
+        for (const workspace of gained) wake("decide", workspace);
       });
       this.#batch = { news: batch, stored };
     }

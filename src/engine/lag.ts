@@ -14,7 +14,7 @@ interface Observations {
 
 /** Times the way from an act's arrival to its decision and to each write. Only this process's own are timed. */
 export class Lag extends EventEmitter<Observations> {
-  readonly #arrivals = new LRUCache<string, number>({ max: 20_000 });
+  readonly #arrivals = new LRUCache<string, number>({ max: 2000 });
 
   decided(workspace: number, arrivedAt: number, now: number, writes: Written[]): void {
     this.emit("decided", now - arrivedAt);

@@ -5,6 +5,7 @@ import { Blocked } from "../github/trouble.ts";
 import type { Due } from "../store/backlog.ts";
 import type { Store } from "../store/store.ts";
 import type { Lag } from "./lag.ts";
+import type { Rush } from "./rush.ts";
 
 export type LaneName = keyof Due;
 
@@ -15,6 +16,7 @@ export interface Runtime {
   git: Git;
   log: Logger;
   lag: Lag;
+  rush: Rush;
   now: () => number;
   sweepMs: number;
   /** Says that a lane has work for a workspace or, for a sweep, a repository. */

@@ -1,6 +1,5 @@
-import type { RepoClient } from "../github/client.ts";
-import { readActivity, readReviews } from "../github/history.ts";
-import { readOpenPulls } from "../github/queries.ts";
+import { ActivityReader } from "../github/activity.ts";
+import { Bookmarks, type Marks } from "../github/bookmarks.ts";
 import { isBefore, type News, news, ranks } from "../github/signals.ts";
 import { Postponed, retryAfter } from "../github/trouble.ts";
 import { pullOf } from "../protocol/task.ts";
@@ -19,13 +18,12 @@ const parkedWaitMs = { least: 5 * 60_000, most: 6 * 3600_000 };
 async function activityIn(
   runtime: Runtime,
   repo: RepoRecord,
-  client: RepoClient,
+  reader: ActivityReader,
 ): Promise<{ found: News[]; watermark: number }> {
   const { store, now } = runtime;
   const state = store.state(repo.workspace);
-  const known = (keys: string[]): Promise<Set<string | null>> => store.inbox.known(keys);
   const from = Math.max((await store.notes.get<number>(0, `watermark:${repo.id}`)) ?? 0, repo.floor);
-  const [activity, open] = await Promise.all([readActivity(client, from, known), readOpenPulls(client)]);
+  const [activity, open] = await Promise.all([reader.since(from), reader.openPulls()]);
   const stamps = new Map([...activity.pulls, ...open].map(({ number, updatedAt }) => [number, updatedAt]));
   const changed = new Set(await changedPulls(state, repo.id, open));
   const tasks = await state.find("task", { equal: ["open"] });
@@ -37,14 +35,14 @@ async function activityIn(
   const active = new Set([...live, ...activity.pulls.map(({ number }) => number)]);
   const found = [...activity.news];
   for (const { number } of open.filter((pull) => active.has(pull.number)))
-    found.push(...(await readReviews(client, number, known)));
+    found.push(...(await reader.reviews(number)));
+  const watermark = activity.size > longestList ? Math.max(from, secondOf(activity.latest - overlapMs) * 1000) : from;
+  // Asking now for what the next sweep will ask keeps an idle one down to 304s.
+  if (watermark !== from) found.push(...(await reader.since(watermark)).news);
   const acts = found.filter((item) => !isBefore(item, repo.floor));
   const pulls = [...changed].map((number) =>
     news(repo.id, stamps.get(number) ?? now(), { kind: "pull", number }, undefined, ranks.fact),
   );
-  const watermark = activity.size > longestList ? Math.max(from, secondOf(activity.latest - overlapMs) * 1000) : from;
-  // Asking now for what the next sweep will ask keeps an idle one down to 304s.
-  if (watermark !== from) await readActivity(client, watermark, async (keys) => new Set(keys));
   return { found: [...pulls, ...acts], watermark };
 }
 
@@ -60,7 +58,9 @@ async function catchUp(runtime: Runtime, repo: RepoRecord): Promise<void> {
   const client = github.repo(repo);
   const startedAt = now();
   const state = store.state(repo.workspace);
-  const tip = await git.tip(client, repo.defaultBranch);
+  const bookmarks = new Bookmarks(github, repo.installation, await store.notes.get<Marks>(0, `swept:${repo.id}`));
+  const reader = new ActivityReader(client, bookmarks, (keys) => store.inbox.known(keys), repo.floor);
+  const tip = await reader.tip();
   const checked = (await state.get("branch", repo.id))?.tip ?? (await store.notes.get<string>(0, `tip:${repo.id}`));
   const found = tip === checked ? [] : [news(repo.id, now(), { kind: "branch" }, undefined, ranks.fact)];
   const config = repo.config === undefined || tip !== checked ? (await git.config(client)).kind : repo.config;
@@ -68,9 +68,10 @@ async function catchUp(runtime: Runtime, repo: RepoRecord): Promise<void> {
   // The roster may have changed before any of the acts, and is needed to judge them.
   if (tip !== checked || (await awaitsMemory(runtime, repo)))
     found.push(news(repo.id, 0, { kind: "config" }, undefined, ranks.fact));
-  const activity = isIdle ? undefined : await activityIn(runtime, repo, client);
+  const activity = isIdle ? undefined : await activityIn(runtime, repo, reader);
   await store.transaction(async ({ inbox, notes, repos }) => {
     await inbox.addSwept(repo.workspace, [...found, ...(activity?.found ?? [])], now());
+    await notes.set(0, `swept:${repo.id}`, bookmarks.marks);
     if (tip !== checked) await notes.set(0, `tip:${repo.id}`, tip);
     // Discovery may have lowered the floor meanwhile, and the next sweep must then start from there.
     await repos.lock(repo.id);

@@ -3,16 +3,22 @@ import { LRUCache } from "lru-cache";
 import { pino } from "pino";
 import { Probot, ProbotOctokit } from "probot";
 import type { Budget, Priority } from "./budget.ts";
-import { conditionalFetch } from "./conditional-fetch.ts";
+import { conditionalFetch, confinedFetch, type Fetch } from "./fetches.ts";
 import { Blocked, rateLimitEnd } from "./trouble.ts";
 
 export type Rest = ProbotOctokit["rest"];
 export type Where = { owner: string; repo: string };
 type Call<Data> = (rest: Rest, where: Where) => Promise<{ data: Data }>;
-type PageCall<Item> = (
-  rest: Rest,
-  where: Where & { per_page: number; page: number },
-) => Promise<{ data: Item[]; headers: { link?: string } }>;
+export type Page = { per_page: number; page: number };
+type Listed<Item> = { data: Item[]; headers: { link?: string } };
+type PageCall<Item> = (rest: Rest, where: Where & Page) => Promise<Listed<Item>>;
+
+export const perPage = 100;
+
+/** A full page that is unchanged is answered with its old links, although a next page may have appeared. */
+export function hasNextPage({ data, headers }: Listed<unknown>): boolean {
+  return headers.link?.includes('rel="next"') || data.length === perPage;
+}
 
 export interface Credentials {
   appId: number;
@@ -42,6 +48,8 @@ function plainJson(octokit: Pick<ProbotOctokit, "hook">): void {
 
 export class GitHub {
   readonly probot: Probot;
+  /** For a call that brings its own ETag. Others go through a cache of recent answers. */
+  readonly fetch: Fetch;
   // A client takes some 30 KB and is quick to make again. Probot keeps the tokens.
   readonly #clients = new LRUCache<number, Promise<ProbotOctokit>>({ max: 100 });
   readonly #stop = new AbortController();
@@ -52,13 +60,14 @@ export class GitHub {
     readonly budget: Budget,
     readonly now: () => number,
   ) {
+    this.fetch = confinedFetch(credentials.apiUrl, this.#stop.signal);
     this.probot = new Probot({
       appId: credentials.appId,
       privateKey: credentials.privateKey,
       // Probot would fall back on a well-known secret.
       secret: credentials.webhookSecret ?? crypto.randomUUID(),
       baseUrl: credentials.apiUrl,
-      request: { fetch: conditionalFetch(credentials.apiUrl, this.#stop.signal) },
+      request: { fetch: conditionalFetch(this.fetch) },
       // Probot's client resends POSTs, and spaces the comments of all installations three seconds apart.
       Octokit: ProbotOctokit.plugin(plainJson).defaults((options: object) => ({
         ...options,
@@ -137,11 +146,9 @@ export class RepoClient {
   async list<Item>(call: PageCall<Item>, enough?: (page: Item[]) => boolean): Promise<Item[]> {
     const items: Item[] = [];
     for (let page = 1; ; page++) {
-      const { data, headers } = await this.#call((rest) => call(rest, { ...this.where, per_page: 100, page }));
-      items.push(...data);
-      // A full page that is unchanged is answered with its old links, although a next page may have appeared.
-      const more = headers.link?.includes('rel="next"') || data.length === 100;
-      if (!more || enough?.(data)) return items;
+      const listed = await this.#call((rest) => call(rest, { ...this.where, per_page: perPage, page }));
+      items.push(...listed.data);
+      if (!hasNextPage(listed) || enough?.(listed.data)) return items;
     }
   }
 

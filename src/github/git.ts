@@ -33,6 +33,16 @@ export function changedBetween(before: Tree, after: Tree): Files {
   return sortedFiles(changed.map((path) => [path, after.get(path) ?? null]));
 }
 
+/** Undefined if the branch is not there, or the repository has no commits, for which GitHub answers 409. */
+export async function unlessEmpty<Result>(reading: Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (hasStatus(error, 404, 409)) return undefined;
+    throw error;
+  }
+}
+
 async function configIn(file: Buffer): Promise<Config> {
   // With its brackets, YAML would read the word as a list.
   return readConfig((await redact(file.toString())).replaceAll("[redacted]", "redacted"));
@@ -98,13 +108,8 @@ export class Git {
   }
 
   async tip(client: RepoClient, branch: string): Promise<string | undefined> {
-    try {
-      return (await client.read((rest, where) => rest.git.getRef({ ...where, ref: `heads/${branch}` }))).object.sha;
-    } catch (error) {
-      // 409 is a repository with no commits.
-      if (hasStatus(error, 404, 409)) return undefined;
-      throw error;
-    }
+    const reading = client.read((rest, where) => rest.git.getRef({ ...where, ref: `heads/${branch}` }));
+    return (await unlessEmpty(reading))?.object.sha;
   }
 
   /** The head against its merge base with `base`. Undefined if that can't be read whole. */

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { sameName } from "../protocol/roster.ts";
-import type { Instant } from "../protocol/values.ts";
 import type { RepoClient } from "./client.ts";
 import {
   type CommentData,
@@ -17,7 +16,7 @@ import { hasStatus, ifPresent } from "./trouble.ts";
 /** Tells which of these acts the inbox already has, so that they need not be read into news again. */
 export type Known = (keys: string[]) => Promise<Set<string | null>>;
 
-interface History {
+export interface History {
   issue: IssueData;
   comments: CommentData[];
   events: IssueEventData[];
@@ -36,7 +35,7 @@ function mayBeEdited({ issue, comments, events }: History): boolean {
   return !explained.some((at) => Math.abs(issue.updated_at - at) <= creationSlackMs);
 }
 
-async function unseenIn(client: RepoClient, histories: History[], known: Known): Promise<News[]> {
+export async function unseenIn(client: RepoClient, histories: History[], known: Known): Promise<News[]> {
   const repo = client.address.id;
   const bot = await client.github.botLogin();
   const candidates: { key: string; read: () => Promise<News | undefined> }[] = [];
@@ -61,15 +60,24 @@ async function unseenIn(client: RepoClient, histories: History[], known: Known):
   return found;
 }
 
-export async function readReviews(client: RepoClient, pull_number: number, known: Known): Promise<News[]> {
+export async function unseenReviews(
+  client: RepoClient,
+  pull: number,
+  listed: unknown[],
+  known: Known,
+): Promise<News[]> {
   const repo = client.address.id;
-  const listed = await ifPresent(client.list((rest, page) => rest.pulls.listReviews({ ...page, pull_number })));
-  const reviews = z.array(reviewSchema).parse(listed ?? []);
+  const reviews = z.array(reviewSchema).parse(listed);
   const lastKey = ({ id, state }: (typeof reviews)[number]): string =>
     keyOf(state === "dismissed" ? "dismissal" : "review", repo, id);
   const seen = await known(reviews.map(lastKey));
   const unseen = reviews.filter((review) => !seen.has(lastKey(review)));
-  return (await Promise.all(unseen.map((review) => reviewNews(repo, pull_number, review)))).flat();
+  return (await Promise.all(unseen.map((review) => reviewNews(repo, pull, review)))).flat();
+}
+
+export async function readReviews(client: RepoClient, pull_number: number, known: Known): Promise<News[]> {
+  const listed = await ifPresent(client.list((rest, page) => rest.pulls.listReviews({ ...page, pull_number })));
+  return unseenReviews(client, pull_number, listed ?? [], known);
 }
 
 /** The comments and events of one issue or pull request that the inbox lacks. */
@@ -103,54 +111,4 @@ export async function readThread(client: RepoClient, issue_number: number, known
     if (hasStatus(error, 410) || (hasStatus(error, 404) && (await isReachable()))) return [gone];
     throw error;
   }
-}
-
-export interface Activity {
-  news: News[];
-  /** The pull requests that changed, each with when it last did. */
-  pulls: { number: number; updatedAt: Instant }[];
-  /** How much was listed, and the latest stamp in it. */
-  size: number;
-  latest: Instant;
-}
-
-/** All that has happened in a repository since a time. Newest first, so that nothing slips between two pages. */
-export async function readActivity(client: RepoClient, from: Instant, known: Known): Promise<Activity> {
-  const since = {
-    since: new Date(from).toISOString().replace(/\.\d+Z$/, "Z"),
-    sort: "updated",
-    direction: "desc",
-  } as const;
-  const [listedComments, listedEvents, listedIssues] = await Promise.all([
-    client.list((rest, page) => rest.issues.listCommentsForRepo({ ...page, ...since })),
-    client.list(
-      (rest, page) => rest.issues.listEventsForRepo(page),
-      (page) => page.some(({ created_at }) => Date.parse(created_at) < from),
-    ),
-    client.list((rest, page) => rest.issues.listForRepo({ ...page, ...since, state: "all" })),
-  ]);
-  const issues = z.array(issueSchema).parse(listedIssues);
-  const comments = z.array(commentSchema).parse(listedComments);
-  const events = z
-    .array(issueEventSchema)
-    .parse(listedEvents.filter(({ created_at }) => Date.parse(created_at) >= from));
-  const histories = new Map<number, History>();
-  for (const issue of [...events.flatMap((event) => event.issue ?? []), ...issues])
-    histories.set(issue.number, { issue, comments: [], events: [] });
-  for (const event of events) histories.get(event.issue?.number ?? 0)?.events.push(event);
-  for (const comment of comments) {
-    const issue_number = Number(comment.issue_url?.split("/").at(-1));
-    // The list of issues may lag behind the list of comments.
-    const lagging = histories.has(issue_number)
-      ? undefined
-      : await ifPresent(client.read((rest, where) => rest.issues.get({ ...where, issue_number })));
-    if (lagging) histories.set(issue_number, { issue: issueSchema.parse(lagging), comments: [], events: [] });
-    histories.get(issue_number)?.comments.push(comment);
-  }
-  const pulls = issues
-    .filter((issue) => issue.pull_request)
-    .map(({ number, updated_at }) => ({ number, updatedAt: updated_at }));
-  const latest = [...issues, ...comments].reduce((max, { updated_at }) => Math.max(max, updated_at), from);
-  const size = issues.length + comments.length + events.length;
-  return { news: await unseenIn(client, [...histories.values()], known), pulls, size, latest };
 }

@@ -13,9 +13,12 @@ export async function readPull(client: RepoClient, pull_number: number): Promise
   return pull && snapshotOf(client.address.id, pullSchema.parse(pull));
 }
 
-export async function readOpenPulls(client: RepoClient): Promise<PullSnapshot[]> {
-  const pulls = await client.list((rest, page) => rest.pulls.list({ ...page, state: "open" }));
+export function snapshotsOf(client: RepoClient, pulls: unknown[]): Promise<PullSnapshot[]> {
   return Promise.all(pulls.map((pull) => snapshotOf(client.address.id, pullSchema.parse(pull))));
+}
+
+export async function readOpenPulls(client: RepoClient): Promise<PullSnapshot[]> {
+  return snapshotsOf(client, await client.list((rest, page) => rest.pulls.list({ ...page, state: "open" })));
 }
 
 export async function isMaintainer(client: RepoClient, { login: username, id }: Account): Promise<boolean> {

@@ -114,18 +114,21 @@ export class Inbox {
   /** When the first act on these threads is due that goes before the given place in the order, if any waits. */
   async dueAhead(workspace: number, threads: string[], place: InboxPlace): Promise<number | undefined> {
     if (threads.length === 0) return undefined;
-    const first = await this.db
-      .selectFrom("inbox")
-      .select("due_at")
-      .where("workspace", "=", workspace)
-      .where(unfinished)
-      .where("status", "=", "pending")
-      .where("thread", "in", threads)
-      .where("key", "is not", null)
-      .where(sql<boolean>`(at, rank, id) < (${place.at}, ${place.rank}, ${place.id})`)
-      .orderBy("due_at")
-      .executeTakeFirst();
-    return first?.due_at ?? undefined;
+    const { at, rank, id } = place;
+    // SQLite would compare (at, rank, id) only as far as the rank, and walk over all else that waits in that second.
+    const ranges = [
+      sql`at < ${at}`,
+      sql`at = ${at} and rank < ${rank}`,
+      sql`at = ${at} and rank = ${rank} and id < ${id}`,
+    ];
+    const ahead = ranges.map(
+      (range) => sql`select due_at from inbox where workspace = ${workspace} and ${unfinished} and ${range}
+        and status = 'pending' and key is not null and thread in (${sql.join(threads)})`,
+    );
+    const first = sql<{
+      at: number | null;
+    }>`select min(due_at) as at from (${sql.join(ahead, sql` union all `)}) as ahead`;
+    return (await first.execute(this.db)).rows[0]?.at ?? undefined;
   }
 
   /** Moves an act to a later rank, if another of the same second waits on these threads. False if none does. */

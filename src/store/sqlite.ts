@@ -14,7 +14,7 @@ import { LRUCache } from "lru-cache";
 import type { Database, Tables } from "./schema.ts";
 
 // A query never waits, so without a pause a busy loop would starve the sockets and the driver's finalisers.
-const longestRunMs = 10;
+const longestRunMs = 2;
 
 /** Kysely's own driver begins deferred transactions, which fail beside a second process, and prepares every query anew. */
 class LibsqlDriver implements Driver, DatabaseConnection {

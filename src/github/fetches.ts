@@ -1,39 +1,44 @@
 import { deflateSync, inflateSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
 
+export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
+
 interface Remembered {
   etag: string;
   headers: [string, string][];
   body: Uint8Array;
 }
 
-const cacheBytes = 32 * 1024 * 1024;
+// Only the threads that are in hand need fit: catch-up keeps its own place, in the database.
+const cacheBytes = 4 * 1024 * 1024;
 // GitHub gives up on a request after ten seconds. A write must be over before another replica may take over.
 const timeoutMs = { read: 30_000, write: 15_000 };
 // What is addressed by hash never changes, and is cached in its parsed form.
 const immutable = /\/(git\/(blobs|trees|commits)|compare)\//;
 
-/** A fetch that asks "has this changed?" for whatever it has read before: GitHub's 304 costs no quota. */
-export function conditionalFetch(
-  apiUrl: string,
-  stopped: AbortSignal,
-): (url: string, init: RequestInit) => Promise<Response> {
-  const cache = new LRUCache<string, Remembered>({
-    maxSize: cacheBytes,
-    sizeCalculation: ({ body }, key) => body.length + key.length + 500,
-  });
+/** A fetch that goes nowhere but to GitHub's API, and does not wait for ever. */
+export function confinedFetch(apiUrl: string, stopped: AbortSignal): Fetch {
   return async (url, init) => {
     stopped.throwIfAborted();
     if (!url.startsWith(`${apiUrl}/`)) throw new Error("Refused to send the App's credentials outside GITHUB_API_URL.");
     const signal = AbortSignal.timeout(init.method === "GET" ? timeoutMs.read : timeoutMs.write);
-    if (init.method !== "GET" || immutable.test(url)) return fetch(url, { ...init, signal });
+    return fetch(url, { ...init, signal });
+  };
+}
+
+/** A fetch that asks "has this changed?" for whatever it has lately read: GitHub's 304 costs no quota. */
+export function conditionalFetch(send: Fetch): Fetch {
+  const cache = new LRUCache<string, Remembered>({
+    maxSize: cacheBytes,
+    sizeCalculation: ({ body }, key) => body.length + key.length + 1000,
+  });
+  return async (url, init) => {
+    if (init.method !== "GET" || immutable.test(url)) return send(url, init);
     const headers = new Headers(init.headers);
-    // Every installation lists its repositories at the same address.
-    const asker = url.includes("/installation/repositories") ? headers.get("authorization") : "";
-    const key = `${asker} ${headers.get("accept")} ${url}`;
+    const key = `${headers.get("accept")} ${url}`;
     const known = cache.get(key);
     if (known) headers.set("if-none-match", known.etag);
-    const response = await fetch(url, { ...init, headers, signal });
+    const response = await send(url, { ...init, headers });
     if (known && response.status === 304) return new Response(inflateSync(known.body), { headers: known.headers });
     const etag = response.headers.get("etag");
     if (response.status !== 200 || !etag) return response;
