@@ -10,6 +10,7 @@ import type { Act } from "../protocol/speaker.ts";
 import type { Task } from "../protocol/task.ts";
 import { isOver } from "../protocol/task.ts";
 import { secondOf } from "../protocol/values.ts";
+import { unlabelSlot } from "../store/clocks.ts";
 import { type CommentReading, readComment } from "../syntax/comment.ts";
 import { answer } from "./answers.ts";
 import type { Decision } from "./decision.ts";
@@ -92,6 +93,7 @@ export async function hear(round: Round, decision: Decision, repo: number, speec
     decision.intents.push({
       key: `unlabel:${decision.cause}`,
       write: { kind: "unlabel", thread: act.thread, label: speech.label },
+      slot: task && unlabelSlot(task.number),
     });
   }
   if (speech.kind === "review" && speech.state !== "commented") {

@@ -4,6 +4,8 @@ import type { Instant, Repo } from "./values.ts";
 
 export interface Workspace {
   hub: Repo;
+  /** GitHub redirects these, so a pull request may still name its task by one. */
+  formerHubNames?: string[];
   /** Content repositories where both sides name each other. */
   content: Repo[];
   memory?: Repo;
@@ -20,7 +22,10 @@ export interface Workspace {
 
 export function evolveWorkspace(workspace: Workspace | undefined, event: WorkspaceEvent): Workspace {
   if (event.type === "RepositoriesLinked") {
-    return { pins: [], since: event.at, ...workspace, hub: event.hub, content: event.content, memory: event.memory };
+    const { hub, content, memory } = event;
+    const linked = { pins: [], since: event.at, ...workspace, hub, content, memory };
+    if (!workspace || workspace.hub.name === hub.name) return linked;
+    return { ...linked, formerHubNames: [...new Set([...(workspace.formerHubNames ?? []), workspace.hub.name])] };
   }
   if (!workspace) throw new Error(`${event.type} came before the hub was linked.`);
   switch (event.type) {
@@ -42,6 +47,12 @@ export function evolveWorkspace(workspace: Workspace | undefined, event: Workspa
 
 export function repoNamed(workspace: Workspace, name: string): Repo | undefined {
   return [workspace.hub, ...workspace.content].find((repo) => sameName(repo.name, name));
+}
+
+/** A former name counts until a content repository takes it. */
+export function namesHub(workspace: Workspace, name: string): boolean {
+  const repo = repoNamed(workspace, name);
+  return repo ? repo.id === workspace.hub.id : (workspace.formerHubNames ?? []).some((each) => sameName(each, name));
 }
 
 export function repoWithId(workspace: Workspace, id: number): Repo | undefined {

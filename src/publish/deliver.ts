@@ -1,5 +1,6 @@
-import { ifPresent, isPermanent } from "../github/trouble.ts";
+import { ifPresent, isPermanent, Postponed } from "../github/trouble.ts";
 import { threadKey } from "../protocol/values.ts";
+import { unlabelSlot } from "../store/clocks.ts";
 import type { OutboxItem, Write } from "../store/outbox.ts";
 import type { PublishContext } from "./context.ts";
 import { digest, findComment, findMarked, withMarker } from "./markers.ts";
@@ -8,6 +9,15 @@ import { writeToSession } from "./sessions.ts";
 class Overtaken extends Error {}
 
 const recentIssues = 100;
+// About a minute of tries. A label that is stuck for longer must not keep the task's next agent waiting.
+const triesAtLabel = 8;
+
+/** A call waits until the label that led to it is off, or its agent might find that it can't be applied again. */
+async function awaitLabel({ store, workspace }: PublishContext, { id, slot }: OutboxItem): Promise<void> {
+  const task = /^call:(\d+)$/.exec(slot ?? "")?.[1];
+  const removal = task && (await store.outbox.earlier(workspace, unlabelSlot(Number(task)), id));
+  if (removal && removal.attempts < triesAtLabel) throw new Postponed("A label comes off first.", removal.dueAt);
+}
 
 async function send(context: PublishContext, item: OutboxItem, write: Write): Promise<void> {
   if (write.kind === "session") return writeToSession(context, item, write);
@@ -58,6 +68,7 @@ async function send(context: PublishContext, item: OutboxItem, write: Write): Pr
 /** Makes one write of the outbox. After a crash or an unclear answer, it looks for its marker before sending again. */
 export async function deliver(context: PublishContext, item: OutboxItem): Promise<void> {
   const { write } = item;
+  await awaitLabel(context, item);
   try {
     await send(context, item, write);
   } catch (error) {

@@ -50,8 +50,8 @@ async function threadOf(
 /** Makes one write to a discussion's thread, after all the earlier ones. Each step is safe to repeat. */
 export async function writeToSession(context: PublishContext, item: OutboxItem, write: SessionWrite): Promise<void> {
   const { store, state, now } = context;
-  const earlier = await store.outbox.earlierDue(context.workspace, `session:${write.session}`, item.id);
-  if (earlier !== undefined) throw new Postponed("An earlier turn comes first.", Math.max(earlier, now() + 1));
+  const earlier = await store.outbox.earlier(context.workspace, `session:${write.session}`, item.id);
+  if (earlier) throw new Postponed("An earlier turn comes first.", Math.max(earlier.dueAt, now() + 1));
   const [workspace, session] = [await state.get("workspace", ""), await state.get("session", write.session)];
   if (!workspace || !session) return;
   const client = await context.repo(context.workspace);

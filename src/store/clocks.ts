@@ -19,6 +19,10 @@ export function callSlot(task: number): string {
   return `call:${task}`;
 }
 
+export function unlabelSlot(task: number): string {
+  return `unlabel:${task}`;
+}
+
 /** Timers, and what decides whether an agent has really had its time. */
 export class Clocks {
   constructor(private readonly db: Database) {}

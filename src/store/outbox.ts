@@ -17,7 +17,7 @@ export interface Intent {
   /** Unique in the workspace: a second intent with the same key is dropped. */
   key: string;
   write: Write;
-  /** Groups the calls about one task, of which only the latest matters. */
+  /** Groups the writes that depend on each other, such as the calls about one task, of which only the latest matters. */
   slot?: string;
   /** It may be on GitHub already, so look before sending. */
   unsure?: boolean;
@@ -55,11 +55,12 @@ export class Outbox {
       .execute();
   }
 
-  /** When an earlier write of the slot is due, if one has yet to be sent. */
-  async earlierDue(workspace: number, slot: string, id: number): Promise<number | undefined> {
-    const writes = this.db.selectFrom("outbox").select("due_at").where("workspace", "=", workspace);
-    const earlier = writes.where("slot", "=", slot).where("id", "<", id).where("due_at", "is not", null);
-    return (await earlier.orderBy("id").limit(1).executeTakeFirst())?.due_at ?? undefined;
+  /** The first write of the slot that goes before this one and has yet to be sent. */
+  async earlier(workspace: number, slot: string, id: number): Promise<{ dueAt: number; attempts: number } | undefined> {
+    const writes = this.db.selectFrom("outbox").select(["due_at", "attempts"]).where("workspace", "=", workspace);
+    const waiting = writes.where("slot", "=", slot).where("id", "<", id).where("due_at", "is not", null);
+    const row = await waiting.orderBy("id").limit(1).executeTakeFirst();
+    return row && { dueAt: row.due_at ?? 0, attempts: row.attempts };
   }
 
   async lastSent(workspace: number, slot: string): Promise<number | "untold" | undefined> {
@@ -83,6 +84,7 @@ export class Outbox {
     return {
       id: row.id,
       key: row.key,
+      slot: row.slot ?? undefined,
       write: JSON.parse(row.body ?? "null"),
       unsure: row.status === "sending",
       attempts: row.attempts,

@@ -97,7 +97,9 @@ export class Views {
     const due_at = sql<
       number | null
     >`case when version = ${view.version} then null when urgency = ${urgencies.indexOf("lagging")} and due_at < ${notBefore} then ${notBefore} else due_at end`;
-    const content = { shown: shown === undefined ? null : JSON.stringify(shown), sending: null, error: null };
+    // Left alone if nothing was written, since somebody may have had it forgotten meanwhile.
+    const written = shown === view.shown ? {} : { shown: shown === undefined ? null : JSON.stringify(shown) };
+    const content = { ...written, sending: null, error: null };
     await this.#update(view)
       .set({ ...content, due_at, not_before: notBefore, attempts: 0 })
       .execute();

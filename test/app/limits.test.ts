@@ -67,6 +67,28 @@ test("answers that never came from GitHub give no pass and double no comment", a
   expect(team.replies(pull)).toHaveLength(1);
 });
 
+test("the next agent is called only once @lock is off, unless the label is stuck for a minute", async () => {
+  const team = await startTeam({ troubled: true });
+  const { issue, pull } = await team.begin();
+  const failRemovals = () =>
+    team.sandbox.intercept(({ path }) => (path.includes("/labels/%40lock") ? { status: 502 } : undefined));
+  await team.checker.approve(pull);
+  const mend = failRemovals();
+  await team.checker.label(pull, "@lock");
+  await team.pass(1000);
+  expect([pull.labels, team.lastReply(issue)]).toEqual([["@lock"], expect.not.stringContaining("@editor-account")]);
+  mend();
+  await team.pass(1000);
+  expect([pull.labels, team.lastReply(issue)]).toEqual([[], expect.stringContaining("@editor-account")]);
+
+  await team.editor.comment(issue, "/ack");
+  await team.checker.approve(pull);
+  failRemovals();
+  await team.checker.label(pull, "@lock");
+  for (let tries = 0; tries < 12; tries++) await team.pass(5000);
+  expect([pull.labels, team.lastReply(issue)]).toEqual([["@lock"], expect.stringMatching(/acknowledge.*C-audit/)]);
+});
+
 test("a comparison that GitHub can't make fails the gate, until it can", async () => {
   const team = await startTeam();
   const lift = team.sandbox.intercept(({ path }) => (path.includes("/compare/") ? { status: 422 } : undefined));

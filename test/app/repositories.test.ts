@@ -58,6 +58,11 @@ test("a task goes on through renames, and an unlinked repository keeps no pass",
   await writer.push(novel, "two", { "02.md": "初稿" });
   const pull = await writer.openPull(novel, { head: "two", body: `Task: acme/office#${issue.number}` });
   expect(team.verdict(pull).task).toBe(issue.number);
+
+  const third = await lead.openIssue(hub, { title: "第三章", body: fullPlan("acme/book:03.md") });
+  await writer.push(novel, "three", { "03.md": "初稿" });
+  const byOldName = await writer.openPull(novel, { head: "three", body: `Task: Acme/Collab#${third.number}` });
+  expect(team.verdict(byOldName).task).toBe(third.number);
 });
 
 test.for(["archived", "removed from the App"])(

@@ -73,7 +73,7 @@ describe.each(engines)("on %s", (engine) => {
     expect(await outbox.lastSent(hub, slot)).toBeUndefined();
     for (const key of ["a", "b"]) await outbox.add(hub, comment(key, { slot }), 3);
     const first = await outbox.next(hub, 3);
-    expect(await outbox.earlierDue(hub, slot, first.id + 1)).toBe(3);
+    expect(await outbox.earlier(hub, slot, first.id + 1)).toEqual({ dueAt: 3, attempts: 0 });
     await outbox.finish(first.id, 7);
     const second = await outbox.next(hub, 7);
     expect(await outbox.lastSent(hub, slot)).toBe("untold");
@@ -97,6 +97,29 @@ describe.each(engines)("on %s", (engine) => {
     expect(await views.next(hub, "publish", 2)).toMatchObject({ shown: { text: awkward }, sending: undefined });
     await views.forget(hub, "check:1");
     expect(await views.next(hub, "publish", 2)).toMatchObject({ key: "check:1", shown: undefined });
+  });
+
+  test("a request to write a view afresh outlives a run that found nothing to write", async () => {
+    const { views } = await freshStore(engine);
+    await views.markDirty(hub, "check:1", "check", 0);
+    await views.finish(await views.next(hub, "publish", 0), { run: 1 }, 0);
+    await views.markDirty(hub, "check:1", "check", 1);
+    const view = await views.next(hub, "publish", 1);
+    await views.forget(hub, "check:1");
+    await views.markDirty(hub, "check:1", "check", 1);
+    await views.finish(view, view.shown, 0);
+    expect(await views.next(hub, "publish", 1)).toMatchObject({ key: "check:1", shown: undefined });
+  });
+
+  test("an act waits for those before it by second, rank and arrival, on its own threads alone", async () => {
+    const { inbox } = await freshStore(engine);
+    const places = [1000, 2000].flatMap((at) => [1, 1, 2].map((rank) => ({ at, rank })));
+    for (const [index, place] of places.entries())
+      await inbox.add([{ ...place, key: `${index}`, repo: hub, thread: "a", body: null }], 100 - index);
+    const items = await inbox.due(hub, 100, 10);
+    const ahead = (thread) => Promise.all(items.map((item) => inbox.dueAhead(hub, [thread], item)));
+    expect(await ahead("a")).toEqual([undefined, 100, 99, 98, 97, 96]);
+    expect(await ahead("b")).toEqual(items.map(() => undefined));
   });
 
   test("what lags waits for its spacing, in its own lane", async () => {
