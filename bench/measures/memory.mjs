@@ -6,6 +6,8 @@ import { createHub, rosterOf, taskIn } from "../support/task.mjs";
 const tasksEach = 5;
 const actsPerSecond = 5;
 const sampleSeconds = 5;
+// Tasks under way for each step of a task, which leaves some seven seconds between one task's acts.
+const abreast = 2;
 // Nobody is to time out while the others are being set up.
 const roster = rosterOf(1, "timeouts: { ack: 24h, silence: 24h }\n");
 
@@ -28,21 +30,34 @@ async function populate(rig, workspaces) {
   return { tasks, peakMb };
 }
 
-/** One installation for each workspace. Through the soak, catch-up runs as usual, and a tenth of the tasks move on. */
+/** Tasks start one after another, so that every kind of act is always under way. They stop short of the merge. */
+function* actsOf(tasks) {
+  const stepsEach = tasks[0].steps.length - 1;
+  for (let round = 0; ; round++) {
+    for (let index = Math.max(round - stepsEach + 1, 0) * abreast; index < (round + 1) * abreast; index++) {
+      // The next task is always in another workspace.
+      const task = tasks[((index * tasksEach) % tasks.length) + Math.floor((index * tasksEach) / tasks.length)];
+      if (!task || task.steps.length < 2) throw new Error("Too few workspaces for a soak of this length.");
+      yield task.steps.shift().act;
+    }
+    // Until the line has filled, the acts that are missing are pauses.
+    for (let missing = (stepsEach - 1 - round) * abreast; missing > 0; missing--) yield () => {};
+  }
+}
+
+/** One installation for each workspace. Through the soak, catch-up runs as usual, and tasks go through all their stages. */
 export function memory({ workspaces, minutes, ...options }) {
   return withRig(options, async (rig) => {
     const { sandbox } = rig;
     const { tasks, peakMb: firstPeakMb } = await populate(rig, workspaces);
     sandbox.setLatency(latencyMs);
     await rig.start();
-    const moving = tasks.filter((_, n) => n % 10 === 0);
+    const acts = actsOf(tasks);
     const samples = [];
     const began = Date.now();
     for (let act = 0; act < minutes * 60 * actsPerSecond; act++) {
       await sleep(began + (act * 1000) / actsPerSecond - Date.now());
-      const { steps } = moving[act % moving.length];
-      // They stop short of the merge, and so stay open.
-      if (steps.length > 1) steps.shift().act();
+      acts.next().value();
       if (act % (sampleSeconds * actsPerSecond) > 0) continue;
       samples.push(await rig.server.usage());
       sandbox.clearLogs();
@@ -57,6 +72,8 @@ export function memory({ workspaces, minutes, ...options }) {
         median(fifth(4)) / median(fifth(1)),
         1.05,
       ),
+      ...[0, 1, 2, 3, 4].map((n) => noted(`Memory in fifth ${n + 1} of the soak: median MB`, median(fifth(n)))),
+      noted("Stages completed in the soak", await rig.count("ledger", { type: "StageCompleted" })),
       noted("Processor through the soak: % of a core", (100 * (last.cpuMs - samples[0].cpuMs)) / (Date.now() - began)),
       noted("Memory while taking all of them in at once: peak MB", firstPeakMb),
     ];

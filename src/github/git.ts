@@ -50,8 +50,14 @@ async function configIn(file: Buffer): Promise<Config> {
 
 /** Reads what a commit holds. That never changes, so it is cached by hash. */
 export class Git {
-  readonly #trees = new LRUCache<string, Tree>({ maxSize: 200_000, sizeCalculation: (tree) => tree.size + 5 });
+  readonly #trees = new LRUCache<string, Tree>({
+    max: 2000,
+    maxSize: 200_000,
+    sizeCalculation: (tree) => tree.size + 5,
+  });
   readonly #blobs = new LRUCache<string, Buffer>({
+    // However small a Buffer is, it can keep 8 KB alive.
+    max: 1000,
     maxSize: 8 * 1024 * 1024,
     sizeCalculation: (blob) => blob.length + 300,
   });

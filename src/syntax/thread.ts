@@ -5,6 +5,8 @@ import { Worker } from "node:worker_threads";
 
 /** Counted in processor time, so that a machine that is merely busy never runs a job out of it. */
 const defaultDeadlineSeconds = 10;
+/** A thread that is kept takes tens of megabytes, and one that is started again takes up to a second. */
+const keptIdleMs = 60_000;
 
 function workerSource(packages: string[], job: string): string {
   const { resolve } = createRequire(import.meta.url);
@@ -28,6 +30,7 @@ export function offThread<Modules, Input, Output>(
   deadlineSeconds = defaultDeadlineSeconds,
 ): (input: Input) => Promise<Output> {
   let idle: Worker | undefined;
+  let retiring: NodeJS.Timeout | undefined;
   let queue: Promise<unknown> = Promise.resolve();
 
   async function start(): Promise<Worker> {
@@ -36,7 +39,13 @@ export function offThread<Modules, Input, Output>(
     return worker;
   }
 
+  function retire(): void {
+    void idle?.terminate();
+    idle = undefined;
+  }
+
   async function run(input: Input): Promise<Output> {
+    clearTimeout(retiring);
     const worker = idle ?? (await start());
     idle = undefined;
     const deadline = new AbortController();
@@ -52,6 +61,7 @@ export function offThread<Modules, Input, Output>(
       const [output] = await once(worker, "message", { signal: deadline.signal });
       worker.unref();
       idle = worker;
+      retiring = setTimeout(retire, keptIdleMs).unref();
       return output;
     } catch (error) {
       await worker.terminate();

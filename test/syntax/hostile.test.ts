@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { readExpectations } from "../../src/protocol/expectations.ts";
 import { problemCodes } from "../../src/protocol/problems.ts";
 import { describeProblem } from "../../src/render/problems.ts";
@@ -81,6 +81,21 @@ test("a job that never ends is stopped, and the next one runs", async () => {
   );
   await expect(run(true)).rejects.toThrow();
   expect(await run(false)).toBe("done");
+});
+
+test("a thread is kept between jobs, and let go after an idle minute", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => vi.useRealTimers());
+  const run = offThread([], () => {
+    globalThis.jobs = (globalThis.jobs ?? 0) + 1;
+    return globalThis.jobs;
+  });
+  const counts = [];
+  for (const idleMs of [0, 59_000, 59_000, 60_000]) {
+    vi.advanceTimersByTime(idleMs);
+    counts.push(await run());
+  }
+  expect(counts).toEqual([1, 2, 3, 1]);
 });
 
 test.each(problemCodes)("%s is explained in both languages", (code) => {
