@@ -2,6 +2,11 @@ import { atMost, noted } from "../support/figures.mjs";
 import { withRig } from "../support/rig.mjs";
 import { createHub, isForRecords, isWrite, paces, rosterOf, taskIn } from "../support/task.mjs";
 
+const teams = [
+  ...Object.entries(paces).map(([name, pace]) => ({ name: `${name} agents`, pace })),
+  { name: "slow agents that leave out the optional hand-ins", pace: paces.slow, skips: /^hand-in/ },
+];
+
 /** Second by second, so that whatever comes due is written then, and not put off into a later write. */
 async function wait(rig, seconds) {
   for (let second = 0; second < seconds; second++) await rig.pass(1);
@@ -28,10 +33,11 @@ export function calls(options) {
     const hub = createHub(sandbox, "acme/collab", rosterOf(1));
     await rig.start();
     const rows = [];
-    for (const [name, pace] of Object.entries(paces)) {
-      const made = await callsOf(rig, () => play(rig, taskIn(sandbox, hub, name).steps, pace));
+    for (const [index, { name, pace, skips }] of teams.entries()) {
+      const steps = taskIn(sandbox, hub, `${index}`).steps.filter((step) => !skips?.test(step.name));
+      const made = await callsOf(rig, () => play(rig, steps, pace));
       const writes = made.filter((call) => isWrite(call) && !isForRecords(call));
-      rows.push(atMost(`Writes for a task, records aside: ${name} agents`, writes.length, 40));
+      rows.push(atMost(`Writes for a task, records aside: ${name}`, writes.length, 40));
       if (pace !== paces.usual) continue;
       rows.push(noted("Writes for its records: usual agents", made.filter(isWrite).length - writes.length));
       const reads = made.filter((call) => !isWrite(call) && call.status !== 304);

@@ -24,6 +24,10 @@ function extentOf(items: { updated_at: string }[]): Pick<Activity, "size" | "lat
   return { size: items.length, latest: Math.max(0, ...items.map(({ updated_at }) => Date.parse(updated_at))) };
 }
 
+function isDeletion({ body }: News): boolean {
+  return body.kind === "issue-news" && body.news === "deleted";
+}
+
 /** One sweep's reads of a repository. An answer that is as it was at the last sweep is not gone through again. */
 export class ActivityReader {
   constructor(
@@ -59,7 +63,9 @@ export class ActivityReader {
       (rest, page) => rest.pulls.listReviews({ ...this.client.where, ...page, pull_number }),
       () => null,
     );
-    return unseenReviews(this.client, pull_number, (await ifPresent(reading))?.fresh ?? [], this.known);
+    const listed = await ifPresent(reading);
+    if (!listed) this.bookmarks.forget(`reviews ${pull_number}`);
+    return unseenReviews(this.client, pull_number, listed?.fresh ?? [], this.known);
   }
 
   /** All that has happened since a time. Newest first, so that nothing slips between two pages. */
@@ -114,7 +120,10 @@ export class ActivityReader {
       const { body } = item;
       // The comment or event that explains an issue's stamp may be on a page that has not changed.
       const seemsEdited = body.kind === "issue" && body.edited && body.text !== "" && item.at >= this.floor;
-      found.push(...(seemsEdited ? await readThread(client, body.number, known) : [item]));
+      const whole = seemsEdited ? await readThread(client, body.number, known) : [item];
+      // An issue that was listed a moment ago and is missing now may only be slow to show.
+      if (seemsEdited && whole.some(isDeletion)) this.bookmarks.forget("issues", "events", "comments");
+      else found.push(...whole);
     }
     return found;
   }

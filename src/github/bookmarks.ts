@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { type GitHub, hasNextPage, type Page, perPage, type Rest } from "./client.ts";
 import type { Fetch } from "./fetches.ts";
 import { hasStatus } from "./trouble.ts";
@@ -5,9 +6,16 @@ import { hasStatus } from "./trouble.ts";
 /** Raise it when a gist changes its shape. Marks of another version are dropped, at the cost of one whole read. */
 const version = 1;
 
+// A token lasts an hour, and every ETag changes with it.
+const keptMs = 3600_000;
+const mostReaders = 32;
+
+type ByName = Record<string, { etag: string; gist: unknown }>;
+
+/** GitHub's ETags hold for one token, and each process has its own. */
 export interface Marks {
   version: number;
-  byName: Record<string, { etag: string; gist: unknown }>;
+  readers: { id: string; changedAt: number; byName: ByName }[];
 }
 
 type Condition = { headers: { "if-none-match"?: string }; request: { fetch: Fetch } };
@@ -19,16 +27,26 @@ export type PagedRead<Item> = (rest: Rest, page: Page & Condition) => Promise<An
  * small gist, never the body. Store `marks` together with what was learnt, or the next run would skip that.
  */
 export class Bookmarks {
+  readonly #readers: Marks["readers"];
+  readonly #before: ByName;
   /** Of this run's reads alone, so that what is no longer asked for is forgotten. */
-  readonly marks: Marks = { version, byName: {} };
-  readonly #before: Marks["byName"];
+  readonly #after: ByName = {};
 
   constructor(
     private readonly github: GitHub,
     private readonly installation: number,
-    before: Marks | undefined,
+    stored: Marks | undefined,
   ) {
-    this.#before = before?.version === version ? before.byName : {};
+    this.#readers = stored?.version === version ? stored.readers : [];
+    this.#before = this.#readers.find(({ id }) => id === github.id)?.byName ?? {};
+  }
+
+  /** As they were stored if nothing has changed, which spares the disk. */
+  get marks(): Marks {
+    if (isDeepStrictEqual(this.#after, this.#before)) return { version, readers: this.#readers };
+    const own = { id: this.github.id, changedAt: this.github.now(), byName: this.#after };
+    const others = this.#readers.filter(({ id, changedAt }) => id !== own.id && changedAt > own.changedAt - keptMs);
+    return { version, readers: [own, ...others].slice(0, mostReaders) };
   }
 
   /** `name` must differ whenever the same answer would lead to something else. The gist may hold no user's text. */
@@ -42,11 +60,11 @@ export class Bookmarks {
     try {
       const answer = await this.github.call(this.installation, (rest) => call(rest, condition));
       const [{ etag }, gist] = [answer.headers, await gistOf(answer)];
-      if (etag) this.marks.byName[name] = { etag, gist };
+      if (etag) this.#after[name] = { etag, gist };
       return { fresh: answer.data, gist };
     } catch (error) {
       if (!known || !hasStatus(error, 304)) throw error;
-      this.marks.byName[name] = known;
+      this.#after[name] = known;
       return { gist: known.gist as Gist };
     }
   }
@@ -72,7 +90,8 @@ export class Bookmarks {
   }
 
   /** Has the next run go through these answers again, since this one could not. */
-  forget(prefix: string): void {
-    for (const name of Object.keys(this.marks.byName)) if (name.startsWith(prefix)) delete this.marks.byName[name];
+  forget(...lists: string[]): void {
+    for (const name of Object.keys(this.#after))
+      if (lists.some((list) => name.startsWith(`${list} `))) delete this.#after[name];
   }
 }

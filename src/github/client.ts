@@ -47,6 +47,8 @@ function plainJson(octokit: Pick<ProbotOctokit, "hook">): void {
 }
 
 export class GitHub {
+  /** Tells this holder of tokens from every other. */
+  readonly id = crypto.randomUUID();
   readonly probot: Probot;
   /** For a call that brings its own ETag. Others go through a cache of recent answers. */
   readonly fetch: Fetch;

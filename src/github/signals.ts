@@ -92,6 +92,13 @@ export function branchDigest(name: string): string {
   return createHash("sha256").update(name).digest("hex").slice(0, 32);
 }
 
+/** A reference's repository is the user's own text, and so may hold a secret. */
+function referencesIn(body: string): Promise<PullSnapshot["references"]> {
+  return Promise.all(
+    taskReferences(body).map(async (each) => (each.repo ? { ...each, repo: await redact(each.repo) } : each)),
+  );
+}
+
 export async function snapshotOf(repo: number, pull: PullData): Promise<PullSnapshot> {
   const { merged_at: mergedAt, merged_by: by } = pull;
   return {
@@ -105,7 +112,7 @@ export async function snapshotOf(repo: number, pull: PullData): Promise<PullSnap
     // A branch whose name holds a secret can't be found by what is kept of it, so its gate fails.
     base: await redact(pull.base.ref),
     baseCommit: pull.base.sha,
-    references: taskReferences(pull.body),
+    references: await referencesIn(pull.body),
     updatedAt: pull.updated_at,
     merge: mergedAt ? { commit: pull.merge_commit_sha ?? pull.head.sha, at: mergedAt, by } : undefined,
   };

@@ -6,11 +6,11 @@ import { giveWayOnReopening } from "./handovers.ts";
 import { openPulls, pullOfTask, taskOfPull } from "./lookups.ts";
 import { sameFiles } from "./paths.ts";
 import type { Change, Pull, PullSnapshot } from "./pull.ts";
-import { agentNamed } from "./roster.ts";
+import { agentNamed, sameName } from "./roster.ts";
 import { entriesOf, pinLogin } from "./speaker.ts";
 import { currentAttempt, isOver, ownerOf, pullOf, type Task } from "./task.ts";
 import { type Account, type Instant, secondOf, type Thread, threadKey } from "./values.ts";
-import { namesHub, type Workspace } from "./workspace.ts";
+import { type Workspace, wasHubName } from "./workspace.ts";
 
 const headsKept = 30;
 
@@ -25,7 +25,9 @@ function tasksNamedBy(workspace: Workspace, { references, repo }: PullSnapshot):
   const inHub = references.filter((reference) =>
     reference.repo === undefined
       ? reference.form === "task" || repo === workspace.hub.id
-      : namesHub(workspace, reference.repo),
+      : // Another repository may have taken a former name, and a closing keyword would then mean that one's issue.
+        sameName(reference.repo, workspace.hub.name) ||
+        (reference.form === "task" && wasHubName(workspace, reference.repo)),
   );
   const explicit = inHub.filter(({ form }) => form === "task");
   return [...new Set((explicit.length > 0 ? explicit : inHub).map(({ number }) => number))];

@@ -49,10 +49,8 @@ export function repoNamed(workspace: Workspace, name: string): Repo | undefined 
   return [workspace.hub, ...workspace.content].find((repo) => sameName(repo.name, name));
 }
 
-/** A former name counts until a content repository takes it. */
-export function namesHub(workspace: Workspace, name: string): boolean {
-  const repo = repoNamed(workspace, name);
-  return repo ? repo.id === workspace.hub.id : (workspace.formerHubNames ?? []).some((each) => sameName(each, name));
+export function wasHubName(workspace: Workspace, name: string): boolean {
+  return !repoNamed(workspace, name) && (workspace.formerHubNames ?? []).some((each) => sameName(each, name));
 }
 
 export function repoWithId(workspace: Workspace, id: number): Repo | undefined {

@@ -9,7 +9,7 @@ import { writeToSession } from "./sessions.ts";
 class Overtaken extends Error {}
 
 const recentIssues = 100;
-// About a minute of tries. A label that is stuck for longer must not keep the task's next agent waiting.
+// Half a minute of tries. A label that is stuck for longer must not keep the task's next agent waiting.
 const triesAtLabel = 8;
 
 /** A call waits until the label that led to it is off, or its agent might find that it can't be applied again. */

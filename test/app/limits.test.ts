@@ -67,7 +67,7 @@ test("answers that never came from GitHub give no pass and double no comment", a
   expect(team.replies(pull)).toHaveLength(1);
 });
 
-test("the next agent is called only once @lock is off, unless the label is stuck for a minute", async () => {
+test("the next agent is called only once @lock is off, unless the label is stuck for half a minute", async () => {
   const team = await startTeam({ troubled: true });
   const { issue, pull } = await team.begin();
   const failRemovals = () =>

@@ -63,6 +63,9 @@ test("a task goes on through renames, and an unlinked repository keeps no pass",
   await writer.push(novel, "three", { "03.md": "初稿" });
   const byOldName = await writer.openPull(novel, { head: "three", body: `Task: Acme/Collab#${third.number}` });
   expect(team.verdict(byOldName).task).toBe(third.number);
+  await writer.push(novel, "aside", { "aside.md": "无关" });
+  await writer.openPull(novel, { head: "aside", body: `Closes acme/collab#${third.number}` });
+  expect((await team.task(third)).pull).toBe(byOldName.number);
 });
 
 test.for(["archived", "removed from the App"])(

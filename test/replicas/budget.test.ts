@@ -2,13 +2,35 @@ import { pino } from "pino";
 import { expect, test } from "vitest";
 import { startService } from "../../src/cli/service.ts";
 import { readSettings } from "../../src/cli/settings.ts";
+import { sweep } from "../../src/engine/sweep.ts";
 import { dispatchText, roster, startTeam } from "../support/team.ts";
+
+async function withSecond(team) {
+  const options = { now: () => team.clock.time, log: pino({ level: "silent" }), ticking: false };
+  return [team.service, await startService(readSettings(team.env, { poll: false }), options)];
+}
+
+test("idle sweeps cost no quota, although replicas take turns and each has its own token", async () => {
+  const team = await startTeam({ engine: "postgres" });
+  await team.begin();
+  const replicas = await withSecond(team);
+  try {
+    const paid = [];
+    for (const { runtime } of [...replicas, ...replicas, ...replicas]) {
+      await team.store.repos.sweepAllAt(team.clock.time);
+      const calls = await team.callsFor(() => sweep(runtime, team.hub.id));
+      paid.push([calls.filter(({ status }) => status !== 304).length, calls.length]);
+    }
+    expect(paid.slice(2)).toEqual(Array(4).fill([0, 6]));
+  } finally {
+    await replicas[1].stop();
+  }
+});
 
 test("replicas that write for one installation at once keep to one budget", async () => {
   const team = await startTeam({ engine: "postgres", env: { PAIDAN_PACING: "on" }, sandbox: { rateLimits: true } });
   const { sandbox } = team;
-  const options = { now: () => team.clock.time, log: pino({ level: "silent" }), ticking: false };
-  const replicas = [team.service, await startService(readSettings(team.env, { poll: false }), options)];
+  const replicas = await withSecond(team);
   try {
     const hubs = [team.hub, sandbox.createRepo("acme/other", { files: { ".github/paidan.yml": roster } })];
     await team.settle();

@@ -89,7 +89,9 @@ function serve(exchange: Exchange, question: Question, limiter: RateLimiter | un
   const full = withBody(exchange.status, exchange.headers, body);
   if (writes) return full;
 
-  const tag = `"${createHash("sha1").update(full.bytes).digest("hex")}"`;
+  // As on GitHub, a new installation token makes every ETag new.
+  const salt = credential?.kind === "installation" ? `${question.token}` : "";
+  const tag = `"${createHash("sha1").update(salt).update(full.bytes).digest("hex")}"`;
   const headers = { etag: `W/${tag}` };
   if (!question.headers["if-none-match"]?.includes(tag)) return { ...full, headers: { ...full.headers, ...headers } };
   if (credential?.kind === "installation") limiter?.refund(credential.installation.id);
