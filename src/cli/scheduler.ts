@@ -36,10 +36,14 @@ export class Scheduler {
       await this.#beat();
       await drain(held, id, stopped);
     };
+    const show =
+      (name: "publish" | "records"): Work =>
+      (held, id, fence) =>
+        publish({ ...held, unfenced: runtime.store }, id, name, fence, stopped);
     this.#lanes = {
       decide: lane("decide", 32, decide),
-      publish: lane("publish", 32, (held, id, fence) => publish(held, id, "publish", fence, stopped)),
-      records: lane("records", 8, (held, id, fence) => publish(held, id, "records", fence, stopped)),
+      publish: lane("publish", 32, show("publish")),
+      records: lane("records", 8, show("records")),
       sweep: lane("sweep", 8, (held, id) => sweep(held, id)),
     };
     this.#discovery = lane("discovery", 1, (held) => this.#discover(held));

@@ -158,6 +158,7 @@ async function fire(round: Round, key: string): Promise<boolean> {
     decision.draft.timers.set(key, undefined);
     if (kind === "task") await expire(decision.draft, Number(id));
     if (kind === "session") await expireSession(decision.draft, `${id}`);
+    if (kind === "check") decision.views.push({ key, urgency: "check" });
     await settle(decision.draft);
     if (!(await stillStands(round, decision))) return false;
     await commit(round, decision);

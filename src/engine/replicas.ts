@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
-import { openPool } from "../store/postgres.ts";
+import { openPool, withAdvice } from "../store/postgres.ts";
 import { Alarms } from "../store/postgres-alarms.ts";
 import { Leases } from "../store/postgres-leases.ts";
 import { Session } from "../store/postgres-session.ts";
@@ -58,7 +58,7 @@ export async function amongReplicas(
     await alarms?.start(({ lane, id }) => runtime.wake(lane, id));
   } catch (error) {
     await close();
-    throw error;
+    throw withAdvice(error);
   }
 
   /** Asked after the lock is freed, so it sees the work of every replica that found the lock taken. */

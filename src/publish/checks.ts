@@ -9,14 +9,22 @@ import type { View } from "../store/views.ts";
 import type { PublishContext } from "./context.ts";
 import { digest } from "./markers.ts";
 
-export interface ShownCheck {
+interface Run {
   run: number;
   digest: string;
   state: Verdict["conclusion"];
 }
 
+export interface ShownCheck extends Run {
+  /** When a write was last found to have had no clear answer. */
+  doubtedAt?: number;
+}
+
+type Commit = { repo: number; head: string };
+
 const annotationsPerWrite = 50;
 const passRecheckMs = 50;
+const looksAfterDoubtMs = [30_000, 120_000, 300_000];
 
 async function verdictsOn({ state }: PublishContext, repo: number, head: string): Promise<Verdict[]> {
   const pulls: (Pull | undefined)[] = await state.find("pull", { equal: [`head:${repo}:${head}`] });
@@ -33,7 +41,7 @@ async function verdictsOn({ state }: PublishContext, repo: number, head: string)
 }
 
 /** A pass waits while any news of its threads has yet to be applied: that may be an objection, an unlock or a new base. */
-async function holdPass(context: PublishContext, verdicts: Verdict[]): Promise<void> {
+async function holdPass(context: PublishContext, view: View, verdicts: Verdict[]): Promise<void> {
   const { store, workspace, now } = context;
   const threads = verdicts.flatMap(({ pull, task }) => [
     pull,
@@ -45,15 +53,17 @@ async function holdPass(context: PublishContext, verdicts: Verdict[]): Promise<v
       "An act on this pull request has yet to be applied.",
       Math.max(waiting.due_at ?? now() + 60_000, now()) + passRecheckMs,
     );
+  // An objection that was applied while this was being put together has changed the view's version.
+  if (!(await store.views.isCurrent(view))) throw new Postponed("The verdict may have changed.", now());
 }
 
 async function write(
   context: PublishContext,
   view: View<ShownCheck>,
-  repo: number,
-  head: string,
+  { repo, head }: Commit,
   check: CheckOutput,
-  shown?: ShownCheck,
+  shown: Run | undefined,
+  mayBeSent: () => Promise<void>,
 ): Promise<number> {
   const client = await context.repo(repo);
   const { status, conclusion, title, summary, text, annotations } = check;
@@ -72,7 +82,11 @@ async function write(
   });
   const external_id = `${view.version}:${digest(check)}`;
   const content = { status, conclusion, external_id, output: output(0) };
-  const begin = (): Promise<void> => context.store.views.begin(view, external_id);
+  const begin = async (): Promise<void> => {
+    // Asked again, since a budget that replicas share can keep a write waiting.
+    await mayBeSent();
+    await context.store.views.begin(view, external_id);
+  };
   // A completed run can't be reopened, and its annotations can't be taken back, so it is followed by a new one.
   const updated =
     shown?.state === "in_progress"
@@ -106,7 +120,7 @@ async function write(
 }
 
 /** What GitHub really shows, when the fate of the last write is unknown. */
-async function recover(context: PublishContext, repo: number, head: string): Promise<ShownCheck | undefined> {
+async function recover(context: PublishContext, { repo, head }: Commit): Promise<Run | undefined> {
   const runs = await readCheckRuns(await context.repo(repo), head, { check_name: checkName, filter: "all" });
   const [last] = runs.filter(({ app }) => app?.id === context.github.credentials.appId).sort((a, b) => b.id - a.id);
   if (!last) return undefined;
@@ -114,11 +128,14 @@ async function recover(context: PublishContext, repo: number, head: string): Pro
   return { run: last.id, digest: last.external_id?.split(":")[1] ?? "", state };
 }
 
-export async function publishCheck(context: PublishContext, view: View<ShownCheck>): Promise<ShownCheck | undefined> {
+async function update(
+  context: PublishContext,
+  view: View<ShownCheck>,
+  commit: Commit,
+  shown?: Run,
+): Promise<Run | undefined> {
   const { state, store } = context;
-  const [, repoId, head = ""] = view.key.split(":");
-  const repo = Number(repoId);
-  const shown = view.sending === undefined ? view.shown : await recover(context, repo, head);
+  const { repo, head } = commit;
   const [workspace, verdicts] = [await state.get("workspace", ""), await verdictsOn(context, repo, head)];
   const verdict = worstOf(verdicts);
   const keeper = (await store.repos.get(repo))?.workspace ?? context.workspace;
@@ -127,14 +144,33 @@ export async function publishCheck(context: PublishContext, view: View<ShownChec
   const task = verdict.task === undefined ? undefined : await state.get("task", verdict.task);
   const check = renderCheck({ workspace, verdict, task, head, others: verdicts.filter((other) => other !== verdict) });
   if (shown?.digest === digest(check)) return shown;
-  if (verdict.conclusion === "success") {
-    await holdPass(context, verdicts);
-    // An objection that was applied while this was being put together has changed the view's version.
-    if (!(await store.views.isCurrent(view))) return shown;
-  }
+  const mayBeSent = async (): Promise<void> => {
+    if (verdict.conclusion === "success") await holdPass(context, view, verdicts);
+  };
+  await mayBeSent();
   return {
-    run: await write(context, view, repo, head, check, shown),
+    run: await write(context, view, commit, check, shown, mayBeSent),
     digest: digest(check),
     state: verdict.conclusion,
   };
+}
+
+/**
+ * A write that had no clear answer may yet land, on top of a later one. So for some minutes after it, what GitHub shows
+ * is read back, and put right if it differs.
+ */
+export async function publishCheck(context: PublishContext, view: View<ShownCheck>): Promise<ShownCheck | undefined> {
+  const [, repo, head = ""] = view.key.split(":");
+  const commit = { repo: Number(repo), head };
+  const now = context.now();
+  const isUnsure = view.sending !== undefined;
+  const doubtedAt = isUnsure ? now : view.shown?.doubtedAt;
+  let shown = await update(context, view, commit, isUnsure ? await recover(context, commit) : view.shown);
+  if (doubtedAt === undefined || !shown) return shown;
+  const found = isUnsure ? undefined : await recover(context, commit);
+  // An older run would only mean that GitHub's list lags.
+  if (found && found.run >= shown.run) shown = (await update(context, view, commit, found)) ?? shown;
+  const lookAt = looksAfterDoubtMs.map((ms) => doubtedAt + ms).find((at) => at > now);
+  await context.store.clocks.setTimer(context.workspace, view.key, lookAt);
+  return { ...shown, doubtedAt: lookAt === undefined ? undefined : doubtedAt };
 }

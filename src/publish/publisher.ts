@@ -1,5 +1,6 @@
 import { Blocked, retryAfter } from "../github/trouble.ts";
 import type { OutboxItem } from "../store/outbox.ts";
+import type { Store } from "../store/store.ts";
 import type { View, ViewLane } from "../store/views.ts";
 import { publishCard, type ShownCard } from "./cards.ts";
 import { publishCheck, type ShownCheck } from "./checks.ts";
@@ -9,6 +10,8 @@ import { publishLabels } from "./labels.ts";
 import { publishLessons, publishRecords } from "./records/index.ts";
 
 export interface Publisher extends Pick<PublishContext, "store" | "github" | "log" | "now"> {
+  /** Unlike `store`, it still takes writes once the lane's lock is lost. */
+  unfenced: Store;
   lag: { written(workspace: number, work: View | OutboxItem, what: string, now: number): void };
 }
 
@@ -16,8 +19,12 @@ const cardSpacingMs = 3000;
 // GitHub advises at most six pushes a minute to a repository.
 const recordsSpacingMs = { least: 10_000, most: 300_000 };
 
+function isCheck({ key }: View): boolean {
+  return key.startsWith("check:");
+}
+
 async function show(context: PublishContext, view: View): Promise<unknown> {
-  if (view.key.startsWith("check:")) return publishCheck(context, view as View<ShownCheck>);
+  if (isCheck(view)) return publishCheck(context, view as View<ShownCheck>);
   if (view.key.startsWith("card:")) return publishCard(context, view as View<ShownCard>);
   if (view.key.startsWith("labels:")) return publishLabels(context, view as View<string[]>);
   return view.key === "records" ? publishRecords(context) : publishLessons(context);
@@ -25,7 +32,7 @@ async function show(context: PublishContext, view: View): Promise<unknown> {
 
 /** How long a view rests after a write, so that the changes that follow closely share one. */
 async function spacingOf({ github, store, workspace }: PublishContext, view: View): Promise<number> {
-  if (!github.budget.pacing || view.key.startsWith("check:") || view.key.startsWith("labels:")) return 0;
+  if (!github.budget.pacing || isCheck(view) || view.key.startsWith("labels:")) return 0;
   if (view.key.startsWith("card:")) return cardSpacingMs;
   const pressure = await github.budget.pressure((await store.repos.get(workspace))?.installation ?? 0);
   return recordsSpacingMs.least + Math.round((recordsSpacingMs.most - recordsSpacingMs.least) * pressure ** 2);
@@ -74,6 +81,12 @@ export async function publish(
         : undefined;
     const work = call ?? view;
     if (!work) return;
-    await attempt({ ...publisher, workspace, state: store.state(workspace), repo }, work);
+    try {
+      await attempt({ ...publisher, workspace, state: store.state(workspace), repo }, work);
+    } catch (error) {
+      // Another replica may have taken over and written a later verdict, which this one's write may have covered.
+      if (!("write" in work) && isCheck(work)) await publisher.unfenced.views.doubt(work, now());
+      throw error;
+    }
   }
 }

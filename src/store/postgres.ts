@@ -1,4 +1,4 @@
-import { Kysely, PostgresDialect, type PostgresPoolClient } from "kysely";
+import { Kysely, PostgresDialect, type PostgresPoolClient, sql } from "kysely";
 import pg from "pg";
 import { despiteDeadlocks } from "./deadlocks.ts";
 import type { Database, Tables } from "./schema.ts";
@@ -20,12 +20,16 @@ export function connectionSettings(url: string): pg.ClientConfig {
     // GitHub waits ten seconds for the answer to a webhook.
     connectionTimeoutMillis: 8000,
     query_timeout: 60_000,
-    idle_in_transaction_session_timeout: silenceMs,
   };
 }
 
 export function openPool(url: string): pg.Pool {
-  const pool = new pg.Pool({ ...connectionSettings(url), max: 8 });
+  const pool = new pg.Pool({
+    ...connectionSettings(url),
+    max: 8,
+    // A pooler refuses this as a parameter of the connection.
+    onConnect: (client) => client.query(`set idle_in_transaction_session_timeout = ${silenceMs}`),
+  });
   // A connection that breaks also fails the next query, which is where it is handled.
   pool.on("error", () => {});
   pool.on("connect", (client) => client.on("error", () => {}));
@@ -89,4 +93,21 @@ export function databaseOn(pool: pg.Pool, guard?: Guard): Database {
 
 export function openPostgres(url: string): Database {
   return databaseOn(openPool(url));
+}
+
+/** PostgreSQL says what was denied, but not what would allow it. */
+export function withAdvice(error: unknown): unknown {
+  if (!(error instanceof pg.DatabaseError) || error.code !== "42501") return error;
+  return new Error(`${error.message}. Make paidan's user the database's owner.`, { cause: error });
+}
+
+/** Refuses a database in which a server would start, and then fail at its first Chinese word. */
+export async function checkEncoding(db: Database): Promise<void> {
+  const { rows } = await sql<{ encoding: string }>`select current_setting('server_encoding') as encoding`.execute(db);
+  const encoding = rows[0]?.encoding;
+  // SQL_ASCII keeps whatever bytes it is given.
+  if (encoding === "UTF8" || encoding === "SQL_ASCII") return;
+  throw new Error(
+    `Its encoding is ${encoding}. Make one with: create database <name> owner <user> encoding 'UTF8' locale 'C' template template0`,
+  );
 }

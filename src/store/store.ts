@@ -114,19 +114,26 @@ export interface Restored {
   floor: number;
 }
 
-export async function openStore(location: StoreLocation): Promise<Store> {
-  let store: Store;
-  if ("url" in location) {
-    store = new Store((await import("./postgres.ts")).openPostgres(location.url), "postgres");
-  } else {
-    mkdirSync(location.folder, { recursive: true, mode: 0o700 });
-    store = new Store((await import("./sqlite.ts")).openSqlite(join(location.folder, "paidan.db")), "sqlite");
-  }
+async function migrated(store: Store, check?: (db: Database) => Promise<void>): Promise<Store> {
   try {
+    await check?.(store.db);
     await migrate(store.db, store.engine);
+    return store;
   } catch (error) {
     await store.close();
     throw error;
   }
-  return store;
+}
+
+export async function openStore(location: StoreLocation): Promise<Store> {
+  if ("url" in location) {
+    const { checkEncoding, openPostgres, withAdvice } = await import("./postgres.ts");
+    return migrated(new Store(openPostgres(location.url), "postgres"), checkEncoding).catch((error) => {
+      throw withAdvice(error);
+    });
+  }
+  const [{ refuseIfMoved }, { openSqlite }] = await Promise.all([import("./folder-lock.ts"), import("./sqlite.ts")]);
+  refuseIfMoved(location.folder);
+  mkdirSync(location.folder, { recursive: true, mode: 0o700 });
+  return migrated(new Store(openSqlite(join(location.folder, "paidan.db")), "sqlite"));
 }

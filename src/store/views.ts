@@ -92,6 +92,19 @@ export class Views {
     await this.#update({ workspace, key }).set({ shown: null }).execute();
   }
 
+  /** Has whoever comes next look at what GitHub shows, whatever was last recorded. */
+  async doubt(view: View, now: number): Promise<void> {
+    await this.#update(view)
+      .set({
+        sending: "unknown",
+        version: sql`version + 1`,
+        urgency: urgencies.indexOf("withdrawal"),
+        due_at: now,
+        parked: 0,
+      })
+      .execute();
+  }
+
   /** The view stays due if the state changed again while it was being written. */
   async finish(view: View, shown: unknown, notBefore: number): Promise<void> {
     const due_at = sql<

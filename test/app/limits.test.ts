@@ -67,6 +67,36 @@ test("answers that never came from GitHub give no pass and double no comment", a
   expect(team.replies(pull)).toHaveLength(1);
 });
 
+test("a pass that GitHub carries out only after it was withdrawn is withdrawn again", async () => {
+  const team = await startTeam({ troubled: true });
+  const work = await team.begin();
+  await team.reach(work, "D-sign");
+  await team.lead.approve(work.pull);
+  let late: { path: string; requestBody?: unknown } | undefined;
+  const mend = team.sandbox.intercept((call) => {
+    if (call.operation !== "checks/update") return undefined;
+    late ??= call;
+    return { status: 504 };
+  });
+  await team.lead.label(work.pull, "@lock");
+  await team.lead.comment(work.issue, "/cancel 写错了");
+  mend();
+  await team.pass(2000);
+  expect(team.gate(work.pull)).toBe("failure");
+
+  await team.pass(60_000);
+  const client = team.service.runtime.github.repo(await team.store.repos.get(team.hub.id));
+  const check_run_id = Number(late.path.split("/").at(-1));
+  await client.write("check", (rest, where) => rest.checks.update({ ...where, ...late.requestBody, check_run_id }));
+  expect(team.gate(work.pull)).toBe("success");
+  await team.pass(60_000);
+  expect(team.gate(work.pull)).toBe("failure");
+
+  await team.pass(300_000);
+  const later = await team.callsFor(() => team.pass(3600_000));
+  expect(later.filter(({ path }) => path.includes("check-runs"))).toEqual([]);
+});
+
 test("the next agent is called only once @lock is off, unless the label is stuck for half a minute", async () => {
   const team = await startTeam({ troubled: true });
   const { issue, pull } = await team.begin();

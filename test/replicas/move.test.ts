@@ -24,16 +24,19 @@ test("an installation moves in the middle of a task, and work goes on with the s
   await team.reach(work, "B-refine");
   await expect(moveToPostgres(team.folder, target.location.url)).rejects.toThrow(/already running.*Stop it first/);
   await team.stop();
+  const source = await opened(team.database.location);
 
   const { code, out } = await paidan({ ...team.env, ...target.env }, "migrate");
   expect({ code, out }).toEqual({ code: 0, out: expect.stringContaining("Tokens: 1.") });
   const listed = await query(target.location.url, "select tablename from pg_tables where schemaname = 'public'");
   const tables = listed.map(({ tablename }) => tablename);
   expect(tables).toContain("tokens");
-  expect(await contentsOf(await opened(target.location), tables)).toEqual(
-    await contentsOf(await opened(team.database.location), tables),
-  );
+  expect(await contentsOf(await opened(target.location), tables)).toEqual(await contentsOf(source, tables));
   await expect(team.start()).rejects.toThrow("was moved to PostgreSQL. Set DATABASE_URL.");
+  expect(await paidan(team.env, "token", "revoke", "editor")).toMatchObject({
+    code: 1,
+    err: expect.stringContaining("was moved to PostgreSQL. Set DATABASE_URL."),
+  });
 
   Object.assign(team.env, target.env);
   const writes = team.writes().length;
