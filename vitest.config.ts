@@ -8,6 +8,8 @@ export default defineConfig({
     globalSetup: ["test/support/postgres-notice.ts", "test/board/programs.ts"],
     // Most tests wait on sockets, so the default of one worker less than the cores would leave a small machine idle.
     maxWorkers: "100%",
+    // Loading and warming the server's code anew for each file would take a sixth of the run.
+    isolate: false,
     testTimeout: 60_000,
     hookTimeout: 60_000,
   },

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
-import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { Budget } from "../../src/github/budget.ts";
 import { GitHub } from "../../src/github/client.ts";
 import { chain } from "../../src/ledger/chain.ts";
@@ -17,11 +17,6 @@ import { at, rosterChanged } from "../ledger/history.ts";
 import { schemaViolations } from "../support/openapi.ts";
 
 const boundless = { take: async () => undefined, count: async () => 0, pausedUntil: async () => undefined };
-const shared = { sandbox: undefined, hubs: 0 };
-beforeAll(async () => {
-  shared.sandbox = await startSandbox({ recordBodies: true });
-});
-afterAll(() => shared.sandbox.close());
 
 export async function emptyStore() {
   const folder = mkdtempSync(join(tmpdir(), "paidan-records-"));
@@ -44,9 +39,10 @@ export function count(text, part) {
 
 /** A hub whose ledger the test writes by hand, with only the records' publisher between it and the sandbox. */
 export async function hubWith({ files, roster, pacing = false } = {}) {
-  const { sandbox } = shared;
-  const repo = sandbox.createRepo(`acme/hub${++shared.hubs}`, { files });
-  const memory = sandbox.createRepo(`acme/memory${shared.hubs}`);
+  const sandbox = await startSandbox({ recordBodies: true });
+  onTestFinished(() => sandbox.close());
+  const repo = sandbox.createRepo("acme/hub", { files });
+  const memory = sandbox.createRepo("acme/memory");
   const credentials = { appId: sandbox.app.appId, privateKey: sandbox.app.privateKey, apiUrl: sandbox.url };
   const now = () => hub.time;
   const hub = {

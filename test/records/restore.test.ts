@@ -81,8 +81,8 @@ test("each refusal says why, and changes nothing", async () => {
 
   hub.store = await emptyStore();
   const path = segmentPath(1);
-  const copy = await hubWith({ files: { [path]: hub.repo.read(path) } });
-  await expect(restore(hub, { repo: copy.repo.fullName })).rejects.toThrow(`is for repository ${hub.repo.id}`);
+  const copy = hub.sandbox.createRepo("acme/copy", { files: { [path]: hub.repo.read(path) } });
+  await expect(restore(hub, { repo: copy.fullName })).rejects.toThrow(`is for repository ${hub.repo.id}`);
   hub.person.push(hub.repo, "main", { [path]: hub.repo.read(path).replace('"reason":"one"', '"reason":"two"') });
   await expect(restore(hub)).rejects.toThrow("Event 3 was altered");
   expect([await hub.store.repos.list(), (await hub.store.ledger.head(hub.repo.id)).seq]).toEqual([[], 0]);

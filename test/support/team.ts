@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { pino } from "pino";
 import { expect, onTestFinished } from "vitest";
 import { startService } from "../../src/cli/service.ts";
@@ -73,6 +74,8 @@ export async function startTeam(options = {}) {
 
     async start() {
       team.service = await startService(readSettings(team.env, { poll }), { now, log, ticking: false });
+      // No power is lost here, so waiting for the disk would only take time.
+      if (team.store.engine === "sqlite") await sql`pragma synchronous = off`.execute(team.store.db);
       if (!poll) sandbox.webhooks.deliverTo(`${team.service.url}/api/github/webhooks`);
       await team.settle();
     },
