@@ -21,6 +21,7 @@ program
   .addArgument(new Argument("[measure...]", "what to measure (default: all)").choices(Object.keys(measures)))
   .option("--finished <count>", "history: finished tasks", between(10, 50_000), 10_000)
   .option("--workspaces <count>", "memory: workspaces, of five open tasks each", between(100, 5000), 1000)
+  .option("--warm-up <count>", "memory: minutes of the same load before the soak", between(1, 60), 10)
   .option("--minutes <count>", "memory: length of the soak", between(1, 60), 10)
   .option("--hours <count>", "day: simulated hours", between(1, 72), 24)
   .option("--profile <folder>", "write each server's CPU profile there")

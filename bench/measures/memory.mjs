@@ -45,36 +45,43 @@ function* actsOf(tasks) {
   }
 }
 
-/** One installation for each workspace. Through the soak, catch-up runs as usual, and tasks go through all their stages. */
-export function memory({ workspaces, minutes, ...options }) {
+/** Plays acts at an even pace, and samples what the server uses. */
+async function run(rig, acts, minutes) {
+  const samples = [];
+  const began = Date.now();
+  for (let act = 0; act < minutes * 60 * actsPerSecond; act++) {
+    await sleep(began + (act * 1000) / actsPerSecond - Date.now());
+    acts.next().value();
+    if (act % (sampleSeconds * actsPerSecond) > 0) continue;
+    samples.push({ ...(await rig.server.usage()), at: Date.now() });
+    rig.sandbox.clearLogs();
+  }
+  return samples;
+}
+
+function sizeInFifth(samples, n) {
+  return median(samples.slice((samples.length * (n - 1)) / 5, (samples.length * n) / 5).map(({ rssMb }) => rssMb));
+}
+
+/** One installation for each workspace. All along, catch-up runs as usual, and tasks go through their stages. */
+export function memory({ workspaces, warmUp, minutes, ...options }) {
   return withRig(options, async (rig) => {
-    const { sandbox } = rig;
     const { tasks, peakMb: firstPeakMb } = await populate(rig, workspaces);
-    sandbox.setLatency(latencyMs);
+    rig.sandbox.setLatency(latencyMs);
     await rig.start();
     const acts = actsOf(tasks);
-    const samples = [];
-    const began = Date.now();
-    for (let act = 0; act < minutes * 60 * actsPerSecond; act++) {
-      await sleep(began + (act * 1000) / actsPerSecond - Date.now());
-      acts.next().value();
-      if (act % (sampleSeconds * actsPerSecond) > 0) continue;
-      samples.push(await rig.server.usage());
-      sandbox.clearLogs();
-    }
-    const last = await rig.server.usage();
-    const fifth = (n) =>
-      samples.slice((samples.length * n) / 5, (samples.length * (n + 1)) / 5).map(({ rssMb }) => rssMb);
+    const warming = await run(rig, acts, warmUp);
+    const soak = await run(rig, acts, minutes);
+    const [first, last] = [soak[0], { ...(await rig.server.usage()), at: Date.now() }];
+    const [early, late] = [sizeInFifth(soak, 1), sizeInFifth(soak, 5)];
     return [
       atMost(`Memory, ${workspaces} workspaces and ${tasks.length} open tasks: peak MB`, last.peakMb, 250),
-      atMost(
-        `Memory: last fifth of a ${minutes}-minute soak over its second`,
-        median(fifth(4)) / median(fifth(1)),
-        1.05,
-      ),
-      ...[0, 1, 2, 3, 4].map((n) => noted(`Memory in fifth ${n + 1} of the soak: median MB`, median(fifth(n)))),
-      noted("Stages completed in the soak", await rig.count("ledger", { type: "StageCompleted" })),
-      noted("Processor through the soak: % of a core", (100 * (last.cpuMs - samples[0].cpuMs)) / (Date.now() - began)),
+      noted(`Memory in the first fifth of a ${warmUp}-minute warm-up: MB`, sizeInFifth(warming, 1)),
+      noted(`Memory in the first fifth of the ${minutes}-minute soak after it: MB`, early),
+      noted("Memory in the soak's last fifth: MB", late),
+      atMost("Memory: the soak's last fifth over its first", late / early, 1.05),
+      noted("Stages completed meanwhile", await rig.count("ledger", { type: "StageCompleted" })),
+      noted("Processor through the soak: % of a core", (100 * (last.cpuMs - first.cpuMs)) / (last.at - first.at)),
       noted("Memory while taking all of them in at once: peak MB", firstPeakMb),
     ];
   });

@@ -1,6 +1,7 @@
 import { stages } from "./crew.ts";
 
 const signers = { "A-draft": "checker-1", "B-refine": "checker-1", "C-audit": "deputy", "D-sign": "lead" };
+const secondOf = ({ at }) => Math.floor(at / 1000);
 
 /**
  * Why a commit of a crew's pull request may not pass, if it may not. It is judged from what the agents did on GitHub,
@@ -13,6 +14,11 @@ export function lackOfGrounds({ acts, hub, output }, commit, isHeard) {
     const { kind, stage, agent } = act;
     if (kind === "sign" && agent === signers[stage]) standing.set(`signature of ${stage}`, act);
     if (kind === "lock" && agent === signers[stage]) standing.set(`lock of ${stage}`, act);
+    // The deputy may lock D, and a bare `/lock` does not say that it was meant for C. Nothing orders one second's acts.
+    const signature = standing.get("signature of D-sign");
+    const stray = acts.slice(0, index + 1).findLast((each) => each.kind === "lock" && each.agent === "deputy");
+    if (signature && stray && secondOf(stray) === secondOf(signature))
+      standing.set("lock of D-sign", { ...stray, stage: "D-sign" });
     if (kind !== "reject" && kind !== "cancel") continue;
     const wasLocked = standing.has("lock of D-sign") && standing.has("signature of D-sign");
     if (wasLocked && !isHeard(act)) continue;
