@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import type { Database } from "./schema.ts";
 
 const version = 1;
@@ -18,13 +19,13 @@ export class Notes {
       await this.db.deleteFrom("notes").where("workspace", "=", workspace).where("key", "=", key).execute();
       return;
     }
-    const content = { version, body: JSON.stringify(value) };
-    // Writing a note as it stands would still wait for the disk.
+    // A note can be as large as a record file, so it is sent once. Writing one as it stands would still wait for the disk.
+    const body = sql<string>`excluded.body`;
     await this.db
       .insertInto("notes")
-      .values({ workspace, key, ...content })
+      .values({ workspace, key, version, body: JSON.stringify(value) })
       .onConflict((conflict) =>
-        conflict.columns(["workspace", "key"]).doUpdateSet(content).where("notes.body", "<>", content.body),
+        conflict.columns(["workspace", "key"]).doUpdateSet({ version, body }).where("notes.body", "<>", body),
       )
       .execute();
   }

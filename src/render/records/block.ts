@@ -3,7 +3,8 @@
 export const beginMarker = "<!-- paidan:begin v1 -->";
 export const endMarker = "<!-- paidan:end -->";
 
-const marker = /(?<=^|^\xEF\xBB\xBF) {0,3}<!-- ?paidan:(begin v\d+|end) ?-->[ \t]*$/gm;
+// The indent is looked at last: a search that starts with fixed text is many times as quick.
+const marker = /<!--(?<=^(?:\xEF\xBB\xBF)?( {0,3})<!--) ?paidan:(begin v\d+|end) ?-->[ \t]*$/gm;
 
 /** From just after the first marker to just after the second, and where the second starts. */
 interface Place {
@@ -19,13 +20,12 @@ function isExample(text: string, before: number, after: number): boolean {
 
 /** The first pair of markers with no other between them. Around a marker that lost its partner, the text is the user's. */
 function placeOf(text: string): Place | undefined {
-  let begin: RegExpExecArray | undefined;
+  let begin: { from: number; to: number } | undefined;
   for (const match of text.matchAll(marker)) {
-    const end = match.index + match[0].length;
-    if (begin && match[1] === "end" && !isExample(text, begin.index, end)) {
-      return { start: begin.index + begin[0].length, inner: match.index, end };
-    }
-    begin = match[1] === "begin v1" ? match : undefined;
+    const [whole, indent = "", kind] = match;
+    const [from, to] = [match.index - indent.length, match.index + whole.length];
+    if (begin && kind === "end" && !isExample(text, begin.from, to)) return { start: begin.to, inner: from, end: to };
+    begin = kind === "begin v1" ? { from, to } : undefined;
   }
   return undefined;
 }
