@@ -144,13 +144,13 @@ export class RepoClient {
     return (await this.#call((rest) => call(rest, this.where))).data;
   }
 
-  /** Reads page after page, until the last or until `enough` says so of the latest page. */
-  async list<Item>(call: PageCall<Item>, enough?: (page: Item[]) => boolean): Promise<Item[]> {
+  /** Reads page after page, until the last. */
+  async list<Item>(call: PageCall<Item>): Promise<Item[]> {
     const items: Item[] = [];
     for (let page = 1; ; page++) {
       const listed = await this.#call((rest) => call(rest, { ...this.where, per_page: perPage, page }));
       items.push(...listed.data);
-      if (!hasNextPage(listed) || enough?.(listed.data)) return items;
+      if (!hasNextPage(listed)) return items;
     }
   }
 

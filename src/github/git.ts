@@ -10,7 +10,7 @@ import { maxConfigBytes, readConfig } from "../syntax/config.ts";
 import { measure } from "../syntax/measure.ts";
 import { holdsSecret, redact, redactPaths } from "../syntax/secrets.ts";
 import type { RepoClient } from "./client.ts";
-import { hasStatus, ifPresent } from "./trouble.ts";
+import { ifPresent, unlessStatus } from "./trouble.ts";
 
 const maxTreeFiles = 500_000;
 const maxCommits = 10_000;
@@ -34,13 +34,8 @@ export function changedBetween(before: Tree, after: Tree): Files {
 }
 
 /** Undefined if the branch is not there, or the repository has no commits, for which GitHub answers 409. */
-export async function unlessEmpty<Result>(reading: Promise<Result>): Promise<Result | undefined> {
-  try {
-    return await reading;
-  } catch (error) {
-    if (hasStatus(error, 404, 409)) return undefined;
-    throw error;
-  }
+export function unlessEmpty<Result>(reading: Promise<Result>): Promise<Result | undefined> {
+  return unlessStatus(reading, 404, 409);
 }
 
 async function configIn(file: Buffer): Promise<Config> {

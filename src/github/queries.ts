@@ -4,7 +4,7 @@ import type { Account } from "../protocol/values.ts";
 import type { RepoClient } from "./client.ts";
 import { pullSchema } from "./payloads.ts";
 import { snapshotOf } from "./signals.ts";
-import { hasStatus, ifPresent } from "./trouble.ts";
+import { ifPresent, unlessStatus } from "./trouble.ts";
 
 export const checkName = "paidan";
 
@@ -64,13 +64,10 @@ const rulesSchema = z.array(
 /** Whether a ruleset or classic protection requires the check on a branch, and from this App alone. */
 export async function enforcementOf(client: RepoClient, branch: string): Promise<"pinned" | "unpinned" | "none"> {
   // A plan without rules refuses the question, which answers it.
-  const orNone = (error: unknown): undefined => {
-    if (hasStatus(error, 403, 404)) return undefined;
-    throw error;
-  };
+  const orNone = <Result>(reading: Promise<Result>): Promise<Result | undefined> => unlessStatus(reading, 403, 404);
   const [rules, classic] = await Promise.all([
-    client.list((rest, page) => rest.repos.getBranchRules({ ...page, branch })).catch(orNone),
-    client.read((rest, where) => rest.repos.getBranch({ ...where, branch })).catch(orNone),
+    orNone(client.list((rest, page) => rest.repos.getBranchRules({ ...page, branch }))),
+    orNone(client.read((rest, where) => rest.repos.getBranch({ ...where, branch }))),
   ]);
   const byRules = rulesSchema.parse(rules ?? []).flatMap(({ parameters }) => parameters?.required_status_checks ?? []);
   const required = [

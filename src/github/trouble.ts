@@ -27,14 +27,19 @@ export function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return statuses.includes(httpFailure(error)?.status ?? 0);
 }
 
-/** Undefined where GitHub says that the thing is not there. */
-export async function ifPresent<Result>(call: Promise<Result>): Promise<Result | undefined> {
+/** Undefined where GitHub answers with one of these statuses. */
+export async function unlessStatus<Result>(call: Promise<Result>, ...statuses: number[]): Promise<Result | undefined> {
   try {
     return await call;
   } catch (error) {
-    if (hasStatus(error, 404, 410)) return undefined;
+    if (hasStatus(error, ...statuses)) return undefined;
     throw error;
   }
+}
+
+/** Undefined where GitHub says that the thing is not there. */
+export function ifPresent<Result>(call: Promise<Result>): Promise<Result | undefined> {
+  return unlessStatus(call, 404, 410);
 }
 
 /** When a rate limit ends. A 403 is also how GitHub refuses a full thread or a missing permission, which are none. */

@@ -41,23 +41,13 @@ test("what a sweep read before it failed is read again by the next", async () =>
   expect(team.verdict(pull).next.action).toBe("sign");
 });
 
-test("a comment is found although the list of issues has not moved", async () => {
+test("a comment is found although the list of issues has not moved, as soon as its issue can be read", async () => {
   const team = await startTeam();
   const { issue, pull } = await team.begin();
   await team.sweep();
   await team.unheard(() => team.writer.comment(issue, "/sign"));
   team.sandbox.intercept(({ operation }) => unmoved[operation]);
-  await team.sweep();
-  expect(team.verdict(pull).next.action).toBe("sign");
-});
-
-test("a comment is not passed over for good while its issue can't be read", async () => {
-  const team = await startTeam();
-  const { issue, pull } = await team.begin();
-  await team.sweep();
-  await team.unheard(() => team.writer.comment(issue, "/sign"));
-  const lagging = { ...unmoved, "issues/get": { status: 404 } };
-  const mend = team.sandbox.intercept(({ operation }) => lagging[operation]);
+  const mend = team.sandbox.intercept(({ operation }) => (operation === "issues/get" ? { status: 404 } : undefined));
   await team.sweep();
   expect(team.verdict(pull).next.action).toBe("work");
   mend();
