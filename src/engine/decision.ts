@@ -4,6 +4,7 @@ import type { Facts } from "../protocol/facts.ts";
 import type { Presence } from "../store/clocks.ts";
 import type { Intent } from "../store/outbox.ts";
 import type { Urgency } from "../store/views.ts";
+import { factsOf } from "./facts.ts";
 import type { Round } from "./round.ts";
 
 /** A draft, and what the engine adds to it. All of it is committed together, or none. */
@@ -26,7 +27,7 @@ export async function beginDecision(
   round: Round,
   cause: string,
   at: number,
-  facts: Facts = round.facts(),
+  facts: Facts = factsOf(round),
 ): Promise<Decision> {
   const { store } = round.runtime;
   const head = await store.ledger.head(round.workspace);

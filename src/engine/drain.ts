@@ -1,70 +1,26 @@
-import { expireSession } from "../bifrost/rules.ts";
 import { isBefore, ranks, type Signal } from "../github/signals.ts";
-import { Postponed, retryAfter } from "../github/trouble.ts";
-import { observePull } from "../protocol/pulls.ts";
+import { retryAfter } from "../github/trouble.ts";
 import { sameName } from "../protocol/roster.ts";
-import { settle } from "../protocol/settle.ts";
-import { expire } from "../protocol/timeouts.ts";
 import { threadKey } from "../protocol/values.ts";
 import { repoWithId } from "../protocol/workspace.ts";
-import { AlreadyFinished, type InboxItem, type InboxPlace } from "../store/inbox.ts";
+import { AlreadyFinished, type InboxItem } from "../store/inbox.ts";
 import { commit } from "./commit.ts";
-import { configOf, NeedsRestore, refreshConfig } from "./config.ts";
+import { NeedsRestore } from "./config.ts";
+import { isNext, stillStands, syncConfig } from "./confirm.ts";
 import { beginDecision, type Decision } from "./decision.ts";
+import { factsOf } from "./facts.ts";
 import { apply } from "./observations.ts";
-import { agrees, reread, unjudgedTwins, wantedBy } from "./reread.ts";
+import { agrees, wantedBy } from "./reread.ts";
 import { Round } from "./round.ts";
 import type { Runtime } from "./runtime.ts";
+import { fire } from "./timers.ts";
 import { explainSilence } from "./unconfigured.ts";
 
 type Item = InboxItem<Signal>;
 
 const itemsPerRound = 50;
-const timerRetryMs = 2000;
 // Room for two more passes over the acts of one second.
 const lastRank = ranks.lock * 3;
-
-/** Commits the roster as it is now. True if that changed anything. */
-async function syncConfig(round: Round, at: number): Promise<boolean> {
-  const decision = await beginDecision(round, "config", at);
-  await refreshConfig(round, decision.draft);
-  if (decision.draft.events.length === 0) return false;
-  await settle(decision.draft);
-  await commit(round, decision);
-  return true;
-}
-
-/**
- * Nothing may overtake an earlier act on the same threads. False if one is due, and so goes first. Throws if one is
- * waiting to be tried again.
- */
-async function isNext(round: Round, threads: string[], place: InboxPlace): Promise<boolean> {
-  const { store, now } = round.runtime;
-  const dueAt = await store.inbox.dueAhead(round.workspace, threads, place);
-  if (dueAt !== undefined && dueAt > now()) throw new Postponed("An earlier act comes first.", dueAt);
-  return dueAt === undefined;
-}
-
-/** Reads afresh what a decision hinges on. False if that turned up anything, so that it must be made again. */
-async function stillStands(round: Round, { draft }: Decision, item?: Item): Promise<boolean> {
-  const wanted = await wantedBy(draft, round.workspace);
-  if (wanted.threads.length + wanted.openPullsIn.length === 0) return true;
-  // Lists that are read side by side can show a lock and miss the objection just before it. A pass reads them again.
-  const grantsPass = draft.reread.openPullsIn.size > 0;
-  const predatesReads = item?.body.kind === "label" && item.at <= (round.announced.get(item.thread) ?? 0);
-  if (grantsPass && !predatesReads && item?.key !== undefined && round.turnedUp.has(item.key)) round.forgetReads();
-  const isFirst = !round.has("config synced");
-  const [found] = await Promise.all([reread(round, draft, wanted, draft.at), configOf(round, round.workspace)]);
-  const reconfigured = isFirst && (await round.once("config synced", () => syncConfig(round, draft.at)));
-  if (found || reconfigured) return false;
-  // Whatever arrived by webhook while this was being read is in the inbox already, and may be earlier.
-  if (!(await isNext(round, wanted.threads.map(threadKey), item ?? { at: draft.at + 1, rank: 0, id: 0 }))) return false;
-  // A check belongs to a commit, so a pass must be committed together with the verdicts that may outweigh it.
-  const twins = await unjudgedTwins(round, draft);
-  for (const twin of twins) await observePull(draft, twin);
-  if (twins.length > 0) await settle(draft);
-  return true;
-}
 
 /**
  * GitHub's stamps can't order the acts of one second, so one that is refused for lack of another lets the rest go first.
@@ -116,7 +72,7 @@ async function take(round: Round, item: Item): Promise<boolean> {
     round,
     item.key ?? body.kind,
     item.at || round.runtime.now(),
-    round.facts(item.attempts, trusted),
+    factsOf(round, item.attempts, trusted),
   );
   const isSilent = "text" in body && body.kind === "comment" && body.text === "";
   const isOwn = "sender" in body && !isSilent && sameName(body.sender.login, await github.botLogin());
@@ -147,31 +103,6 @@ async function putOff(round: Round, item: Item, error: unknown): Promise<void> {
   for (const intent of await explainSilence(round, item, { code: "needs-restore" }))
     await store.outbox.add(round.workspace, intent, now());
   wake("publish", round.workspace);
-}
-
-/** False if the inbox gained something that must be applied first. */
-async function fire(round: Round, key: string): Promise<boolean> {
-  const { store, log, now } = round.runtime;
-  try {
-    const decision = await beginDecision(round, "timer", now());
-    const [kind, id] = key.split(":");
-    decision.draft.timers.set(key, undefined);
-    if (kind === "task") await expire(decision.draft, Number(id));
-    if (kind === "session") await expireSession(decision.draft, `${id}`);
-    if (kind === "check") decision.views.push({ key, urgency: "check" });
-    await settle(decision.draft);
-    if (!(await stillStands(round, decision))) return false;
-    await commit(round, decision);
-  } catch (error) {
-    const { until, reason } = retryAfter(error, 0, now());
-    log.warn({ workspace: round.workspace, timer: key, reason }, "Will try a timer again");
-    await store.clocks.setTimer(
-      round.workspace,
-      key,
-      Math.max(until ?? now() + round.runtime.sweepMs, now() + timerRetryMs),
-    );
-  }
-  return true;
 }
 
 /** Takes one batch of the inbox, and starts over whenever something earlier turns up. False if nothing was due. */

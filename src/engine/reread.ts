@@ -1,5 +1,5 @@
 import { readReviews, readThread } from "../github/history.ts";
-import { readOpenPulls } from "../github/queries.ts";
+import { readOpenPulls } from "../github/pulls.ts";
 import { isBefore, type News, news, ranks } from "../github/signals.ts";
 import type { Draft } from "../protocol/draft.ts";
 import { openPulls } from "../protocol/lookups.ts";

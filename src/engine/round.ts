@@ -1,14 +1,8 @@
 import type { RepoClient } from "../github/client.ts";
-import { greenChecks, isMaintainer, readPull } from "../github/queries.ts";
-import { httpFailure, isPermanent } from "../github/trouble.ts";
-import type { Facts } from "../protocol/facts.ts";
-import type { Change, PullSnapshot } from "../protocol/pull.ts";
-import { threadKey } from "../protocol/values.ts";
+import { readPull } from "../github/pulls.ts";
+import type { PullSnapshot } from "../protocol/pull.ts";
+import { type Thread, threadKey } from "../protocol/values.ts";
 import { clientFor, type Runtime } from "./runtime.ts";
-
-// GitHub fails for good on some very large comparisons. After this many tries the gate fails rather than hangs.
-const triesBeforeUnreadable = 4;
-const unreadable: Change = { whole: false, files: [], commits: [], leaks: [] };
 
 /**
  * One pass over what is due in a workspace. All of it had arrived before the pass began, so whatever the pass reads
@@ -62,43 +56,10 @@ export class Round {
   }
 
   /** `trusted` stands in for a read: a webhook's copy of a pull request that agrees with what is stored. */
-  facts(attempts = 0, trusted?: PullSnapshot): Facts {
-    const { git, store, now } = this.runtime;
-    const read = <Result>(name: string, repo: number, ask: (client: RepoClient) => Promise<Result>): Promise<Result> =>
-      this.once(name, async () => ask(await this.client(repo)));
-    const orUnreadable = (error: unknown): Change => {
-      const status = httpFailure(error)?.status;
-      if (status === 422 || (status !== undefined && !isPermanent(error) && attempts >= triesBeforeUnreadable))
-        return unreadable;
-      throw error;
-    };
-    return {
-      get now() {
-        return now();
-      },
-      pull: async (pull) => {
-        const name = `pull ${threadKey(pull)}`;
-        const isTrusted = trusted && threadKey(trusted) === threadKey(pull) && !this.has(name);
-        if (isTrusted && !(await this.isAway(pull.repo))) return trusted;
-        return read(name, pull.repo, (client) => readPull(client, pull.number));
-      },
-      change: (repo, span) =>
-        read(`change ${repo} ${JSON.stringify(span)}`, repo, (client) => git.change(client, span)).catch(orUnreadable),
-      tree: async (repo, commit) =>
-        (await this.isAway(repo))
-          ? undefined
-          : read(`tree ${repo} ${commit}`, repo, (client) => git.tree(client, commit)),
-      tip: (repo, branch) => read(`tip ${repo} ${branch}`, repo, (client) => git.tip(client, branch)),
-      measure: (repo, files, options) =>
-        read(`measure ${repo} ${JSON.stringify([files, options])}`, repo, (client) =>
-          git.measure(client, files, options),
-        ),
-      sha256: async (repo, blob) => git.sha256(await this.client(repo), blob),
-      greenChecks: (repo, commit) => read(`checks ${repo} ${commit}`, repo, (client) => greenChecks(client, commit)),
-      isMaintainer: (repo, account) =>
-        read(`role ${repo} ${account.id}`, repo, (client) => isMaintainer(client, account)),
-      hasToken: (agent) => store.tokens.exists(this.workspace, agent),
-      clock: (task, owner) => store.clocks.read(this.workspace, task, owner),
-    };
+  async pull(pull: Thread, trusted?: PullSnapshot): Promise<PullSnapshot | undefined> {
+    const name = `pull ${threadKey(pull)}`;
+    const isTrusted = trusted && threadKey(trusted) === threadKey(pull) && !this.has(name);
+    if (isTrusted && !(await this.isAway(pull.repo))) return trusted;
+    return this.once(name, async () => readPull(await this.client(pull.repo), pull.number));
   }
 }

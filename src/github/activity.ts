@@ -7,7 +7,7 @@ import type { RepoClient } from "./client.ts";
 import { unlessEmpty } from "./git.ts";
 import { type History, type Known, readThread, unseenIn, unseenReviews } from "./history.ts";
 import { type CommentData, commentSchema, issueEventSchema, issueSchema } from "./payloads.ts";
-import { snapshotsOf } from "./queries.ts";
+import { snapshotsOf } from "./pulls.ts";
 import { keyOf, type News } from "./signals.ts";
 import { ifPresent } from "./trouble.ts";
 

@@ -25,10 +25,15 @@ interface Said extends Place {
 
 /** One piece of news, in the same form whether a webhook brought it or a read found it. */
 export type Signal =
-  | (Said & { kind: "comment"; id: number; edited: boolean })
+  /** `edited`: the text is not known to be its author's alone. `onDiff`: it is a comment on a line of the diff. */
+  | (Said & { kind: "comment"; id: number; edited: boolean; onDiff?: true })
   | (Said & { kind: "issue"; edited: boolean; isTask: boolean })
-  | (Said & { kind: "edit"; id?: number; before: string })
-  | (Said & { kind: "review"; id: number; state: string; commit?: string; pull?: PullSnapshot })
+  /**
+   * `sender` made the edit, and `author` is whose text it was. `edited`: somebody else had edited it before.
+   * With no `id` it is an issue's body; `on` tells a review's text or a comment on the diff from a plain comment.
+   */
+  | (Said & { kind: "edit"; id?: number; before: string; author?: Account; edited?: boolean; on?: "diff" | "review" })
+  | (Said & { kind: "review"; id: number; state: string; commit?: string; pull?: PullSnapshot; edited?: boolean })
   | (Place & { kind: "dismissal"; review: number })
   | (Place & { kind: "label"; sender: Account; label: string })
   | (Place & { kind: "issue-news"; sender: Account; news: IssueNews })

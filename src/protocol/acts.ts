@@ -1,7 +1,8 @@
 import type { RequestKind } from "./requests.ts";
 
 /** A standing in the roster, or in the stage at hand. `auditor` is the owner of C; `agent` is anyone on the roster. */
-export type Standing = "owner" | "signer" | "auditor" | "deputy" | "controller" | "maintainer" | "task-agent" | "agent";
+export type Standing =
+  "owner" | "signer" | "auditor" | "objector" | "deputy" | "controller" | "maintainer" | "task-agent" | "agent";
 
 export interface ActSpec {
   who: readonly Standing[];
@@ -24,13 +25,18 @@ export const acts = {
   },
   lock: {
     who: ["signer", "deputy", "controller"],
-    usage: "/lock",
+    usage: "/lock [stage]",
     summary: { en: "Freeze the stage's files", zh: "锁定本工序的文件" },
   },
   reject: {
     who: ["signer", "auditor", "deputy", "controller"],
     usage: "/reject [to=<stage>] <reason>",
     summary: { en: "Send the work back", zh: "打回" },
+  },
+  withdraw: {
+    who: ["objector", "controller"],
+    usage: "/withdraw",
+    summary: { en: "Take an objection back", zh: "撤回异议" },
   },
   fail: {
     who: ["task-agent", "deputy", "controller"],

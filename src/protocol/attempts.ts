@@ -48,8 +48,15 @@ export async function acknowledge(draft: Draft, act: Act, task: Task, request: R
   return undefined;
 }
 
-export function markOf(draft: Draft, task: Task, by: Actor, { pull, files }: Evidence): Mark {
-  return { by, at: draft.at, commit: pull.head, files, base: task.current === "D-sign" ? pull.base : undefined };
+export function markOf(draft: Draft, task: Task, by: Actor, { pull, files, unchecked }: Evidence): Mark {
+  return {
+    by,
+    at: draft.at,
+    commit: pull.head,
+    files,
+    base: task.current === "D-sign" ? pull.base : undefined,
+    unchecked,
+  };
 }
 
 export async function handIn(draft: Draft, task: Task, by: Actor, evidence: Evidence): Promise<void> {

@@ -23,6 +23,8 @@ export interface Outcome {
   refusal?: Refusal;
   /** Requests that were not tried, because of the refusal. */
   skipped: RequestKind[];
+  /** What was refused read like a rejection, and stands as an objection. */
+  objected?: true;
 }
 
 /** Requests that grant something. They are held back when the comment or the roster can't be read whole. */

@@ -1,5 +1,5 @@
 import type { Draft } from "./draft.ts";
-import { checkOwner } from "./eligibility.ts";
+import { checkOwner, vacancyIn } from "./eligibility.ts";
 import { recordFailure } from "./failures.ts";
 import { awaitedTasks, cancelledSourceOf, cycleThrough } from "./inputs.ts";
 import { taskOfThread } from "./lookups.ts";
@@ -116,6 +116,7 @@ async function giveAll(draft: Draft, act: Act, by: Actor, requests: DispatchRequ
     "merged-early": restarts,
     "issue-closed": true,
     "issue-deleted": false,
+    "agent-left": vacancyIn(given, roster) === undefined,
     "source-cancelled": (await cancelledSourceOf(draft, given)) === undefined,
   };
   for (const cause of task.stalls) if (mends[cause]) await draft.emit({ type: "Resumed", task: number, cause });

@@ -1,7 +1,8 @@
 import { cleanPattern, contains } from "./paths.ts";
 import type { Ruling } from "./refusals.ts";
-import { type Agent, type Roster, sameName } from "./roster.ts";
+import { type Agent, agentNamed, type Roster, sameName } from "./roster.ts";
 import type { StageName } from "./stages.ts";
+import { stagesFrom } from "./stages.ts";
 import { ownerOf, type Task } from "./task.ts";
 
 /** Whether an agent may own a stage under the stage's present dispatch. */
@@ -20,4 +21,23 @@ export function checkOwner(roster: Roster, task: Task, stage: StageName, agent: 
       ? [...task.writers, ownerOf(task, "A-draft"), ownerOf(task, "B-refine")]
       : [ownerOf(task, "C-audit")];
   return rivals.some((id) => sameName(id, agent.id)) ? { code: "auditor-wrote", agent: agent.id } : undefined;
+}
+
+export interface Vacancy {
+  stage: StageName;
+  agent: string;
+  as: "owner" | "signer";
+}
+
+/** The first unfinished stage whose owner or signer the roster no longer has, or no longer allows. */
+export function vacancyIn(task: Task, roster: Roster): Vacancy | undefined {
+  for (const stage of task.phase === "open" ? stagesFrom(task.current) : []) {
+    const { dispatch } = task.stages[stage];
+    if (!dispatch) continue;
+    const id = ownerOf(task, stage) ?? dispatch.owner;
+    const owner = agentNamed(roster, id);
+    if (!owner || checkOwner(roster, task, stage, owner)) return { stage, agent: id, as: "owner" };
+    if (!agentNamed(roster, dispatch.signer)) return { stage, agent: dispatch.signer, as: "signer" };
+  }
+  return undefined;
 }

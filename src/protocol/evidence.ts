@@ -15,6 +15,8 @@ import type { Files } from "./values.ts";
 export interface Evidence {
   pull: Pull;
   files: Files;
+  /** Set by `checkExpectations`: the files that are not text, if any. */
+  unchecked?: string[];
 }
 
 /** The current stage's files, if its pull request is open, holds its outputs and breaks no rule of the gate. */
@@ -35,17 +37,18 @@ export async function evidenceOf(draft: Draft, task: Task): Promise<Evidence | R
 }
 
 /** Checks 期望 and `forbid` over the stage's own outputs. */
-export async function checkExpectations(draft: Draft, task: Task, { pull, files }: Evidence): Promise<Ruling> {
+export async function checkExpectations(draft: Draft, task: Task, evidence: Evidence): Promise<Evidence | Refusal> {
+  const { pull, files } = evidence;
   const { dispatch } = task.stages[task.current];
-  if (dispatch && dispatch.outputs.length === 0 && !dispatch.anyPath) return undefined;
+  if (dispatch && dispatch.outputs.length === 0 && !dispatch.anyPath) return evidence;
   const { forbid } = await draft.roster();
   const expected = readExpectations(dispatch?.expect ?? "");
-  if (expected.counts.length + expected.headings.length + forbid.length === 0) return undefined;
+  if (expected.counts.length + expected.headings.length + forbid.length === 0) return evidence;
   const tokens = expected.counts.some(({ unit }) => unit === "tokens");
   const measure = await draft.facts.measure(pull.repo, files, { tokens, forbid });
   if (!measure) return { code: "too-large", limitBytes: maxMeasuredBytes };
   const unmet = shortfalls(expected, measure);
-  return unmet.length > 0 ? { code: "expectation-unmet", shortfalls: unmet } : undefined;
+  return unmet.length > 0 ? { code: "expectation-unmet", shortfalls: unmet } : evidence;
 }
 
 /** The commit of the pull request that an abbreviation stands for. */
@@ -87,4 +90,9 @@ export async function checkBlock(
     digests.some((digest) => digest.startsWith(typed.toLowerCase())),
   );
   return allTrue ? undefined : mismatch("@evidence sha256", digests[0]);
+}
+
+/** The count of 字 in a signed change, for the records. */
+export async function charactersIn(draft: Draft, repo: number, files: Files): Promise<number | undefined> {
+  return (await draft.facts.measure(repo, files, { tokens: false, forbid: [] }))?.字;
 }

@@ -1,7 +1,7 @@
 import type { EventOf, TaskEvent } from "./events.ts";
 import { literalPattern } from "./paths.ts";
 import { type StageName, stageAfter, stageNames, stagesFrom } from "./stages.ts";
-import type { Attempt, Stage, Task } from "./task.ts";
+import type { Attempt, Objection, Stage, Task } from "./task.ts";
 
 const emptyStage: Stage = { waits: [], sources: [] };
 
@@ -126,7 +126,7 @@ export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
     }
     case "SignatureVoided": {
       const voided = { why: event.why, at: event.at };
-      const unlocked = event.why === "base-changed" ? { lock: undefined } : {};
+      const unlocked = event.why === "base-changed" || event.why === "restored" ? { lock: undefined } : {};
       const unsigned = withAttempt(task, event.stage, { signature: undefined, voided, reminders: [], ...unlocked });
       return { ...unsigned, phase: "open", characters: undefined };
     }
@@ -147,6 +147,20 @@ export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
       const { stage } = event.what;
       return { ...reopened(task, stage), setback: { kind: "unlocked", stage, to: stage, by, reason, at } };
     }
+    case "Objected":
+      return { ...task, objections: [...(task.objections ?? []), { ...event.objection, at: event.at }] };
+    case "ObjectionEnded": {
+      const objections = task.objections?.filter(({ by }) => by.agent !== event.agent);
+      return { ...task, objections, resumedAt: event.at };
+    }
+    case "ObjectionOverdue": {
+      const objections = task.objections?.map(
+        (each): Objection => (each.by.agent === event.agent ? { ...each, overdue: true } : each),
+      );
+      return { ...task, objections };
+    }
+    case "InputsMissing":
+      return withStage(task, event.stage, { missing: event.inputs });
     case "Reminded": {
       const earlier = task.stages[event.stage].attempt?.reminders ?? [];
       return withAttempt(task, event.stage, { reminders: [...earlier, event.at] });

@@ -7,7 +7,7 @@ import type { Grants, Pull } from "./pull.ts";
 import { rosterPath } from "./roster.ts";
 import { entriesOf } from "./speaker.ts";
 import { stageNames } from "./stages.ts";
-import { finalSignature, type Task } from "./task.ts";
+import { finalSignature, isInDoubt, type Task } from "./task.ts";
 import { turnOf } from "./turn.ts";
 import { type Mark, threadKey } from "./values.ts";
 import type { Reason, Verdict } from "./verdict.ts";
@@ -98,7 +98,11 @@ async function faultsWithoutTask(draft: Draft, workspace: Workspace, pull: Pull)
 
 function isComplete(task: Task, pull: Pull): boolean {
   const attempts = stageNames.map((stage) => task.stages[stage].attempt);
-  return attempts.every((attempt) => attempt?.signature && attempt.lock) && coversChange(finalSignature(task), pull);
+  return (
+    !isInDoubt(task) &&
+    attempts.every((attempt) => attempt?.signature && attempt.lock) &&
+    coversChange(finalSignature(task), pull)
+  );
 }
 
 function standing(task: Task): Pick<Verdict, "task" | "stage" | "signatures" | "locks"> {

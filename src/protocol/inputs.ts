@@ -7,13 +7,8 @@ import { anchorOf, cleanPattern, contains, fixedPrefix, matcher, nested, sameFil
 import { type StageName, stageNames } from "./stages.ts";
 import type { State } from "./state.ts";
 import { finalSignature, isOver, type Task } from "./task.ts";
-import type { Source, Wait } from "./values.ts";
+import type { InputPath, Source, Wait } from "./values.ts";
 import { repoNamed, type Workspace } from "./workspace.ts";
-
-export interface InputPath {
-  repo: number;
-  pattern: string;
-}
 
 /** The paths that an input may mean: all of it, and any path-like word if it is free text. */
 function pathsIn(workspace: Workspace, home: number, input: string): InputPath[] {

@@ -16,6 +16,9 @@ export const problemCodes = [
   "missing-section",
   "too-long",
   "too-complex",
+  "near-miss",
+  "unknown-flag",
+  "garbled-text",
 ] as const;
 export type ProblemCode = (typeof problemCodes)[number];
 
@@ -26,4 +29,6 @@ export interface Problem {
   kind?: RequestKind;
   /** The field, word or limit concerned. May be the user's own text. */
   detail?: string;
+  /** The roster id after a closing `as`. */
+  as?: string;
 }

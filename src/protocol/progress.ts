@@ -1,4 +1,5 @@
 import type { Draft } from "./draft.ts";
+import { charactersIn } from "./evidence.ts";
 import { handBack, takeOver } from "./handovers.ts";
 import { cancelledSourceOf, checkInputs, cycleThrough } from "./inputs.ts";
 import { pullOfTask } from "./lookups.ts";
@@ -22,10 +23,9 @@ async function complete(draft: Draft, task: Task): Promise<void> {
   const { signature, lock } = currentAttempt(task) ?? {};
   if (task.phase !== "open" || !signature || !lock || !sameFiles(signature.files, lock.files)) return;
   const stage = task.current;
-  const options = { tokens: false, forbid: [] };
-  const measure = stage === "D-sign" ? await draft.facts.measure(task.repo ?? 0, signature.files, options) : undefined;
+  const characters = stage === "D-sign" ? await charactersIn(draft, task.repo ?? 0, signature.files) : undefined;
   draft.reread.tasks.add(task.number);
-  await draft.emit({ type: "StageCompleted", task: task.number, stage, characters: measure?.字 });
+  await draft.emit({ type: "StageCompleted", task: task.number, stage, characters });
 }
 
 /** The confirmed inputs of the current stage, or undefined while it must wait. */

@@ -4,15 +4,15 @@ import type { Shortfall } from "./expectations.ts";
 import type { Problem } from "./problems.ts";
 import type { RosterFault } from "./roster.ts";
 import type { StageName } from "./stages.ts";
-import type { Reason } from "./verdict.ts";
+import type { Reason, UnmetCheck } from "./verdict.ts";
 
 /** Why a request changed nothing. The codes are stable: programs match on them. */
 export type Refusal =
   // The comment or the workspace
   /** Shown under the first problem's own code. */
   | { code: "unreadable"; problems: Problem[] }
-  /** The comment was edited before the bot read it, or an edit added a command: post it as a new comment. */
-  | { code: "edited-comment" }
+  /** Somebody else edited the comment, or its author's edit added `command`, which only a new comment can give. */
+  | { code: "edited-comment"; command?: string }
   /** A maintainer dispatched in a repository with no roster. */
   | { code: "no-roster" }
   | { code: "roster-broken"; fault: RosterFault }
@@ -66,6 +66,8 @@ export type Refusal =
   /** The change breaks one of the gate's rules. */
   | { code: "gate-broken"; reasons: Reason[] }
   | { code: "expectation-unmet"; shortfalls: Shortfall[] }
+  /** An output is named as text but can't be read as text, and 期望 or `forbid` needs it. */
+  | { code: "unreadable-output"; path: string; cause: "encoding" | "lfs-pointer" | "link" | "submodule" }
   /** The stage's text is too big to be measured. */
   | { code: "too-large"; limitBytes: number }
   /** Look at `head`, then name it: `/sign <head>`. */
@@ -76,7 +78,7 @@ export type Refusal =
   /** A bare `/sign` from C's signer may be a repeat, so D needs `/sign D` or a review. */
   | { code: "name-stage" }
   | { code: "draft-pull-request" }
-  | { code: "checks-not-green"; checks: string[] }
+  | { code: "checks-not-green"; checks: string[]; unmet: UnmetCheck[] }
   /** A stage block disagrees with the dispatch or the content. */
   | { code: "block-mismatch"; field: string; expected: string }
   /** The present content has been neither handed in nor signed, so it can't be locked. */
@@ -85,6 +87,8 @@ export type Refusal =
   | { code: "reason-required" }
   | { code: "cannot-reject-forward"; to: StageName; current: StageName }
   | { code: "nothing-locked" }
+  /** `/withdraw`, and no objection stands. */
+  | { code: "no-objection" }
   | SessionRefusal;
 
 export type RefusalCode = Refusal["code"];

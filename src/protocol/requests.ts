@@ -66,10 +66,12 @@ export type Request =
   | BifrostRequest
   | SummaryRequest
   | (Spoken &
+      /** `nearMiss`: it stood behind decoration, so it counts from the owner and is prose from anyone else. */
       (
-        | { kind: "ack" }
+        | { kind: "ack"; nearMiss?: true }
         | { kind: "sign"; stage?: StageName; commit?: string }
-        | { kind: "lock" }
+        | { kind: "lock"; stage?: StageName }
+        | { kind: "withdraw" }
         | { kind: "unlock"; stage?: StageName; path?: string; reason?: string }
         | { kind: "reject"; to?: StageName; reason: string }
         | { kind: "fail"; failure: (typeof reportedFailureKinds)[number]; reason: string }

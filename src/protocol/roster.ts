@@ -57,12 +57,18 @@ export const rosterSchema = z.strictObject({
   requireChecks: z.array(z.string().min(1)).default([]).describe("Checks that must be green before D is signed."),
   forbid: z.array(z.string().trim().min(1)).max(1000).default([]).describe("Words that outputs may not hold."),
   selfSign: z.boolean().default(true).describe("Whether a stage's owner may be its signer."),
-  sharedAccounts: choice(["allow", "refuse"]).default("allow"),
+  sharedAccounts: choice(["allow", "named", "refuse"]).default("allow"),
   lock: z
     .strictObject({ onSign: z.boolean().default(false), afterMerge: choice(["keep", "release"]).default("keep") })
     .prefault({}),
   outsiders: choice(["allow", "block"]).default("allow"),
-  records: z.strictObject({ branch: z.string().min(1).nullable().default(null) }).prefault({}),
+  records: z
+    .strictObject({
+      branch: z.string().min(1).nullable().default(null),
+      // No default here: a roster in an earlier ledger must read back as it was written.
+      skipCi: z.boolean().optional().describe("Whether records commits say [skip ci]. Default: true."),
+    })
+    .prefault({}),
   memory: repositoryName.nullable().default(null).describe("The repository that keeps LESSONS.md."),
   bifrost: z
     .strictObject({

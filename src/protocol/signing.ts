@@ -9,6 +9,7 @@ import { differingPaths } from "./paths.ts";
 import { refreshPull } from "./pulls.ts";
 import type { Refusal, Ruling } from "./refusals.ts";
 import type { RequestOf, StageBlockRequest } from "./requests.ts";
+import { unmetChecks } from "./required-checks.ts";
 import { controllerOf, type Roster, sameName } from "./roster.ts";
 import { type Act, authorise, isRefusal, wasReplaced } from "./speaker.ts";
 import { stageIndex } from "./stages.ts";
@@ -18,9 +19,9 @@ import { type Actor, secondOf } from "./values.ts";
 
 type SignRequest = RequestOf<"sign"> | StageBlockRequest;
 
-async function checkContent(draft: Draft, task: Task, evidence: Evidence): Promise<Ruling> {
+async function checkContent(draft: Draft, task: Task, evidence: Evidence): Promise<Evidence | Refusal> {
   const refusal = await checkExpectations(draft, task, evidence);
-  if (refusal?.code === "expectation-unmet") {
+  if (isRefusal(refusal) && refusal.code === "expectation-unmet") {
     await recordFailure(draft, {
       task,
       kind: "content",
@@ -34,11 +35,10 @@ async function checkContent(draft: Draft, task: Task, evidence: Evidence): Promi
   return refusal;
 }
 
-async function checkFinal(draft: Draft, roster: Roster, { pull }: Evidence): Promise<Ruling> {
+async function checkFinal(draft: Draft, { pull }: Evidence): Promise<Ruling> {
   if (pull.draft) return { code: "draft-pull-request" };
-  const green = roster.requireChecks.length > 0 ? await draft.facts.greenChecks(pull.repo, pull.head) : [];
-  const checks = roster.requireChecks.filter((name) => !green.includes(name));
-  return checks.length > 0 ? { code: "checks-not-green", checks } : undefined;
+  const unmet = await unmetChecks(draft, pull);
+  return unmet.length > 0 ? { code: "checks-not-green", checks: unmet.map(({ check }) => check), unmet } : undefined;
 }
 
 /** Whether this speaker's `/sign` hands the stage in or signs it. */
@@ -117,13 +117,13 @@ export async function sign(draft: Draft, act: Act, known: Task, request: SignReq
     });
     if (unseen) return unseen;
   }
-  const unfit = await checkContent(draft, task, evidence);
-  if (unfit) return unfit;
+  const checked = await checkContent(draft, task, evidence);
+  if (isRefusal(checked)) return checked;
   if (meaning === "hand-in") {
-    await handIn(draft, task, by, evidence);
+    await handIn(draft, task, by, checked);
     return undefined;
   }
-  return giveSignature(draft, act, task, by, evidence);
+  return giveSignature(draft, act, task, by, checked);
 }
 
 async function giveSignature(draft: Draft, act: Act, task: Task, by: Actor, evidence: Evidence): Promise<Ruling> {
@@ -135,7 +135,7 @@ async function giveSignature(draft: Draft, act: Act, task: Task, by: Actor, evid
     // D needs no /ack, so nothing else keeps a signature from following an objection made in the same second.
     const objected = task.setback?.kind === "rejected" && task.setback.to === stage ? task.setback.at : undefined;
     if (objected !== undefined && secondOf(objected) >= secondOf(draft.at)) return { code: "stale-act", stage };
-    const unready = await checkFinal(draft, roster, evidence);
+    const unready = await checkFinal(draft, evidence);
     if (unready) return unready;
   }
   const mark = { ...markOf(draft, task, by, evidence), review: act.review?.id };

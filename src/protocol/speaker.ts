@@ -116,6 +116,7 @@ export function standingsOf(actor: Actor, roster: Roster | undefined, task?: Tas
     owner: is(task && ownerOf(task, task.current)),
     signer: is(task && signerOf(task, task.current, roster)),
     auditor: is(task && ownerOf(task, "C-audit")),
+    objector: task?.objections?.some(({ by }) => is(by.agent)) ?? false,
     "task-agent": stageNames.some((stage) => task && (is(ownerOf(task, stage)) || is(signerOf(task, stage, roster)))),
   };
   return (Object.keys(held) as Standing[]).filter((standing) => held[standing]);

@@ -1,5 +1,17 @@
 import type { StageName } from "./stages.ts";
-import type { Actor, attemptReasons, Dispatch, Instant, Mark, Source, StallCause, Thread, Wait } from "./values.ts";
+import type {
+  Actor,
+  attemptReasons,
+  Dispatch,
+  InputPath,
+  Instant,
+  Mark,
+  Source,
+  StallCause,
+  Thread,
+  VoidReason,
+  Wait,
+} from "./values.ts";
 
 export interface Attempt {
   /** Counts up across the whole task. */
@@ -16,7 +28,7 @@ export interface Attempt {
   signature?: Mark;
   lock?: Mark & { patterns: string[] };
   /** Set while a signature that was given no longer stands. */
-  voided?: { why: "content-changed" | "dismissed" | "base-changed"; at: Instant };
+  voided?: { why: VoidReason; at: Instant };
   reminders: Instant[];
 }
 
@@ -32,7 +44,18 @@ export interface Stage {
   formerOwners?: string[];
   waits: Wait[];
   sources: Source[];
+  /** Inputs that named a file which did not exist when the dispatch started. */
+  missing?: InputPath[];
   attempt?: Attempt;
+}
+
+export interface Objection {
+  by: Actor;
+  why: string;
+  text: string;
+  at: Instant;
+  /** Its author has had `timeouts.sign` to answer, so the turn is the controller's. */
+  overdue?: true;
 }
 
 export interface Task {
@@ -60,6 +83,10 @@ export interface Task {
   ceded: { to: number; pattern: string; stages: StageName[] }[];
   /** The latest rejection or force-unlock, until the stage that it was made at is complete again. */
   setback?: { kind: "rejected" | "unlocked"; stage: StageName; to: StageName; by: Actor; reason: string; at: Instant };
+  /** Those that stand, oldest first, and one at most from each agent. */
+  objections?: Objection[];
+  /** When an objection or a stall last ended. Nobody else's clock ran before that. */
+  resumedAt?: Instant;
   lessons: { by: Actor; text: string; at: Instant }[];
   /** The count of 字 in the signed change, once done. */
   characters?: number;
@@ -82,6 +109,12 @@ export function isFinished(task: Task): boolean {
 /** Nothing more can happen to it. */
 export function isOver(task: Task): boolean {
   return task.phase === "merged" || task.phase === "cancelled";
+}
+
+/** No stage of it may complete, no pass of it may stand, and no other task may start from it. */
+export function isInDoubt(task: Task): boolean {
+  const awaitsInput = task.stages["D-sign"].waits.length > 0;
+  return Boolean(task.objections?.length) || task.stalls.includes("source-cancelled") || awaitsInput;
 }
 
 /** Cancelled before its first dispatch, so that it may be opened again. */

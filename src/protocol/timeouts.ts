@@ -82,8 +82,9 @@ function backupFor(roster: Roster, task: Task, attempt: Attempt): Agent | undefi
 
 /** An owner that did the work and then fell silent has handed it in. What was there before it began is not its work. */
 async function handInIfComplete(draft: Draft, task: Task, attempt: Attempt): Promise<boolean> {
-  const evidence = await evidenceOf(draft, task);
-  if (isRefusal(evidence) || (await checkExpectations(draft, task, evidence))) return false;
+  const found = await evidenceOf(draft, task);
+  const evidence = isRefusal(found) ? found : await checkExpectations(draft, task, found);
+  if (isRefusal(evidence)) return false;
   const { dispatch } = task.stages[task.current];
   const owner = agentNamed(await draft.roster(), attempt.owner) ?? { id: attempt.owner };
   if (dispatch?.outputs.length === 0 && !dispatch.anyPath) {

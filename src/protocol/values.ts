@@ -52,6 +52,10 @@ export const markSchema = z.object({
   base: z.string().optional(),
   /** The review that gave it, so that a dismissal can withdraw it. */
   review: z.number().optional(),
+  /** The comment that gave it, which orders it among the comments of its second. */
+  comment: z.number().optional(),
+  /** Files that are not text, and so were left out of 期望 and `forbid`. */
+  unchecked: z.array(z.string()).optional(),
 });
 export type Mark = z.infer<typeof markSchema>;
 
@@ -71,6 +75,9 @@ export const dispatchSchema = z.object({
   awaits: z.array(z.number()),
 });
 export type Dispatch = z.infer<typeof dispatchSchema>;
+
+export const inputPathSchema = z.object({ repo: z.number(), pattern: z.string() });
+export type InputPath = z.infer<typeof inputPathSchema>;
 
 export const waitSchema = z.object({
   path: z.string(),
@@ -92,8 +99,21 @@ export const stallCauses = [
   "issue-closed",
   "issue-deleted",
   "source-cancelled",
+  "agent-left",
 ] as const;
 export type StallCause = (typeof stallCauses)[number];
+
+export const voidReasons = ["content-changed", "dismissed", "base-changed", "restored"] as const;
+export type VoidReason = (typeof voidReasons)[number];
+
+/** What reads like a rejection, from somebody who may reject, but could not be obeyed as one. */
+export const objectionSchema = z.object({
+  by: actorSchema,
+  /** The code of the refusal or problem that kept it from being obeyed. */
+  why: z.string(),
+  /** As much of its reason as could be read, which may be nothing. */
+  text: z.string(),
+});
 
 export const attemptReasons = ["dispatch", "rework", "retry", "backup"] as const;
 

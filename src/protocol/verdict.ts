@@ -22,7 +22,18 @@ export type Reason =
   | { code: "no-task"; named?: number }
   | { code: "outsider" }
   | { code: "superseded"; task: number; by?: number }
+  /** It is stacked on the branch of the task's own pull request, `onto`, and is to be merged into that. */
+  | { code: "stacked"; task: number; onto: number }
+  /** One of `requireChecks` was green when D was signed, and is not now. */
+  | { code: "check-not-green"; check: string; state: UnmetCheck["state"] }
   | { code: "task-cancelled"; task: number };
+
+/** A name in `requireChecks` that is not green, and why. */
+export interface UnmetCheck {
+  check: string;
+  /** `untrusted`: its only success is a status from an agent's account. `forbidden`: the App may not read statuses. */
+  state: "missing" | "pending" | "failed" | "skipped" | "untrusted" | "forbidden";
+}
 
 export interface Verdict {
   conclusion: "success" | "in_progress" | "failure";

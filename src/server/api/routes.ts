@@ -4,6 +4,7 @@ import { apiLimits, apiRoot } from "../../api/basics.ts";
 import * as inputs from "../../api/inputs.ts";
 import { openApiDocument } from "../../api/openapi.ts";
 import { sessionKey } from "../../bifrost/session.ts";
+import { factsOf } from "../../engine/facts.ts";
 import { Round } from "../../engine/round.ts";
 import { taskOfThread } from "../../protocol/lookups.ts";
 import { textWithin } from "../body.ts";
@@ -98,7 +99,7 @@ function addReads(api: Hono<Env>, { runtime }: ServerContext, waiting: Waiting):
     c.json(await listFailures(c.var.caller, parsed(inputs.failuresQuery, c.req.query()))),
   );
   api.get("/confirmed", async (c) => {
-    const facts = new Round(runtime, c.var.caller.workspace.hub.id).facts();
+    const facts = factsOf(new Round(runtime, c.var.caller.workspace.hub.id));
     return c.json(await confirm(c.var.caller, facts, parsed(inputs.confirmedQuery, c.req.query()).path));
   });
   api.get("/sessions", async (c) => c.json(await listSessions(c.var.caller, parsed(inputs.pageQuery, c.req.query()))));
