@@ -59,7 +59,9 @@ async function send(context: PublishContext, item: OutboxItem, write: Write): Pr
       client.write("lagging", (rest, where) =>
         comment_id === undefined
           ? rest.reactions.createForIssue({ ...where, issue_number, content })
-          : rest.reactions.createForIssueComment({ ...where, comment_id, content }),
+          : write.onDiff
+            ? rest.reactions.createForPullRequestReviewComment({ ...where, comment_id, content })
+            : rest.reactions.createForIssueComment({ ...where, comment_id, content }),
       ),
     );
   }

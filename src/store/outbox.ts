@@ -6,8 +6,8 @@ import type { Database } from "./schema.ts";
 export type Write =
   /** `otherwise` is tried if the thread takes no more comments. */
   | { kind: "comment"; thread: Thread; body: string; otherwise?: Thread }
-  /** On a comment, or else on the thread itself. */
-  | { kind: "reaction"; thread: Thread; comment?: number; content: "+1" | "confused" }
+  /** On a comment, which may be one on the diff, or else on the thread itself. */
+  | { kind: "reaction"; thread: Thread; comment?: number; onDiff?: true; content: "+1" | "confused" }
   | { kind: "unlabel"; thread: Thread; label: string }
   /** To a discussion's thread, which may have yet to be opened; or to close the issue `duplicate` with a link to it. */
   | { kind: "session"; session: string; body?: string; state?: "open" | "closed"; label?: true; duplicate?: number }
