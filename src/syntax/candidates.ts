@@ -2,7 +2,7 @@ import { withoutInvisibles } from "./text.ts";
 
 const candidate = new RegExp(
   [
-    String.raw`(?<![a-z\d/])/(?:ack|sign|lock|unlock|reject|fail|cancel|lesson|status|help|bifrost)(?![a-z\d])`,
+    String.raw`(?<![a-z\d/])/(?:ack|sign|lock|unlock|reject|withdraw|fail|cancel|lesson|status|help|bifrost)(?![a-z\d])`,
     String.raw`@(?:ack|stage|owner|signer|lock|evidence|timestamp)(?![a-z\d])`,
     String.raw`(?:派[单單]|[签簽]字人|dispatch|signer)[ \t*_\x60\]】]{0,12}(?:[:(|/\r\n]|$)`,
     "[协協]作[汇匯彙][总總]",

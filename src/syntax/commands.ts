@@ -10,6 +10,7 @@ const names = [
   "lock",
   "unlock",
   "reject",
+  "withdraw",
   "fail",
   "cancel",
   "lesson",
@@ -101,6 +102,14 @@ function readSign(words: string): Reading {
   return request;
 }
 
+function readLock(words: string): Reading {
+  if (words === "") return { kind: "lock" };
+  const word = unwrap(fold(words).replace(/^stage=/i, ""));
+  const stage = stageNamed(word);
+  if (stage) return { kind: "lock", stage };
+  return looksLikeStage(word) ? problem("unknown-stage", "lock", word) : problem("bad-arguments", "lock", words);
+}
+
 function readUnlock(words: string, options: ReadOptions): Reading {
   const [word, rest] = firstWord(words);
   const stage = stageNamed(word);
@@ -160,7 +169,9 @@ function readWords(
     case "sign":
       return readSign(withoutFinalPunctuation(words));
     case "lock":
-      return withoutFinalPunctuation(words) === "" ? { kind: "lock" } : problem("bad-arguments", "lock", words);
+      return readLock(withoutFinalPunctuation(words));
+    case "withdraw":
+      return withoutFinalPunctuation(words) === "" ? { kind: "withdraw" } : problem("bad-arguments", "withdraw", words);
     case "unlock":
       return readUnlock(words, options);
     case "cancel":
@@ -185,7 +196,7 @@ export function readCommand(
 ): Reading {
   const words = withoutLeadingPunctuation(typed);
   const harmless = name === "ack" || name === "status" || name === "help";
-  const strict = name === "sign" || name === "lock";
+  const strict = name === "sign" || name === "lock" || name === "withdraw";
   const needsText = name === "reject" || name === "fail" || name === "lesson";
   if (!harmless && words.length + (needsText ? below.length : 0) > limits.field) {
     return tooLong(name, "characters", limits.field);

@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { text as readStream } from "node:stream/consumers";
+import { buffer as readStream } from "node:stream/consumers";
 import type { Command } from "commander";
 import type { Request } from "../../protocol/requests.ts";
 
@@ -15,15 +15,21 @@ function showRequest({ kind, ...fields }: Request): string {
 }
 
 async function parse(file: string | undefined, options: { json?: boolean }, command: Command): Promise<void> {
-  const reading = file === undefined || file === "-" ? readStream(process.stdin) : readFile(file, "utf8");
-  const text = await reading.catch((error: Error) =>
+  const reading = file === undefined || file === "-" ? readStream(process.stdin) : readFile(file);
+  const bytes = await reading.catch((error: Error) =>
     command.error(`Can't read the comment: ${error.message}`, { exitCode: 2 }),
   );
-  if (text.includes("\0")) command.error("The comment is not UTF-8 text. Save it as UTF-8.", { exitCode: 2 });
-  const [{ readComment }, { describeProblem }] = await Promise.all([
+  const [{ decodeText }, { readComment }, { describeProblem }] = await Promise.all([
+    import("../../syntax/decode.ts"),
     import("../../syntax/comment.ts"),
     import("../../render/problems.ts"),
   ]);
+  const text = decodeText(bytes);
+  if (text === undefined) {
+    command.error("The comment is not UTF-8 text: it has another encoding, or is binary. Save it as UTF-8.", {
+      exitCode: 2,
+    });
+  }
   const { requests, problems: found } = await readComment(text);
   const problems = found.map((problem) => {
     const { cause, next } = describeProblem(problem, "en");
