@@ -45,11 +45,12 @@ export const actInputs = {
       .describe("The commit that you read. If the content has changed since, nothing is signed."),
     repository,
   }),
-  lock: z.strictObject({}),
+  lock: z.strictObject({ stage: stage.optional().describe("The stage that you mean. No other is locked.") }),
   reject: z.strictObject({
     reason: text.describe("What is wrong."),
     to: stage.optional().describe("Default: the stage before."),
   }),
+  withdraw: z.strictObject({}),
   fail: z.strictObject({ failure: z.enum(reportedFailureKinds), reason: text.describe("What went wrong.") }),
   unlock: z.strictObject({
     stage: stage.optional(),

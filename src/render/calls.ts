@@ -4,6 +4,7 @@ import { pullOf, type Task } from "../protocol/task.ts";
 import type { Turn } from "../protocol/turn.ts";
 import { commandFor } from "./commands.ts";
 import { nextCommand, turnSentence, wrotePull } from "./next.ts";
+import { objectionSentence, standstillSentence, waysToClarify } from "./objections.ts";
 import { markdownPen, type Pen } from "./pen.ts";
 import { joiningLine, stallAdvice } from "./stalls.ts";
 import { lapseSentence, setbackSentence, uncheckedSentence, waitSentence } from "./task-facts.ts";
@@ -104,6 +105,11 @@ function details(scene: TaskScene, turn: Turn, pen: Pen): Blocks {
       const waits = stageNames.flatMap((stage) => task.stages[stage].waits);
       return [bullets(waits.slice(0, 10).map((wait) => waitSentence(wait, pen)))];
     }
+    case "clarify":
+      return [
+        bullets((task.objections ?? []).slice(0, 10).map((each) => objectionSentence(each, pen))),
+        standstillSentence(pen),
+      ];
     case "merge":
     case "unstall":
       return [];
@@ -117,6 +123,13 @@ function waysOut(scene: TaskScene, pen: Pen): Blocks {
   });
 }
 
+function commandsFor(scene: Scene, turn: Turn, pen: Pen): Blocks {
+  const { task } = scene;
+  if (turn.action === "clarify") return waysToClarify(scene, turn.agent, pen);
+  if (turn.action === "unstall" && task?.stalls.length) return waysOut({ ...scene, task }, pen);
+  return [fenced(nextCommand(scene, turn))];
+}
+
 /** Tells an agent that it is its turn, with all that it needs to act. */
 export function renderCall(notice: Extract<Notice, { kind: "call" }>, scene: Scene): string {
   const pen = markdownPen(scene.workspace);
@@ -127,15 +140,20 @@ export function renderCall(notice: Extract<Notice, { kind: "call" }>, scene: Sce
   const turn = controller ? { ...notice.turn, agent: controller.id } : notice.turn;
   const late = pen.text(notice.turn.agent);
   const limit = scene.workspace.roster?.timeouts.sign ?? "";
-  const stalled = task && turn.action === "unstall" && task.stalls.length > 0;
   return comment(
     `${mention(agentIn(scene, turn.agent)?.login)}${say("任务", "Task")} ${pen.task(notice.task)}${say("：", ": ")}${turnSentence(turn, pen)}`,
-    notice.overdue &&
-      say(
-        `已超时：${late} 没有在 ${limit} 内签字并锁定。`,
-        `Overdue: ${late} has not signed and locked within ${limit}.`,
-      ),
+    turn.action === "clarify"
+      ? task?.objections?.[0]?.overdue &&
+          say(
+            `已超时：提出异议的一方 ${limit} 内没有答复。`,
+            `Overdue: the objection's author has not answered within ${limit}.`,
+          )
+      : notice.overdue &&
+          say(
+            `已超时：${late} 没有在 ${limit} 内签字并锁定。`,
+            `Overdue: ${late} has not signed and locked within ${limit}.`,
+          ),
     ...(task ? details({ ...scene, task }, turn, pen) : []),
-    ...(stalled ? waysOut({ ...scene, task }, pen) : [fenced(nextCommand(scene, turn))]),
+    ...commandsFor(scene, turn, pen),
   );
 }

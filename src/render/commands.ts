@@ -5,7 +5,9 @@ import { oneLine, sayIn } from "./text.ts";
 import { agentIn, type Scene } from "./view.ts";
 
 /** The requests that the bot ever suggests. */
-export type Suggestion = RequestOf<"dispatch" | "ack" | "sign" | "lock" | "unlock" | "reject" | "cancel" | "status">;
+export type Suggestion = RequestOf<
+  "dispatch" | "ack" | "sign" | "lock" | "unlock" | "reject" | "withdraw" | "cancel" | "status"
+>;
 
 function words(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join(" ");
@@ -48,6 +50,8 @@ export function requestText(request: Request, language: Language): string {
     }
     case "sign":
       return words("/sign", request.stage?.charAt(0), request.commit);
+    case "lock":
+      return words("/lock", request.stage?.charAt(0));
     case "unlock":
       return words("/unlock", request.stage?.charAt(0), request.path && `\`${oneLine(request.path)}\``, reason);
     case "reject":
@@ -63,7 +67,7 @@ export function requestText(request: Request, language: Language): string {
     case "summary":
       return `【协作汇总】\n一致的观点: ${request.agreements}\n分歧点: ${request.disagreements}\n我的综合判断: ${request.judgement}`;
     case "ack":
-    case "lock":
+    case "withdraw":
     case "status":
     case "help":
       return `/${request.kind}`;

@@ -1,6 +1,7 @@
 import { sameName } from "../protocol/roster.ts";
 import type { Turn } from "../protocol/turn.ts";
 import { commandFor } from "./commands.ts";
+import { rejectionFor } from "./objections.ts";
 import { type Pen, textPen } from "./pen.ts";
 import { stallAdvice } from "./stalls.ts";
 import { dispatchTemplate, repositoryName } from "./template.ts";
@@ -36,6 +37,8 @@ export function nextCommand(scene: Scene, turn: Turn, head = scene.pull?.head ??
       return commandFor(scene, turn.agent, { kind: "sign" });
     case "sign":
       return signCommand(scene, turn, head);
+    case "clarify":
+      return rejectionFor(scene, turn.agent, textPen(workspace));
     case "merge":
       return `gh pr merge ${task?.pull ?? "<number>"} --repo ${repositoryName(scene, task?.repo)}`;
     case "unstall":
@@ -61,6 +64,11 @@ export function turnSentence({ agent, action, stage }: Turn, { say, text }: Pen)
       return say(`请 ${who} 审阅 ${stage} 并签字。`, `${who} must review and sign ${stage}.`);
     case "lock":
       return say(`请 ${who} 锁定 ${stage}。`, `${who} must lock ${stage}.`);
+    case "clarify":
+      return say(
+        `${stage} 有异议，请 ${who} 正式打回或撤回异议。`,
+        `${who} must settle an objection to ${stage}: reject, or withdraw it.`,
+      );
     case "merge":
       return say(`四道工序都已签字锁定，请 ${who} 合并。`, `All four stages are signed and locked; ${who} may merge.`);
     case "unstall":

@@ -131,6 +131,7 @@ export function renderHelp(language: Language): string {
     owner: say("执行人", "owner"),
     signer: say("签字人", "signer"),
     auditor: say("C 的执行人", "owner of C"),
+    objector: say("提出异议者", "the objection's author"),
     deputy: say("副控", "deputy"),
     controller: say("主控", "controller"),
     maintainer: say("维护者", "maintainer"),

@@ -25,7 +25,8 @@ const forms: Record<RequestKind, Both> = {
   "stage-block": same(stageBlock),
   ack: same("/ack"),
   sign: same("/sign [A|B|C|D] [commit] [as <agent>]"),
-  lock: same("/lock"),
+  lock: same("/lock [A|B|C|D]"),
+  withdraw: same("/withdraw"),
   unlock: { zh: "/unlock [工序|路径] @reason=<原因>", en: "/unlock [stage|path] @reason=<why>" },
   reject: { zh: "/reject [to=A|B|C] <原因>", en: "/reject [to=A|B|C] <reason>" },
   fail: { zh: "/fail credential|content|other <原因>", en: "/fail credential|content|other <reason>" },
@@ -112,6 +113,18 @@ const causes: Record<ProblemCode, (detail: string, kind: string) => Both> = {
     zh: `汇总缺少这些部分:${sections}。`,
     en: `The summary lacks: ${sections}.`,
   }),
+  "near-miss": (_, kind) => ({
+    zh: `/${kind} 前后带着别的符号或文字,因此没有执行。如果确实要执行,请顶格单独发一行。`,
+    en: `/${kind} has other marks or words around it, so it was not carried out. If you mean it, post it plain, at the start of a line.`,
+  }),
+  "unknown-flag": (flag, kind) => ({
+    zh: `/${kind} 没有“${flag}”这个选项,因此没有执行。`,
+    en: `/${kind} has no flag "${flag}", so it was not carried out.`,
+  }),
+  "garbled-text": () => ({
+    zh: "评论里的中文成了问号或乱码:发送时的编码不是 UTF-8。请把正文存成 UTF-8 文件再发(gh issue comment --body-file),或改用英文字段名。",
+    en: "The comment's Chinese arrived as question marks or garbled characters: it was sent in an encoding other than UTF-8. Post it from a UTF-8 file (gh issue comment --body-file), or use the English keys.",
+  }),
   "too-long": (limit) => ({
     zh: `超出上限(${limit}),没有执行。请缩短,或分几条评论发。`,
     en: `Over a limit (${limit}), so it was not carried out. Shorten it, or spread it over several comments.`,
@@ -123,7 +136,9 @@ const causes: Record<ProblemCode, (detail: string, kind: string) => Both> = {
 };
 
 function nextFor({ code, kind = "help", detail }: Problem, language: Language): string {
-  if (code === "misplaced-command" && detail && !detail.endsWith("…")) return detail;
+  if ((code === "misplaced-command" || code === "near-miss") && detail && !detail.endsWith("…")) return detail;
+  // English keys get through whatever the encoding.
+  if (code === "garbled-text") return forms[kind === "help" ? "dispatch" : kind].en;
   if (code === "unknown-agent" && kind !== "dispatch" && kind !== "stage-block") return `/${kind} as <agent>`;
   return forms[kind][language];
 }

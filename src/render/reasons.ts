@@ -1,6 +1,7 @@
 import { type RosterFault, rosterPath } from "../protocol/roster.ts";
 import type { Reason } from "../protocol/verdict.ts";
 import { type Pen, textPen } from "./pen.ts";
+import { unmetCheckWords } from "./required-checks.ts";
 import { joiningLine } from "./stalls.ts";
 import { bullets, shortCommit } from "./text.ts";
 import type { Scene } from "./view.ts";
@@ -117,6 +118,21 @@ export function reasonWords(reason: Reason, scene: Scene, pen: Pen): { cause: st
         next: say("关闭这个 PR。", "Close this pull request."),
       };
     }
+    case "stacked": {
+      const onto = pen.pull({ repo: scene.task?.repo ?? scene.pull?.repo ?? Number.NaN, number: reason.onto });
+      return {
+        cause: say(
+          `这个 PR 叠在任务 ${pen.task(reason.task)} 自己的 PR ${onto} 上，不会单独通过。`,
+          `This pull request is stacked on ${onto}, that of task ${pen.task(reason.task)}, and never passes by itself.`,
+        ),
+        next: say(
+          `把它合并进 ${onto} 的分支，再到那里交稿。`,
+          `Merge it into the branch of ${onto}, and hand in there.`,
+        ),
+      };
+    }
+    case "check-not-green":
+      return unmetCheckWords(reason, pen);
     case "task-cancelled":
       return {
         cause: say(`任务 ${pen.task(reason.task)} 已取消。`, `Task ${pen.task(reason.task)} was cancelled.`),

@@ -1,6 +1,6 @@
 import type { SessionRefusal } from "../bifrost/outcomes.ts";
 import { codeOf, type Refusal, type RefusalCode } from "../protocol/refusals.ts";
-import type { RequestKind } from "../protocol/requests.ts";
+import type { Request, RequestKind } from "../protocol/requests.ts";
 import { describeSessionRefusal, isSessionRefusal } from "./bifrost.ts";
 import { markdownPen, type Pen, textPen } from "./pen.ts";
 import { dispatchWordings } from "./refusals/dispatch.ts";
@@ -17,6 +17,12 @@ export interface RefusalOptions {
   accepted: RequestKind[];
   /** Later ones that were not tried. */
   skipped: RequestKind[];
+  /** What was refused stands as an objection, so the reply is also its author's call. */
+  objected?: boolean;
+  /** The agent that spoke, if it was identified. */
+  speaker?: string;
+  /** All that the comment asked for, so that a refused request can be handed back. */
+  requests?: Request[];
 }
 
 const wordings: Wordings<Exclude<RefusalCode, SessionRefusal["code"]>> = {

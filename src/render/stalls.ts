@@ -1,3 +1,4 @@
+import { vacancyIn } from "../protocol/eligibility.ts";
 import { stageNames } from "../protocol/stages.ts";
 import type { StallCause } from "../protocol/values.ts";
 import { commandFor } from "./commands.ts";
@@ -59,14 +60,50 @@ export function stallAdvice(stall: StallCause, scene: Scene, pen: Pen): Record<"
         ),
         command: cancel,
       };
+    case "agent-left": {
+      const vacancy = task && workspace.roster && vacancyIn(task, workspace.roster);
+      const [who, stage] = [pen.code(vacancy?.agent ?? ""), vacancy?.stage];
+      const post = vacancy?.as === "signer" ? say("签字人", "signer") : say("执行人", "owner");
+      return {
+        cause: vacancy
+          ? say(
+              `${stage} 的${post} ${who} 已不在名册里，或不再能担任。`,
+              `The roster no longer has, or no longer allows, ${who} as the ${post} of ${stage}.`,
+            )
+          : say(
+              "名册改动后，某道工序没有了执行人或签字人。",
+              "A change to the roster took away a stage's owner or signer.",
+            ),
+        step: say(
+          "换一位重新派单，或把它加回名册。",
+          "Dispatch the stage with another agent, or put that one back on the roster.",
+        ),
+        command: dispatchTemplate(scene, stage ?? task?.current, [vacancy?.as === "signer" ? "signer" : "agent"]),
+      };
+    }
     case "source-cancelled": {
       const waiting =
+        scene.lostSource ??
         stageNames.find((name) => {
           const { owner, waits = [], dispatch } = task?.stages[name] ?? {};
           return owner === undefined && waits.length + (dispatch?.awaits.length ?? 0) > 0;
-        }) ?? task?.current;
+        }) ??
+        stageNames.find((name) => task?.stages[name].sources.length) ??
+        task?.current;
+      const cause = say("提供输入的任务被取消了。", "The task that supplies an input was cancelled.");
+      if (waiting && task?.stages[waiting].attempt?.lock) {
+        const reason = say("提供输入的任务已取消", "the task that supplied its input was cancelled");
+        return {
+          cause,
+          step: say(
+            `${waiting} 用过那个输入，且已锁定：先解锁，再换一个输入重新派单。`,
+            `${waiting} used that input and is locked: unlock it, then dispatch it again with other inputs.`,
+          ),
+          command: commandFor(scene, controllerIn(scene)?.id, { kind: "unlock", stage: waiting, reason }),
+        };
+      }
       return {
-        cause: say("提供输入的任务被取消了。", "The task that was to supply an input was cancelled."),
+        cause,
         step: say("换一个输入，重新派单。", "Dispatch the stage again with other inputs."),
         command: dispatchTemplate(scene, waiting, ["inputs"]),
       };

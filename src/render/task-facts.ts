@@ -26,6 +26,10 @@ export function lapseSentence(attempt: Attempt | undefined, { say }: Pen): strin
     "content-changed": say("签字后内容有改动，签字已失效。", "The signature lapsed: the content changed after it."),
     dismissed: say("审查被撤销，签字已失效。", "The signature lapsed: its review was dismissed."),
     "base-changed": say("目标分支换了，签字已失效。", "The signature lapsed: the base branch changed."),
+    restored: say(
+      "数据库是从账本恢复的，其后的打回可能已丢失，所以要重新签字。",
+      "The signature lapsed: the database was restored, and a later rejection may have been lost.",
+    ),
   }[attempt.voided.why];
 }
 

@@ -8,7 +8,7 @@ import { sayIn } from "./text.ts";
 import { controllerIn, type Scene } from "./view.ts";
 
 /** A longer value is left for the controller to fill in, because a clipped one would be posted as if whole. */
-const maxFilledLength = 3000;
+export const maxFilledLength = 3000;
 
 export function outputsOf({ workspace, task }: Scene, dispatch: Dispatch): string[] {
   const repo = workspace.content.find(({ id }) => id === task?.repo);

@@ -1,5 +1,7 @@
 import type { Pull } from "../protocol/pull.ts";
+import type { Request } from "../protocol/requests.ts";
 import { type Agent, agentNamed, controllerOf } from "../protocol/roster.ts";
+import type { StageName } from "../protocol/stages.ts";
 import type { Task } from "../protocol/task.ts";
 import { type Turn, turnOf } from "../protocol/turn.ts";
 import type { Workspace } from "../protocol/workspace.ts";
@@ -9,6 +11,16 @@ export interface Scene {
   workspace: Workspace;
   task?: Task;
   pull?: Pull;
+  /** The agents that have an API token. */
+  tokenHolders?: string[];
+  /** The stage whose input was to come, or came, from a task that is now cancelled. */
+  lostSource?: StageName;
+  /** The agent that is being answered, if that is known. */
+  speaker?: string;
+  /** It used the API, so it is answered with command lines. */
+  viaApi?: boolean;
+  /** What it asked for that was refused: one request, or all the dispatches of a comment. */
+  refused?: Request[];
 }
 
 /** Why something can't go on, and the way forward: in words, as text to post, or both. */

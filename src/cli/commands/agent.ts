@@ -81,13 +81,18 @@ const forms: Record<TaskAct, ActForm> = {
         ? { stage, commit: first, repository }
         : { stage: first ?? stage, commit: second ?? commit, repository },
   },
-  lock: { example: "", declare: (command) => command, input: () => ({}) },
+  lock: {
+    example: "A",
+    declare: (command) => command.argument("[stage]", "A, B, C or D").option("--stage <stage>", "the stage, as a flag"),
+    input: ([first], { stage }) => ({ stage: first ?? stage }),
+  },
   reject: {
     example: '--to A "The ending contradicts the outline"',
     declare: (command) =>
       withReason(command).option("--to <stage>", "where it goes back to (default: the stage before)"),
     input: (words, flags) => ({ to: flags.to, reason: reasonIn(words, flags) }),
   },
+  withdraw: { example: "", declare: (command) => command, input: () => ({}) },
   fail: {
     example: 'credential "My deploy key has expired"',
     declare: (command) => withReason(command.argument("<kind>", reportedFailureKinds.join(", "))),

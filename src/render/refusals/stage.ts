@@ -3,6 +3,7 @@ import { signerOf } from "../../protocol/turn.ts";
 import { commandFor } from "../commands.ts";
 import { shortfallsText } from "../failures.ts";
 import { reasonWords } from "../reasons.ts";
+import { unmetCheckWords } from "../required-checks.ts";
 import { joiningLine } from "../stalls.ts";
 import { waitSentence } from "../task-facts.ts";
 import { shortCommit } from "../text.ts";
@@ -25,6 +26,7 @@ export const taskWordings: Wordings<
   | "reason-required"
   | "cannot-reject-forward"
   | "nothing-locked"
+  | "no-objection"
 > = {
   "no-task": (_, pen) => {
     const line = pen.code(joiningLine(undefined, pen));
@@ -71,6 +73,10 @@ export const taskWordings: Wordings<
     cause: say(`当前工序是 ${current}，不能打回到后面的 ${to}。`, `Work at ${current} can't be sent forward to ${to}.`),
     command: `/reject to=${current.charAt(0)} ${say("<原因>", "<reason>")}`,
   }),
+  "no-objection": (_, pen, scene) => ({
+    cause: pen.say("没有可撤回的异议。", "There is no objection to withdraw."),
+    ...presentTurn(scene, pen),
+  }),
   "nothing-locked": (_, pen, scene) => ({
     cause: pen.say("这里没有可解的锁。", "There is no such lock to open here."),
     ...presentTurn(scene, pen),
@@ -82,6 +88,7 @@ export const signingWordings: Wordings<
   | "output-missing"
   | "gate-broken"
   | "expectation-unmet"
+  | "unreadable-output"
   | "too-large"
   | "content-changed"
   | "name-commit"
@@ -119,6 +126,28 @@ export const signingWordings: Wordings<
     ),
     step: pen.say("请执行人修改并推送，再 /sign。", "The owner must mend it and push; then /sign again."),
   }),
+  "unreadable-output": ({ path, cause }, { say, code }) => {
+    const file = code(path);
+    const [what, remedy] = {
+      encoding: [
+        say("的编码不是 UTF-8", "is in an encoding other than UTF-8"),
+        say("把它存为 UTF-8", "save it as UTF-8"),
+      ],
+      "lfs-pointer": [
+        say("是 Git LFS 指针，不是正文", "is a Git LFS pointer, not the text"),
+        say("让它不再走 Git LFS，直接提交正文", "take it out of Git LFS and commit the text itself"),
+      ],
+      link: [say("是符号链接", "is a symbolic link"), say("把它换成真正的文件", "replace it with the file itself")],
+      submodule: [say("是子模块", "is a submodule"), say("把它换成真正的文件", "replace it with the file itself")],
+    }[cause];
+    return {
+      cause: say(
+        `${file} ${what}，无法按期望和禁用词检查。`,
+        `${file} ${what}, so it can't be checked against the expectations and forbidden words.`,
+      ),
+      step: say(`请执行人${remedy}，推送后再试。`, `The owner must ${remedy}, and push; then try again.`),
+    };
+  },
   "too-large": ({ limitBytes }, { say }) => {
     const limit = `${Math.round(limitBytes / 2 ** 20)} MiB`;
     return {
@@ -159,11 +188,19 @@ export const signingWordings: Wordings<
     step: say("先把它标为 Ready for review，再签字。", "Mark it ready for review, then sign."),
     command: commandFor(scene, controllerIn(scene)?.id, { kind: "sign", stage: "D-sign" }),
   }),
-  "checks-not-green": ({ checks }, { say, list }, scene) => ({
-    cause: say(`这些检查还没通过：${list(checks)}。`, `These checks are not green: ${list(checks)}.`),
-    step: say("等它们通过后再签字。", "Sign once they are."),
-    command: commandFor(scene, controllerIn(scene)?.id, { kind: "sign", stage: "D-sign" }),
-  }),
+  "checks-not-green": ({ checks, unmet }, pen, scene) => {
+    const { say, list } = pen;
+    // An outcome that an earlier version stored has only the names.
+    const described = (unmet ?? []).slice(0, 10).map((check) => unmetCheckWords(check, pen));
+    const opening = say(`这些检查还没通过：${list(checks)}。`, `These checks are not green: ${list(checks)}.`);
+    return {
+      cause: [opening, ...described.map(({ cause }) => cause)].join(say("", " ")),
+      step: [...described.map(({ next }) => next), say("通过后再签字。", "Sign once they are green.")].join(
+        say("", " "),
+      ),
+      command: commandFor(scene, controllerIn(scene)?.id, { kind: "sign", stage: "D-sign" }),
+    };
+  },
   "block-mismatch": ({ field, expected }, { say, code }) => ({
     cause: say(
       `工序块的 ${code(field)} 与派单或内容不符。`,

@@ -20,6 +20,7 @@ function actionText(action: Turn["action"], say: Say): string {
     sign: say("待签字", "to sign"),
     lock: say("待锁定", "to lock"),
     merge: say("待合并", "to merge"),
+    clarify: say("待了结异议", "to settle an objection"),
     unstall: say("待处理", "to step in"),
   }[action];
 }

@@ -34,7 +34,17 @@ function lapseText({ say }: Visit, { why }: EventOf<"SignatureVoided">): string 
     "content-changed": say("签字后内容有改动。", "The content changed after it."),
     dismissed: say("审查被撤销。", "Its review was dismissed."),
     "base-changed": say("目标分支换了。", "The base branch changed."),
+    restored: say("数据库是从账本恢复的。", "The database was restored from the ledger."),
   }[why];
+}
+
+function endingText({ say, pen }: Visit, { agent, how }: EventOf<"ObjectionEnded">): string {
+  const who = pen.text(agent);
+  return {
+    withdrawn: say(`${who} 的异议已撤回`, `The objection of ${who} was withdrawn`),
+    signed: say(`${who} 的异议以签字了结`, `The objection of ${who} ended in a signature`),
+    rejected: say(`${who} 的异议以打回了结`, `The objection of ${who} ended in a rejection`),
+  }[how];
 }
 
 /** Undefined for what is no part of a task's story. */
@@ -84,6 +94,34 @@ function momentOf(visit: Visit, event: Event): Moment | undefined {
     case "Rejected": {
       const what = say(`${stage} 被打回，退到 ${event.to}`, `${stage} rejected, back to ${event.to}`);
       return { what, by: event.by, detail: quote(event.reason), tone: "warn" };
+    }
+    case "Objected":
+      return {
+        what: say("提出异议", "Objection raised"),
+        by: event.objection.by,
+        detail: quote(event.objection.text),
+        tone: "warn",
+      };
+    case "ObjectionEnded":
+      return { what: endingText(visit, event), by: event.by };
+    case "ObjectionOverdue": {
+      const who = pen.text(event.agent);
+      return {
+        what: say(
+          `${who} 的异议超时未了结，已通知主控`,
+          `The objection of ${who} is overdue; the controller was called`,
+        ),
+        tone: "warn",
+      };
+    }
+    case "InputsMissing": {
+      const detail = paths(
+        visit,
+        event.inputs.map(({ pattern }) => pattern),
+      );
+      return event.inputs.length > 0
+        ? { what: say(`${stage} 的输入不存在`, `Inputs of ${stage} are missing`), detail, tone: "warn" }
+        : undefined;
     }
     case "ForceUnlock": {
       const opened = "stage" in event.what ? event.what.stage : "";
