@@ -9,6 +9,7 @@ default_permissions:
   issues: write # comments, labels and reactions on tasks
   pull_requests: write # the same on pull requests; reading reviews
   merge_queues: read # judging a merge queue's commits
+  statuses: read # commit statuses that requireChecks names
   metadata: read # roles and branch rules
 
 default_events:
@@ -19,5 +20,7 @@ default_events:
   - merge_group
   - pull_request
   - pull_request_review
+  - pull_request_review_comment
   - push
   - repository
+  - status

@@ -26,7 +26,7 @@ export async function checkLabels(repo: RepoClient): Promise<Finding[]> {
   const present = await repo.list((rest, page) => rest.issues.listLabelsForRepo(page));
   const missing = labels
     .map(({ name }) => name)
-    .filter((name) => !present.some((it) => it.name.toLowerCase() === name));
+    .filter((name) => !present.some((it) => it.name?.toLowerCase() === name));
   return missing.length === 0
     ? [ok("labels", "The labels that people apply exist.")]
     : [warning("labels", `These labels don't exist yet: ${missing.join(", ")}.`, applyIn(repo))];
@@ -84,7 +84,7 @@ export async function checkRecords(repo: RepoClient, branch: string, isHub: bool
     );
   }
   const replace = `Replace it with a ruleset that the App may bypass.${elsewhere}`;
-  if (classic?.protection?.required_status_checks?.contexts.length) {
+  if (classic?.protection?.required_status_checks?.contexts?.length) {
     findings.push(fault("records", `Classic protection refuses the App's commits to ${branch}.${result}`, replace));
   } else if (classic?.protection?.enabled) {
     findings.push(warning("records", `${branch} has classic protection, which may refuse the App's commits.`, replace));

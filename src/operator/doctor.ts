@@ -4,8 +4,9 @@ import { Git } from "../github/git.ts";
 import { hasStatus, ifPresent } from "../github/trouble.ts";
 import { type Config, type Roster, rosterPath, sameName } from "../protocol/roster.ts";
 import { attempt, type Check, type Finding, fault, ok, warning } from "./doctor-findings.ts";
+import { lackingEvents, lackingPermissions, type Permissions, reportLack } from "./doctor-grants.ts";
 import { checkGate, checkLabels, checkLogins, checkRecords } from "./doctor-repository.ts";
-import { appsPage, readManifest, siteOf } from "./setup-manifest.ts";
+import { appsPage, siteOf } from "./setup-manifest.ts";
 
 export interface DoctorRequest {
   /** Only this repository's workspace. */
@@ -16,18 +17,14 @@ export interface DoctorRequest {
 
 interface App {
   id: number;
-  slug?: string;
-  html_url: string;
-  owner: { login?: string; type?: string } | object;
-  permissions: Record<string, string | undefined>;
-  events: string[];
+  slug?: string | null;
+  html_url?: string | null;
+  owner?: { login?: string; type?: string } | null;
+  permissions?: Permissions | null;
+  events?: string[] | null;
 }
 
-function lacking(granted: Record<string, string | undefined>): string[] {
-  return Object.entries(readManifest().default_permissions)
-    .filter(([name, level]) => granted[name] !== level && granted[name] !== "write")
-    .map(([name, level]) => `${name} (${level})`);
-}
+type Installation = Pick<App, "id" | "html_url" | "permissions" | "events"> & { suspended_at?: string | null };
 
 /** The doctor writes nothing, so it needs no record of writes, and no database. */
 function withoutBudget(): Budget {
@@ -46,10 +43,12 @@ class Examination {
   constructor(
     private readonly github: GitHub,
     private readonly app: App,
+    private readonly poll: boolean,
   ) {
-    const owner = "type" in app.owner && app.owner.type === "Organization" ? app.owner.login : undefined;
-    this.#settings = `${appsPage(siteOf(github.credentials.apiUrl), owner)}/${app.slug}`;
-    this.#install = `${app.html_url}/installations/new`;
+    const site = siteOf(github.credentials.apiUrl);
+    const owner = app.owner?.type === "Organization" ? app.owner.login : undefined;
+    this.#settings = `${appsPage(site, owner)}/${app.slug}`;
+    this.#install = `${app.html_url ?? `${site}/apps/${app.slug}`}/installations/new`;
   }
 
   async note(check: Check, repository: string | undefined, look: () => Promise<Finding[]>): Promise<void> {
@@ -57,14 +56,14 @@ class Examination {
   }
 
   async permissions(): Promise<Finding[]> {
-    const missing = lacking(this.app.permissions);
+    const missing = lackingPermissions(this.app.permissions);
     if (missing.length === 0) return [ok("permissions", "The App has all that it needs.")];
     const remedy = `Grant them at ${this.#settings}/permissions, then accept the change in each installation.`;
-    return [fault("permissions", `The App lacks ${missing.join(", ")}.`, remedy)];
+    return reportLack("permissions", "The App lacks", missing, remedy);
   }
 
-  async events(poll: boolean): Promise<Finding[]> {
-    if (poll) return [ok("events", "With --poll the server needs no webhooks.")];
+  async events(): Promise<Finding[]> {
+    if (this.poll) return [ok("events", "With --poll the server needs no webhooks.")];
     const url = (await ifPresent(this.github.call(0, (rest) => rest.apps.getWebhookConfigForApp())))?.data.url;
     const hasSecret = this.github.credentials.webhookSecret !== undefined;
     if (!url && !hasSecret) return [ok("events", "The App has no webhook. Start it with: paidan serve --poll")];
@@ -79,33 +78,24 @@ class Examination {
       const remedy = `Unless a proxy rewrites the path, correct it at ${this.#settings}`;
       findings.push(warning("events", "The webhook URL does not end in /api/github/webhooks.", remedy));
     }
-    // An App that may write checks is sent these without asking.
-    const sent = [...this.app.events, "check_run", "check_suite"];
-    const missing = url ? readManifest().default_events.filter((event) => !sent.includes(event)) : [];
-    if (missing.length > 0) {
-      const remedy = `Subscribe to them at ${this.#settings}/permissions`;
-      findings.push(fault("events", `The App is not sent ${missing.join(", ")}.`, remedy));
-    }
+    const subscribe = `Subscribe to them at ${this.#settings}/permissions`;
+    if (url) findings.push(...reportLack("events", "The App is not sent", lackingEvents(this.app.events), subscribe));
     return findings.length > 0 ? findings : [ok("events", "The App has a webhook, with every event that it reads.")];
   }
 
   /** Reports on an installation the first time that it is met. False if it can't be used. */
-  #meet(installation: Pick<App, "id" | "html_url" | "permissions"> & { suspended_at: string | null }): boolean {
-    const { id, html_url: page, suspended_at: suspended } = installation;
+  #meet({ id, html_url, suspended_at: suspended, permissions, events }: Installation): boolean {
     if (this.#installations.has(id)) return !suspended;
     this.#installations.add(id);
-    const missing = lacking(installation.permissions);
-    const name = `Installation ${id}`;
-    let finding = ok("installation", `${name} is active.`);
-    if (suspended) finding = fault("installation", `${name} is suspended.`, `Unsuspend it at ${page}`);
-    else if (missing.length > 0) {
-      finding = fault(
-        "installation",
-        `${name} has not granted ${missing.join(", ")}.`,
-        `Accept the request at ${page}`,
-      );
-    }
-    this.findings.push(finding);
+    const [name, page] = [`Installation ${id}`, html_url ?? this.#install];
+    // What the App itself lacks has not been asked for yet, so there is no request to accept.
+    const unasked = [...lackingPermissions(this.app.permissions), ...lackingEvents(this.app.events)];
+    const missing = [...lackingPermissions(permissions), ...(events && !this.poll ? lackingEvents(events) : [])];
+    const pending = missing.filter((each) => !unasked.includes(each));
+    const findings = suspended
+      ? [fault("installation", `${name} is suspended.`, `Unsuspend it at ${page}`)]
+      : reportLack("installation", `${name} has not granted`, pending, `Accept the request at ${page}`);
+    this.findings.push(...(findings.length > 0 ? findings : [ok("installation", `${name} is active.`)]));
     return !suspended;
   }
 
@@ -238,10 +228,10 @@ export async function examine(credentials: Credentials, { repo, poll }: DoctorRe
     const message = `${credentials.apiUrl} did not accept App ${credentials.appId}: ${(error as Error).message}`;
     return [fault("credentials", message, remedy)];
   }
-  const exam = new Examination(github, app);
+  const exam = new Examination(github, app, poll);
   exam.findings.push(ok("credentials", `GitHub knows this key as App ${app.id}, ${app.slug}.`));
   await exam.note("permissions", undefined, () => exam.permissions());
-  await exam.note("events", undefined, () => exam.events(poll));
+  await exam.note("events", undefined, () => exam.events());
   await exam.note("installation", repo, () => (repo ? exam.repository(repo) : exam.everyRepository()));
   return exam.findings;
 }

@@ -33,6 +33,10 @@ agents:
     role: verifier
     github: _checker-login_
 
+# Agents that share a login say who they are in each command, as in "/sign as checker-1".
+# With allow, the default, paidan infers it. With refuse, they need an API token to sign.
+sharedAccounts: named
+
 # Other settings, at their defaults:
 # repositories: [] # content repositories, such as [acme/novel]; run paidan init --hub in each
 # reviewArea: [reviews/]
@@ -41,7 +45,6 @@ agents:
 # requireChecks: [] # other checks that must be green before the last signature
 # forbid: [] # words that outputs may not hold
 # selfSign: true # may a stage's owner be its signer
-# sharedAccounts: allow # or refuse: no signatures from a shared login without an API token
 # lock: { onSign: false, afterMerge: keep } # afterMerge: release frees the files
 # outsiders: allow # or block: strangers' pull requests need approval
 # records: { branch: null } # null is the default branch

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { readCredentials } from "../../src/cli/settings.ts";
 import { examine } from "../../src/operator/doctor.ts";
 import { schemaViolations } from "../support/openapi.ts";
@@ -50,6 +50,13 @@ test.each([
   ["fault permissions", /checks \(write\)/, ({ app }) => (app.permissions.checks = "read")],
   ["fault events", /not sent push/, ({ app }) => (app.events = app.events.filter((name) => name !== "push"))],
   ["fault events", /WEBHOOK_SECRET/, ({ env }) => (env.WEBHOOK_SECRET = "")],
+  ["warning permissions", /statuses \(read\), so .*requireChecks.*Grant/, ({ app }) => delete app.permissions.statuses],
+  [
+    "warning installation",
+    /not granted statuses \(read\), so .*Accept/,
+    ({ hub }) => delete hub.installation.permissions.statuses,
+  ],
+  ["warning events", /not sent status, so/, ({ app }) => (app.events = app.events.filter((name) => name !== "status"))],
   ["warning events", /no webhook URL/, ({ app }) => (app.webhookUrl = undefined)],
   ["warning events", /does not end in/, ({ app }) => (app.webhookUrl = "https://bot.example/")],
   ["fault installation", /not installed anywhere/, ({ hub }) => hub.installation.uninstall()],
@@ -82,6 +89,37 @@ test.each([
   expect(`${first.repository} ${first.message} ${first.remedy}`).toMatch(words);
   expect(first.remedy).not.toBe("");
 });
+
+test("an App from before statuses and comments on the diff has no fault, and is told each thing once", async () => {
+  const world = await healthy();
+  const { app, hub } = world;
+  for (const { permissions } of [app, hub.installation]) delete permissions.statuses;
+  app.events = app.events.filter((name) => name !== "status" && name !== "pull_request_review_comment");
+  expect((await troublesOf(world)).map(({ level, message }) => `${level} ${message.split(",")[0]}`)).toEqual([
+    "warning The App lacks statuses (read)",
+    "warning The App is not sent pull_request_review_comment",
+    "warning The App is not sent status",
+  ]);
+});
+
+test.each(["owner", "html_url", "slug", "events", "permissions", "name", "account", "suspended_at"])(
+  "every check is still made where GitHub gives null for %s",
+  async (field) => {
+    const world = await healthy();
+    const send = fetch;
+    const spy = vi.spyOn(globalThis, "fetch").mockImplementation(async (url, init) => {
+      const response = await send(url, init);
+      if (!/\/(app|installations|labels)$/.test(new URL(url).pathname)) return response;
+      const nulled = JSON.parse(await response.text(), (key, value) => (key === field ? null : value));
+      return Response.json(nulled, { status: response.status });
+    });
+    onTestFinished(() => spy.mockRestore());
+    const findings = await examine(readCredentials(world.env, { poll: true }), world.request);
+    expect(spy).toHaveBeenCalled();
+    expect(findings.filter(({ message }) => message.includes("Could not be checked"))).toEqual([]);
+    expect(findings.at(-1)).toMatchObject({ level: "ok", check: "records" });
+  },
+);
 
 test("records on a branch of their own need no bypass, and polling needs no webhook", async () => {
   const world = await healthy();

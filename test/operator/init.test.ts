@@ -34,7 +34,10 @@ test("init writes the roster, and prints only the ruleset on standard output", a
   const clone = scratch();
   const { code, stdout } = await paidan(["init", "--app-id", "7", "--controller", "@123"], {}, clone);
   expect([code, JSON.parse(stdout)]).toEqual([0, rulesetFor(7)]);
-  expect(readConfig(readFileSync(join(clone, path), "utf8")).roster.agents.lead.github).toBe("123");
+  expect(readConfig(readFileSync(join(clone, path), "utf8")).roster).toMatchObject({
+    agents: { lead: { github: "123" } },
+    sharedAccounts: "named",
+  });
 });
 
 test("init never overwrites, even a broken file", async () => {
