@@ -19,6 +19,8 @@ export interface CheckInput {
   head: string;
   /** The verdicts of the other pull requests that share the head. */
   others: Verdict[];
+  /** From `sceneOf`, so that the next command fits whoever must give it. */
+  scene?: Scene;
 }
 
 export interface Annotation {
@@ -143,9 +145,8 @@ function signatureTable({ signatures, locks }: Verdict, pen: Pen): string | unde
   return table(pen.say("工序,签字,提交,锁", "Stage,Signed by,Commit,Lock").split(","), rows);
 }
 
-function summaryOf({ workspace, verdict, task, others }: CheckInput): string {
+function summaryOf({ workspace, verdict, task, others, scene = { workspace, task } }: CheckInput): string {
   const pen = markdownPen(workspace);
-  const scene = { workspace, task };
   const turn = shownTurn(verdict);
   const fails = verdict.reasons.length > 0;
   const blocking = others.filter(({ conclusion }) => conclusion !== "success").slice(0, 5);
@@ -163,8 +164,7 @@ function summaryOf({ workspace, verdict, task, others }: CheckInput): string {
 }
 
 export function renderCheck(input: CheckInput): CheckOutput {
-  const { workspace, verdict, task, others } = input;
-  const scene = { workspace, task };
+  const { workspace, verdict, task, others, scene = { workspace, task } } = input;
   const worst = worstOf([verdict, ...others]) ?? verdict;
   const { conclusion } = worst;
   const pen = textPen(workspace);

@@ -4,13 +4,24 @@ import { type StageName, stageNames } from "../../protocol/stages.ts";
 import { ownerOf, statusOf, type Task } from "../../protocol/task.ts";
 import { deadlineOf } from "../../protocol/timeouts.ts";
 import type { Turn } from "../../protocol/turn.ts";
-import type { Mark } from "../../protocol/values.ts";
+import type { Mark, Thread } from "../../protocol/values.ts";
 import { commandLine } from "../../render/commands.ts";
 import { nextCommand } from "../../render/next.ts";
 import { describeReason } from "../../render/reasons.ts";
+import { sceneOf } from "../../render/scene.ts";
 import { outputsOf, repositoryName } from "../../render/template.ts";
 import { type Scene, turnIn } from "../../render/view.ts";
 import type { Caller } from "./caller.ts";
+
+/** What the caller is told, with its own commands as command lines. */
+export async function sceneFor(
+  { state, store, agent }: Caller,
+  task: Task | undefined,
+  thread?: Thread,
+): Promise<Scene> {
+  const scene = await sceneOf(state, (id) => store.tokens.exists(state.workspace, id), task, thread);
+  return { ...scene, speaker: agent.id, viaApi: true };
+}
 
 export function timeOf(instant: number): string {
   return new Date(instant).toISOString();

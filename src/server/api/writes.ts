@@ -1,7 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import type { Receipt } from "../../api/outputs.ts";
 import { sessionKey } from "../../bifrost/session.ts";
-import { sceneOf } from "../../engine/answers.ts";
 import type { CallOutcome } from "../../engine/api-calls.ts";
 import type { Runtime } from "../../engine/runtime.ts";
 import { type News, news, ranks } from "../../github/signals.ts";
@@ -13,7 +12,7 @@ import { repoNamed } from "../../protocol/workspace.ts";
 import type { Caller } from "./caller.ts";
 import type { Asked } from "./requests.ts";
 import { sessionHead, turnView } from "./session-views.ts";
-import { taskView } from "./task-views.ts";
+import { sceneFor, taskView } from "./task-views.ts";
 import { ApiError, badRequest, refused } from "./trouble.ts";
 import type { Waiting } from "./waiting.ts";
 
@@ -60,7 +59,7 @@ async function receiptFor(
   const { state } = caller;
   const task = await taskOfThread(state, thread);
   if (refusal) {
-    const error = refused(refusal, await sceneOf(state, task, thread));
+    const error = refused(refusal, await sceneFor(caller, task, thread));
     if (accepted.length > 0) error.error.message += ` (${accepted.join(", ")}: accepted)`;
     throw error;
   }
