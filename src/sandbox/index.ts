@@ -8,10 +8,11 @@ export type { OperationId } from "./api/operations.ts";
 export type { Call, Fault, Interceptor } from "./api/server.ts";
 export type { Commit } from "./git/objects.ts";
 export type { Installation } from "./installation.ts";
-export type { CheckRun, MergeGroup, MergeResult, Permissions, Review, Role } from "./model.ts";
+export { type LagOption, type LagSettings, usualLag } from "./lag.ts";
+export type { CheckRun, CommitStatus, MergeGroup, MergeResult, Permissions, Review, Role } from "./model.ts";
 export { Refusal } from "./refusal.ts";
 export type { Repo } from "./repo.ts";
-export type { Comment, Pull, Thread } from "./thread.ts";
+export type { Comment, Pull, ReviewComment, Thread } from "./thread.ts";
 export type { User } from "./user.ts";
 export type { Delivery, Webhook, WebhookFault } from "./webhooks.ts";
 export type { Sandbox, SandboxOptions };
@@ -20,6 +21,6 @@ export type { Sandbox, SandboxOptions };
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
   const world = new World(options);
   const server = new ApiServer(world);
-  world.url = await server.listen();
+  world.url = await server.listen(options.port);
   return new Sandbox(world, server);
 }

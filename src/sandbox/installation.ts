@@ -13,6 +13,7 @@ export class Installation {
   /** What the owner accepted, which can be less than the App asks for. */
   permissions: Permissions;
   suspendedAt: Stamp | null = null;
+  private acceptedEvents: string[] | undefined;
 
   constructor(world: World, account: Account, repos: Repo[]) {
     this.world = world;
@@ -23,6 +24,23 @@ export class Installation {
     world.installations.set(this.id, this);
     for (const repo of repos) this.take(repo);
     this.announceChange("created");
+  }
+
+  get events(): string[] {
+    return this.acceptedEvents ?? this.world.app.events;
+  }
+
+  /** The owner accepts these, in place of what was granted before. */
+  accept({
+    permissions = this.permissions,
+    events = this.events,
+  }: {
+    permissions?: Permissions;
+    events?: string[];
+  }): void {
+    this.permissions = { ...permissions };
+    this.acceptedEvents = [...events];
+    this.announceChange("new_permissions_accepted");
   }
 
   add(repo: Repo): void {

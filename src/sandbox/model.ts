@@ -47,6 +47,16 @@ export interface IssueEvent {
   details: object;
 }
 
+/** One edit of a text. */
+export interface Revision {
+  editor: Account;
+  at: Stamp;
+  /** The text that it replaced. */
+  from: string;
+  /** Set once that text has been deleted from the history. */
+  purged?: { by: Account; at: Stamp };
+}
+
 export interface Review {
   id: number;
   pull: Pull;
@@ -55,6 +65,7 @@ export interface Review {
   body: string;
   commitId: string;
   submittedAt: Stamp;
+  edits: Revision[];
 }
 
 export const conclusions = [
@@ -82,6 +93,8 @@ export interface CheckRun {
   repo: Repo;
   author: Account;
   suiteId: number;
+  /** Each workflow of an App has a check suite of its own. */
+  workflow: string | undefined;
   name: string;
   headSha: string;
   status: "queued" | "in_progress" | "completed";
@@ -98,7 +111,11 @@ export interface CheckRun {
 
 export interface CommitStatus {
   id: number;
+  sha: string;
+  creator: Account;
   context: string;
+  description: string | null;
+  targetUrl: string | null;
   state: "success" | "failure" | "error" | "pending";
   createdAt: Stamp;
 }

@@ -1,3 +1,4 @@
+import type { LagOption } from "./lag.ts";
 import type { Permissions } from "./model.ts";
 
 export interface RateLimits {
@@ -20,6 +21,12 @@ export interface SandboxOptions {
   now?: () => number;
   /** Added to every call: half before it takes effect and half after. */
   latencyMs?: number;
+  /** How far reads trail writes. Off unless given. */
+  lag?: LagOption;
+  /** With `false`, the GraphQL endpoint answers 404. */
+  graphql?: boolean;
+  /** Default: a free one. */
+  port?: number;
   limits?: Partial<Limits>;
   /** Off unless given; `true` means GitHub's own figures. */
   rateLimits?: boolean | Partial<RateLimits>;
@@ -59,7 +66,9 @@ export const defaultEvents = [
   "issue_comment",
   "pull_request",
   "pull_request_review",
+  "pull_request_review_comment",
   "push",
+  "status",
   "check_run",
   "check_suite",
   "merge_group",

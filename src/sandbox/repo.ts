@@ -10,14 +10,17 @@ import type {
   Label,
   MergeGroup,
   RequiredCheck,
+  Review,
   Role,
   Ruleset,
   Stamp,
 } from "./model.ts";
 import { roles } from "./model.ts";
 import { found, Refusal } from "./refusal.ts";
-import { type Comment, Pull, type Thread } from "./thread.ts";
+import { type Comment, Pull, type ReviewComment, type Thread } from "./thread.ts";
 import type { World } from "./world.ts";
+
+const DAY_MS = 86_400_000;
 
 export interface RepoSettings {
   defaultBranch?: string;
@@ -44,7 +47,10 @@ export class Repo {
   readonly isPrivate: boolean;
   readonly defaultRole: Role;
   readonly createdAt: Stamp;
-  readonly git = new GitObjects();
+  /** A fork shares its parent's objects, as on GitHub. */
+  readonly git: GitObjects;
+  readonly parent: Repo | undefined;
+  readonly forks: Repo[] = [];
   /** From full names, such as `refs/heads/main`, to commits. */
   readonly refs = new Map<string, string>();
   readonly activity: Activity[] = [];
@@ -52,11 +58,14 @@ export class Repo {
   readonly threads: Thread[] = [];
   readonly openPulls = new Set<Pull>();
   readonly comments = new Map<number, Comment>();
+  readonly reviews = new Map<number, Review>();
+  readonly reviewComments = new Map<number, ReviewComment>();
   readonly events: IssueEvent[] = [];
   readonly labels = new Map<string, Label>();
   readonly checkRuns = new Map<number, CheckRun>();
   readonly checkRunsBySha = new Map<string, CheckRun[]>();
-  readonly statuses = new Map<string, Map<string, CommitStatus>>();
+  /** By commit, oldest first. */
+  readonly statuses = new Map<string, CommitStatus[]>();
   readonly rulesets: Ruleset[] = [];
   readonly classicProtection = new Map<string, RequiredCheck[]>();
   readonly roles = new Map<number, Role>();
@@ -65,7 +74,9 @@ export class Repo {
   archived = false;
   installation: Installation | undefined;
 
-  constructor(world: World, owner: Account, name: string, settings: RepoSettings) {
+  constructor(world: World, owner: Account, name: string, settings: RepoSettings, parent?: Repo) {
+    this.git = parent?.git ?? new GitObjects();
+    this.parent = parent;
     this.world = world;
     this.id = world.nextId();
     this.owner = owner;
@@ -98,6 +109,12 @@ export class Repo {
     return this.threads.filter((thread) => thread instanceof Pull);
   }
 
+  /** The open pull requests, here or in the parent, whose head is this branch. */
+  pullsFrom(branch: string): Pull[] {
+    const open = [...this.openPulls, ...(this.parent?.openPulls ?? [])];
+    return open.filter((pull) => pull.headRepo === this && pull.head === branch);
+  }
+
   thread(number: number): Thread {
     const thread = found(this.threads[number - 1]);
     if (thread.deleted) throw new Refusal(410, "This issue was deleted");
@@ -112,7 +129,7 @@ export class Repo {
   /** The commit that a hash, branch, tag or `pull/N/head` names. */
   resolve(ref: string): Commit | undefined {
     const pull = this.threads[Number(/^(?:refs\/)?pull\/(\d+)\/head$/.exec(ref)?.[1]) - 1];
-    if (pull instanceof Pull) return this.git.commit(pull.headSha);
+    if (pull instanceof Pull) return this.git.commit(pull.shownSha);
     const name = ref === "HEAD" ? this.defaultBranch : ref;
     const named = ["", "refs/", "refs/tags/", "refs/heads/"]
       .map((prefix) => this.refs.get(prefix + name))
@@ -144,6 +161,18 @@ export class Repo {
   /** The newest run of that name on a commit: the App's own, unless another bot is named. */
   check(ref: string, name: string, from: Account = this.world.bot): CheckRun | undefined {
     return this.checkRunsBySha.get(this.head(ref))?.findLast((run) => run.name === name && run.author === from);
+  }
+
+  /** Deletes the check runs that started more than so many days ago, as GitHub does in time. */
+  deleteOldChecks(days = 90): void {
+    const cutoff = this.world.now() - days * DAY_MS;
+    for (const [sha, runs] of this.checkRunsBySha) {
+      for (const { id, startedAt } of runs) if (Date.parse(startedAt) <= cutoff) this.checkRuns.delete(id);
+      this.checkRunsBySha.set(
+        sha,
+        runs.filter(({ id }) => this.checkRuns.has(id)),
+      );
+    }
   }
 
   setRole(user: Account, role: Role): void {

@@ -1,5 +1,5 @@
 import picomatch from "picomatch";
-import type { Account, CheckRun, RequiredCheck, Rule, Ruleset } from "./model.ts";
+import type { Account, CheckRun, CommitStatus, RequiredCheck, Rule, Ruleset } from "./model.ts";
 import { Refusal } from "./refusal.ts";
 import type { Repo } from "./repo.ts";
 
@@ -27,17 +27,21 @@ export function bypassMode(repo: Repo, ruleset: Ruleset, actor: Account | undefi
   return entry?.bypass_mode === "pull_request" ? "pull_requests_only" : (entry?.bypass_mode ?? "never");
 }
 
-/** Of each App's runs under one name, only the newest counts. */
-export function latestRuns(repo: Repo, sha: string): CheckRun[] {
-  const runs = repo.checkRunsBySha.get(sha) ?? [];
-  return [...new Map(runs.map((run) => [`${run.author.id} ${run.name}`, run])).values()];
+/** Of each check suite's runs under one name, only the newest counts. */
+export function latestRuns(runs: CheckRun[]): CheckRun[] {
+  return [...new Map(runs.map((run) => [`${run.suiteId} ${run.name}`, run])).values()];
+}
+
+/** The newest of each context, whoever posted it. Contexts ignore letter case. */
+export function latestStatuses(statuses: CommitStatus[]): CommitStatus[] {
+  return [...new Map(statuses.map((status) => [status.context.toLowerCase(), status])).values()];
 }
 
 function isMet(repo: Repo, sha: string, { context, integration_id: appId }: RequiredCheck): boolean {
   const newest = repo.checkRunsBySha
     .get(sha)
     ?.findLast((run) => run.name === context && (appId === undefined || run.author.app?.id === appId));
-  const status = appId === undefined ? repo.statuses.get(sha)?.get(context) : undefined;
+  const status = appId === undefined ? repo.statuses.get(sha)?.findLast((each) => each.context === context) : undefined;
   const results = [newest && (newest.conclusion ?? "pending"), status?.state].filter((result) => result !== undefined);
   return results.length > 0 && results.every((result) => passing.includes(result));
 }

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { type Files, pushFiles } from "./acts/commits.ts";
 import type { ApiServer, Call, Interceptor } from "./api/server.ts";
 import { Installation } from "./installation.ts";
+import type { LagOption } from "./lag.ts";
 import { Refusal } from "./refusal.ts";
 import { Repo, type RepoSettings } from "./repo.ts";
 import { User } from "./user.ts";
@@ -9,8 +10,8 @@ import type { Webhooks } from "./webhooks.ts";
 import type { App, Manifest, World } from "./world.ts";
 
 export interface RepoOptions extends RepoSettings {
-  /** The first commit. Default: a README. */
-  files?: Files;
+  /** The first commit. Default: a README. With null, there is none. */
+  files?: Files | null;
   /** Default: the owner's installation, made if there is none. With null, the App is not installed. */
   installation?: Installation | null;
 }
@@ -70,8 +71,9 @@ export class Sandbox {
     const [, login, name] = /^([\w-]+)\/([\w.-]+)$/.exec(fullName) ?? [];
     if (!login || !name) throw new Refusal(422, `A repository is named owner/name, not "${fullName}"`);
     const repo = new Repo(world, world.owner(login), name, options);
-    const files = options.files ?? { "README.md": `# ${name}\n` };
-    pushFiles(repo, repo.owner, repo.defaultBranch, files, { message: "Initial commit" });
+    const { files = { "README.md": `# ${name}\n` } } = options;
+    if (files) pushFiles(repo, repo.owner, repo.defaultBranch, files, { message: "Initial commit" });
+    for (const { id } of repo.activity) world.lag.forget(id);
     if (options.installation === null) return repo;
     const installation =
       options.installation ?? [...world.installations.values()].find(({ account }) => account === repo.owner);
@@ -97,6 +99,11 @@ export class Sandbox {
   intercept(interceptor: Interceptor): () => void {
     this.#server.interceptors.add(interceptor);
     return () => void this.#server.interceptors.delete(interceptor);
+  }
+
+  /** Replaces the lag that is in force. What is turned off catches up at once. */
+  setLag(lag: LagOption): void {
+    this.#world.lag.set(lag);
   }
 
   setLatency(milliseconds: number): void {

@@ -1,31 +1,45 @@
-import { type CheckFields, createCheck, rerequest, setStatus } from "./acts/checks.ts";
-import { addComment, deleteComment, editComment, react } from "./acts/comments.ts";
+import { type CheckFields, createCheck, rerequest, updateCheck } from "./acts/checks.ts";
+import { addComment, deleteComment, editComment, purgeHistory, react } from "./acts/comments.ts";
 import { type CommitOptions, type Files, mergeBranch, pushFiles, rebaseBranch } from "./acts/commits.ts";
+import { forkRepo } from "./acts/forks.ts";
 import { addLabels, type IssueFields, openIssue, removeLabel } from "./acts/labels.ts";
 import { dequeue, enqueue, landGroup } from "./acts/merge-queue.ts";
-import type { MergeOptions, PullEdit, ReviewOptions } from "./acts/pulls.ts";
-import { dismissReview, editPull, mergePull, openPull, submitReview } from "./acts/pulls.ts";
+import type { MergeOptions, PullEdit } from "./acts/pulls.ts";
+import { editPull, mergePull, openPull } from "./acts/pulls.ts";
 import { deleteBranch, type PushOptions, pushRef } from "./acts/refs.ts";
+import type { ReviewCommentOptions, ReviewOptions } from "./acts/reviews.ts";
+import {
+  addReviewComment,
+  deleteReviewComment,
+  dismissReview,
+  editReview,
+  editReviewComment,
+  submitReview,
+} from "./acts/reviews.ts";
+import { setStatus } from "./acts/statuses.ts";
 import { closeThread, deleteIssue, editThread, reopenThread, type ThreadText } from "./acts/threads.ts";
+import { transferIssue } from "./acts/transfers.ts";
 import type { Commit } from "./git/objects.ts";
 import type {
   Account,
   CheckRun,
   CloseReason,
   CommitStatus,
+  Conclusion,
   MergeGroup,
   MergeResult,
   Reaction,
   Review,
 } from "./model.ts";
+import { Refusal } from "./refusal.ts";
 import type { Repo } from "./repo.ts";
-import type { Comment, Pull, PullFields, Thread } from "./thread.ts";
+import { type Comment, type Post, type Pull, type PullFields, ReviewComment, type Thread } from "./thread.ts";
 import type { World } from "./world.ts";
 
 /** A person or a bot. Each verb takes effect at once, queues its webhooks, and throws a Refusal where GitHub would refuse. */
 export class User implements Account {
   readonly id: number;
-  readonly login: string;
+  login: string;
   readonly type: "User" | "Bot";
   readonly app: Account["app"];
   readonly #world: World;
@@ -41,6 +55,24 @@ export class User implements Account {
   /** A personal token, which can do what the user's role in each repository allows. */
   token(): string {
     return this.#world.issueToken({ kind: "user", user: this });
+  }
+
+  /** The id stays, and the old login is free for anyone. No webhook tells of it. */
+  rename(login: string): void {
+    const { users, repos, reposById } = this.#world;
+    if ((users.get(login.toLowerCase()) ?? this) !== this) throw new Refusal(422, `The login ${login} is taken`);
+    users.delete(this.login.toLowerCase());
+    users.set(login.toLowerCase(), this);
+    this.login = login;
+    for (const repo of reposById.values()) if (repo.owner === this) repos.set(repo.fullName.toLowerCase(), repo);
+  }
+
+  fork(repo: Repo): Repo {
+    return forkRepo(repo, this);
+  }
+
+  transferIssue(thread: Thread, to: Repo): Thread {
+    return transferIssue(thread, this, to);
   }
 
   openIssue(repo: Repo, fields: IssueFields): Thread {
@@ -67,15 +99,26 @@ export class User implements Account {
     return addComment(thread, this, text);
   }
 
-  editComment(comment: Comment, text: string): void {
-    editComment(comment, this, text);
+  commentOnDiff(pull: Pull, text: string, options: ReviewCommentOptions = {}): ReviewComment {
+    return addReviewComment(pull, this, text, options);
   }
 
-  deleteComment(comment: Comment): void {
-    deleteComment(comment, this);
+  editComment(comment: Comment | ReviewComment, text: string): void {
+    if (comment instanceof ReviewComment) editReviewComment(comment, this, text);
+    else editComment(comment, this, text);
   }
 
-  react(post: Comment | Thread, content: Reaction["content"]): void {
+  deleteComment(comment: Comment | ReviewComment): void {
+    if (comment instanceof ReviewComment) deleteReviewComment(comment, this);
+    else deleteComment(comment, this);
+  }
+
+  /** Deletes the earlier texts from the edit history. Who edited, and when, stays. */
+  purgeHistory(post: Post | Review): void {
+    purgeHistory(post, this);
+  }
+
+  react(post: Comment | ReviewComment | Thread, content: Reaction["content"]): void {
     react(post, this, content);
   }
 
@@ -103,7 +146,7 @@ export class User implements Account {
 
   /** Merges the base into the head, like the "Update branch" button. */
   updateBranch(pull: Pull): Commit {
-    return mergeBranch(pull.repo, this, pull.head, pull.base);
+    return mergeBranch(pull.headRepo, this, pull.head, pull.base, pull.repo);
   }
 
   deleteBranch(repo: Repo, branch: string): void {
@@ -132,6 +175,10 @@ export class User implements Account {
     return submitReview(pull, this, "COMMENTED", options);
   }
 
+  editReview(review: Review, text: string): void {
+    editReview(review, this, text);
+  }
+
   dismiss(review: Review, message = "Dismissed"): void {
     dismissReview(review, this, message);
   }
@@ -157,14 +204,17 @@ export class User implements Account {
     rerequest(check, this, suite);
   }
 
-  /** Only bots can. Each call makes a new run. */
+  /** Only bots can. Each call makes a new run, which is a re-run if that `workflow` has one of the name. */
   reportCheck(repo: Repo, ref: string, name: string, fields: CheckFields = { conclusion: "success" }): CheckRun {
     repo.admit(this, "write");
     return createCheck(repo, this, repo.head(ref), name, fields);
   }
 
-  reportStatus(repo: Repo, ref: string, context: string, state: CommitStatus["state"]): void {
-    repo.admit(this, "write");
-    setStatus(repo, repo.head(ref), context, state);
+  finishCheck(run: CheckRun, conclusion: Conclusion): void {
+    updateCheck(run, this, { conclusion });
+  }
+
+  reportStatus(repo: Repo, ref: string, context: string, state: CommitStatus["state"]): CommitStatus {
+    return setStatus(repo, this, repo.head(ref), { context, state });
   }
 }

@@ -1,6 +1,7 @@
 import { generateKeyPairSync, randomBytes } from "node:crypto";
 import type { Installation } from "./installation.ts";
-import { type Account, type Permissions, type Stamp, toStamp } from "./model.ts";
+import { Lag } from "./lag.ts";
+import { type Account, type Permission, type Permissions, type Stamp, toStamp } from "./model.ts";
 import { defaultEvents, defaultLimits, defaultPermissions, type Limits, type SandboxOptions } from "./options.ts";
 import type { Repo } from "./repo.ts";
 import { repoJson, userJson } from "./shapes/accounts.ts";
@@ -36,12 +37,27 @@ let keys: { privateKey: string; publicKey: string } | undefined;
 
 const sentUnasked = ["check_run", "check_suite"];
 
+/** An installation hears an event only if it may read what the event is about. */
+const permissionToHear: Record<string, Permission> = {
+  check_run: "checks",
+  check_suite: "checks",
+  issue_comment: "issues",
+  issues: "issues",
+  merge_group: "merge_queues",
+  pull_request: "pull_requests",
+  pull_request_review: "pull_requests",
+  pull_request_review_comment: "pull_requests",
+  push: "contents",
+  status: "statuses",
+};
+
 /** Everything that one sandbox knows. Names are keyed in lower case, since GitHub ignores their case. */
 export class World {
   url = "";
   readonly options: SandboxOptions;
   readonly limits: Limits;
   readonly now: () => number;
+  readonly lag: Lag;
   readonly createdAt: Stamp;
   readonly app: App;
   readonly bot: User;
@@ -60,6 +76,7 @@ export class World {
     this.options = options;
     this.limits = { ...defaultLimits, ...options.limits };
     this.now = options.now ?? Date.now;
+    this.lag = new Lag(this.now, options.lag);
     this.createdAt = this.stamp();
     keys ??= generateKeyPairSync("rsa", {
       modulusLength: 2048,
@@ -82,7 +99,8 @@ export class World {
   }
 
   nextId(): number {
-    return ++this.lastId;
+    this.lag.note(++this.lastId);
+    return this.lastId;
   }
 
   stamp(): Stamp {
@@ -109,7 +127,9 @@ export class World {
   announce(repo: Repo, sender: Account, event: string, fields: () => object): void {
     const { installation } = repo;
     if (!installation || installation.suspendedAt) return;
-    if (!this.app.events.includes(event) && !sentUnasked.includes(event)) return;
+    if (!installation.events.includes(event) && !sentUnasked.includes(event)) return;
+    const needed = permissionToHear[event];
+    if (needed && !installation.permissions[needed]) return;
     this.webhooks.send(event, () => ({
       repository: repoJson(repo),
       sender: userJson(this, sender),

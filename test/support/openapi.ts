@@ -65,8 +65,15 @@ function responseViolations(
   return check(exact, "response", `${id} ${status}`, schema, responseBody);
 }
 
+/** A query may miss what it looks for, but must not be refused. */
+function graphqlViolations({ responseBody }: Recorded): string[] {
+  const { errors = [] } = (responseBody ?? {}) as { errors?: { type?: string; message: string }[] };
+  return errors.filter(({ type }) => type !== "NOT_FOUND").map(({ message }) => `POST /graphql: ${message}`);
+}
+
 /** How a call departs from GitHub's OpenAPI description. The sandbox must be started with `recordBodies`. */
 export function schemaViolations(call: Recorded): string[] {
+  if (call.path === "/graphql") return graphqlViolations(call);
   const operation = description.operations[call.operation ?? ""];
   const violations = operation
     ? [queryViolations, requestViolations, responseViolations].flatMap((find) => find(call, operation))

@@ -1,10 +1,12 @@
-import type { Account, Annotation, CheckRun, CommitStatus, Conclusion } from "../model.ts";
+import type { Account, Annotation, CheckRun, Conclusion } from "../model.ts";
 import { found, Refusal } from "../refusal.ts";
 import type { Repo } from "../repo.ts";
 import { checkRunJson, checkSuiteJson } from "../shapes/commits.ts";
 
 /** Under the API's names. */
 export interface CheckFields {
+  /** Not in the API: the workflow whose check suite a new run joins. */
+  workflow?: string;
   name?: string;
   status?: CheckRun["status"];
   conclusion?: Conclusion;
@@ -34,13 +36,17 @@ export function createCheck(repo: Repo, author: Account, headSha: string, name: 
   const siblings = repo.checkRunsBySha.get(headSha) ?? [];
   const run: CheckRun = {
     id: world.nextId(),
-    suiteId: siblings.find((other) => other.author === author)?.suiteId ?? world.nextId(),
+    suiteId:
+      siblings.find((other) => other.author === author && other.workflow === fields.workflow)?.suiteId ??
+      world.nextId(),
+    workflow: fields.workflow,
     ...{ repo, author, name, headSha, status: "queued", conclusion: null, externalId: "", detailsUrl: null },
     ...{ title: null, summary: null, text: null, annotations: [], startedAt: world.stamp(), completedAt: null },
   };
   repo.checkRuns.set(run.id, run);
   repo.checkRunsBySha.set(headSha, [...siblings, run]);
   updateCheck(run, author, fields);
+  if (author !== world.bot && run.status !== "completed") announceRun(run, author, "created");
   return run;
 }
 
@@ -77,10 +83,4 @@ export function rerequest(run: CheckRun, actor: Account, wholeSuite: boolean): v
       action: "rerequested",
       check_suite: checkSuiteJson(run),
     }));
-}
-
-export function setStatus(repo: Repo, sha: string, context: string, state: CommitStatus["state"]): void {
-  const statuses = repo.statuses.get(sha) ?? new Map<string, CommitStatus>();
-  statuses.set(context, { id: repo.world.nextId(), context, state, createdAt: repo.world.stamp() });
-  repo.statuses.set(sha, statuses);
 }

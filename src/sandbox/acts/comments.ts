@@ -1,15 +1,15 @@
-import type { Account, Reaction } from "../model.ts";
+import type { Account, Reaction, Review } from "../model.ts";
 import { found, invalid, limitLength, Refusal } from "../refusal.ts";
 import { commentJson, issueJson } from "../shapes/threads.ts";
-import { Comment, type Thread } from "../thread.ts";
+import { Comment, type Post, type ReviewComment, revise, Thread } from "../thread.ts";
 import { MAX_BODY } from "./threads.ts";
 
-function checkBody(body: string): void {
+export function checkBody(body: string): void {
   if (body.trim() === "") throw invalid("IssueComment", "body", "Body cannot be blank");
   limitLength("IssueComment", "body", body, MAX_BODY);
 }
 
-function admitSpeaker(thread: Thread, actor: Account, what: string): void {
+export function admitSpeaker(thread: Thread, actor: Account, what: string): void {
   const { repo, locked } = thread.repo.thread(thread.number);
   repo.admit(actor, "read");
   if (locked && (actor === repo.world.bot || !repo.grants(actor, "write"))) {
@@ -51,8 +51,7 @@ export function editComment(comment: Comment, actor: Account, body: string): voi
   admitEditor(comment, actor);
   checkBody(body);
   if (body === comment.body) return;
-  const changes = { body: { from: comment.body } };
-  comment.body = body;
+  const changes = { body: revise(comment, actor, body, comment.repo.world.stamp()) };
   comment.touch();
   announceComment(comment, actor, "edited", { changes });
 }
@@ -65,12 +64,18 @@ export function deleteComment(comment: Comment, actor: Account): void {
   announceComment(comment, actor, "deleted");
 }
 
+export function purgeHistory(post: Post | Review, actor: Account): void {
+  const { repo } = "pull" in post ? post.pull : post;
+  repo.admit(actor, actor === post.author ? "read" : "write");
+  for (const edit of post.edits) edit.purged ??= { by: actor, at: repo.world.stamp() };
+}
+
 export function react(
-  post: Comment | Thread,
+  post: Comment | ReviewComment | Thread,
   actor: Account,
   content: Reaction["content"],
 ): { reaction: Reaction; isNew: boolean } {
-  admitSpeaker(post instanceof Comment ? post.thread : post, actor, "reaction");
+  admitSpeaker(post instanceof Thread ? post : post.thread, actor, "reaction");
   const earlier = post.reactionRecords.find((each) => each.author === actor && each.content === content);
   if (earlier) return { reaction: earlier, isNew: false };
   const { world } = post.repo;

@@ -53,8 +53,8 @@ export function rebaseBranch(repo: Repo, actor: Account, branch: string, onto: s
   return tip;
 }
 
-export function mergeBranch(repo: Repo, actor: Account, branch: string, from: string): Commit {
-  const [ours, theirs] = [repo.head(branch), repo.head(from)];
+export function mergeBranch(repo: Repo, actor: Account, branch: string, from: string, source = repo): Commit {
+  const [ours, theirs] = [repo.head(branch), source.head(from)];
   const tree = found(mergeTrees(repo.git, ours, theirs), "Merge conflict", 409);
   const commit = commitAs(repo, actor, tree, [ours, theirs], `Merge branch '${from}' into ${branch}`);
   pushRef(repo, actor, `refs/heads/${branch}`, commit.sha);

@@ -1,23 +1,16 @@
 import { mergeTrees } from "../git/diff.ts";
 import { diverge } from "../git/history.ts";
 import type { Commit } from "../git/objects.ts";
-import type { Account, MergeResult, Review } from "../model.ts";
+import type { Account, MergeResult } from "../model.ts";
 import { invalid, Refusal } from "../refusal.ts";
 import type { Repo } from "../repo.ts";
 import { unmetChecks } from "../rules.ts";
-import { pullSummaryJson, reviewJson } from "../shapes/threads.ts";
 import { Pull, type PullFields } from "../thread.ts";
 import { commitAs } from "./commits.ts";
 import { moveRef } from "./refs.ts";
 import { admitTo, announceThread, checkText, editThread, recordEvent } from "./threads.ts";
 
 export type PullEdit = Omit<PullFields, "head">;
-
-export interface ReviewOptions {
-  /** Default: the present head. */
-  commit?: string;
-  body?: string;
-}
 
 export interface MergeOptions {
   method?: "merge" | "squash";
@@ -26,24 +19,26 @@ export interface MergeOptions {
   message?: string;
 }
 
-function checkBranches(repo: Repo, head: string, base: string): void {
-  for (const [field, branch] of Object.entries({ head, base })) {
-    if (!repo.refs.has(`refs/heads/${branch}`)) throw new Refusal(422, `The ${field} branch ${branch} does not exist`);
-  }
-  if ([...repo.openPulls].some((pull) => pull.head === head && pull.base === base)) {
+function checkBranches(repo: Repo, headRepo: Repo, head: string, base: string): void {
+  if (!headRepo.refs.has(`refs/heads/${head}`)) throw new Refusal(422, `The head branch ${head} does not exist`);
+  if (!repo.refs.has(`refs/heads/${base}`)) throw new Refusal(422, `The base branch ${base} does not exist`);
+  if (headRepo.pullsFrom(head).some((pull) => pull.repo === repo && pull.base === base)) {
     throw new Refusal(422, `A pull request already exists for ${head}`);
   }
-  if (diverge(repo.git, repo.head(base), repo.head(head)).ahead.length === 0) {
+  if (diverge(repo.git, repo.head(base), headRepo.head(head)).ahead.length === 0) {
     throw new Refusal(422, `No commits between ${base} and ${head}`);
   }
 }
 
 export function openPull(repo: Repo, actor: Account, fields: PullFields): Pull {
-  const { head, base = repo.defaultBranch, title = head, body = "", draft = false } = fields;
+  const [, login = repo.owner.login, head = ""] = /^(?:(.*):)?(.*)$/s.exec(fields.head) ?? [];
+  const { base = repo.defaultBranch, title = head, body = "", draft = false } = fields;
   repo.admit(actor, "read");
   checkText({ title, body });
-  checkBranches(repo, head, base);
-  const pull = new Pull(repo, actor, { head, base, title, body, draft });
+  const headRepo = [repo, ...repo.forks].find(({ owner }) => owner.login.toLowerCase() === login.toLowerCase());
+  if (!headRepo) throw invalid("PullRequest", "head", `${login} has no fork of ${repo.fullName}`, "invalid");
+  checkBranches(repo, headRepo, head, base);
+  const pull = new Pull(repo, actor, { head, base, title, body, draft }, headRepo);
   repo.openPulls.add(pull);
   announceThread(pull, actor, "opened");
   return pull;
@@ -58,7 +53,7 @@ export function editPull(
   checkText(text);
   const changes = base === pull.base ? {} : { base: { ref: { from: pull.base }, sha: { from: pull.baseSha } } };
   if (base !== pull.base) {
-    checkBranches(pull.repo, pull.head, base);
+    checkBranches(pull.repo, pull.headRepo, pull.head, base);
     pull.base = base;
     pull.baseSha = pull.repo.head(base);
     recordEvent(pull, actor, "base_ref_changed");
@@ -69,48 +64,6 @@ export function editPull(
     recordEvent(pull, actor, draft ? "convert_to_draft" : "ready_for_review");
     announceThread(pull, actor, draft ? "converted_to_draft" : "ready_for_review");
   }
-}
-
-function announceReview(review: Review, actor: Account, action: string): void {
-  const { pull } = review;
-  pull.touch();
-  pull.repo.world.announce(pull.repo, actor, "pull_request_review", () => ({
-    action,
-    review: { ...reviewJson(review), state: review.state.toLowerCase(), body: review.body || null },
-    pull_request: pullSummaryJson(pull),
-  }));
-}
-
-export function submitReview(pull: Pull, author: Account, state: Review["state"], options: ReviewOptions): Review {
-  const { repo } = pull;
-  repo.admit(author, "read");
-  if (author === pull.author && state !== "COMMENTED") {
-    throw new Refusal(422, `Can not ${state === "APPROVED" ? "approve" : "request changes on"} your own pull request`);
-  }
-  const { commit = pull.headSha, body = "" } = options;
-  const { world } = repo;
-  const review = {
-    id: world.nextId(),
-    pull,
-    author,
-    state,
-    body,
-    commitId: repo.head(commit),
-    submittedAt: world.stamp(),
-  };
-  pull.reviews.push(review);
-  announceReview(review, author, "submitted");
-  return review;
-}
-
-export function dismissReview(review: Review, actor: Account, message: string): void {
-  const { pull, state, id } = review;
-  pull.repo.admit(actor, "write");
-  if (state === "COMMENTED" || state === "DISMISSED") throw invalid("Review", "state", `it is ${state.toLowerCase()}`);
-  review.state = "DISMISSED";
-  const dismissal = { state: state.toLowerCase(), review_id: id, dismissal_message: message };
-  recordEvent(pull, actor, "review_dismissed", { dismissed_review: dismissal });
-  announceReview(review, actor, "dismissed");
 }
 
 /** Why this pull request can't be merged now, conflicts aside. */
@@ -129,7 +82,8 @@ export function mergeCommit(pull: Pull, actor: Account, base: string, options: M
     const squashed = diverge(repo.git, base, headSha).ahead.map(({ message }) => `* ${message}`);
     return commitAs(repo, actor, tree, [base], options.message ?? [`${title} (#${number})`, ...squashed].join("\n\n"));
   }
-  const message = options.message ?? `Merge pull request #${number} from ${repo.owner.login}/${head}\n\n${title}`;
+  const message =
+    options.message ?? `Merge pull request #${number} from ${pull.headRepo.owner.login}/${head}\n\n${title}`;
   return commitAs(repo, actor, tree, [base, headSha], message);
 }
 

@@ -53,13 +53,14 @@ export function moveRef(
   }));
 
   const arrived = new Set(ahead.map(({ sha }) => sha));
+  if (ref.startsWith(HEADS))
+    for (const pull of repo.pullsFrom(ref.slice(HEADS.length))) followHead(pull, actor, after, forced);
   for (const pull of [...repo.openPulls]) {
-    if (ref === HEADS + pull.head) followHead(pull, actor, after, forced);
-    else if (ref === HEADS + pull.base && (landing?.pulls.has(pull) || arrived.has(pull.headSha))) {
+    if (ref === HEADS + pull.base && (landing?.pulls.has(pull) || arrived.has(pull.headSha))) {
       markMerged(pull, actor, landing?.pulls.get(pull) ?? after);
     }
   }
-  if (ref === HEADS + repo.defaultBranch)
+  if (ref === HEADS + repo.defaultBranch && !repo.parent)
     for (const { message, sha } of ahead) closeMentioned(repo, actor, message, sha);
 }
 
@@ -70,9 +71,8 @@ export function deleteBranch(repo: Repo, actor: Account, branch: string): void {
   repo.refs.delete(ref);
   const activity = { ref, before, after: NO_COMMIT, actor, type: "branch_deletion" } as const;
   recordPush(repo, activity, () => ({ commits: [], head_commit: null }));
-  for (const pull of [...repo.openPulls]) {
-    if (pull.head === branch || pull.base === branch) markClosed(pull, actor, "not_planned");
-  }
+  const into = [...repo.openPulls].filter(({ base }) => base === branch);
+  for (const pull of [...repo.pullsFrom(branch), ...into]) markClosed(pull, actor, "not_planned");
 }
 
 function recordPush(repo: Repo, push: Omit<Activity, "id" | "at">, commits: () => object): void {
@@ -95,6 +95,7 @@ function recordPush(repo: Repo, push: Omit<Activity, "id" | "at">, commits: () =
 function followHead(pull: Pull, actor: Account, after: string, forced: boolean): void {
   const { repo, headSha: before } = pull;
   pull.headSha = after;
+  pull.pushes.push({ id: repo.world.nextId(), before });
   pull.baseSha = repo.head(pull.base);
   if (forced) recordEvent(pull, actor, "head_ref_force_pushed", commitDetails(repo, after));
   if (forced && repo.world.options.repointReviews) for (const review of pull.reviews) review.commitId = after;

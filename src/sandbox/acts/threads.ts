@@ -2,7 +2,7 @@ import type { Account, CloseReason } from "../model.ts";
 import { invalid, limitLength } from "../refusal.ts";
 import type { Repo } from "../repo.ts";
 import { issueJson, pullJson } from "../shapes/threads.ts";
-import { Pull, type Thread } from "../thread.ts";
+import { Pull, revise, type Thread } from "../thread.ts";
 
 export const MAX_BODY = 65_536;
 
@@ -41,7 +41,7 @@ export function announceThread(thread: Thread, actor: Account, action: string, f
     repo.world.announce(repo, actor, "pull_request", () => ({
       action,
       number,
-      pull_request: pullJson(thread),
+      pull_request: pullJson(thread, action === "synchronize" ? thread.headSha : thread.shownSha),
       ...fields,
     }));
   } else repo.world.announce(repo, actor, "issues", () => ({ action, issue: issueJson(thread), ...fields }));
@@ -58,8 +58,7 @@ export function editThread(thread: Thread, actor: Account, text: ThreadText, ear
     thread.title = text.title;
   }
   if (text.body !== undefined && text.body !== thread.body) {
-    changes.body = { from: thread.body };
-    thread.body = text.body;
+    changes.body = revise(thread, actor, text.body, thread.repo.world.stamp());
   }
   if (Object.keys(changes).length > 0) announceThread(thread, actor, "edited", { changes });
 }
@@ -91,7 +90,7 @@ export function reopenThread(thread: Thread, actor: Account): void {
   if (thread.state === "open") return;
   if (thread instanceof Pull) {
     if (thread.merged) throw invalid("PullRequest", "state", "a merged pull request cannot be reopened");
-    thread.headSha = repo.head(thread.head);
+    thread.headSha = thread.headRepo.head(thread.head);
     thread.baseSha = repo.head(thread.base);
     repo.openPulls.add(thread);
   } else thread.stateReason = "reopened";

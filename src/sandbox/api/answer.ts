@@ -1,5 +1,8 @@
 import { createHash } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
+import { z } from "zod";
+import { execute } from "../graphql/execute.ts";
+import { queryRoot } from "../graphql/schema.ts";
 import { found, Refusal } from "../refusal.ts";
 import type { World } from "../world.ts";
 import { authorize, canSee, verifyJwt, verifyToken } from "./access.ts";
@@ -10,17 +13,28 @@ import { Exchange, type Handlers } from "./exchange.ts";
 import { gitHandlers } from "./git.ts";
 import { issueHandlers } from "./issues.ts";
 import type { Route } from "./operations.ts";
+import { peopleHandlers } from "./people.ts";
 import type { RateLimiter } from "./rate-limits.ts";
 import { repoHandlers } from "./repos.ts";
+import { reviewHandlers } from "./reviews.ts";
+import { loseSome, withStaleRefs } from "./stale.ts";
+import { statusHandlers } from "./statuses.ts";
 
 const handlers: Handlers = {
+  ...peopleHandlers,
   ...appHandlers,
   ...checkHandlers,
   ...contentHandlers,
   ...gitHandlers,
   ...issueHandlers,
   ...repoHandlers,
+  ...reviewHandlers,
+  ...statusHandlers,
 };
+
+const API_VERSION = "2022-11-28";
+const needsCommits = /^git\/|^repos\/(get-commit|compare)/;
+const graphqlRequest = z.object({ query: z.string(), variables: z.record(z.string(), z.unknown()).nullish() });
 
 export interface Question {
   method: string;
@@ -67,12 +81,33 @@ function locateRepo(exchange: Exchange, method: string): void {
       world.url + url.pathname.replace(/^\/repos\/[^/]+\/[^/]+/, `/repositories/${repo.id}`) + url.search;
     throw new Refusal(method === "GET" ? 301 : 307, "Moved Permanently", { headers: { location } });
   }
+  const moved = repo.threads[Number(params.issue_number) - 1]?.movedTo;
+  if (moved) {
+    if (credential && !canSee(credential, moved.repo)) throw new Refusal(404, "Not Found");
+    const there = `/repositories/${moved.repo.id}/issues/${moved.number}`;
+    const location = world.url + url.pathname.replace(/^.*?\/issues\/\d+(?=\/|$)/, there) + url.search;
+    throw new Refusal(method === "GET" ? 301 : 307, "Moved Permanently", { headers: { location } });
+  }
   exchange.target = repo;
 }
 
-function serve(exchange: Exchange, question: Question, limiter: RateLimiter | undefined): Answer {
-  const { operation, needs, params } = found(question.route);
+/** GraphQL has a budget of its own, so it is not charged to the REST limits. */
+function serveGraphql(exchange: Exchange, token: string | undefined): Answer {
   const { world } = exchange;
+  const credential = verifyToken(world, token);
+  const { query, variables } = exchange.body(graphqlRequest);
+  const root = queryRoot(world, (repo) => canSee(credential, repo));
+  return withBody(200, {}, execute(root, query, variables ?? {}));
+}
+
+function serve(exchange: Exchange, question: Question, limiter: RateLimiter | undefined): Answer {
+  const { world } = exchange;
+  const version = question.headers["x-github-api-version"] ?? API_VERSION;
+  if (version !== API_VERSION) throw new Refusal(400, `The API version "${version}" is not supported.`);
+  if (question.method === "POST" && question.url.pathname === "/graphql" && world.options.graphql !== false) {
+    return serveGraphql(exchange, question.token);
+  }
+  const { operation, needs, params } = found(question.route);
   const writes = question.method !== "GET";
   exchange.params = params;
   exchange.accept = question.headers.accept ?? "";
@@ -85,13 +120,16 @@ function serve(exchange: Exchange, question: Question, limiter: RateLimiter | un
   if (credential && needs !== "jwt" && needs !== "nothing" && needs !== "token") {
     authorize(credential, exchange.repo, needs, writes);
   }
-  const body = found(handlers[operation])(exchange);
+  const { target } = exchange;
+  if (target?.refs.size === 0 && needsCommits.test(operation)) throw new Refusal(409, "Git Repository is empty.");
+  if (target) loseSome(exchange, operation, writes, question.body);
+  const body = withStaleRefs(target, operation, () => found(handlers[operation])(exchange));
+  if (exchange.status === 204) return { status: 204, headers: exchange.headers };
   const full = withBody(exchange.status, exchange.headers, body);
   if (writes) return full;
 
-  // As on GitHub, a new installation token makes every ETag new.
-  const salt = credential?.kind === "installation" ? `${question.token}` : "";
-  const tag = `"${createHash("sha1").update(salt).update(full.bytes).digest("hex")}"`;
+  // As on GitHub, an ETag holds for one token only.
+  const tag = `"${createHash("sha1").update(`${question.token}`).update(full.bytes).digest("hex")}"`;
   const headers = { etag: `W/${tag}` };
   if (!question.headers["if-none-match"]?.includes(tag)) return { ...full, headers: { ...full.headers, ...headers } };
   if (credential?.kind === "installation") limiter?.refund(credential.installation.id);
@@ -109,6 +147,7 @@ export function answer(world: World, question: Question, limiter: RateLimiter | 
     result = refusalAnswer(error);
   }
   const { credential } = exchange;
+  result.headers["x-github-api-version-selected"] = API_VERSION;
   if (credential?.kind === "installation") Object.assign(result.headers, limiter?.headers(credential.installation.id));
   return result;
 }

@@ -70,6 +70,12 @@ export const appHandlers: Handlers = {
     return profileJson(world, credential.user);
   },
 
+  "users/get-by-id": (call) => {
+    const { world } = call;
+    const accounts = [...world.users.values(), ...world.organizations.values()];
+    return profileJson(world, found(accounts.find(({ id }) => id === call.id("account_id"))));
+  },
+
   "users/get-by-username": (call) => {
     const { world } = call;
     const login = call.param("username").toLowerCase();

@@ -3,7 +3,6 @@ import { createCheck, updateCheck } from "../acts/checks.ts";
 import { type CheckRun, conclusions } from "../model.ts";
 import { found } from "../refusal.ts";
 import { latestRuns } from "../rules.ts";
-import { repoJson } from "../shapes/accounts.ts";
 import { checkRunJson } from "../shapes/commits.ts";
 import type { Exchange, Handlers } from "./exchange.ts";
 
@@ -59,34 +58,10 @@ export const checkHandlers: Handlers = {
     const { repo } = call;
     const { sha } = found(repo.resolve(call.param("ref")), `No commit found for SHA: ${call.param("ref")}`, 422);
     const fits = (name: string, value: unknown): boolean => [undefined, String(value)].includes(call.query(name));
-    const runs = (call.query("filter") === "all" ? (repo.checkRunsBySha.get(sha) ?? []) : latestRuns(repo, sha))
+    const all = call.listed(repo.checkRunsBySha.get(sha) ?? []);
+    const runs = (call.query("filter") === "all" ? all : latestRuns(all))
       .filter((run) => fits("check_name", run.name) && fits("app_id", run.author.app?.id) && fits("status", run.status))
       .sort((a, b) => b.id - a.id);
     return { total_count: runs.length, check_runs: call.page(runs).map(checkRunJson) };
-  },
-
-  "repos/get-combined-status-for-ref": (call) => {
-    const { repo } = call;
-    const sha = repo.head(call.param("ref"));
-    const statuses = [...(repo.statuses.get(sha)?.values() ?? [])];
-    const states = new Set(statuses.map(({ state }) => state));
-    const unfailed = states.size === 0 || states.has("pending") ? "pending" : "success";
-    const url = `${repo.apiUrl}/commits/${sha}/status`;
-    return {
-      state: states.has("failure") || states.has("error") ? "failure" : unfailed,
-      sha,
-      url,
-      commit_url: `${repo.apiUrl}/commits/${sha}`,
-      repository: repoJson(repo),
-      total_count: statuses.length,
-      statuses: call.page(statuses).map(({ createdAt, ...status }) => ({
-        ...status,
-        node_id: `S_${status.id}`,
-        url,
-        created_at: createdAt,
-        updated_at: createdAt,
-        ...{ description: null, target_url: null, avatar_url: null },
-      })),
-    };
   },
 };

@@ -1,17 +1,26 @@
 import { posix } from "node:path";
+import { z } from "zod";
+import { pushFiles } from "../acts/commits.ts";
 import { diffCommit, diffTrees, findRenames } from "../git/diff.ts";
 import { diverge } from "../git/history.ts";
 import { type Entry, modes } from "../git/objects.ts";
-import { found } from "../refusal.ts";
+import { found, Refusal } from "../refusal.ts";
 import type { Repo } from "../repo.ts";
 import { links } from "../shapes/accounts.ts";
-import { changeJson, commitJson, encodePath } from "../shapes/commits.ts";
+import { changeJson, commitJson, encodePath, gitCommitJson } from "../shapes/commits.ts";
 import type { Handlers } from "./exchange.ts";
 
 const MAX_INLINE_BYTES = 1024 * 1024;
 const MAX_LISTED_ENTRIES = 1000;
 const MAX_UNPAGED_COMMITS = 250;
 const FILES_PER_COMMIT_PAGE = 300;
+
+const fileWrite = z.object({
+  message: z.string(),
+  content: z.base64(),
+  sha: z.string().optional(),
+  branch: z.string().optional(),
+});
 
 const contentTypes: Record<string, string> = {
   [modes.folder]: "dir",
@@ -51,6 +60,7 @@ export const contentHandlers: Handlers = {
     const { git } = repo;
     const ref = call.query("ref") ?? repo.defaultBranch;
     const path = call.param("path");
+    if (repo.refs.size === 0) throw new Refusal(404, "This repository is empty.");
     const { tree } = git.commit(repo.head(ref));
     const entry = followLink(repo, tree, path, found(git.find(tree, path)));
     if (entry.mode === modes.folder) {
@@ -64,6 +74,26 @@ export const contentHandlers: Handlers = {
     if (entry.mode === modes.symlink) return { ...json, target: content.toString() };
     if (content.length > MAX_INLINE_BYTES) return { ...json, content: "", encoding: "none" };
     return { ...json, content: base64Lines(content), encoding: "base64" };
+  },
+
+  // The only call that can make a repository's first commit.
+  "repos/create-or-update-file-contents": (call) => {
+    const { repo } = call;
+    const path = call.param("path");
+    const { message, content, sha, branch = repo.defaultBranch } = call.body(fileWrite);
+    const tip = repo.resolve(`refs/heads/${branch}`);
+    if (!tip && repo.refs.size > 0) throw new Refusal(404, `Branch ${branch} not found`);
+    const present = tip && repo.git.find(tip.tree, path);
+    if (present && !sha) throw new Refusal(422, 'Invalid request.\n\n"sha" wasn\'t supplied.');
+    if (present && present.sha !== sha) throw new Refusal(409, `${path} does not match ${sha}`);
+    const commit = pushFiles(repo, call.actor, branch, { [path]: Buffer.from(content, "base64") }, { message });
+    const entry = found(repo.git.find(commit.tree, path));
+    const file = {
+      ...entryJson(repo, branch, path, entry),
+      download_url: `${repo.htmlUrl}/raw/${commit.sha}/${encodePath(path)}`,
+    };
+    const json = { content: file, commit: gitCommitJson(repo, commit) };
+    return present ? json : call.created(json);
   },
 
   "repos/get-commit": (call) => {

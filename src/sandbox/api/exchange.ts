@@ -85,6 +85,11 @@ export class Exchange {
     return Math.min(this.positive("per_page") ?? 30, MAX_PAGE_SIZE);
   }
 
+  /** Leaves out what is too new for a list to show. */
+  listed<T extends { id: number }>(items: T[]): T[] {
+    return items.filter(({ id }) => !this.world.lag.misses("listsMs", id));
+  }
+
   /** Cuts out the page asked for, and links to the others. */
   page<T>(items: T[], size = this.pageSize): T[] {
     const page = this.pageNumber;

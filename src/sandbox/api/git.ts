@@ -31,7 +31,7 @@ const refUpdate = z.object({ sha: z.string(), force: z.boolean().optional() });
 const objectTypes: Record<string, string> = { [modes.folder]: "tree", [modes.submodule]: "commit" };
 
 function refJson(repo: Repo, ref: string): object {
-  const sha = found(repo.refs.get(ref));
+  const sha = ref.startsWith("refs/pull/") ? repo.head(ref) : found(repo.refs.get(ref));
   const object = { type: "commit", sha, url: `${repo.apiUrl}/git/commits/${sha}` };
   return { ref, node_id: `REF_${ref}`, url: `${repo.apiUrl}/git/${encodePath(ref)}`, object };
 }

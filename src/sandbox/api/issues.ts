@@ -13,9 +13,8 @@ import {
   labelsJson,
   pullJson,
   pullSummaryJson,
-  reviewJson,
 } from "../shapes/threads.ts";
-import type { Comment, Post, Thread } from "../thread.ts";
+import type { Comment, Post, ReviewComment, Thread } from "../thread.ts";
 import type { Exchange, Handlers } from "./exchange.ts";
 
 const labelNames = z.array(z.union([z.string(), z.object({ name: z.string() }).transform(({ name }) => name)]));
@@ -44,7 +43,7 @@ function inState(call: Exchange, { state, deleted }: Thread): boolean {
 
 function updatedSince<T extends Post>(call: Exchange, posts: T[]): T[] {
   const since = call.since();
-  return posts.filter(({ updatedAt }) => updatedAt >= since);
+  return call.listed(posts).filter(({ updatedAt }) => updatedAt >= since);
 }
 
 function sorted<T extends Post>(call: Exchange, posts: T[], direction: string): T[] {
@@ -53,7 +52,13 @@ function sorted<T extends Post>(call: Exchange, posts: T[], direction: string): 
   return direction === "asc" ? ascending : ascending.reverse();
 }
 
-function addReaction(call: Exchange, post: Comment | Thread): object {
+export function listComments<T extends Post>(call: Exchange, comments: T[]): T[] {
+  // GitHub ignores the direction unless a sort is given too.
+  const direction = (call.query("sort") && call.query("direction")) ?? "asc";
+  return call.page(sorted(call, updatedSince(call, comments), direction));
+}
+
+export function addReaction(call: Exchange, post: Comment | ReviewComment | Thread): object {
   const { reaction, isNew } = react(post, call.actor, call.body(newReaction).content);
   const { id, author, content, createdAt } = reaction;
   const json = { id, node_id: `RE_${id}`, user: userJson(call.world, author), content, created_at: createdAt };
@@ -89,11 +94,7 @@ export const issueHandlers: Handlers = {
 
   "issues/list-comments": (call) => call.page(updatedSince(call, threadIn(call).comments)).map(commentJson),
 
-  "issues/list-comments-for-repo": (call) => {
-    // GitHub ignores the direction unless a sort is given too.
-    const direction = (call.query("sort") && call.query("direction")) ?? "asc";
-    return call.page(sorted(call, updatedSince(call, [...call.repo.comments.values()]), direction)).map(commentJson);
-  },
+  "issues/list-comments-for-repo": (call) => listComments(call, [...call.repo.comments.values()]).map(commentJson),
 
   "issues/create-comment": (call) =>
     call.created(commentJson(addComment(threadIn(call), call.actor, call.body(commentText).body))),
@@ -109,10 +110,13 @@ export const issueHandlers: Handlers = {
 
   "reactions/create-for-issue-comment": (call) => addReaction(call, commentIn(call)),
 
-  "issues/list-events": (call) => call.page(threadIn(call).events).map(eventJson),
+  "issues/list-events": (call) => call.page(call.listed(threadIn(call).events)).map(eventJson),
 
   "issues/list-events-for-repo": (call) => {
-    const events = call.repo.events.filter(({ thread }) => !thread.deleted).reverse();
+    const events = call
+      .listed(call.repo.events)
+      .filter(({ thread }) => !thread.deleted)
+      .reverse();
     return call.page(events).map((event) => ({ ...eventJson(event), issue: issueJson(event.thread) }));
   },
 
@@ -145,14 +149,15 @@ export const issueHandlers: Handlers = {
   "pulls/list": (call) => {
     const { repo } = call;
     const fits = (name: string, value: string): boolean => [undefined, value].includes(call.query(name));
-    const pulls = repo.pulls.filter(
-      (pull) => inState(call, pull) && fits("base", pull.base) && fits("head", `${repo.owner.login}:${pull.head}`),
-    );
+    const pulls = call
+      .listed(repo.pulls)
+      .filter(
+        (pull) =>
+          inState(call, pull) && fits("base", pull.base) && fits("head", `${pull.headRepo.owner.login}:${pull.head}`),
+      );
     const direction = call.query("direction") ?? (fits("sort", "created") ? "desc" : "asc");
-    return call.page(sorted(call, pulls, direction)).map(pullSummaryJson);
+    return call.page(sorted(call, pulls, direction)).map((pull) => pullSummaryJson(pull));
   },
 
   "pulls/get": (call) => pullJson(call.repo.pull(call.id("pull_number"))),
-
-  "pulls/list-reviews": (call) => call.page(call.repo.pull(call.id("pull_number")).reviews).map(reviewJson),
 };

@@ -86,6 +86,7 @@ export const operations = {
   "pulls/get": ["GET", `${repo}/pulls/{pull_number}`, "pull_requests"],
   "pulls/update": ["PATCH", `${repo}/pulls/{pull_number}`, "pull_requests"],
   "pulls/merge": ["PUT", `${repo}/pulls/{pull_number}/merge`, "contents"],
+  "pulls/list-commits": ["GET", `${repo}/pulls/{pull_number}/commits`, "pull_requests"],
   "pulls/list-files": ["GET", `${repo}/pulls/{pull_number}/files`, "pull_requests"],
   "pulls/list-review-comments": ["GET", `${repo}/pulls/{pull_number}/comments`, "pull_requests"],
   "pulls/create-review-comment": ["POST", `${repo}/pulls/{pull_number}/comments`, "pull_requests"],

@@ -59,7 +59,15 @@ export function appJson(world: World, account: Account): object | null {
   };
 }
 
-export function installationJson({ world, id, account, permissions, createdAt, suspendedAt }: Installation): object {
+export function installationJson({
+  world,
+  id,
+  account,
+  permissions,
+  events,
+  createdAt,
+  suspendedAt,
+}: Installation): object {
   return {
     id,
     app_id: world.app.appId,
@@ -79,7 +87,7 @@ export function installationJson({ world, id, account, permissions, createdAt, s
     access_tokens_url: `${world.url}/app/installations/${id}/access_tokens`,
     repositories_url: `${world.url}/installation/repositories`,
     html_url: `${world.url}/settings/installations/${id}`,
-    events: world.app.events,
+    events,
     permissions,
     created_at: createdAt,
     updated_at: createdAt,
@@ -110,9 +118,16 @@ export function repoJson(repo: Repo): object {
     updated_at: repo.createdAt,
     pushed_at: repo.activity.at(-1)?.at ?? repo.createdAt,
     ...links(repo.apiUrl, repoLinks),
-    ...links(repo.htmlUrl, "clone git ssh svn"),
+    ...links(repo.htmlUrl, "git ssh svn"),
+    clone_url: `${repo.htmlUrl}.git`,
     ...{ description: null, homepage: null, language: null, license: null, mirror_url: null },
-    ...{ fork: false, disabled: false, has_issues: true, has_downloads: false, has_projects: false },
+    ...{
+      fork: repo.parent !== undefined,
+      disabled: false,
+      has_issues: true,
+      has_downloads: false,
+      has_projects: false,
+    },
     ...{ has_wiki: false, has_pages: false, has_discussions: false },
     ...{ forks: 0, forks_count: 0, open_issues: 0, open_issues_count: 0, size: 0, network_count: 0 },
     ...{ stargazers_count: 0, watchers: 0, watchers_count: 0, subscribers_count: 0 },

@@ -101,7 +101,7 @@ export function pushedCommitJson(repo: Repo, commit: Commit): object {
 function pullsAt({ repo, headSha }: CheckRun): { head: { ref: string } }[] {
   const home = { id: repo.id, url: repo.apiUrl, name: repo.name };
   return [...repo.openPulls]
-    .filter((pull) => pull.headSha === headSha)
+    .filter((pull) => pull.headSha === headSha && pull.headRepo === repo)
     .map((pull) => ({
       id: pull.id,
       number: pull.number,

@@ -1,12 +1,13 @@
 import { countLines, diffTrees, findRenames, mergeTrees } from "../git/diff.ts";
 import { diverge } from "../git/history.ts";
-import { type Account, type IssueEvent, type Label, type Review, reactionNames } from "../model.ts";
+import { type Account, type IssueEvent, type Label, reactionNames } from "../model.ts";
 import type { Repo } from "../repo.ts";
 import { unmetChecks } from "../rules.ts";
 import { type Comment, type Post, Pull, type Thread } from "../thread.ts";
 import { appJson, links, repoJson, userJson } from "./accounts.ts";
+import { nodeId } from "./nodes.ts";
 
-function association(repo: Repo, author: Account): string {
+export function association(repo: Repo, author: Account): string {
   if (author === repo.owner) return "OWNER";
   return author.type === "User" && repo.grants(author, "triage") ? "COLLABORATOR" : "NONE";
 }
@@ -15,7 +16,7 @@ function issueUrl({ repo, number }: Thread): string {
   return `${repo.apiUrl}/issues/${number}`;
 }
 
-function pullUrl({ repo, number }: Pull): string {
+export function pullUrl({ repo, number }: Pull): string {
   return `${repo.apiUrl}/pulls/${number}`;
 }
 
@@ -28,10 +29,11 @@ export function labelsJson({ repo, labelRecords }: Thread): object[] {
   return [...labelRecords].map((label) => labelJson(repo, label));
 }
 
-function postJson({ id, repo, author, body, createdAt, updatedAt }: Post): object {
+export function postJson(post: Post): object {
+  const { id, repo, author, body, createdAt, updatedAt } = post;
   return {
     id,
-    node_id: `P_${id}`,
+    node_id: nodeId(post),
     body: body || null,
     user: userJson(repo.world, author),
     author_association: association(repo, author),
@@ -40,7 +42,7 @@ function postJson({ id, repo, author, body, createdAt, updatedAt }: Post): objec
   };
 }
 
-function reactionCounts({ reactions }: Post, url: string): object {
+export function reactionCounts({ reactions }: Post, url: string): object {
   const counts = reactionNames.map((name) => [name, reactions.filter((content) => content === name).length]);
   return { url: `${url}/reactions`, total_count: reactions.length, ...Object.fromEntries(counts) };
 }
@@ -112,11 +114,20 @@ export function eventJson({ id, thread: { repo }, event, actor, createdAt, detai
   };
 }
 
+function sideJson(repo: Repo, ref: string, sha: string): object {
+  return {
+    repo: repoJson(repo),
+    user: userJson(repo.world, repo.owner),
+    label: `${repo.owner.login}:${ref}`,
+    ref,
+    sha,
+  };
+}
+
 /** The shorter form, used in lists and in review webhooks. */
-export function pullSummaryJson(pull: Pull): object {
-  const { repo } = pull;
+export function pullSummaryJson(pull: Pull, headSha = pull.shownSha): object {
+  const { repo, headRepo } = pull;
   const url = pullUrl(pull);
-  const side = { repo: repoJson(repo), user: userJson(repo.world, repo.owner) };
   const related = ["comments", "commits", "statuses", "review_comments", "review_comment"];
   return {
     ...threadJson(pull),
@@ -130,8 +141,8 @@ export function pullSummaryJson(pull: Pull): object {
       issue: { href: issueUrl(pull) },
       ...Object.fromEntries(related.map((name) => [name, { href: `${url}/${name}` }])),
     },
-    head: { ...side, label: `${repo.owner.login}:${pull.head}`, ref: pull.head, sha: pull.headSha },
-    base: { ...side, label: `${repo.owner.login}:${pull.base}`, ref: pull.base, sha: pull.baseSha },
+    head: sideJson(headRepo, pull.head, headSha),
+    base: sideJson(repo, pull.base, pull.baseSha),
     draft: pull.draft,
     merge_commit_sha: pull.merge?.sha ?? null,
     merged_at: pull.merge?.at ?? null,
@@ -139,43 +150,26 @@ export function pullSummaryJson(pull: Pull): object {
   };
 }
 
-function mergeability({ repo, state, base, headSha }: Pull): object {
+function mergeability({ repo, state, base }: Pull, headSha: string): object {
   if (state === "closed") return { mergeable: null, mergeable_state: "unknown" };
   if (!mergeTrees(repo.git, repo.head(base), headSha)) return { mergeable: false, mergeable_state: "dirty" };
   return { mergeable: true, mergeable_state: unmetChecks(repo, base, headSha).length > 0 ? "blocked" : "clean" };
 }
 
-export function pullJson(pull: Pull): object {
+export function pullJson(pull: Pull, headSha = pull.shownSha): object {
   const { git, world } = pull.repo;
-  const { mergeBase, ahead } = diverge(git, pull.baseSha, pull.headSha);
-  const changes = findRenames(diffTrees(git, mergeBase?.tree, git.commit(pull.headSha).tree));
+  const { mergeBase, ahead } = diverge(git, pull.baseSha, headSha);
+  const changes = findRenames(diffTrees(git, mergeBase?.tree, git.commit(headSha).tree));
   return {
-    ...pullSummaryJson(pull),
+    ...pullSummaryJson(pull, headSha),
     ...countLines(git, changes),
-    ...mergeability(pull),
+    ...mergeability(pull, headSha),
     changed_files: changes.length,
     commits: ahead.length,
     comments: pull.comments.length,
     merged: pull.merged,
     merged_by: pull.merge ? userJson(world, pull.merge.by) : null,
-    review_comments: 0,
+    review_comments: pull.reviewComments.length,
     maintainer_can_modify: false,
-  };
-}
-
-export function reviewJson({ id, pull, author, state, body, commitId, submittedAt }: Review): object {
-  const page = `${pull.htmlUrl}#pullrequestreview-${id}`;
-  return {
-    id,
-    node_id: `PRR_${id}`,
-    user: userJson(pull.repo.world, author),
-    author_association: association(pull.repo, author),
-    state,
-    body,
-    commit_id: commitId,
-    submitted_at: submittedAt,
-    html_url: page,
-    pull_request_url: pullUrl(pull),
-    _links: { html: { href: page }, pull_request: { href: pullUrl(pull) } },
   };
 }

@@ -1,0 +1,142 @@
+import { diffTrees } from "../git/diff.ts";
+import { diverge } from "../git/history.ts";
+import type { Account, Review } from "../model.ts";
+import { found, invalid, Refusal } from "../refusal.ts";
+import { reviewCommentJson, reviewJson } from "../shapes/reviews.ts";
+import { pullSummaryJson } from "../shapes/threads.ts";
+import { type Pull, ReviewComment, revise } from "../thread.ts";
+import { admitSpeaker, checkBody } from "./comments.ts";
+import { recordEvent } from "./threads.ts";
+
+export interface DiffPlace {
+  /** Default: the first file that the pull request changes. */
+  path?: string | undefined;
+  line?: number | undefined;
+}
+
+export interface ReviewOptions {
+  /** Default: the present head. */
+  commit?: string | undefined;
+  body?: string | undefined;
+  /** Comments on the diff that are submitted with the review. */
+  comments?: (DiffPlace & { body: string })[] | undefined;
+}
+
+export interface ReviewCommentOptions extends DiffPlace {
+  commit?: string | undefined;
+  replyTo?: ReviewComment | undefined;
+}
+
+function announceReview(review: Review, actor: Account, action: string, fields: object = {}): void {
+  const { pull } = review;
+  pull.touch();
+  pull.repo.world.announce(pull.repo, actor, "pull_request_review", () => ({
+    action,
+    review: { ...reviewJson(review), state: review.state.toLowerCase(), body: review.body || null },
+    pull_request: pullSummaryJson(pull),
+    ...fields,
+  }));
+}
+
+function announceComment(comment: ReviewComment, actor: Account, action: string, fields: object = {}): void {
+  const { repo, thread } = comment;
+  thread.touch();
+  repo.world.announce(repo, actor, "pull_request_review_comment", () => ({
+    action,
+    comment: reviewCommentJson(comment),
+    pull_request: pullSummaryJson(thread),
+    ...fields,
+  }));
+}
+
+function pathOnDiff({ repo: { git }, baseSha }: Pull, sha: string, path: string | undefined): string {
+  const changes = diffTrees(git, diverge(git, baseSha, sha).mergeBase?.tree, git.commit(sha).tree);
+  const change = changes.find((each) => path === undefined || each.path === path);
+  if (!change) throw invalid("PullRequestReviewComment", "path", "could not be resolved");
+  return change.path;
+}
+
+function addReview(
+  pull: Pull,
+  author: Account,
+  state: Review["state"],
+  { commit = pull.headSha, body = "", comments = [] }: ReviewOptions,
+  replyTo?: ReviewComment,
+): { review: Review; comments: ReviewComment[] } {
+  const { repo } = pull;
+  const { world } = repo;
+  repo.admit(author, "read");
+  if (author === pull.author && state !== "COMMENTED") {
+    throw new Refusal(422, `Can not ${state === "APPROVED" ? "approve" : "request changes on"} your own pull request`);
+  }
+  const commitId = repo.head(commit);
+  const placed = comments.map(({ path, line = 1, body: text }) => {
+    checkBody(text);
+    return { text, place: { line, replyTo, path: replyTo?.path ?? pathOnDiff(pull, commitId, path) } };
+  });
+  const review = { id: world.nextId(), pull, author, state, body, commitId, submittedAt: world.stamp(), edits: [] };
+  pull.reviews.push(review);
+  repo.reviews.set(review.id, review);
+  const made = placed.map(({ text, place }) => new ReviewComment(review, text, place));
+  announceReview(review, author, "submitted");
+  for (const comment of made) {
+    pull.reviewComments.push(comment);
+    repo.reviewComments.set(comment.id, comment);
+    announceComment(comment, author, "created");
+  }
+  return { review, comments: made };
+}
+
+export function submitReview(pull: Pull, author: Account, state: Review["state"], options: ReviewOptions): Review {
+  return addReview(pull, author, state, options).review;
+}
+
+export function editReview(review: Review, actor: Account, body: string): void {
+  const { repo } = review.pull;
+  repo.admit(actor, actor === review.author ? "read" : "write");
+  if (body === review.body) return;
+  announceReview(review, actor, "edited", { changes: { body: revise(review, actor, body, repo.world.stamp()) } });
+}
+
+export function dismissReview(review: Review, actor: Account, message: string): void {
+  const { pull, state, id } = review;
+  pull.repo.admit(actor, "write");
+  if (state === "COMMENTED" || state === "DISMISSED") throw invalid("Review", "state", `it is ${state.toLowerCase()}`);
+  review.state = "DISMISSED";
+  const dismissal = { state: state.toLowerCase(), review_id: id, dismissal_message: message };
+  recordEvent(pull, actor, "review_dismissed", { dismissed_review: dismissal });
+  announceReview(review, actor, "dismissed");
+}
+
+/** GitHub wraps a lone comment on the diff in a review of its own, with no text. */
+export function addReviewComment(
+  pull: Pull,
+  actor: Account,
+  body: string,
+  { commit, replyTo, ...place }: ReviewCommentOptions = {},
+): ReviewComment {
+  admitSpeaker(pull, actor, "comment");
+  return found(addReview(pull, actor, "COMMENTED", { commit, comments: [{ ...place, body }] }, replyTo).comments[0]);
+}
+
+function admitEditor({ id, repo, author }: ReviewComment, actor: Account): void {
+  found(repo.reviewComments.get(id));
+  repo.admit(actor, actor === author ? "read" : "write");
+}
+
+export function editReviewComment(comment: ReviewComment, actor: Account, body: string): void {
+  admitEditor(comment, actor);
+  checkBody(body);
+  if (body === comment.body) return;
+  const changes = { body: revise(comment, actor, body, comment.repo.world.stamp()) };
+  comment.touch();
+  announceComment(comment, actor, "edited", { changes });
+}
+
+export function deleteReviewComment(comment: ReviewComment, actor: Account): void {
+  admitEditor(comment, actor);
+  const { reviewComments } = comment.thread;
+  reviewComments.splice(reviewComments.indexOf(comment), 1);
+  comment.repo.reviewComments.delete(comment.id);
+  announceComment(comment, actor, "deleted");
+}
