@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { operations } from "../../src/sandbox/api/operations.ts";
+import { peopleHandlers } from "../../src/sandbox/api/people.ts";
 import { description, schemaViolations } from "../support/openapi.ts";
 import { jwt, setup } from "./setup.ts";
 
@@ -24,6 +25,8 @@ test("every operation succeeds, and its request and answer fit GitHub's schemas"
   lead.reopen(issue);
   lead.merge(propose("done"));
   lead.reportStatus(repo, "work", "ci", "success");
+  const note = lead.commentOnDiff(pull, "这里");
+  worker.commentOnDiff(pull, "改了", { replyTo: note });
   const [app, admin] = [as(jwt(sandbox)), as(lead.token())];
 
   const manifest = {
@@ -61,6 +64,8 @@ test("every operation succeeds, and its request and answer fit GitHub's schemas"
   await api(`PATCH issues/comments/${comment}`, { body: "二" });
   await api(`POST issues/comments/${comment}/reactions`, { content: "eyes" });
   await api("POST issues/1/reactions", { content: "+1" });
+  await api(`POST pulls/comments/${note.id}/reactions`, { content: "eyes" });
+  await api("PUT contents/a/new.md", { message: "m", content: "eA==", branch: "release" });
   await api("POST labels", { name: "stalled", color: "ff0000" });
   await api("PUT issues/1/labels", { labels: ["stalled"] });
   await api("POST issues/1/labels", { labels: ["stage:A"] });
@@ -77,12 +82,15 @@ test("every operation succeeds, and its request and answer fit GitHub's schemas"
     commits/work/check-runs commits/work/status commits/a/b compare/main...work contents contents/docs contents/link
     contents/README.md?ref=main git/ref/heads/a/b git/commits/${sha} git/trees/a/b?recursive=1 git/blobs/${blob}
     issues?state=all issues/1 issues/2 issues/comments issues/comments/${comment} issues/events issues/1/comments
-    issues/1/events issues/2/events issues/3/events issues/1/labels labels pulls?state=all pulls/2 pulls/3 pulls/2/reviews`;
+    issues/1/events issues/2/events issues/3/events issues/1/labels labels pulls?state=all pulls/2 pulls/3 pulls/2/reviews
+    pulls/comments pulls/comments/${note.id} pulls/2/comments commits/work/statuses /user/${lead.id}`;
   for (const path of reads.split(/\s+/)) await api(`GET ${path}`);
 
   expect(sandbox.calls.filter(({ status }) => status >= 300)).toEqual([]);
   expect(sandbox.calls.flatMap(schemaViolations)).toEqual([]);
-  expect(new Set(sandbox.calls.map(({ operation }) => operation))).toEqual(new Set(Object.keys(operations)));
+  // people.test.ts makes the same check for the rest.
+  const own = Object.keys(operations).filter((id) => !(id in peopleHandlers));
+  expect(new Set(sandbox.calls.map(({ operation }) => operation))).toEqual(new Set(own));
 });
 
 test("the validator finds a wrong operation, query, request or answer", async () => {
