@@ -1,26 +1,14 @@
 import { reportedFailureKinds } from "../protocol/requests.ts";
 import { stageNamed } from "../protocol/stages.ts";
+import { type CommandName, commandNames } from "./candidates.ts";
+import { readFlags } from "./flags.ts";
+import { hasDamagedSpeaker, isDamaged } from "./garbled.ts";
 import { limits } from "./limits.ts";
-import { problem, type Reading, type ReadOptions, splitSpeaker, tooLong } from "./reading.ts";
-import { fold, unwrap, withoutFinalPunctuation } from "./text.ts";
-
-const names = [
-  "ack",
-  "sign",
-  "lock",
-  "unlock",
-  "reject",
-  "withdraw",
-  "fail",
-  "cancel",
-  "lesson",
-  "status",
-  "help",
-  "bifrost",
-] as const;
+import { isAgentId, isProblem, problem, type Reading, type ReadOptions, splitSpeaker, tooLong } from "./reading.ts";
+import { bareName, fold, unwrap, withoutFinalPunctuation } from "./text.ts";
 
 export interface CommandLine {
-  name: (typeof names)[number];
+  name: CommandName;
   /** The rest of the line, as typed. */
   words: string;
 }
@@ -34,7 +22,7 @@ export function commandOn(line: string): CommandLine | undefined {
   const head = fold(line.slice(0, 600));
   const start = mentions.exec(head)?.[0].length ?? 0;
   const match = command.exec(head.slice(start));
-  const name = names.find((known) => known === (match?.[2] ?? match?.[3])?.toLowerCase());
+  const name = commandNames.find((known) => known === (match?.[2] ?? match?.[3])?.toLowerCase());
   if (!match || !name) return undefined;
   const words = line.slice(start + match[0].length);
   if (!match[1]) return { name, words: words.trim() };
@@ -42,7 +30,7 @@ export function commandOn(line: string): CommandLine | undefined {
 }
 
 function withoutLeadingPunctuation(text: string): string {
-  return text.replace(/^(?:[\s:：,，;；。、—–]|-(?=\s))+/, "");
+  return text.replace(/^(?:[\s:：,，;；。、—–]|--?(?=\s)|(?:\\r)?\\n)+/, "");
 }
 
 /** The first word, without marks, and what follows it. */
@@ -189,22 +177,36 @@ function readWords(
 
 /** Reads any command but `/bifrost`. `below` is the prose under it, where a reason or a lesson may go on. */
 export function readCommand(
-  name: Exclude<CommandLine["name"], "bifrost">,
+  name: Exclude<CommandName, "bifrost">,
   typed: string,
   below: string,
   options: ReadOptions,
 ): Reading {
-  const words = withoutLeadingPunctuation(typed);
   const harmless = name === "ack" || name === "status" || name === "help";
   const strict = name === "sign" || name === "lock" || name === "withdraw";
-  const needsText = name === "reject" || name === "fail" || name === "lesson";
-  if (!harmless && words.length + (needsText ? below.length : 0) > limits.field) {
-    return tooLong(name, "characters", limits.field);
-  }
+  const flags = readFlags(name, harmless ? (typed.split(/(?:\\r)?\\n/, 1)[0] ?? "") : typed);
+  const words = withoutLeadingPunctuation(flags.words);
   const onlySpeaker = harmless && /^as\s+\S+$/i.test(words) && !/^as\s+(?:[a-z]+ed|usual|always|well)\W?$/i.test(words);
   const { rest, spoken, stranger } = splitSpeaker(words, !strict && !onlySpeaker, options);
+  if (hasDamagedSpeaker(flags.as === undefined ? words : `as ${flags.as}`)) return problem("garbled-text", name, typed);
+  if (flags.as !== undefined) {
+    const agent = bareName(flags.as);
+    const isMaintainer = agent.toLowerCase() === "maintainer";
+    if (!isMaintainer && !(options.isAgent ?? isAgentId)(agent)) return problem("unknown-agent", name, flags.as);
+    spoken.as = isMaintainer ? "maintainer" : agent;
+  }
+  if (flags.problem) return { ...flags.problem, ...spoken };
+  if (!harmless && words.length + (takesText(name) ? below.length : 0) > limits.field) {
+    return { ...tooLong(name, "characters", limits.field), ...spoken };
+  }
   const mistyped = (name === "unlock" || name === "cancel") && /-.*\d/.test(stranger ?? "");
   if (stranger && (strict || onlySpeaker || mistyped)) return problem("unknown-agent", name, stranger);
   const reading = readWords(name, rest, below, options);
-  return "code" in reading ? reading : { ...reading, ...spoken };
+  const isLost = isProblem(reading) && reading.code === "missing-reason" && isDamaged(rest.split(" ").at(-1) ?? "");
+  return { ...(isLost ? problem("garbled-text", name, typed) : reading), ...spoken };
+}
+
+/** Whether a command's words may go on below its line. */
+export function takesText(name: CommandName): boolean {
+  return name === "reject" || name === "fail" || name === "lesson";
 }

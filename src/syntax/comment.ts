@@ -1,15 +1,18 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import type { Problem } from "../protocol/problems.ts";
 import type { Request } from "../protocol/requests.ts";
-import { mayHoldRequest } from "./candidates.ts";
+import { lineOfRejection, mayHoldRequest } from "./candidates.ts";
 import { commandOn, readCommand } from "./commands.ts";
 import { readBifrost, readSummary, startsSummary } from "./discussion.ts";
 import { takeDispatches } from "./dispatch.ts";
+import { findGarbled } from "./garbled.ts";
 import { limits } from "./limits.ts";
 import { isFence, type Line, readLines } from "./lines.ts";
-import { type Found, isProblem, problem, type Reading, type ReadOptions } from "./reading.ts";
+import { findNearMisses, isCutShort } from "./near-misses.ts";
+import { proseBelow } from "./prose-below.ts";
+import { type Found, isProblem, problem, type Reading, type ReadOptions, splitSpeaker } from "./reading.ts";
 import { takeStageBlockStarts, takeStageBlocks } from "./stage-block.ts";
-import { isRule, readMarks } from "./text.ts";
+import { readMarks } from "./text.ts";
 
 export { mayHoldRequest };
 
@@ -18,31 +21,20 @@ export interface CommentReading {
   problems: Problem[];
 }
 
-/** The prose under a command: its paragraph, or the next one if the text so far only leads up to it. */
-function proseBelow(lines: Line[], start: number, words: string): string {
-  const prose: string[] = [];
-  let leadsOn = /^(?:to ?[=:] ?\S+|credential|content|other)?\s*(?:as \S+)?$|[:：]$/i.test(words.slice(-200));
-  for (let index = start; index < lines.length; index++) {
-    const { text, role } = lines[index] as Line;
-    if (role === "taken" || (role === "own" && (commandOn(text) || isRule(text)))) break;
-    if (text.trim() === "" && !leadsOn) break;
-    if (text.trim() === "" || isFence(text)) continue;
-    prose.push(text.trimEnd());
-    leadsOn = /[:：]$/.test(text.trimEnd()) || readMarks(text).heading;
-  }
-  return prose.join("\n");
-}
-
 /** A hint for what is probably meant as a command but can't safely be obeyed where it stands. */
-function misplaced(line: Line, isWholeComment: boolean, options: ReadOptions): Problem | undefined {
-  if (line.role !== "lazy" && !(line.role === "own" && isWholeComment)) return undefined;
-  const { body } = readMarks(line.text);
-  if (line.role === "own" && /^[@＠]lock$/i.test(body)) return problem("bad-arguments", "lock", body);
-  if (line.role === "own" && /^[@＠]lock ?[=＝:：] ?false$/i.test(body)) return problem("lock-required", "lock");
+function misplaced(lines: Line[], index: number, isWholeComment: boolean, options: ReadOptions): Problem | undefined {
+  const { role, text, shown } = lines[index] as Line;
+  if (role !== "lazy" && role !== "doubtful" && !(role === "own" && isWholeComment)) return undefined;
+  const { body } = readMarks(role === "doubtful" ? shown : text);
+  if (role === "own" && /^[@＠]lock$/i.test(body)) return problem("bad-arguments", "lock", body);
+  if (role === "own" && /^[@＠]lock ?[=＝:：] ?false$/i.test(body)) return problem("lock-required", "lock");
   const command = commandOn(body);
-  if (!command || command.name === "bifrost") return undefined;
-  const reading = readCommand(command.name, command.words, "", options);
-  return isProblem(reading) ? undefined : problem("misplaced-command", command.name, body);
+  if (!command || command.name === "bifrost" || (command.name === "ack" && role === "own")) return undefined;
+  // Only a rejection always gives a reading, which bounds how often the lines below are searched.
+  const below = command.name === "reject" ? proseBelow(lines, index, command, options) : "";
+  const reading = readCommand(command.name, command.words, below, options);
+  if (isProblem(reading)) return reading.kind === "reject" ? reading : undefined;
+  return { ...problem("misplaced-command", command.name, body), ...(reading.as && { as: reading.as }) };
 }
 
 function readCommands(lines: Line[], options: ReadOptions): Found[] {
@@ -51,25 +43,44 @@ function readCommands(lines: Line[], options: ReadOptions): Found[] {
   for (const [index, line] of lines.entries()) {
     if (found.length > limits.requests) break;
     const command = line.role === "own" ? commandOn(line.text) : undefined;
+    if (command && isCutShort(command)) continue;
     const reading =
       command && command.name !== "bifrost"
-        ? readCommand(command.name, command.words, proseBelow(lines, index + 1, command.words), options)
-        : misplaced(line, onlyCommands, options);
+        ? readCommand(command.name, command.words, proseBelow(lines, index, command, options), options)
+        : misplaced(lines, index, onlyCommands, options);
     if (reading) found.push({ line: index, reading });
   }
   return found;
 }
 
-/** A whole dispatch or stage block in code beside other text may be an example or may be meant. */
+/** A whole dispatch or stage block in code beside other text, or after a stray tag, may be an example or may be meant. */
 function hintAtFenced(lines: Line[], options: ReadOptions): Found[] {
-  const line = lines.findIndex(({ role }) => role === "code");
-  if (line < 0) return [];
-  const code = lines.map(
-    (each): Line => ({ ...each, role: each.role === "code" && !isFence(each.text) ? "own" : "taken" }),
-  );
-  const readings = [...takeStageBlocks(code, options), ...takeDispatches(code, options)].map(({ reading }) => reading);
-  const whole = readings.find((reading): reading is Request => !isProblem(reading));
-  return whole ? [{ line, reading: problem("fenced-request", whole.kind) }] : [];
+  return (["code", "doubtful"] as const).flatMap((apart) => {
+    const line = lines.findIndex(({ role }) => role === apart);
+    if (line < 0) return [];
+    const code = lines.map(
+      (each): Line => ({ ...each, role: each.role === apart && !isFence(each.text) ? "own" : "taken" }),
+    );
+    const readings = [...takeStageBlocks(code, options), ...takeDispatches(code, options)].map(
+      ({ reading }) => reading,
+    );
+    const whole = readings.find((reading): reading is Request => !isProblem(reading));
+    return whole
+      ? [{ line, reading: problem(apart === "code" ? "fenced-request" : "misplaced-command", whole.kind) }]
+      : [];
+  });
+}
+
+/** Nothing in a comment past a limit is obeyed, but a rejection in it must still stop a pass. */
+function pastLimit(
+  code: "too-long" | "too-complex",
+  detail: string,
+  text: string,
+  options: ReadOptions,
+): CommentReading {
+  const line = lineOfRejection(text);
+  const objection = line !== undefined && { kind: "reject" as const, ...splitSpeaker(line, true, options).spoken };
+  return { requests: [], problems: [{ code, detail, ...objection }] };
 }
 
 /** A discussion's message or summary runs to the end of the comment, and nothing in it is obeyed. */
@@ -91,25 +102,28 @@ function readDiscussion(lines: Line[], options: ReadOptions): Reading[] {
 export async function readComment(text: string, options: ReadOptions = {}): Promise<CommentReading> {
   if (!mayHoldRequest(text)) return { requests: [], problems: [] };
   const lines = await readLines(text);
-  if ("limit" in lines) return { requests: [], problems: [{ code: "too-complex", detail: lines.limit }] };
+  if ("limit" in lines) return pastLimit("too-complex", lines.limit, text, options);
 
   const cut = lines.findIndex(
     (line) => startsSummary(line) || (line.role === "own" && commandOn(line.text)?.name === "bifrost"),
   );
   const head = cut < 0 ? lines : lines.slice(0, cut);
-  const found: Found[] = [];
+  const garbled = findGarbled(head, options);
+  let found: Found[] = [];
   // Each reader skips the lines that an earlier one took.
   for (const reader of [takeStageBlocks, takeDispatches, takeStageBlockStarts, readCommands, hintAtFenced]) {
     if (text.length > 4000) await breathe();
     found.push(...reader(head, options));
   }
-  const readings = [
-    ...found.sort((one, other) => one.line - other.line).map(({ reading }) => reading),
-    ...readDiscussion(lines.slice(head.length), options),
-  ];
-  if (readings.length > limits.requests) {
-    return { requests: [], problems: [{ code: "too-long", detail: `requests > ${limits.requests}` }] };
+  // Dispatches count all or not at all, and the damage is the cause of whatever else is wrong with them.
+  if (garbled) found = [garbled, ...found.filter(({ reading }) => reading.kind !== "dispatch")];
+  const discussion = readDiscussion(lines.slice(head.length), options);
+  if (found.length + discussion.length > limits.requests) {
+    return pastLimit("too-long", `requests > ${limits.requests}`, text, options);
   }
+  if (text.length > 4000) await breathe();
+  found.push(...findNearMisses(head, found, options));
+  const readings = [...found.sort((one, other) => one.line - other.line).map(({ reading }) => reading), ...discussion];
   return {
     requests: readings.filter((reading): reading is Request => !isProblem(reading)),
     problems: readings.filter(isProblem),

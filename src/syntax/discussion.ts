@@ -11,7 +11,7 @@ export function isSessionId(word: string): boolean {
 const simplified: Record<string, string> = { 觀實: "观实", 破執: "破执" };
 // `close` must end its line: "close the loop on…" is a message.
 const optionPattern =
-  /^(?:(?:--)?(target|lens|context) ?= ?((?:[^\s,、]+[,、] ?(?!\w+=)){0,20}[^\s,、]*),?|--(no-context)(?!\S)|(?:--)?(close)[.。!]?$)\s*/i;
+  /^(?:(?:--(?=\w+ )|(?:--)?(?=\w+ ?=))(target|lens|context)(?: ?= ?| )((?:[^\s,、]+[,、] ?(?!\w+=)){0,20}[^\s,、]*),?|--(no-context)(?!\S)|(?:--)?(close)[.。!]?$)\s*/i;
 
 /** Sets one option on the request, or says that its value is wrong. */
 function setOption(request: BifrostRequest, name: string, value: string): boolean {
@@ -45,13 +45,20 @@ export function readBifrost(words: string, below: Line[], options: ReadOptions):
     if (!setOption(request, name, bareName(match[2] ?? ""))) return problem("bad-arguments", "bifrost", match[0]);
     text = text.slice(match[0].length);
   }
+  const flag = /^--[a-z][a-z\d-]*/i.exec(fold(text.slice(0, 50)))?.[0];
+  if (flag) return { ...problem("unknown-flag", "bifrost", flag), ...spoken };
   return { ...request, message: [text, ...below.map((line) => line.typed)].join("\n").trim() };
 }
 
 const summaryTitle = /^[*_]{0,3}(?:<[^<>]{1,100}> ?)?[【[][协協]作[汇匯彙][总總][】\]]/;
 
+/** A `<Speaker>` on a line of its own makes what follows doubtful. */
+function isSpoken({ role }: Pick<Line, "role">): boolean {
+  return role === "own" || role === "doubtful";
+}
+
 export function startsSummary(line: Line): boolean {
-  return line.role === "own" && summaryTitle.test(readMarks(line.text).body);
+  return isSpoken(line) && summaryTitle.test(readMarks(line.text).body);
 }
 
 const sections = ["一致的观点", "分歧点", "我的综合判断"];
@@ -64,9 +71,9 @@ export function readSummary(lines: Line[], options: ReadOptions): Reading {
   let current: string[] | undefined;
   const title = readMarks(lines[0]?.text ?? "").body.replace(summaryTitle, "");
   const { rest, spoken } = splitSpeaker(title, true, options);
-  for (const line of [{ text: rest, typed: rest, role: "own" }, ...lines.slice(1)]) {
+  for (const line of [{ text: rest, typed: rest, role: "own" as const }, ...lines.slice(1)]) {
     const { body } = readMarks(line.text);
-    const match = line.role === "own" ? sectionTitle.exec(fold(body.slice(0, 100))) : null;
+    const match = isSpoken(line) ? sectionTitle.exec(fold(body.slice(0, 100))) : null;
     if (match) current = bodies[match[1] ? 0 : match[2] ? 1 : 2];
     current?.push(match ? body.slice(match[0].length) : line.typed);
   }

@@ -1,6 +1,7 @@
 import { stageNamed } from "../protocol/stages.ts";
 import { commandOn } from "./commands.ts";
 import { type Field, type FieldName, groupFields, requiredFields } from "./fields.ts";
+import { isDamaged } from "./garbled.ts";
 import { limits } from "./limits.ts";
 import { isFence, type Line } from "./lines.ts";
 import { meansNothing, readEntries, withLineRange } from "./paths.ts";
@@ -80,6 +81,8 @@ function buildDispatch(values: Map<FieldName, string>, options: ReadOptions): Re
   if (missing.length > 0) return problem("missing-field", "dispatch", missing.join(", "));
   const long = [...values.keys()].find((name) => get(name).length > limits.field);
   if (long) return tooLong("dispatch", `${long}: characters`, limits.field);
+  const damaged = (["派单", "任务", "期望", "签字人"] as const).find((name) => isDamaged(get(name)));
+  if (damaged) return problem("garbled-text", "dispatch", get(damaged));
 
   const { rest, spoken, stranger } = splitSpeaker(get("派单"), false, options);
   if (stranger) return problem("unknown-agent", "dispatch", stranger);

@@ -6,33 +6,49 @@ import { limits } from "./limits.ts";
 import { splitLines, withoutInvisibles } from "./text.ts";
 
 export interface Line {
-  /** Without HTML comments and invisible characters. */
+  /** Without HTML comments, a model's reasoning and invisible characters. */
   text: string;
+  /** Also without what HTML folds away or quotes. */
+  shown: string;
   typed: string;
   /**
    * Only `own` lines can ask for anything. `lazy` has no `>` but runs on from a quote;
-   * `taken` belongs to a request that has been read.
+   * `doubtful` may be inside an HTML element; `taken` belongs to a request that has been read.
    */
-  role: "own" | "code" | "quote" | "lazy" | "enclosed" | "taken";
+  role: "own" | "code" | "quote" | "lazy" | "doubtful" | "enclosed" | "taken";
 }
 
 export function isFence(line: string): boolean {
   return /^\s*(?:```|~~~)/.test(line);
 }
 
-/** If the whole comment is one code fence, the text inside it. */
-function insideLoneFence(typed: string[], blocks: Block[]): string | undefined {
-  const [block] = blocks;
-  if (block?.type !== "code" || !/^ {0,3}(?:```|~~~)/.test(withoutInvisibles(typed[block.first] ?? "")))
-    return undefined;
-  const outside = [...typed.slice(0, block.first), ...typed.slice(block.last + 1)];
-  if (withoutInvisibles(outside.join("")).trim() !== "") return undefined;
-  const closed = block.last > block.first && isFence(typed[block.last] ?? "");
-  return typed.slice(block.first + 1, closed ? block.last : block.last + 1).join("\n");
+/** If one code fence or code span is all that the comment shows, the text inside it. */
+function insideLoneCode(lines: Line[]): string | undefined {
+  const isShown = ({ shown }: Line): boolean => shown.trim() !== "";
+  const block = lines.slice(lines.findIndex(isShown), lines.findLastIndex(isShown) + 1);
+  const [first, ...rest] = block;
+  if (!first || (first.role !== "own" && first.role !== "code")) return undefined;
+  const fence = /^ {0,3}(`{3,}(?!`)(?=[^`]*$)|~{3,})/.exec(first.shown)?.[1];
+  if (fence) {
+    const close = rest.findIndex(({ text }) => /^ {0,3}(?:`+|~+)\s*$/.test(text) && text.includes(fence));
+    if (close >= 0 && close < rest.length - 1) return undefined;
+    // An opening fence's own line is not shown, but a command there was meant.
+    if (/^[\s`~]*\//.test(first.shown)) return undefined;
+    return (close < 0 ? rest : rest.slice(0, close)).map(({ typed }) => typed).join("\n");
+  }
+  const shown = block
+    .map((line) => line.shown)
+    .join("\n")
+    .trim();
+  const [open, ...marks] = shown.match(/`+/g) ?? [];
+  const isSpan = open && first.role === "own" && first.text.trimStart().startsWith(open) && shown.endsWith(open);
+  return isSpan && marks.indexOf(open) === marks.length - 1 && marks.length > 0
+    ? shown.slice(open.length, -open.length).trim()
+    : undefined;
 }
 
 function roleIn(block: Block, line: string): Line["role"] {
-  if (block.type === "blockquote") return line.includes(">") ? "quote" : "lazy";
+  if (block.type === "blockquote") return /^[\s\d.)*+-]*>/.test(line) ? "quote" : "lazy";
   return block.type === "code" ? "code" : "enclosed";
 }
 
@@ -44,20 +60,23 @@ export async function readLines(comment: string, mayBeFenced = true): Promise<Li
   const visible = splitLines(withoutInvisibles(typed.join("\n")));
   const blocks = await findBlocks(visible);
   if ("limit" in blocks) return blocks;
-  const fenced = mayBeFenced ? insideLoneFence(typed, blocks) : undefined;
-  if (fenced !== undefined) return readLines(fenced, false);
 
-  const lines = visible.map((text, index): Line => ({ text, typed: typed[index] ?? "", role: "own" }));
+  const lines = visible.map((text, index): Line => ({ text, shown: text, typed: typed[index] ?? "", role: "own" }));
   for (const block of blocks) {
     for (const line of lines.slice(block.first, block.last + 1)) line.role = roleIn(block, line.text);
   }
   await breathe();
-  const inline = readInline(lines.map((line) => (line.role === "own" ? line.text : "")));
-  for (const [index, line] of lines.entries()) {
-    if (line.role !== "own") continue;
-    line.text = inline.lines[index] ?? "";
-    if (inline.enclosed.has(index)) line.role = "enclosed";
+  const hasWords = ({ role }: Line): boolean => role === "own" || role === "lazy";
+  const inline = readInline(lines.map((line) => (hasWords(line) ? line.text : "")));
+  for (const [index, { text, shown, place, cover }] of inline.entries()) {
+    const line = lines[index] as Line;
+    if (hasWords(line) || cover === "dropped") line.text = text;
+    if (hasWords(line) || cover === "dropped" || cover === "folded") line.shown = shown;
+    if (place === "enclosed") line.role = "enclosed";
+    else if (place === "doubtful" && line.role === "own") line.role = "doubtful";
   }
+  const inside = mayBeFenced ? insideLoneCode(lines) : undefined;
+  if (inside !== undefined) return readLines(inside, false);
   await breathe();
   return lines.slice(0, startOfOriginal(lines.map((line) => (line.role === "code" ? "" : line.text))));
 }

@@ -40,11 +40,11 @@ function withoutBlocks(lines: string[]): string[] {
 export function taskReferences(pullBody: string): TaskReference[] {
   if (!/[#＃/][\d０-９]/.test(pullBody)) return [];
   const typed = splitLines(withoutInvisibles(pullBody)).slice(0, limits.lines);
-  const { lines } = readInline(withoutBlocks(typed), (code) => code.replace(/[^\n]+/g, "…"));
+  const lines = readInline(withoutBlocks(typed), () => "…");
   const found = new Map<string, TaskReference>();
-  for (const line of lines) {
-    if (!/[#＃/][\d０-９]/.test(line)) continue;
-    const text = fold(readMarks(line).body);
+  for (const { shown, place } of lines) {
+    if (place === "doubtful" || !/[#＃/][\d０-９]/.test(shown)) continue;
+    const text = fold(readMarks(shown).body);
     for (const [form, pattern] of [
       ["task", taskLine],
       ["closing", closing],

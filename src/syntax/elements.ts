@@ -1,0 +1,110 @@
+/** What a stretch of a comment is to its reader. Where stretches overlap, the later of these wins. */
+export const covers = ["plain", "span", "code", "quoted", "folded", "dropped"] as const;
+export type Cover = (typeof covers)[number];
+
+export interface Stretch {
+  start: number;
+  end: number;
+  cover: Cover;
+}
+
+export interface Tag {
+  start: number;
+  end: number;
+  name: string;
+  closes: boolean;
+  /** What follows the name, up to and including `>`. Missing if that is not well formed. */
+  tail: string | undefined;
+}
+
+export interface Elements {
+  stretches: Stretch[];
+  /** Text before this offset may be inside an element that was never opened. */
+  doubtfulUntil: number;
+  /** Text after this offset may be inside an element that is never closed. */
+  doubtfulFrom: number;
+}
+
+function oneOf(names: string): RegExp {
+  return new RegExp(`^(?:${names.replaceAll(" ", "|")})$`, "i");
+}
+
+const empty = oneOf("area base br col embed hr img input link meta source track wbr");
+const showing = oneOf(
+  "a abbr b big body caption center dd div dl dt em font g-emoji h[1-6] html i ins li mark ol p picture small span " +
+    "strong sub sup table tbody td tfoot th thead tr u ul",
+);
+const code = oneOf("code kbd samp tt");
+const quoting = oneOf("blockquote cite del pre q s strike textarea xmp");
+const folding = oneOf("details dialog iframe noscript script style template");
+const reasoning =
+  /(?:^|[:_.-])(?:think(?:ing)?|thoughts?|reasoning|reflection|scratch_?pad|analysis|monologue)(?:[_-]?(?:process|block))?$|思考|思[维維]|推理|[内內]心/i;
+const hidingAttribute = /\s(?:aria-)?hidden(?![\w-])|display\s*:\s*none|visibility\s*:\s*hidden/i;
+
+/** Whether an element's name alone says that its content is not the writer's own visible words. */
+export function isSetApart(name: string): boolean {
+  return [code, quoting, folding, reasoning].some((names) => names.test(name));
+}
+
+function coverOf({ name, tail = "" }: Tag): Cover {
+  if (reasoning.test(name)) return "dropped";
+  if (hidingAttribute.test(tail)) return "folded";
+  if (code.test(name)) return "code";
+  if (quoting.test(name)) return "quoted";
+  return showing.test(name) ? "plain" : "folded";
+}
+
+export function startsLine(text: string, offset: number): boolean {
+  return /\n {0,3}$/.test(text.slice(Math.max(0, offset - 4), offset));
+}
+
+/** Whether a tag that is never closed is a word of the text: `List<T>`, `ask <agent>`, `<Speaker> hello`. */
+function isWord(text: string, { start, end, name, tail = "" }: Tag): boolean {
+  if (/\w/.test(text.charAt(start - 1)) && /^[A-Z](?![A-Z])/.test(name)) return true;
+  if (isSetApart(name) || tail.includes("=") || hidingAttribute.test(tail)) return false;
+  if (!startsLine(text, start) || /^ +\p{L}/u.test(tail)) return true;
+  return /^(?:[ \t]+\S|[:：,，、'’【[])/.test(text.slice(end, end + 20));
+}
+
+/** Pairs tags by name, so that badly nested elements each still cover all of their content. */
+export function findElements(text: string, tags: Tag[]): Elements {
+  const found: Elements = { stretches: [], doubtfulUntil: 0, doubtfulFrom: text.length };
+  const open = new Map<string, Tag[]>();
+  const firstRejection = /[/／]reject/i.exec(text)?.index ?? text.length;
+  for (const tag of tags) {
+    if (empty.test(tag.name)) continue;
+    const name = tag.name.toLowerCase();
+    const openers = open.get(name) ?? [];
+    open.set(name, openers);
+    if (!tag.closes) {
+      // HTML ignores the slash of `<details/>`.
+      if (!tag.tail?.endsWith("/>") || folding.test(name) || quoting.test(name)) openers.push(tag);
+      continue;
+    }
+    const opener = openers.pop();
+    const cover = coverOf(opener ?? tag);
+    if (opener) {
+      // Only code that is plain text on one line is like a code span.
+      const isQuoted = cover === "code" && /[<\n]/.test(text.slice(opener.end, tag.start));
+      found.stretches.push({ start: opener.start, end: tag.end, cover: isQuoted ? "quoted" : cover });
+    } else if (cover === "dropped" && (startsLine(text, tag.start) || tag.start < firstRejection)) {
+      // Some models' templates supply the opening tag, so only the closing one is posted.
+      found.stretches.push({ start: 0, end: tag.end, cover });
+    } else if (cover !== "plain" && name !== "s") {
+      // `</s>` is a model's end-of-text mark. Any other stray tag may be what a rejection complains of.
+      const isNamed = /\n[/／]reject\b.*[ \p{sc=Han}]$/iu.test(text.slice(Math.max(0, tag.start - 300), tag.start));
+      const isReason = isNamed && (cover !== "dropped" || text.charAt(tag.start - 1) === " ");
+      found.doubtfulUntil = isReason ? text.lastIndexOf("\n", tag.start) : tag.start;
+    }
+  }
+  for (const tag of [...open.values()].flat()) {
+    const cover = coverOf(tag);
+    if (cover === "plain" || isWord(text, tag)) continue;
+    if (startsLine(text, tag.start) && isSetApart(tag.name)) {
+      found.stretches.push({ start: tag.start, end: text.length, cover: cover === "code" ? "quoted" : cover });
+    } else {
+      found.doubtfulFrom = Math.min(found.doubtfulFrom, tag.start);
+    }
+  }
+  return found;
+}

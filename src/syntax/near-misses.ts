@@ -1,0 +1,121 @@
+import type { Problem } from "../protocol/problems.ts";
+import type { RequestKind } from "../protocol/requests.ts";
+import { type CommandLine, commandOn, readCommand, takesText } from "./commands.ts";
+import { decoratedCommand, isVerdictLabel } from "./decoration.ts";
+import { readBifrost } from "./discussion.ts";
+import { takeDispatches } from "./dispatch.ts";
+import { limits } from "./limits.ts";
+import { isFence, type Line } from "./lines.ts";
+import { proseBelow } from "./prose-below.ts";
+import { type Found, isProblem, type Reading, type ReadOptions, splitSpeaker } from "./reading.ts";
+import { readMarks, withoutFinalPunctuation } from "./text.ts";
+
+/** A line in the pieces that its writer meant as lines: cut at `<br>` and at a `\n` that no shell expanded. */
+function meantLines(text: string): string[] {
+  if (!/\\n|`n\/|<br/i.test(text)) return [text];
+  return text.replace(/`n(?=\/)|(`[^`]*`)|(?:\\r)?\\n|<br ?\/?>/gi, (_, code?: string) => code ?? "\n").split("\n");
+}
+
+/** Whether a command that takes no free text runs into a literal `\n`, and so can't be obeyed as typed. */
+export function isCutShort({ name, words }: CommandLine): boolean {
+  return ["sign", "lock", "withdraw", "unlock", "cancel"].includes(name) && /^(?:[^\\]{0,120})(?:\\r)?\\n/.test(words);
+}
+
+function nearMiss(kind: RequestKind, clean: string | undefined, as: string | undefined): Problem {
+  const detail = clean?.trim().slice(0, limits.field).toWellFormed();
+  return { code: "near-miss", kind, ...(detail && { detail }), ...(as && { as }) };
+}
+
+function readNearMiss({ name, words }: CommandLine, below: string, options: ReadOptions): Reading | undefined {
+  const clean = `/${name} ${words}`.trim();
+  if (name === "bifrost") {
+    const opening = readBifrost(words, [], options);
+    return isProblem(opening) ? undefined : nearMiss(name, clean, opening.as);
+  }
+  const reading = readCommand(name, words, below, options);
+  const { as } = reading;
+  const bare = as ? `/${name} as ${as}` : `/${name}`;
+  if (name === "status" || name === "help") {
+    const { rest } = splitSpeaker(words, true, options);
+    return withoutFinalPunctuation(rest) === "" ? nearMiss(name, bare, as) : undefined;
+  }
+  if (!isProblem(reading)) {
+    if (name === "ack") return { kind: "ack", nearMiss: true, ...(as && { as }) };
+    return nearMiss(name, takesText(name) ? `${clean}\n${below}` : clean, as);
+  }
+  if (reading.code === "unclear-reason" || /^[?？]|[吗嗎][?？]?$/.test(name === "reject" ? "" : words))
+    return undefined;
+  // With no clean form to offer, the reply shows the command's usage.
+  const isRemark = reading.code === "bad-arguments" && ["sign", "lock", "withdraw"].includes(name);
+  return nearMiss(
+    name,
+    isRemark ? bare : reading.code === "too-long" && takesText(name) ? `${clean}\n${below}` : undefined,
+    as,
+  );
+}
+
+/** Whether a list item is one of several commands, or one step of a plan: `Next steps:`, `- [ ] /sign`. */
+function isListed(lines: Line[], index: number, { name }: CommandLine, leadIn: string): boolean {
+  const { text } = lines[index] as Line;
+  if (!readMarks(text).bullet) return false;
+  if (/^[\s*+-]*\[ \]/.test(text)) return true;
+  if (!/[:：]\**$/.test(leadIn.slice(-10)) || isVerdictLabel(leadIn)) return false;
+  const neighbours = [lines[index - 1], lines[index + 1]].map((line) => decoratedCommand(line?.shown ?? "")?.name);
+  return name !== "reject" || neighbours.includes("sign");
+}
+
+/** A dispatch on one line, with a literal `\n` between its fields. */
+function flattenedDispatch(pieces: string[], options: ReadOptions): Problem | undefined {
+  if (pieces.length < 7 || pieces.length > limits.lines) return undefined;
+  const lines = pieces.map((text): Line => ({ text, shown: text, typed: text, role: "own" }));
+  const reading = takeDispatches(lines, options)[0]?.reading;
+  return reading && nearMiss("dispatch", isProblem(reading) ? undefined : pieces.join("\n"), reading.as);
+}
+
+/** Commands behind only decoration: the first of each kind that the comment does not already hold. */
+export function findNearMisses(lines: Line[], found: Found[], options: ReadOptions): Found[] {
+  const misses: Found[] = [];
+  const kinds = new Set(found.map(({ reading }) => reading.kind));
+  const read = new Set(found.map(({ line }) => line));
+  const written = lines.filter(({ shown }) => shown.trim() !== "");
+  // Each try searches the lines below, so their number is bounded.
+  const tries = new Map<string, number>();
+  let leadIn = "";
+  for (const [index, line] of lines.entries()) {
+    const { role, shown } = line;
+    const isCode = role === "code";
+    // Code beside other text is an example, unless that text announces it as the verdict.
+    const isMeant = isCode && (isFence(shown) || isVerdictLabel(leadIn) || line === written[0]);
+    const pieces = isMeant || role === "own" || role === "lazy" || role === "doubtful" ? meantLines(shown) : [];
+    const add = (reading: Reading | undefined): void => {
+      if (!reading) return;
+      misses.push({ line: index, reading });
+      kinds.add(reading.kind);
+    };
+    if (!kinds.has("dispatch")) add(flattenedDispatch(pieces, options));
+    for (const [position, piece] of pieces.entries()) {
+      const command = position === 0 && read.has(index) ? undefined : decoratedCommand(piece);
+      if (!command || kinds.has(command.name)) continue;
+      const { name } = command;
+      const isIndented = /^(?: {4}|\t)/.test(piece) && !readMarks(piece).bullet;
+      // Where words may be code or hidden, only a rejection is worth the doubt.
+      if (name !== "reject" && (isIndented || role === "lazy" || role === "doubtful")) continue;
+      if (name === "bifrost" && written.length > 1) continue;
+      if (isListed(lines, index, command, leadIn)) continue;
+      tries.set(name, (tries.get(name) ?? 0) + 1);
+      if ((tries.get(name) ?? 0) > limits.requests) continue;
+      const rest = pieces.slice(position + 1);
+      const end = rest.findIndex((next) => commandOn(next));
+      const below =
+        rest.length > 0
+          ? rest
+              .slice(0, end < 0 ? undefined : end)
+              .join("\n")
+              .trim()
+          : proseBelow(lines, index, command, options);
+      add(readNearMiss(command, below, options));
+    }
+    if (shown.trim() !== "" && !readMarks(shown).bullet && !(isCode && isFence(shown))) leadIn = shown.trim();
+  }
+  return misses;
+}
