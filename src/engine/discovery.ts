@@ -109,11 +109,13 @@ export async function discover(runtime: Runtime): Promise<void> {
     github.botLogin(),
   ]);
   const reachable = new Set<number>();
+  let failure: unknown;
   for (const installation of listed) {
     if (installation.suspended_at) continue;
     try {
       for (const id of await listInstallation(runtime, installation)) reachable.add(id);
     } catch (error) {
+      failure ??= error;
       log.warn(
         { installation: installation.id, reason: retryAfter(error, 0, now()).reason },
         "Could not list an installation",
@@ -125,4 +127,5 @@ export async function discover(runtime: Runtime): Promise<void> {
   const lost = before.filter(({ id, active }) => active && !reachable.has(id));
   const isHub = ({ id, workspace }: RepoRecord): number => Number(id === workspace);
   for (const repo of lost.sort((a, b) => isHub(b) - isHub(a))) await setAside(runtime, repo);
+  if (failure) throw failure;
 }

@@ -33,6 +33,10 @@ async function givesWay(round: Round, { draft, premature }: Decision, item: Item
   return round.runtime.store.inbox.giveWay(round.workspace, threads.map(threadKey), item, rank);
 }
 
+function isSilent(body: Signal): boolean {
+  return (body.kind === "comment" || body.kind === "edit") && body.text === "";
+}
+
 /** Whether the item's repository has a place in this workspace, finding out from GitHub only for what may matter. */
 async function belongs(round: Round, item: Item): Promise<"yes" | "no" | "moved"> {
   const { store } = round.runtime;
@@ -48,7 +52,7 @@ async function belongs(round: Round, item: Item): Promise<"yes" | "no" | "moved"
   }
   if (await isMember()) return "yes";
   const { body } = item;
-  const isIdle = body.kind === "push" || (body.kind === "comment" && body.text === "");
+  const isIdle = body.kind === "push" || body.kind === "checks" || isSilent(body);
   const mayChangeThat = body.kind === "branch" || body.kind === "config" || ("text" in body && body.text !== "");
   if (isIdle || (repo?.config === "absent" && !mayChangeThat)) return "no";
   await round.once("config synced", () => syncConfig(round, Math.max(item.at, round.runtime.now())));
@@ -74,8 +78,7 @@ async function take(round: Round, item: Item): Promise<boolean> {
     item.at || round.runtime.now(),
     factsOf(round, item.attempts, trusted),
   );
-  const isSilent = "text" in body && body.kind === "comment" && body.text === "";
-  const isOwn = "sender" in body && !isSilent && sameName(body.sender.login, await github.botLogin());
+  const isOwn = "sender" in body && !isSilent(body) && sameName(body.sender.login, await github.botLogin());
   const isTooOld =
     item.key !== undefined &&
     isBefore(item, (await store.repos.get(item.repo))?.floor ?? 0) &&

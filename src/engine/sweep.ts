@@ -53,7 +53,7 @@ async function awaitsMemory({ store }: Runtime, repo: RepoRecord): Promise<boole
   return Boolean(name) && (await store.repos.named(name ?? ""))?.installation === repo.installation;
 }
 
-async function catchUp(runtime: Runtime, repo: RepoRecord): Promise<void> {
+export async function catchUp(runtime: Runtime, repo: RepoRecord): Promise<void> {
   const { store, github, git, now, wake } = runtime;
   const client = github.repo(repo);
   const startedAt = now();

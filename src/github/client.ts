@@ -3,8 +3,10 @@ import { LRUCache } from "lru-cache";
 import { pino } from "pino";
 import { Probot, ProbotOctokit } from "probot";
 import type { Budget, Priority } from "./budget.ts";
-import { conditionalFetch, confinedFetch, type Fetch } from "./fetches.ts";
-import { Blocked, rateLimitEnd } from "./trouble.ts";
+import { Doubts, patienceMs } from "./doubts.ts";
+import { conditionalFetch, confinedFetch, type Fetch, graphqlUrl } from "./fetches.ts";
+import { Pushes } from "./pushes.ts";
+import { Blocked, hasStatus, rateLimitEnd, unlessStatus } from "./trouble.ts";
 
 export type Rest = ProbotOctokit["rest"];
 export type Where = { owner: string; repo: string };
@@ -52,8 +54,14 @@ export class GitHub {
   readonly probot: Probot;
   /** For a call that brings its own ETag. Others go through a cache of recent answers. */
   readonly fetch: Fetch;
+  readonly doubts: Doubts;
+  readonly pushes: Pushes;
+  /** The things that not every GitHub offers, and that this one has been seen to. */
+  readonly offered = new LRUCache<string, true>({ max: 5000 });
   // A client takes some 30 KB and is quick to make again. Probot keeps the tokens.
   readonly #clients = new LRUCache<number, Promise<ProbotOctokit>>({ max: 100 });
+  // Probot's own cache goes by the machine's clock, and would keep an expired token if that were set back.
+  readonly #tokens = new LRUCache<string, string>({ max: 15_000, ttl: 59 * 60_000 });
   readonly #stop = new AbortController();
   #bot?: string;
 
@@ -61,8 +69,11 @@ export class GitHub {
     readonly credentials: Credentials,
     readonly budget: Budget,
     readonly now: () => number,
+    watch: (send: Fetch) => Fetch = (send) => send,
   ) {
-    this.fetch = confinedFetch(credentials.apiUrl, this.#stop.signal);
+    this.fetch = watch(confinedFetch(credentials.apiUrl, this.#stop.signal));
+    this.doubts = new Doubts(now);
+    this.pushes = new Pushes(now);
     this.probot = new Probot({
       appId: credentials.appId,
       privateKey: credentials.privateKey,
@@ -71,8 +82,9 @@ export class GitHub {
       baseUrl: credentials.apiUrl,
       request: { fetch: conditionalFetch(this.fetch) },
       // Probot's client resends POSTs, and spaces the comments of all installations three seconds apart.
-      Octokit: ProbotOctokit.plugin(plainJson).defaults((options: object) => ({
+      Octokit: ProbotOctokit.plugin(plainJson).defaults((options: { auth?: object }) => ({
         ...options,
+        auth: { ...options.auth, cache: this.#tokens },
         retry: { enabled: false },
         throttle: { enabled: false },
       })),
@@ -94,10 +106,18 @@ export class GitHub {
     try {
       return await call((await this.#client(installation)).rest);
     } catch (error) {
+      if (hasStatus(error, 401)) this.#tokens.delete(`${installation}`);
       const until = rateLimitEnd(error, this.now());
       if (until === undefined) throw error;
       return this.budget.pause(installation, until);
     }
+  }
+
+  /** GraphQL's answer as it came, with its errors. It has a quota of its own, so running out pauses nothing else. */
+  async graphql(installation: number, query: string, variables: object): Promise<unknown> {
+    await this.budget.checkPause(installation);
+    const url = graphqlUrl(this.credentials.apiUrl);
+    return (await (await this.#client(installation)).request({ method: "POST", url, data: { query, variables } })).data;
   }
 
   /** The login that the App writes from. */
@@ -142,6 +162,32 @@ export class RepoClient {
 
   async read<Data>(call: Call<Data>): Promise<Data> {
     return (await this.#call((rest) => call(rest, this.where))).data;
+  }
+
+  /**
+   * Undefined if the thing is gone. A 410 proves that. What exists can answer 404 for a moment, so until that has
+   * lasted a few seconds the work in hand is put off. `what` names the thing within this repository.
+   */
+  async unlessGone<Result>(what: string, call: Promise<Result>): Promise<Result | undefined> {
+    const answer = `${what} of ${this.address.name} is missing`;
+    try {
+      const result = await call;
+      this.github.doubts.drop(answer);
+      return result;
+    } catch (error) {
+      if (!hasStatus(error, 404, 410)) throw error;
+      if (hasStatus(error, 404)) this.github.doubts.waitOut(answer, patienceMs.absence);
+      return undefined;
+    }
+  }
+
+  /** Like `unlessGone`, for what this App may never be shown. Until it has been, asking twice is all the patience. */
+  async ifOffered<Result>(what: string, call: () => Promise<Result>): Promise<Result | undefined> {
+    const name = `${this.address.id} ${what}`;
+    if (this.github.offered.get(name)) return this.unlessGone(what, unlessStatus(call(), 403));
+    const result = (await unlessStatus(call(), 403, 404)) ?? (await unlessStatus(call(), 403, 404));
+    if (result !== undefined) this.github.offered.set(name, true);
+    return result;
   }
 
   /** Reads page after page, until the last. */

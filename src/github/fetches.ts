@@ -1,5 +1,6 @@
 import { deflateSync, inflateSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
+import { fetchGitHub } from "./outbound.ts";
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
@@ -16,13 +17,46 @@ const timeoutMs = { read: 30_000, write: 15_000 };
 // What is addressed by hash never changes, and is cached in its parsed form.
 const immutable = /\/(git\/(blobs|trees|commits)|compare)\//;
 
+/** On Enterprise Server it is beside the REST API, and not under it. */
+export function graphqlUrl(apiUrl: string): string {
+  return `${apiUrl.replace(/\/api\/v3$/, "/api")}/graphql`;
+}
+
+function redirectOf(response: Response, url: string): string | undefined {
+  const location = [301, 302, 307, 308].includes(response.status) ? response.headers.get("location") : null;
+  return location === null ? undefined : new URL(location, url).href;
+}
+
+/**
+ * GitHub redirects a write to a renamed repository, and also one to an issue that was transferred. Only the first
+ * may be followed: the second would land in somebody else's repository, so it is answered as for a deleted issue.
+ */
+async function writeInPlace(send: Fetch, repository: string, url: string, init: RequestInit): Promise<Response> {
+  const response = await send(url, { ...init, redirect: "manual" });
+  const target = redirectOf(response, url);
+  if (target === undefined) return response;
+  await response.body?.cancel();
+  const probe = await send(repository, { method: "GET", headers: init.headers, redirect: "manual" });
+  if (probe.status >= 400) return probe;
+  await probe.body?.cancel();
+  const renamed = redirectOf(probe, repository);
+  if (renamed !== undefined && target.startsWith(`${renamed}/`)) return writeInPlace(send, renamed, target, init);
+  return Response.json({ message: "This issue was transferred to another repository." }, { status: 410 });
+}
+
 /** A fetch that goes nowhere but to GitHub's API, and does not wait for ever. */
 export function confinedFetch(apiUrl: string, stopped: AbortSignal): Fetch {
-  return async (url, init) => {
+  const send: Fetch = async (url, init) => {
     stopped.throwIfAborted();
-    if (!url.startsWith(`${apiUrl}/`)) throw new Error("Refused to send the App's credentials outside GITHUB_API_URL.");
+    if (!url.startsWith(`${apiUrl}/`) && url !== graphqlUrl(apiUrl))
+      throw new Error("Refused to send the App's credentials outside GITHUB_API_URL.");
     const signal = AbortSignal.timeout(init.method === "GET" ? timeoutMs.read : timeoutMs.write);
-    return fetch(url, { ...init, signal });
+    return fetchGitHub(url, { ...init, signal });
+  };
+  return (url, init) => {
+    const path =
+      init.method === "GET" ? undefined : /^\/repos\/[^/]+\/[^/]+(?=\/issues\/)/.exec(url.slice(apiUrl.length));
+    return path ? writeInPlace(send, apiUrl + path[0], url, init) : send(url, init);
   };
 }
 

@@ -48,7 +48,10 @@ export async function unseenIn(client: RepoClient, histories: History[], known: 
       });
     }
     for (const comment of comments.filter(({ user }) => !sameName(user.login, bot)).toSorted((a, b) => a.id - b.id)) {
-      candidates.push({ key: keyOf("comment", repo, comment.id), read: () => commentNews(repo, issue, comment, true) });
+      candidates.push({
+        key: keyOf("comment", repo, comment.id),
+        read: () => commentNews(repo, issue, comment, { edited: comment.updated_at !== comment.created_at }),
+      });
     }
     for (const event of events.filter(({ actor }) => !sameName(actor.login, bot)).toSorted((a, b) => a.id - b.id)) {
       candidates.push({ key: keyOf("event", repo, event.id), read: () => eventNews(repo, issue, event) });

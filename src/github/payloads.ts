@@ -10,19 +10,20 @@ const text = z
   .nullish()
   .transform((value) => value ?? "");
 
-export const accountSchema = z
-  .object({ id: z.number(), login: z.string() })
-  .nullish()
-  .transform((account) => account ?? { id: 0, login: "ghost" });
+export const accountSchema = z.object({ id: z.number(), login: z.string() }).catch(() => ({ id: 0, login: "ghost" }));
 
-const labelName = z.union([z.string(), z.object({ name: z.string() }).transform(({ name }) => name)]);
+/** A label that has been deleted is listed with no name. */
+export const labelName = z.union([z.string(), z.object({ name: z.string() }).transform(({ name }) => name)]).catch("");
 
 export const issueSchema = z.object({
   number: z.number(),
+  node_id: text,
+  repository_url: text,
   title: text,
   body: text,
   user: accountSchema,
-  labels: z.array(labelName).default([]),
+  labels: z.array(labelName).catch([]),
+  comments: z.number().catch(0),
   state_reason: z.string().nullish(),
   created_at: stamp,
   updated_at: stamp,
@@ -31,15 +32,19 @@ export const issueSchema = z.object({
 
 export const commentSchema = z.object({
   id: z.number(),
+  node_id: text,
   body: text,
   user: accountSchema,
-  issue_url: z.string().optional(),
+  issue_url: text,
+  /** Only of a comment on the diff. */
+  pull_request_review_id: z.number().nullish(),
   created_at: stamp,
   updated_at: stamp,
 });
 
 export const reviewSchema = z.object({
   id: z.number(),
+  node_id: text,
   body: text,
   user: accountSchema,
   state: z.string().toLowerCase(),
@@ -53,8 +58,13 @@ export const pullSchema = z.object({
   body: text,
   user: accountSchema,
   state: z.string(),
-  draft: z.boolean().default(false),
-  head: z.object({ sha: z.string(), ref: z.string() }),
+  draft: z.boolean().catch(false),
+  head: z.object({
+    sha: z.string(),
+    ref: z.string(),
+    /** Null once a fork has been deleted. */
+    repo: z.object({ id: z.number(), full_name: text }).nullish(),
+  }),
   base: z.object({ sha: z.string(), ref: z.string() }),
   updated_at: stamp,
   merged_at: stamp.nullish(),
@@ -64,10 +74,10 @@ export const pullSchema = z.object({
 
 export const issueEventSchema = z.object({
   id: z.number(),
-  event: z.string(),
+  event: text,
   actor: accountSchema,
   created_at: stamp,
-  label: labelName.nullish(),
+  label: labelName,
   state_reason: z.string().nullish(),
   issue: issueSchema.nullish(),
 });
@@ -80,6 +90,17 @@ export const repositorySchema = z.object({
 });
 
 export const installationSchema = z.object({ id: z.number(), created_at: stamp, suspended_at: stamp.nullish() });
+
+/** The items of a list that have GitHub's shape. One that lacks it must not hide the rest. */
+export function readable<Item>(schema: z.ZodType<Item>, listed: unknown[], skipped: (what: string) => void): Item[] {
+  return listed.flatMap((item) => {
+    const { data, error } = schema.safeParse(item);
+    if (!error) return [data];
+    const { id } = z.object({ id: z.number() }).catch({ id: 0 }).parse(item);
+    skipped(`item ${id} has no valid ${error.issues[0]?.path.join(".")}`);
+    return [];
+  });
+}
 
 export type IssueData = z.infer<typeof issueSchema>;
 export type CommentData = z.infer<typeof commentSchema>;

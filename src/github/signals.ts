@@ -8,6 +8,8 @@ import { mayHoldRequest, roughOrder } from "../syntax/candidates.ts";
 import { sessionIdOf, taskReferences } from "../syntax/links.ts";
 import { redact } from "../syntax/secrets.ts";
 import type { CommentData, IssueData, IssueEventData, PullData, ReviewData } from "./payloads.ts";
+import type { Move } from "./pushes.ts";
+import type { TextNote } from "./seen.ts";
 
 export interface Place {
   number: number;
@@ -38,11 +40,20 @@ export type Signal =
   | (Place & { kind: "label"; sender: Account; label: string })
   | (Place & { kind: "issue-news"; sender: Account; news: IssueNews })
   /** A webhook about a label or a closing has no id, so it only prompts a read of the thread's events. */
-  | (Place & { kind: "look"; always: boolean })
-  | { kind: "pull"; number: number; push?: { head: string; base?: string; by?: Account } }
+  | (Place & { kind: "look"; always: boolean; again?: number })
+  /** `seen` is a webhook's copy of the pull request, which may be ahead of what a read shows. */
+  | {
+      kind: "pull";
+      number: number;
+      push?: { head: string; base?: string; by?: Account };
+      seen?: PullSnapshot;
+      move?: Move;
+    }
   /** The default branch may have moved. `own` is the bot's push of its records. */
-  | { kind: "branch"; by?: Account; own?: { before: string; after: string } }
-  | { kind: "push"; sender: Account; branch: string }
+  | { kind: "branch"; by?: Account; own?: { before: string; after: string }; move?: Move }
+  | { kind: "push"; sender: Account; branch: string; move?: Move }
+  /** Another check or a commit status has changed. A sweep does not say which. */
+  | { kind: "checks"; head: string; name?: string }
   | { kind: "config" }
   | { kind: "merge-group"; head: string; base: string; pull?: number; destroyed: boolean }
   | { kind: "rerun"; head: string }
@@ -58,6 +69,10 @@ export interface News {
   rank: number;
   body: Signal;
   delivery?: string;
+  /** When to take it up, if not at once. */
+  dueAt?: Instant;
+  /** What a webhook showed of a text. For an edit, `from` is the digest of the text before it. */
+  note?: TextNote & { from?: string };
 }
 
 /**
@@ -123,25 +138,50 @@ export async function snapshotOf(repo: number, pull: PullData): Promise<PullSnap
   };
 }
 
-export function keyOf(kind: "comment" | "issue" | "review" | "dismissal" | "event", repo: number, id: number): string {
+export function keyOf(
+  kind: "comment" | "diff" | "issue" | "review" | "dismissal" | "event",
+  repo: number,
+  id: number,
+): string {
   return `${kind}:${repo}:${id}`;
 }
 
-async function keptText(text: string, issue: IssueData): Promise<string> {
-  return mayHoldRequest(text) || isDiscussion(issue) ? redact(text) : "";
+async function keptText(text: string, isInDiscussion: boolean): Promise<string> {
+  return mayHoldRequest(text) || isInDiscussion ? redact(text) : "";
 }
 
-export async function commentNews(repo: number, issue: IssueData, comment: CommentData, late: boolean): Promise<News> {
+/** How a text was come by, if not by its own webhook. `edited`: it is not known to be its author's alone. */
+export interface Found {
+  edited: boolean;
+}
+
+export async function commentNews(repo: number, issue: IssueData, comment: CommentData, found?: Found): Promise<News> {
   const { id, user: sender, created_at: at } = comment;
-  const [place, text] = [await placeOf(issue), await keptText(comment.body, issue)];
-  // An edit may be any collaborator's, so edited text can't be taken for the author's.
-  const edited = late && comment.updated_at !== at;
-  const signal: Signal = { kind: "comment", ...place, id, sender, text, late, edited };
-  return news(repo, at, signal, keyOf("comment", repo, id), ranks[roughOrder(text)]);
+  const [place, text] = [await placeOf(issue), await keptText(comment.body, isDiscussion(issue))];
+  const said = { ...place, sender, text, late: found !== undefined, edited: found?.edited ?? false };
+  return news(repo, at, { kind: "comment", ...said, id }, keyOf("comment", repo, id), ranks[roughOrder(text)]);
 }
 
-export async function issueNews(repo: number, issue: IssueData, found?: { edited: boolean }): Promise<News> {
-  const [place, text] = [await placeOf(issue), await keptText(issue.body, issue)];
+export function placeOfPull(number: number): Place {
+  return { number, isPull: true, title: "" };
+}
+
+/** Its `created_at` must be when others could first see it: in a review, when that was submitted. */
+export async function diffNews(repo: number, pull: number, comment: CommentData, found?: Found): Promise<News> {
+  const { id, user: sender, created_at: at } = comment;
+  const text = await keptText(comment.body, false);
+  const said = { ...placeOfPull(pull), sender, text, late: found !== undefined, edited: found?.edited ?? false };
+  return news(
+    repo,
+    at,
+    { kind: "comment", ...said, id, onDiff: true },
+    keyOf("diff", repo, id),
+    ranks[roughOrder(text)],
+  );
+}
+
+export async function issueNews(repo: number, issue: IssueData, found?: Found): Promise<News> {
+  const [place, text] = [await placeOf(issue), await keptText(issue.body, isDiscussion(issue))];
   const isTask = issue.labels.some((label) => isLabel(label, "task"));
   const said = { ...place, sender: issue.user, text, late: found !== undefined, edited: found?.edited ?? false };
   return news(
@@ -159,13 +199,14 @@ export async function reviewNews(
   number: number,
   review: ReviewData,
   pull?: PullSnapshot,
+  edited?: boolean,
 ): Promise<News[]> {
   const { id, state, user: sender, submitted_at: at } = review;
   if (!at || state === "pending") return [];
-  const place = { number, isPull: true, title: "" };
+  const place = placeOfPull(number);
   const text = state === "changes_requested" || mayHoldRequest(review.body) ? await redact(review.body) : "";
   const commit = review.commit_id ?? undefined;
-  const signal: Signal = { kind: "review", ...place, id, state, sender, text, commit, pull, late: !pull };
+  const signal: Signal = { kind: "review", ...place, id, state, sender, text, commit, pull, late: !pull, edited };
   const rank = state === "approved" ? ranks.sign : ranks[state === "commented" ? roughOrder(text) : "other"];
   const given = news(repo, at, signal, keyOf("review", repo, id), rank);
   if (state !== "dismissed") return [given];

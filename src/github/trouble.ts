@@ -58,6 +58,14 @@ export function isPermanent(error: unknown): boolean {
   return error instanceof Blocked || hasStatus(error, 400, 403, 404, 410, 422, 451);
 }
 
+// With the waits below, some eight seconds.
+const triesWhileNew = 5;
+
+/** Whether to give up. Something new can answer 404 or 422 for a moment, so those must first be repeated. */
+export function isHopeless(error: unknown, attempts: number): boolean {
+  return isPermanent(error) && (attempts >= triesWhileNew || !hasStatus(error, 404, 422));
+}
+
 const firstWaitMs = 250;
 const longestWaitMs = 60_000;
 // GitHub may be down for hours, and is waited for. An error of the bot's own making would only repeat.
@@ -74,7 +82,7 @@ export interface Retry {
 export function retryAfter(error: unknown, attempts: number, now: number): Retry {
   const reason = (error instanceof Error ? error.message : String(error)).slice(0, 500);
   if (error instanceof Postponed) return { until: Math.max(error.until, now + 1), reason, failed: false };
-  const hopeless = isPermanent(error) || (!httpFailure(error) && attempts >= triesOfOwnErrors);
+  const hopeless = isHopeless(error, attempts) || (!httpFailure(error) && attempts >= triesOfOwnErrors);
   return {
     until: hopeless ? undefined : now + Math.min(firstWaitMs * 2 ** attempts, longestWaitMs),
     reason,

@@ -1,30 +1,35 @@
 import { z } from "zod";
 import { sameName } from "../protocol/roster.ts";
 import type { Account, Instant } from "../protocol/values.ts";
-import { mayHoldRequest } from "../syntax/candidates.ts";
 import { redact } from "../syntax/secrets.ts";
 import {
   accountSchema,
   commentSchema,
   issueSchema,
+  labelName,
   pullSchema,
   type RepositoryData,
   repositorySchema,
   reviewSchema,
 } from "./payloads.ts";
+import type { Move } from "./pushes.ts";
+import { checkName } from "./queries.ts";
 import {
   branchDigest,
   commentNews,
+  diffNews,
   isLabel,
   isRequestLabel,
   issueNews,
   type News,
   news,
   placeOf,
+  placeOfPull,
   ranks,
   reviewNews,
   snapshotOf,
 } from "./signals.ts";
+import { editNews, noteOf, textDigest, type Written } from "./texts.ts";
 
 const envelopeSchema = z.object({
   action: z.string().optional(),
@@ -33,15 +38,17 @@ const envelopeSchema = z.object({
   installation: z.object({ id: z.number() }).nullish(),
 });
 
-const label = z.object({ name: z.string() }).optional();
-const changes = z.object({ body: z.object({ from: z.string().nullish() }).optional() }).optional();
+const label = labelName;
+const changes = z.object({ body: z.object({ from: z.string().nullish() }).nullish() }).nullish();
 const schemas = {
   issues: z.object({ issue: issueSchema, label, changes }),
   issue_comment: z.object({ issue: issueSchema, comment: commentSchema, changes }),
-  pull_request: z.object({ pull_request: pullSchema, label }),
-  pull_request_review: z.object({ pull_request: pullSchema, review: reviewSchema }),
+  pull_request: z.object({ pull_request: pullSchema, label, before: z.string().nullish() }),
+  pull_request_review: z.object({ pull_request: pullSchema, review: reviewSchema, changes }),
+  pull_request_review_comment: z.object({ pull_request: pullSchema, comment: commentSchema, changes }),
+  status: z.object({ sha: z.string(), context: z.string() }),
   push: z.object({ ref: z.string(), before: z.string(), after: z.string() }),
-  check_run: z.object({ check_run: z.object({ head_sha: z.string() }) }),
+  check_run: z.object({ check_run: z.object({ head_sha: z.string(), name: z.string().default("") }) }),
   check_suite: z.object({ check_suite: z.object({ head_sha: z.string() }) }),
   merge_group: z.object({
     merge_group: z.object({ head_sha: z.string(), head_ref: z.string(), base_ref: z.string() }),
@@ -54,75 +61,121 @@ interface Delivery {
   sender: Account;
   payload: unknown;
   now: Instant;
+  bot: string | undefined;
 }
 
-async function fromIssue({ repo, action, sender, payload, now }: Delivery): Promise<News[]> {
+function noted(item: News, written: Written, text: string, at: Instant): News {
+  // With no note, a comment is taken to have held no command.
+  const isImplied = (written.kind === "comment" || written.kind === "diff") && textDigest(text) === "";
+  return isImplied ? item : { ...item, note: noteOf(written, text, at) };
+}
+
+async function fromEdit(
+  { action, sender: editor, bot }: Delivery,
+  written: Written,
+  change: z.infer<typeof changes>,
+  text: string,
+  at: Instant,
+): Promise<News[]> {
+  if (action !== "edited" || !change?.body || sameName(written.author.login, bot)) return [];
+  const before = change.body.from ?? "";
+  const item = await editNews(written, { editor, at, before, text, late: false, edited: false });
+  const foreign = editor.id !== written.author.id;
+  return [{ ...item, note: { ...noteOf(written, text, at), from: textDigest(before), foreign } }];
+}
+
+/** Undefined where a branch was made or deleted, for which GitHub gives a hash of zeros. */
+function moveOf(repo: number, name: string, before: string, after: string): Move | undefined {
+  return [before, after].some((commit) => /^0*$/.test(commit))
+    ? undefined
+    : { repo, branch: branchDigest(name), before, after };
+}
+
+async function fromIssue(delivery: Delivery): Promise<News[]> {
+  const { repo, action, sender, payload, now } = delivery;
   const { issue, label, changes } = schemas.issues.parse(payload);
-  if (action === "opened") return [await issueNews(repo.id, issue)];
   const [place, at] = [await placeOf(issue), issue.updated_at];
+  const written: Written = { kind: "issue", repo: repo.id, id: issue.number, place, author: issue.user };
+  if (action === "opened") return [noted(await issueNews(repo.id, issue), written, issue.body, issue.created_at)];
   if (action === "deleted" || action === "transferred") {
     return [news(repo.id, now, { kind: "issue-news", ...place, sender, news: "deleted" })];
   }
   if (action === "closed" || action === "reopened")
     return [news(repo.id, at, { kind: "look", ...place, always: false })];
-  if (action === "labeled" && label && isRequestLabel(label.name)) {
+  if (action === "labeled" && isRequestLabel(label)) {
     return [news(repo.id, at, { kind: "look", ...place, always: true }, undefined, ranks.lock)];
   }
-  if (action === "labeled" && label && isLabel(label.name, "task")) {
+  if (action === "labeled" && isLabel(label, "task")) {
     return [news(repo.id, at, { kind: "issue-news", ...place, sender, news: "marked-as-task" })];
   }
-  if (action !== "edited" || !changes?.body || !mayHoldRequest(issue.body)) return [];
-  const [text, before] = [await redact(issue.body), await redact(changes.body.from ?? "")];
-  return [news(repo.id, at, { kind: "edit", ...place, sender, text, before, late: false })];
+  return fromEdit(delivery, written, changes, issue.body, at);
 }
 
-async function fromComment({ repo, action, sender, payload }: Delivery): Promise<News[]> {
-  const { issue, comment, changes } = schemas.issue_comment.parse(payload);
-  if (action === "created") return [await commentNews(repo.id, issue, comment, false)];
-  if (action !== "edited" || !changes?.body || !mayHoldRequest(comment.body)) return [];
-  const [text, before] = [await redact(comment.body), await redact(changes.body.from ?? "")];
-  const edit = { ...(await placeOf(issue)), id: comment.id, sender, text, before, late: false };
-  return [news(repo.id, comment.updated_at, { kind: "edit", ...edit })];
+async function fromComment(delivery: Delivery): Promise<News[]> {
+  const { issue, comment, changes } = schemas.issue_comment.parse(delivery.payload);
+  const { id, body, user: author, updated_at: at } = comment;
+  const written: Written = { kind: "comment", repo: delivery.repo.id, id, place: await placeOf(issue), author };
+  if (delivery.action === "created") return [noted(await commentNews(written.repo, issue, comment), written, body, at)];
+  return fromEdit(delivery, written, changes, body, at);
+}
+
+async function fromDiffComment(delivery: Delivery): Promise<News[]> {
+  const { pull_request: pull, comment, changes } = schemas.pull_request_review_comment.parse(delivery.payload);
+  const { id, body, user: author, updated_at: at } = comment;
+  const written: Written = { kind: "diff", repo: delivery.repo.id, id, place: placeOfPull(pull.number), author };
+  if (delivery.action !== "created") return fromEdit(delivery, written, changes, body, at);
+  // One that waited in a pending review keeps the stamp of its writing. Submitting the review moved the others.
+  const created_at = Math.max(comment.created_at, pull.updated_at, at - 1000);
+  const item = await diffNews(written.repo, pull.number, { ...comment, created_at });
+  return [noted(item, written, body, Math.max(at, created_at))];
 }
 
 const pullActions = ["opened", "reopened", "closed", "edited", "synchronize", "ready_for_review", "converted_to_draft"];
 
 async function fromPull({ repo, action = "", sender, payload }: Delivery): Promise<News[]> {
-  const { pull_request: pull, label } = schemas.pull_request.parse(payload);
+  const { pull_request: pull, label, before } = schemas.pull_request.parse(payload);
   const { number, updated_at: at } = pull;
-  if (action === "labeled" && label && isRequestLabel(label.name)) {
-    return [news(repo.id, at, { kind: "look", number, isPull: true, title: "", always: true }, undefined, ranks.lock)];
+  if (action === "labeled" && isRequestLabel(label)) {
+    return [news(repo.id, at, { kind: "look", ...placeOfPull(number), always: true }, undefined, ranks.lock)];
   }
   if (!pullActions.includes(action)) return [];
   const push =
     action === "synchronize" || action === "opened"
       ? { head: pull.head.sha, base: pull.base.ref, by: sender }
       : undefined;
-  return [news(repo.id, at, { kind: "pull", number, push }, undefined, ranks.fact)];
+  const move = moveOf(pull.head.repo?.id ?? repo.id, pull.head.ref, before ?? "", pull.head.sha);
+  const seen = await snapshotOf(repo.id, pull);
+  return [news(repo.id, at, { kind: "pull", number, push, seen, move }, undefined, ranks.fact)];
 }
 
-async function fromReview({ repo, action, payload }: Delivery): Promise<News[]> {
-  const { pull_request: pull, review } = schemas.pull_request_review.parse(payload);
-  if (action !== "submitted" && action !== "dismissed") return [];
+async function fromReview(delivery: Delivery): Promise<News[]> {
+  const { repo, action, payload, now } = delivery;
+  const { pull_request: pull, review, changes } = schemas.pull_request_review.parse(payload);
+  const { id, body, user: author } = review;
+  const written: Written = { kind: "review", repo: repo.id, id, place: placeOfPull(pull.number), author };
+  // Nothing in the payload says when a review was edited.
+  if (action !== "submitted" && action !== "dismissed")
+    return review.state === "pending" ? [] : fromEdit(delivery, written, changes, body, now);
   const state = action === "dismissed" ? action : review.state;
-  return reviewNews(repo.id, pull.number, { ...review, state }, await snapshotOf(repo.id, pull));
+  const found = await reviewNews(repo.id, pull.number, { ...review, state }, await snapshotOf(repo.id, pull));
+  return action === "dismissed" ? found : found.map((item) => noted(item, written, body, item.at));
 }
 
 function fromPush({ repo, sender, payload, now }: Delivery, isOwn: boolean): News[] {
   const { ref, before, after } = schemas.push.parse(payload);
-  if (ref === `refs/heads/${repo.default_branch}`) {
-    return [
-      news(
-        repo.id,
-        now,
-        { kind: "branch", by: sender, own: isOwn ? { before, after } : undefined },
-        undefined,
-        ranks.fact,
-      ),
-    ];
+  if (!ref.startsWith("refs/heads/")) return [];
+  const name = ref.slice("refs/heads/".length);
+  const move = moveOf(repo.id, name, before, after);
+  if (name === repo.default_branch) {
+    const own = isOwn ? { before, after } : undefined;
+    return [news(repo.id, now, { kind: "branch", by: sender, own, move }, undefined, ranks.fact)];
   }
-  if (isOwn || !ref.startsWith("refs/heads/")) return [];
-  return [news(repo.id, now, { kind: "push", sender, branch: branchDigest(ref.slice("refs/heads/".length)) })];
+  return isOwn ? [] : [news(repo.id, now, { kind: "push", sender, branch: branchDigest(name), move })];
+}
+
+async function checkNews({ repo, now }: Delivery, head: string, name: string): Promise<News[]> {
+  if (name === checkName) return [];
+  return [news(repo.id, now, { kind: "checks", head, name: await redact(name) }, undefined, ranks.fact)];
 }
 
 function fromMergeGroup({ repo, action, payload, now }: Delivery): News[] {
@@ -136,10 +189,19 @@ async function newsIn(name: string, delivery: Delivery, isOwn: boolean): Promise
   if (name === "push") return fromPush(delivery, isOwn);
   // A commit that the bot made can move a pull request, but nothing else that it does is news.
   if (name === "pull_request") return isOwn && delivery.action === "labeled" ? [] : fromPull(delivery);
+  if (name === "status") {
+    const { sha, context } = schemas.status.parse(delivery.payload);
+    return checkNews(delivery, sha, context);
+  }
+  if (name === "check_run" && (delivery.action === "created" || delivery.action === "completed")) {
+    const run = schemas.check_run.parse(delivery.payload).check_run;
+    return checkNews(delivery, run.head_sha, run.name);
+  }
   if (isOwn) return [];
   if (name === "issues") return fromIssue(delivery);
   if (name === "issue_comment") return fromComment(delivery);
   if (name === "pull_request_review") return fromReview(delivery);
+  if (name === "pull_request_review_comment") return fromDiffComment(delivery);
   if (name === "merge_group") return fromMergeGroup(delivery);
   if ((name !== "check_run" && name !== "check_suite") || delivery.action !== "rerequested") return [];
   const { payload, repo, now } = delivery;
@@ -165,6 +227,10 @@ export async function readWebhook(
   const { action, sender, repository: repo, installation } = envelopeSchema.parse(payload);
   const reachChanged = name.startsWith("installation") || name === "repository";
   if (!repo || !installation) return { news: [], reachChanged };
-  const found = await newsIn(name, { repo, action, sender, payload, now }, sameName(sender.login, botLogin));
+  const found = await newsIn(
+    name,
+    { repo, action, sender, payload, now, bot: botLogin },
+    sameName(sender.login, botLogin),
+  );
   return { news: found, source: { repository: repo, installation: installation.id }, reachChanged };
 }
