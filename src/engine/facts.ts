@@ -1,8 +1,13 @@
+import { createHash } from "node:crypto";
+import { ShortRead } from "../github/blobs.ts";
+import { readRunReports, readStatusReports } from "../github/check-reports.ts";
 import type { RepoClient } from "../github/client.ts";
-import { greenChecks, isMaintainer } from "../github/queries.ts";
-import { httpFailure, isPermanent } from "../github/trouble.ts";
+import { readPushes } from "../github/pushers.ts";
+import { isMaintainer } from "../github/queries.ts";
+import { hasStatus, httpFailure, isPermanent } from "../github/trouble.ts";
 import type { Facts } from "../protocol/facts.ts";
 import type { Change, PullSnapshot } from "../protocol/pull.ts";
+import { doubt, endDoubt } from "./doubts.ts";
 import type { Round } from "./round.ts";
 
 // GitHub fails for good on some very large comparisons. After this many tries the gate fails rather than hangs.
@@ -14,10 +19,23 @@ export function factsOf(round: Round, attempts = 0, trusted?: PullSnapshot): Fac
   const { git, store, now } = round.runtime;
   const read = <Result>(name: string, repo: number, ask: (client: RepoClient) => Promise<Result>): Promise<Result> =>
     round.once(name, async () => ask(await round.client(repo)));
-  const orUnreadable = (error: unknown): Change => {
-    const status = httpFailure(error)?.status;
-    if (status === 422 || (status !== undefined && !isPermanent(error) && attempts >= triesBeforeUnreadable))
-      return unreadable;
+  /** What is new can be missing, or cut short, for a moment. Undefined once it has stayed so. */
+  const patiently = async <Result>(name: string, reading: Promise<Result>): Promise<Result | undefined> => {
+    const answer = `no ${name}`;
+    try {
+      const result = await reading;
+      endDoubt(round.runtime, answer);
+      return result;
+    } catch (error) {
+      if (!(error instanceof ShortRead || hasStatus(error, 404, 409, 410, 422))) throw error;
+      doubt(round.runtime, answer);
+      return undefined;
+    }
+  };
+  const readNew = <Result>(name: string, repo: number, ask: (client: RepoClient) => Promise<Result>) =>
+    patiently(name, read(name, repo, ask));
+  const unlessFailing = (error: unknown): undefined => {
+    if (httpFailure(error) && !isPermanent(error) && attempts >= triesBeforeUnreadable) return undefined;
     throw error;
   };
   return {
@@ -25,19 +43,30 @@ export function factsOf(round: Round, attempts = 0, trusted?: PullSnapshot): Fac
       return now();
     },
     pull: (pull) => round.pull(pull, trusted),
-    change: (repo, span) =>
-      read(`change ${repo} ${JSON.stringify(span)}`, repo, (client) => git.change(client, span)).catch(orUnreadable),
+    change: async (repo, span) => {
+      const reading = readNew(`change ${repo} ${JSON.stringify(span)}`, repo, (client) => git.change(client, span));
+      return (await reading.catch(unlessFailing)) ?? unreadable;
+    },
+    doubt: (answer) => doubt(round.runtime, answer),
     tree: async (repo, commit) =>
       (await round.isAway(repo))
         ? undefined
-        : read(`tree ${repo} ${commit}`, repo, (client) => git.tree(client, commit)),
-    tip: (repo, branch) => read(`tip ${repo} ${branch}`, repo, (client) => git.tip(client, branch)),
-    measure: (repo, files, options) =>
-      read(`measure ${repo} ${JSON.stringify([files, options])}`, repo, (client) =>
-        git.measure(client, files, options),
-      ),
-    sha256: async (repo, blob) => git.sha256(await round.client(repo), blob),
-    greenChecks: (repo, commit) => read(`checks ${repo} ${commit}`, repo, (client) => greenChecks(client, commit)),
+        : readNew(`tree ${repo} ${commit}`, repo, (client) => git.knownTree(client, commit)),
+    tip: (repo, branch) =>
+      read(`tip ${repo} ${branch ?? ""}`, repo, (client) => git.tip(client, branch ?? client.address.defaultBranch)),
+    defaultBranch: async (repo) => (await round.client(repo)).address.defaultBranch,
+    measure: async (repo, files, options) => {
+      const digest = createHash("sha256").update(JSON.stringify(files)).digest("hex");
+      return patiently(`files ${repo} ${digest}`, git.blobs.measure(await round.client(repo), files, options));
+    },
+    sha256: async (repo, blob) => patiently(`blob ${repo} ${blob}`, git.blobs.sha256(await round.client(repo), blob)),
+    checkRuns: (repo, commit) => readNew(`checks ${repo} ${commit}`, repo, (client) => readRunReports(client, commit)),
+    statuses: (repo, commit) =>
+      readNew(`statuses ${repo} ${commit}`, repo, (client) => readStatusReports(client, commit)),
+    pushes: async (repo, branch) =>
+      (await round.isAway(repo))
+        ? undefined
+        : read(`pushes ${repo} ${branch ?? ""}`, repo, (client) => readPushes(client, branch)).catch(unlessFailing),
     isMaintainer: (repo, account) =>
       read(`role ${repo} ${account.id}`, repo, (client) => isMaintainer(client, account)),
     hasToken: (agent) => store.tokens.exists(round.workspace, agent),

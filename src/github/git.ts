@@ -1,15 +1,14 @@
-import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import type { Measure } from "../protocol/expectations.ts";
-import { maxMeasuredBytes, type Tree } from "../protocol/facts.ts";
+import type { Tree } from "../protocol/facts.ts";
 import { sortedFiles } from "../protocol/paths.ts";
 import type { Change } from "../protocol/pull.ts";
 import { type Config, rosterPath } from "../protocol/roster.ts";
-import type { Files } from "../protocol/values.ts";
-import { maxConfigBytes, readConfig } from "../syntax/config.ts";
-import { measure } from "../syntax/measure.ts";
-import { holdsSecret, redact, redactPaths } from "../syntax/secrets.ts";
+import type { Account, Files } from "../protocol/values.ts";
+import { maxConfigBytes } from "../syntax/config.ts";
+import { holdsSecret, redactPaths } from "../syntax/secrets.ts";
+import { Blobs, bytesOf, contentIn, pointerKind } from "./blobs.ts";
 import type { RepoClient } from "./client.ts";
+import { configIn } from "./roster-file.ts";
 import { ifPresent, unlessStatus } from "./trouble.ts";
 
 const maxTreeFiles = 500_000;
@@ -17,12 +16,10 @@ const maxCommits = 10_000;
 // A comparison lists no more files than this, and does not say when it has stopped.
 const comparedFiles = 300;
 const plainFile = "100644";
-const submodule = "160000";
-const parallelReads = 8;
 
 export interface Comparison {
   files: Files;
-  commits: { sha: string; message: string; author?: string }[];
+  commits: { sha: string; message: string; author?: string; authorId?: number }[];
   /** The base is an ancestor of the head. */
   forward: boolean;
 }
@@ -38,24 +35,21 @@ export function unlessEmpty<Result>(reading: Promise<Result>): Promise<Result | 
   return unlessStatus(reading, 404, 409);
 }
 
-async function configIn(file: Buffer): Promise<Config> {
-  // With its brackets, YAML would read the word as a list.
-  return readConfig((await redact(file.toString())).replaceAll("[redacted]", "redacted"));
+function authorsOf(commits: Comparison["commits"]): Account[] {
+  const accounts = commits.flatMap(({ author: login, authorId: id }) => (login && id ? { id, login } : []));
+  return [...new Map(accounts.map((account) => [account.id, account])).values()];
 }
 
 /** Reads what a commit holds. That never changes, so it is cached by hash. */
 export class Git {
+  readonly blobs = new Blobs();
   readonly #trees = new LRUCache<string, Tree>({
     max: 2000,
     maxSize: 200_000,
     sizeCalculation: (tree) => tree.size + 5,
   });
-  readonly #blobs = new LRUCache<string, Buffer>({
-    // However small a Buffer is, it can keep 8 KB alive.
-    max: 1000,
-    maxSize: 8 * 1024 * 1024,
-    sizeCalculation: (blob) => blob.length + 300,
-  });
+  /** Rosters, by repository and hash, that have been seen to be no link. */
+  readonly #plainRosters = new LRUCache<string, true>({ max: 1000 });
   readonly #readingTrees = new Map<string, Promise<Tree | undefined>>();
 
   async #walk(client: RepoClient, tree_sha: string, folder: string, files: Map<string, string>): Promise<boolean> {
@@ -73,7 +67,7 @@ export class Git {
 
   async #readTree(client: RepoClient, commit: string, key: string): Promise<Tree | undefined> {
     const files = new Map<string, string>();
-    if (!(await ifPresent(this.#walk(client, commit, "", files)))) return undefined;
+    if (!(await this.#walk(client, commit, "", files))) return undefined;
     const paths = await redactPaths([...files.keys()]);
     const tree = new Map([...files.values()].map((blob, index) => [paths[index] ?? "", blob]));
     // A file that is named like another's redacted name would hide it.
@@ -82,7 +76,8 @@ export class Git {
     return tree;
   }
 
-  async tree(client: RepoClient, commit: string): Promise<Tree | undefined> {
+  /** Undefined if it can't be read whole. Throws if GitHub does not know the commit. */
+  async knownTree(client: RepoClient, commit: string): Promise<Tree | undefined> {
     const key = `${client.address.id}:${commit}`;
     const known = this.#trees.get(key) ?? this.#readingTrees.get(key);
     if (known) return known;
@@ -91,36 +86,30 @@ export class Git {
     return reading;
   }
 
-  async blob(client: RepoClient, blob: string): Promise<Buffer> {
-    const [file_sha = "", mode] = blob.split(":");
-    const key = `${client.address.id}:${file_sha}`;
-    const known = mode === submodule ? Buffer.alloc(0) : this.#blobs.get(key);
-    if (known) return known;
-    const { content } = await client.read((rest, where) => rest.git.getBlob({ ...where, file_sha }));
-    const bytes = Buffer.from(content, "base64");
-    this.#blobs.set(key, bytes);
-    return bytes;
+  tree(client: RepoClient, commit: string): Promise<Tree | undefined> {
+    return ifPresent(this.knownTree(client, commit));
   }
 
-  async sha256(client: RepoClient, blob: string): Promise<string> {
-    return createHash("sha256")
-      .update(await this.blob(client, blob))
-      .digest("hex");
+  async #tip(client: RepoClient, branch: string): Promise<string> {
+    return (await client.read((rest, where) => rest.git.getRef({ ...where, ref: `heads/${branch}` }))).object.sha;
   }
 
-  async tip(client: RepoClient, branch: string): Promise<string | undefined> {
-    const reading = client.read((rest, where) => rest.git.getRef({ ...where, ref: `heads/${branch}` }));
-    return (await unlessEmpty(reading))?.object.sha;
+  tip(client: RepoClient, branch: string): Promise<string | undefined> {
+    return unlessEmpty(this.#tip(client, branch));
   }
 
   /** The head against its merge base with `base`. Undefined if that can't be read whole. */
-  async compare(client: RepoClient, base: string, head: string): Promise<Comparison | undefined> {
+  compare(client: RepoClient, base: string, head: string): Promise<Comparison | undefined> {
+    return ifPresent(this.#compare(client, base, head));
+  }
+
+  async #compare(client: RepoClient, base: string, head: string): Promise<Comparison | undefined> {
     const page = (number: number) =>
       client.read((rest, where) =>
         rest.repos.compareCommitsWithBasehead({ ...where, basehead: `${base}...${head}`, per_page: 100, page: number }),
       );
-    const [first, tree] = await Promise.all([ifPresent(page(1)), this.tree(client, head)]);
-    if (!first || !tree || first.total_commits > maxCommits) return undefined;
+    const [first, tree] = await Promise.all([page(1), this.knownTree(client, head)]);
+    if (!tree || first.total_commits > maxCommits) return undefined;
     const commits = [...first.commits];
     for (let number = 2; commits.length < first.total_commits; number++) {
       const more = (await page(number)).commits;
@@ -134,55 +123,66 @@ export class Git {
         .flat();
       files = sortedFiles([...new Set(await redactPaths(paths))].map((path) => [path, tree.get(path) ?? null]));
     } else {
-      const before = await this.tree(client, first.merge_base_commit.sha);
+      const before = await this.knownTree(client, first.merge_base_commit.sha);
       if (!before) return undefined;
       files = changedBetween(before, tree);
     }
-    const listed = commits.map(({ sha, commit, author }) => ({ sha, message: commit.message, author: author?.login }));
+    const listed = commits.map(({ sha, commit, author }) => ({
+      sha,
+      message: commit.message,
+      author: author?.login,
+      authorId: author?.id,
+    }));
     return { files, commits: listed, forward: first.merge_base_commit.sha === base };
   }
 
+  /** Throws if GitHub does not know the base or the head, which may only be new. */
   async change(client: RepoClient, span: { base: string; baseCommit?: string; head: string }): Promise<Change> {
     // By its hash, since a tag may share the branch's name. The tree is asked for now to save a round trip.
-    const [base] = await Promise.all([span.baseCommit ?? this.tip(client, span.base), this.tree(client, span.head)]);
-    const comparison = base === undefined ? undefined : await this.compare(client, base, span.head);
+    const [base] = await Promise.all([
+      span.baseCommit ?? this.#tip(client, span.base),
+      this.knownTree(client, span.head),
+    ]);
+    const comparison = await this.#compare(client, base, span.head);
     if (!comparison) return { whole: false, files: [], commits: [], leaks: [] };
     const { files, commits } = comparison;
     const leaks: string[] = [];
     for (const { sha, message } of commits) if (await holdsSecret(message)) leaks.push(sha);
-    const change: Change = { whole: true, files, commits: commits.map(({ sha }) => sha), leaks };
+    const change: Change = {
+      whole: true,
+      files,
+      commits: commits.map(({ sha }) => sha),
+      authors: authorsOf(commits),
+      leaks,
+    };
     const blob = files.find(([path]) => path === rosterPath)?.[1];
     if (!blob) return change;
-    const config = await configIn(await this.blob(client, blob));
+    const config = await configIn(await this.blobs.content(client, blob));
     return { ...change, rosterFault: config.kind === "broken" ? config.fault : null };
   }
 
-  async measure(
-    client: RepoClient,
-    files: Files,
-    options: { tokens: boolean; forbid: string[] },
-  ): Promise<Measure | undefined> {
-    const blobs = files.flatMap(([, blob]) => blob ?? []);
-    const texts: string[] = [];
-    let bytes = 0;
-    for (let start = 0; start < blobs.length; start += parallelReads) {
-      const read = await Promise.all(blobs.slice(start, start + parallelReads).map((blob) => this.blob(client, blob)));
-      for (const content of read.filter((each) => !each.includes(0))) {
-        bytes += content.length;
-        if (bytes > maxMeasuredBytes) return undefined;
-        texts.push(content.toString());
-      }
-    }
-    return measure(texts, options);
+  /** GitHub answers for a link with the file that it points to, so only the tree tells the two apart. */
+  async #isLink(client: RepoClient, sha: string, commit: string | undefined): Promise<boolean> {
+    const key = `${client.address.id}:${sha}`;
+    if (this.#plainRosters.has(key)) return false;
+    const tip = commit ?? (await this.tip(client, client.address.defaultBranch));
+    const entry = tip === undefined ? undefined : (await this.tree(client, tip))?.get(rosterPath);
+    if (entry?.startsWith(sha) && !pointerKind(entry)) this.#plainRosters.set(key, true);
+    return pointerKind(entry ?? "") === "link";
   }
 
-  /** The paidan.yml of the default branch. */
-  async config(client: RepoClient): Promise<Config> {
-    const file = await ifPresent(client.read((rest, where) => rest.repos.getContent({ ...where, path: rosterPath })));
+  /** The paidan.yml of a commit or, with none, of the default branch. */
+  async config(client: RepoClient, commit?: string): Promise<Config> {
+    const file = await ifPresent(
+      client.read((rest, where) =>
+        rest.repos.getContent({ ...where, path: rosterPath, ...(commit && { ref: commit }) }),
+      ),
+    );
     if (!file) return { kind: "absent" };
+    if ("target" in file) return configIn({ cause: "link" });
     if (!("content" in file) || file.size > maxConfigBytes) {
       return { kind: "broken", fault: { line: 1, cause: `expected a file of at most ${maxConfigBytes / 1024} KB` } };
     }
-    return configIn(Buffer.from(file.content, "base64"));
+    return configIn((await this.#isLink(client, file.sha, commit)) ? { cause: "link" } : contentIn(bytesOf(file)));
   }
 }

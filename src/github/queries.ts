@@ -25,14 +25,6 @@ export function readCheckRuns(
   });
 }
 
-/** A name is green if every app that reports it has succeeded. Skipped and neutral are not green. */
-export async function greenChecks(client: RepoClient, commit: string): Promise<string[]> {
-  const runs = (await readCheckRuns(client, commit, { filter: "latest" })).toSorted((a, b) => a.id - b.id);
-  const latest = [...new Map(runs.map((run) => [`${run.app?.id} ${run.name}`, run])).values()];
-  const red = new Set(latest.filter(({ conclusion }) => conclusion !== "success").map(({ name }) => name));
-  return latest.map(({ name }) => name).filter((name) => !red.has(name));
-}
-
 const rulesSchema = z.array(
   z.object({
     parameters: z

@@ -1,6 +1,6 @@
 import type { Facts, Tree } from "./facts.ts";
 import { takenByLaterStages } from "./holds.ts";
-import { differingPaths, matcher, sortedFiles } from "./paths.ts";
+import { differingPaths, exactMatcher, foldPath, matcher, sortedFiles } from "./paths.ts";
 import type { Pull } from "./pull.ts";
 import { type StageName, stageIndex, stageNames } from "./stages.ts";
 import type { Task } from "./task.ts";
@@ -44,11 +44,30 @@ export function stillLocked(task: Task, stage: StageName): Files {
   return files.filter(([path, blob]) => blob !== null && covers(path) && !handedOver(path));
 }
 
+/** The changed paths that no stage was given. An output may be spelt another way, but not both ways at once. */
+export function outsideScope(task: Task, pull: Pull, tree: Tree): string[] {
+  if (task.unbounded.length > 0) return [];
+  const [isNamed, isMeant] = [exactMatcher(task.scope), matcher(task.scope)];
+  const others = pull.change.files.filter(([path]) => !isNamed(path));
+  const spellings = new Map<string, number>();
+  for (const path of others.length > 0 ? tree.keys() : []) {
+    const folded = foldPath(path);
+    spellings.set(folded, (spellings.get(folded) ?? 0) + 1);
+  }
+  const isTwin = ([path, blob]: Files[number]): boolean => blob !== null && spellings.get(foldPath(path)) !== 1;
+  return others.filter((file) => !isMeant(file[0]) || isTwin(file)).map(([path]) => path);
+}
+
 /** The paths that are no longer as the stage locked them. */
 export function brokenLock(task: Task, stage: StageName, pull: Pull, tree: Tree): string[] {
   const lock = task.stages[stage].attempt?.lock;
   if (!lock) return [];
   if (stage === "D-sign") return differingPaths(lock.files, pull.change.files);
   const handedOver = matcher(takenByLaterStages(task, stage));
-  return differingPaths(stillLocked(task, stage), filesUnder(tree, lock.patterns)).filter((path) => !handedOver(path));
+  const differing = differingPaths(stillLocked(task, stage), filesUnder(tree, lock.patterns));
+  if (differing.length === 0) return [];
+  // Another spelling that the base branch holds, and the lock does not, is none of this pull request's doing.
+  const isNamed = exactMatcher(lock.patterns);
+  const known = new Set([...lock.files, ...pull.change.files].map(([path]) => path));
+  return differing.filter((path) => !handedOver(path) && (isNamed(path) || known.has(path)));
 }

@@ -1,15 +1,16 @@
 import { contentOf } from "./content.ts";
 import type { Draft } from "./draft.ts";
 import { readExpectations, shortfalls } from "./expectations.ts";
-import { maxMeasuredBytes } from "./facts.ts";
+import { maxMeasuredBytes, maxMeasuredFiles } from "./facts.ts";
 import { judge } from "./gate.ts";
 import { pullOfTask } from "./lookups.ts";
-import { cleanPattern, matcher, sameFiles, splitRepository } from "./paths.ts";
+import { cleanPattern, exactMatcher, foldPath, matcher, sameFiles, splitRepository } from "./paths.ts";
 import type { Pull } from "./pull.ts";
 import type { Refusal, Ruling } from "./refusals.ts";
 import type { StageBlockRequest } from "./requests.ts";
 import { agentNamed, sameName } from "./roster.ts";
 import { ownerOf, type Task } from "./task.ts";
+import { isNamedAsText } from "./text-files.ts";
 import type { Files } from "./values.ts";
 
 export interface Evidence {
@@ -19,6 +20,15 @@ export interface Evidence {
   unchecked?: string[];
 }
 
+const unreadable: Refusal = { code: "gate-broken", reasons: [{ code: "facts-unreadable" }] };
+const tooManyFiles: Refusal = { code: "too-large", limitBytes: maxMeasuredBytes, limitFiles: maxMeasuredFiles };
+// The count is only for the records, so it is left out rather than spend the hour's calls.
+const maxReadsForCount = 300;
+
+function blobsOf(files: Files): Set<string> {
+  return new Set(files.flatMap(([, blob]) => blob ?? []));
+}
+
 /** The current stage's files, if its pull request is open, holds its outputs and breaks no rule of the gate. */
 export async function evidenceOf(draft: Draft, task: Task): Promise<Evidence | Refusal> {
   const pull = await pullOfTask(draft, task);
@@ -26,12 +36,10 @@ export async function evidenceOf(draft: Draft, task: Task): Promise<Evidence | R
   const { reasons } = await judge(draft, pull);
   if (reasons.length > 0) return { code: "gate-broken", reasons };
   const files = await contentOf(draft.facts, task, pull);
-  if (!files) return { code: "gate-broken", reasons: [{ code: "facts-unreadable" }] };
+  if (!files) return unreadable;
   const { outputs = [], anyPath = false } = task.stages[task.current].dispatch ?? {};
-  const missing = outputs.filter((output) => {
-    const covers = matcher([output]);
-    return !files.some(([path, blob]) => blob !== null && covers(path));
-  });
+  const present = files.flatMap(([path, blob]) => (blob === null ? [] : foldPath(path)));
+  const missing = outputs.filter((output) => !present.some(exactMatcher([foldPath(output)])));
   if (anyPath && files.length === 0) missing.push("commit");
   return missing.length > 0 ? { code: "output-missing", outputs: missing } : { pull, files };
 }
@@ -45,10 +53,15 @@ export async function checkExpectations(draft: Draft, task: Task, evidence: Evid
   const expected = readExpectations(dispatch?.expect ?? "");
   if (expected.counts.length + expected.headings.length + forbid.length === 0) return evidence;
   const tokens = expected.counts.some(({ unit }) => unit === "tokens");
-  const measure = await draft.facts.measure(pull.repo, files, { tokens, forbid });
-  if (!measure) return { code: "too-large", limitBytes: maxMeasuredBytes };
-  const unmet = shortfalls(expected, measure);
-  return unmet.length > 0 ? { code: "expectation-unmet", shortfalls: unmet } : evidence;
+  if (blobsOf(files).size > maxMeasuredFiles) return tooManyFiles;
+  const measured = await draft.facts.measure(pull.repo, files, { tokens, forbid });
+  if (!measured) return unreadable;
+  if (measured === "too-large") return { code: "too-large", limitBytes: maxMeasuredBytes };
+  const unread = measured.skipped.find(({ path }) => isNamedAsText(path));
+  if (unread) return { code: "unreadable-output", ...unread };
+  const unmet = shortfalls(expected, measured.measure);
+  if (unmet.length > 0) return { code: "expectation-unmet", shortfalls: unmet };
+  return measured.skipped.length > 0 ? { ...evidence, unchecked: measured.skipped.map(({ path }) => path) } : evidence;
 }
 
 /** The commit of the pull request that an abbreviation stands for. */
@@ -81,18 +94,23 @@ export async function checkBlock(
     return mismatch("@evidence path", files[0]?.[0]);
   }
   if (block.evidence.sha256.length === 0) return undefined;
-  const digests: string[] = [];
-  for (const [path, blob] of files) {
-    const cited = matchers.length === 0 || matchers.some((covers) => covers(path));
-    if (blob !== null && cited) digests.push(await draft.facts.sha256(pull.repo, blob));
+  const cited = blobsOf(files.filter(([path]) => matchers.length === 0 || matchers.some((covers) => covers(path))));
+  if (cited.size > maxMeasuredFiles) return tooManyFiles;
+  let unfound = block.evidence.sha256.map((typed) => typed.toLowerCase());
+  let first: string | undefined;
+  for (const blob of cited) {
+    const digest = await draft.facts.sha256(pull.repo, blob);
+    if (digest === undefined) return unreadable;
+    first ??= digest;
+    unfound = unfound.filter((typed) => !digest.startsWith(typed));
+    if (unfound.length === 0) return undefined;
   }
-  const allTrue = block.evidence.sha256.every((typed) =>
-    digests.some((digest) => digest.startsWith(typed.toLowerCase())),
-  );
-  return allTrue ? undefined : mismatch("@evidence sha256", digests[0]);
+  return mismatch("@evidence sha256", first);
 }
 
-/** The count of 字 in a signed change, for the records. */
+/** The count of 字 in a signed change, for the records. Undefined if some of its text was not counted. */
 export async function charactersIn(draft: Draft, repo: number, files: Files): Promise<number | undefined> {
-  return (await draft.facts.measure(repo, files, { tokens: false, forbid: [] }))?.字;
+  const measured = await draft.facts.measure(repo, files, { tokens: false, forbid: [], maxReads: maxReadsForCount });
+  if (!measured || measured === "too-large") return undefined;
+  return measured.skipped.some(({ path }) => isNamedAsText(path)) ? undefined : measured.measure.字;
 }

@@ -7,6 +7,36 @@ export type Tree = ReadonlyMap<string, string>;
 
 /** The most text that is measured for one stage. */
 export const maxMeasuredBytes = 20 * 1024 * 1024;
+/** The most files that are read for one stage. Each costs a call, out of the 5,000 that GitHub allows in an hour. */
+export const maxMeasuredFiles = 2000;
+
+/** Why a file is not text. */
+export type NotText = "encoding" | "lfs-pointer" | "link" | "submodule";
+
+export interface MeasureOptions {
+  tokens: boolean;
+  forbid: string[];
+  /** Give up at once if more files than this would have to be fetched. */
+  maxReads?: number;
+}
+
+/** Totals over the files that are text, and the rest by path. */
+export type Measured = { measure: Measure; skipped: { path: string; cause: NotText }[] } | "too-large";
+
+/** The latest word of one source on a check's name. */
+export interface CheckReport {
+  name: string;
+  state: "success" | "pending" | "failed" | "skipped";
+  /** Set for a commit status. A later status has a higher id. */
+  status?: { id: number; by?: Account };
+}
+
+/** One update of a branch, from GitHub's activity list. */
+export interface BranchUpdate {
+  /** The commit that the branch then pointed to. */
+  commit: string;
+  by?: Account;
+}
 
 /** What is known of the time that an agent has had. */
 export interface Clock {
@@ -30,12 +60,19 @@ export interface Facts {
   pull(pull: Thread): Promise<PullSnapshot | undefined>;
   /** What merging `head` would bring into the branch `base`, or into `baseCommit` if that is given. */
   change(repo: number, span: { base: string; baseCommit?: string; head: string }): Promise<Change>;
+  /** Says that an answer looks stale. For some seconds this ends the decision, which is then made again. */
+  doubt(answer: string): void;
   tree(repo: number, commit: string): Promise<Tree | undefined>;
-  tip(repo: number, branch: string): Promise<string | undefined>;
-  /** Totals over the text files among these; undefined past `maxMeasuredBytes`. */
-  measure(repo: number, files: Files, options: { tokens: boolean; forbid: string[] }): Promise<Measure | undefined>;
-  sha256(repo: number, blob: string): Promise<string>;
-  greenChecks(repo: number, commit: string): Promise<string[]>;
+  /** With no `branch`, of the default branch. */
+  tip(repo: number, branch?: string): Promise<string | undefined>;
+  defaultBranch(repo: number): Promise<string>;
+  measure(repo: number, files: Files, options: MeasureOptions): Promise<Measured | undefined>;
+  sha256(repo: number, blob: string): Promise<string | undefined>;
+  checkRuns(repo: number, commit: string): Promise<CheckReport[] | undefined>;
+  /** Undefined if the App may not read them. */
+  statuses(repo: number, commit: string): Promise<CheckReport[] | undefined>;
+  /** Newest first: every push to a branch or, with none named, the repository's latest pushes. */
+  pushes(repo: number, branch?: string): Promise<BranchUpdate[] | undefined>;
   isMaintainer(repo: number, account: Account): Promise<boolean>;
   hasToken(agent: string): Promise<boolean>;
   clock(task: number, owner: { id: string; login?: string }): Promise<Clock>;

@@ -1,11 +1,14 @@
-import { brokenLock } from "./content.ts";
+import { brokenLock, outsideScope } from "./content.ts";
 import type { Draft } from "./draft.ts";
 import { claimsOf, holdFinder, holdsOf } from "./holds.ts";
 import { taskOfPull, tasksOver } from "./lookups.ts";
-import { matcher, sameFiles } from "./paths.ts";
+import { foldPath, matcher, sameFiles } from "./paths.ts";
 import type { Grants, Pull } from "./pull.ts";
+import { isAuthorsOwn } from "./pushers.ts";
+import { unmetChecks } from "./required-checks.ts";
 import { rosterPath } from "./roster.ts";
 import { entriesOf } from "./speaker.ts";
+import { stackOf } from "./stacks.ts";
 import { stageNames } from "./stages.ts";
 import { finalSignature, isInDoubt, type Task } from "./task.ts";
 import { turnOf } from "./turn.ts";
@@ -16,7 +19,7 @@ import { repoWithId, type Workspace } from "./workspace.ts";
 const isBotsOwn = matcher([".paidan"]);
 
 export function isProtected(workspace: Workspace, repo: number, path: string): boolean {
-  return path === rosterPath || (repo === workspace.hub.id && isBotsOwn(path));
+  return foldPath(path) === rosterPath || (repo === workspace.hub.id && isBotsOwn(path));
 }
 
 /** Whether a mark on the whole change still describes the pull request. */
@@ -63,22 +66,16 @@ async function faultsInTask(draft: Draft, workspace: Workspace, pull: Pull, task
   if (!pull.change.whole || !repoWithId(workspace, pull.repo)) return [];
   const tree = await draft.facts.tree(pull.repo, pull.head);
   if (!tree) return [{ code: "facts-unreadable" }];
-  const inScope = matcher(task.scope);
   const byPath = new Map<string, Reason>();
+  for (const path of outsideScope(task, pull, tree)) byPath.set(path, { code: "outside-outputs", path });
   for (const path of pathsOf(pull)) {
     if (isProtected(workspace, pull.repo, path)) byPath.set(path, { code: "protected-file", path });
-    else if (!inScope(path) && task.unbounded.length === 0) byPath.set(path, { code: "outside-outputs", path });
   }
   for (const stage of stageNames.toReversed()) {
     for (const path of brokenLock(task, stage, pull, tree))
       byPath.set(path, { code: "locked-file-changed", path, stage });
   }
   return [...byPath.values()];
-}
-
-/** Only a webhook says who pushed, so a push that was found by catching up is nobody's own. */
-function isAuthorsOwn({ heads, pushedByOthers }: Pull): boolean {
-  return !pushedByOthers && heads.every(({ commit, pusher }) => pusher !== undefined || commit === heads[0]?.commit);
 }
 
 async function faultsWithoutTask(draft: Draft, workspace: Workspace, pull: Pull): Promise<Reason[]> {
@@ -92,7 +89,7 @@ async function faultsWithoutTask(draft: Draft, workspace: Workspace, pull: Pull)
   const inCharge = workspace.roster
     ? roles.join() === "controller"
     : await draft.facts.isMaintainer(workspace.hub.id, pull.author);
-  if (inCharge && isAuthorsOwn(pull)) return reasons;
+  if (inCharge && (await isAuthorsOwn(draft, pull))) return reasons;
   return [...reasons, ...guarded.map((path): Reason => ({ code: "protected-file", path }))];
 }
 
@@ -122,6 +119,12 @@ export async function judge(draft: Draft, pull: Pull): Promise<Verdict> {
   const workspace = await draft.workspace();
   const [task, grants] = await Promise.all([taskOfPull(draft, pull), draft.get("grants", threadKey(pull))]);
   const subject = { pull: { repo: pull.repo, number: pull.number }, head: pull.head };
+  const stack = await stackOf(draft, pull);
+  if (stack) {
+    // Its files are judged once they are on the task's branch. A secret is out already.
+    const leaks = faultsOfAnyPull(workspace, pull).filter(({ code }) => code === "secret-in-commit");
+    return { ...subject, conclusion: "failure", reasons: [stack, ...leaks], signatures: [], locks: [] };
+  }
   const held = await heldByOthers(draft, pull, grants, task);
   const reasons = [...faultsOfAnyPull(workspace, pull), ...held];
   if (!task) {
@@ -136,7 +139,10 @@ export async function judge(draft: Draft, pull: Pull): Promise<Verdict> {
   const heldPaths = new Set(held.flatMap((reason) => ("path" in reason ? [reason.path] : [])));
   const own = await faultsInTask(draft, workspace, pull, task);
   const all = [...reasons, ...own.filter((reason) => reason.code !== "outside-outputs" || !heldPaths.has(reason.path))];
-  const conclusion = all.length > 0 ? "failure" : isComplete(task, pull) ? "success" : "in_progress";
+  const unmet = all.length === 0 && task.current === "D-sign" ? await unmetChecks(draft, pull) : [];
+  const complete = isComplete(task, pull);
+  if (complete) all.push(...unmet.map((check): Reason => ({ code: "check-not-green", ...check })));
+  const conclusion = all.length > 0 ? "failure" : complete ? "success" : "in_progress";
   return {
     ...subject,
     ...standing(task),
@@ -144,5 +150,6 @@ export async function judge(draft: Draft, pull: Pull): Promise<Verdict> {
     reasons: all,
     next: workspace.roster && task.pull === pull.number ? turnOf(task, workspace.roster) : undefined,
     signedFiles: conclusion === "success" ? pull.change.files : undefined,
+    unmetChecks: !complete && unmet.length > 0 ? unmet : undefined,
   };
 }

@@ -1,4 +1,4 @@
-import { contains, matcher, overlap } from "./paths.ts";
+import { contains, foldPath, matcher, overlap } from "./paths.ts";
 import { type StageName, stageNames, stagesFrom } from "./stages.ts";
 import type { Task } from "./task.ts";
 
@@ -34,10 +34,10 @@ export function claimsOf(task: Task): Hold[] {
     const { dispatch, attempt } = task.stages[stage];
     const lock = attempt?.lock;
     const except = lock ? [...ceded, ...takenByLaterStages(task, stage)] : ceded;
-    const gone = new Set(except);
+    const gone = new Set(except.map(foldPath));
     const broad = except.filter((pattern) => /(\/|\*\*)$/.test(pattern));
     return (lock?.patterns ?? dispatch?.outputs ?? [])
-      .filter((pattern) => !gone.has(pattern) && !broad.some((outer) => contains(outer, pattern)))
+      .filter((pattern) => !gone.has(foldPath(pattern)) && !broad.some((outer) => contains(outer, pattern)))
       .map((pattern): Hold => ({ task: task.number, stage, kind: lock ? "locked" : "reserved", pattern, except }));
   });
 }

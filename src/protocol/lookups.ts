@@ -1,4 +1,4 @@
-import { anchorOf, anchorsAbove } from "./paths.ts";
+import { anchorOf, anchorsAbove, foldPath } from "./paths.ts";
 import type { Pull } from "./pull.ts";
 import type { State } from "./state.ts";
 import { isOver, pullOf, type Task } from "./task.ts";
@@ -24,7 +24,7 @@ export async function pullOfTask(state: State, task: Task): Promise<Pull | undef
 /** The tasks whose claims could cover any of these files. */
 export function tasksOver(state: State, repo: number, paths: string[]): Promise<Task[]> {
   const anchors = new Set<string>([""]);
-  for (const path of paths) {
+  for (const path of paths.map(foldPath)) {
     for (let end = path.indexOf("/"); end !== -1; end = path.indexOf("/", end + 1)) anchors.add(path.slice(0, end + 1));
     anchors.add(`${path}/`);
   }

@@ -10,8 +10,15 @@ const maxPatternLength = 500;
 const maxWildcards = 4;
 const maxRivalWildcards = 2;
 
+/** The one spelling of all the paths that a clone on macOS or Windows would keep in the same file. */
+export function foldPath(path: string): string {
+  if (!/[^ -~]/.test(path)) return path.toLowerCase();
+  // Some letters meet only in upper case, as µ and μ do. Lowering makes a final ς, which a prefix must not depend on.
+  return path.normalize("NFD").toLowerCase().toUpperCase().toLowerCase().replaceAll("ς", "σ").normalize("NFC");
+}
+
 /** Only `literalPattern` writes backslashes, and it escapes every wildcard. */
-function isGlob(pattern: string): boolean {
+export function isGlob(pattern: string): boolean {
   return special.test(pattern) && !pattern.includes("\\");
 }
 
@@ -20,9 +27,14 @@ export function literalPattern(path: string): string {
   return path.replace(/[*?{\\]/g, "\\$&");
 }
 
-export function fixedPrefix(pattern: string): string {
+function typedPrefix(pattern: string): string {
   if (isGlob(pattern)) return pattern.slice(0, pattern.search(special));
   return `${pattern.replace(/\\(.)/g, "$1").replace(/\/$/, "")}/`;
+}
+
+/** What every path that the pattern matches begins with, folded. */
+export function fixedPrefix(pattern: string): string {
+  return typedPrefix(foldPath(pattern));
 }
 
 /** The deepest file or folder that contains all that the pattern can match, with a final slash. */
@@ -48,7 +60,7 @@ export function overlap(a: string, b: string): boolean {
 
 /** Whether everything that `inner` can match is surely matched by `outer`. */
 export function contains(outer: string, inner: string): boolean {
-  if (outer === inner) return true;
+  if (foldPath(outer) === foldPath(inner)) return true;
   const folder = outer.replace(/(?<=\/)\*\*$/, "");
   return !isGlob(folder) && fixedPrefix(inner).startsWith(fixedPrefix(folder));
 }
@@ -76,9 +88,10 @@ const compiled = new LRUCache<string, (path: string) => boolean>({
   },
 });
 
-export function matcher(patterns: string[]): (path: string) => boolean {
-  const literals = new Set(patterns.filter((pattern) => !isGlob(pattern)).map(fixedPrefix));
-  const globs = patterns.filter(isGlob).map((glob) => ({ glob, prefix: fixedPrefix(glob) }));
+/** Matches only paths that are spelt as the patterns are. */
+export function exactMatcher(patterns: string[]): (path: string) => boolean {
+  const literals = new Set(patterns.filter((pattern) => !isGlob(pattern)).map(typedPrefix));
+  const globs = patterns.filter(isGlob).map((glob) => ({ glob, prefix: typedPrefix(glob) }));
   return (path) => {
     const whole = `${path}/`;
     for (let end = whole.indexOf("/"); end !== -1; end = whole.indexOf("/", end + 1)) {
@@ -86,6 +99,12 @@ export function matcher(patterns: string[]): (path: string) => boolean {
     }
     return globs.some(({ glob, prefix }) => whole.startsWith(prefix) && compiled.memo(glob)(path));
   };
+}
+
+/** Matches paths whatever their letter case and Unicode normalisation. */
+export function matcher(patterns: string[]): (path: string) => boolean {
+  const matches = exactMatcher(patterns.map(foldPath));
+  return (path) => matches(foldPath(path));
 }
 
 /** Splits off a leading `owner/repo:`. */
@@ -108,7 +127,13 @@ export function cleanPattern(typed: string): string | undefined {
   const slashed = typed.trim().replaceAll("\\", "/");
   const segments = slashed.split("/").filter((segment) => segment !== "" && segment !== ".");
   const leaves = /^(\/|~\/|[a-z]+:\/)/i.test(slashed) || /(^|[/{,])\.\.($|[/},])/.test(slashed);
-  if (leaves || !isWithinLimits(slashed) || segments.length === 0 || segments[0] === ".git" || /\p{Cc}/u.test(slashed))
+  if (
+    leaves ||
+    !isWithinLimits(slashed) ||
+    segments.length === 0 ||
+    segments[0]?.toLowerCase() === ".git" ||
+    /\p{Cc}/u.test(slashed)
+  )
     return undefined;
   return segments.join("/") + (slashed.endsWith("/") ? "/" : "");
 }

@@ -18,7 +18,13 @@ export interface PullSnapshot extends Thread {
   head: string;
   /** A digest of the head branch's name. */
   branch: string;
+  /** The head branch's name, redacted. */
+  headRef?: string;
+  /** The head branch is in another repository. */
+  fork?: true;
   base: string;
+  /** A digest of the base branch's name, to compare with another pull request's `branch`. */
+  baseBranch?: string;
   baseCommit: string;
   references: TaskReference[];
   updatedAt: Instant;
@@ -32,6 +38,8 @@ export interface Change {
   /** A rename is here under both paths. */
   files: Files;
   commits: string[];
+  /** The accounts that GitHub takes for the commits' authors. */
+  authors?: Account[];
   /** Commits whose message holds a secret. */
   leaks: string[];
   /** Present if the change touches the roster: what is wrong with the new text, or null if nothing is. */
@@ -48,6 +56,8 @@ export interface Pull extends PullSnapshot {
   /** The tasks that its body names. */
   names: number[];
   verdict?: Verdict;
+  /** When a required check took the pass from the present head. */
+  passWithdrawnAt?: Instant;
 }
 
 /** What the controller or a maintainer has allowed one pull request. */

@@ -3,11 +3,13 @@ import type { Draft } from "./draft.ts";
 import { nameOf, recordFailure } from "./failures.ts";
 import { judge } from "./gate.ts";
 import { giveWayOnReopening } from "./handovers.ts";
+import { lookAgainLater } from "./look-timers.ts";
 import { openPulls, pullOfTask, taskOfPull } from "./lookups.ts";
 import { sameFiles } from "./paths.ts";
 import type { Change, Pull, PullSnapshot } from "./pull.ts";
 import { agentNamed, sameName } from "./roster.ts";
 import { entriesOf, pinLogin } from "./speaker.ts";
+import { isStackedOn, stackOf } from "./stacks.ts";
 import { currentAttempt, isOver, ownerOf, pullOf, type Task } from "./task.ts";
 import { type Account, type Instant, secondOf, type Thread, threadKey } from "./values.ts";
 import { type Workspace, wasHubName } from "./workspace.ts";
@@ -43,6 +45,9 @@ async function changeOf(
   const same = known?.head === head && known.base === base && known.change.whole;
   if (known && (state === "closed" || (same && known.state === "open" && !news.baseMoved))) return known.change;
   const change = state === "merged" ? undefined : await draft.facts.change(repo, { base, head });
+  // Against a stale tip, what the head took in from its base would look like the author's work.
+  if (!news.baseMoved && change?.commits.includes(snapshot.baseCommit))
+    draft.facts.doubt(`${repo} lacks ${snapshot.baseCommit}`);
   // A base that holds all of it has merged it, if only since the snapshot was taken.
   const hasLanded = !change || (change.whole && change.commits.length + change.files.length === 0);
   return hasLanded ? draft.facts.change(repo, { base, head, baseCommit: snapshot.baseCommit }) : change;
@@ -76,7 +81,10 @@ async function mayJoin(draft: Draft, task: Task, pull: Pull): Promise<boolean> {
   const wroteIt = (id: string | undefined): boolean =>
     authors.some(({ entry }) => id !== undefined && entry === agentNamed(roster, id)?.entry);
   const current = await pullOfTask(draft, task);
-  if (task.pull !== undefined && current?.state !== "closed") {
+  if (current && (await isStackedOn(draft, pull, current))) return false;
+  // A stacked pull request that was heard of first gives the place back.
+  const cameFirst = current && pull.number < current.number && (await isStackedOn(draft, current, pull));
+  if (task.pull !== undefined && current?.state !== "closed" && !(cameFirst && task.current !== "D-sign")) {
     // D is no work of anybody's, so a mention of the task in a later pull request must not displace the signed one.
     return task.current !== "D-sign" && pull.number > task.pull && wroteIt(ownerOf(task, task.current));
   }
@@ -111,11 +119,22 @@ async function followOpenPull(draft: Draft, task: Task, pull: Pull): Promise<voi
   if (files && !sameFiles(files, signature.files)) await draft.emit({ ...voided, why: "content-changed" });
 }
 
-async function followMerge(draft: Draft, pull: Pull, task: Task | undefined): Promise<void> {
+/** Whether the gate had passed the head when it merged. `before` is the pull request as it was last seen. */
+async function hadPassed(draft: Draft, pull: Pull, before: Pull | undefined): Promise<boolean> {
+  const isSame = before?.state === "open" && before.verdict?.head === pull.head && before.base === pull.base;
+  if (isSame && before.verdict?.conclusion === "success") return true;
+  // A merge starts checks of its own, which may be heard of first.
+  const withdrawnAt = isSame ? before.passWithdrawnAt : undefined;
+  if (withdrawnAt !== undefined && pull.merge && secondOf(pull.merge.at) <= secondOf(withdrawnAt)) return true;
+  return (await judge(draft, pull)).conclusion === "success";
+}
+
+async function followMerge(draft: Draft, pull: Pull, before: Pull | undefined, task: Task | undefined): Promise<void> {
+  // What it brought is judged as a push to the task's own pull request.
+  if (await stackOf(draft, pull)) return followBase(draft, pull.repo, pull.change.commits);
   const workspace = await draft.workspace();
   const thread = { repo: pull.repo, number: pull.number };
-  const stood = pull.verdict?.head === pull.head && pull.heads.at(-2)?.commit !== pull.head ? pull.verdict : undefined;
-  const passed = stood?.conclusion === "success" || (await judge(draft, pull)).conclusion === "success";
+  const passed = await hadPassed(draft, pull, before);
   const commit = pull.merge?.commit ?? pull.head;
   if (!passed) {
     await recordFailure(draft, {
@@ -176,9 +195,11 @@ export async function observePull(draft: Draft, thread: Thread, news: PullNews =
     pushedByOthers: (known?.pushedByOthers ?? false) || (pusher !== undefined && pusher.id !== snapshot.author.id),
     names: tasksNamedBy(workspace, snapshot),
     verdict: known?.verdict,
+    passWithdrawnAt: known?.passWithdrawnAt,
   };
   draft.put({ kind: "pull", key, document: pull });
-  if (pull.state === "merged") await followMerge(draft, pull, task);
+  if (!pull.change.whole) lookAgainLater(draft, pull);
+  if (pull.state === "merged") await followMerge(draft, pull, known, task);
   else if (task && pull.state === "open") await followOpenPull(draft, task, pull);
   else if (task && known?.state !== "closed")
     await draft.emit({ type: "Stalled", task: task.number, cause: "pull-closed" });

@@ -5,9 +5,10 @@ import { holdsOf } from "./holds.ts";
 import { openPulls } from "./lookups.ts";
 import { matcher } from "./paths.ts";
 import type { Pull } from "./pull.ts";
-import { agentNamed, sameName } from "./roster.ts";
+import { agentNamed } from "./roster.ts";
+import { entriesOf } from "./speaker.ts";
 import { currentAttempt } from "./task.ts";
-import { threadKey } from "./values.ts";
+import { type Instant, threadKey } from "./values.ts";
 import type { Verdict } from "./verdict.ts";
 
 async function affectedPulls(draft: Draft): Promise<Pull[]> {
@@ -16,6 +17,11 @@ async function affectedPulls(draft: Draft): Promise<Pull[]> {
   for (const task of draft.changed("task")) {
     const before = await draft.stored.get("task", task.number);
     for (const number of [task.pull, ...task.formerPulls]) keys.add(`${task.repo}#${number}`);
+    if (task.repo !== undefined && (before?.pull !== task.pull || before?.phase !== task.phase)) {
+      // Which pull requests are stacked on the task's may have changed.
+      const trunk = await draft.facts.defaultBranch(task.repo);
+      for (const pull of await openPulls(draft, task.repo)) if (pull.base !== trunk) keys.add(threadKey(pull));
+    }
     const [was, is] = [before ? holdsOf(before) : [], holdsOf(task)];
     if (JSON.stringify([was, before?.repo, before?.phase]) === JSON.stringify([is, task.repo, task.phase])) continue;
     const concerned = matcher([...was, ...is].map(({ pattern }) => pattern));
@@ -34,10 +40,10 @@ async function recordBreaches(draft: Draft, pull: Pull, verdict: Verdict): Promi
   const workspace = await draft.workspace();
   const owner = task && task.current !== "D-sign" ? currentAttempt(task)?.owner : undefined;
   const pusher = pull.heads.at(-1)?.pusher;
-  const ownersLogin = owner && workspace.roster && agentNamed(workspace.roster, owner)?.login;
+  const ownersEntry = owner && workspace.roster && agentNamed(workspace.roster, owner)?.entry;
   // Only a webhook says who pushed. Without one, the stage's owner answers for its pull request.
-  const agent =
-    owner && (!pusher || sameName(pusher.login, ownersLogin)) ? owner : nameOf(workspace, pusher ?? pull.author);
+  const isOwners = !pusher || entriesOf(workspace, pusher).some(({ entry }) => entry === ownersEntry);
+  const agent = owner && isOwners ? owner : nameOf(workspace, pusher ?? pull.author);
   const common = { task, agent, pull: verdict.pull, alert: verdict.pull, remedy: { code: "gate-failed" } } as const;
   // A breach that the last verdict already had is not a new one, although the attempt may be.
   const standing = new Set(pull.verdict?.reasons.map((reason) => JSON.stringify(reason)));
@@ -56,14 +62,23 @@ async function recordBreaches(draft: Draft, pull: Pull, verdict: Verdict): Promi
   }
 }
 
+/** When the pass was taken, for as long as required checks are all that keep it from this head. */
+function passWithdrawnAt(draft: Draft, pull: Pull, { reasons }: Verdict): Instant | undefined {
+  const onlyChecks = reasons.length > 0 && reasons.every(({ code }) => code === "check-not-green");
+  if (!onlyChecks || pull.verdict?.head !== pull.head) return undefined;
+  return pull.verdict.conclusion === "success" ? Math.max(draft.facts.now, draft.at) : pull.passWithdrawnAt;
+}
+
 /** Judges again each open pull request that the decision may have affected, and records new breaches. */
 export async function rejudge(draft: Draft): Promise<void> {
   for (const pull of await affectedPulls(draft)) {
     const verdict = await judge(draft, pull);
-    if (JSON.stringify(verdict) === JSON.stringify(pull.verdict)) continue;
+    const isReopened = (await draft.stored.get("pull", threadKey(pull)))?.state === "closed";
+    if (!isReopened && JSON.stringify(verdict) === JSON.stringify(pull.verdict)) continue;
     await recordBreaches(draft, pull, verdict);
-    draft.put({ kind: "pull", key: threadKey(pull), document: { ...pull, verdict } });
-    const passedBefore = pull.verdict?.conclusion === "success" && pull.verdict.head === pull.head;
+    const document = { ...pull, verdict, passWithdrawnAt: passWithdrawnAt(draft, pull, verdict) };
+    draft.put({ kind: "pull", key: threadKey(pull), document });
+    const passedBefore = !isReopened && pull.verdict?.conclusion === "success" && pull.verdict.head === pull.head;
     if (verdict.conclusion !== "success" || passedBefore) continue;
     // A new pass must not rest on an objection that has yet to arrive, nor cover an unseen twin on the same commit.
     draft.reread.openPullsIn.add(pull.repo);

@@ -1,10 +1,64 @@
 import type { Draft } from "./draft.ts";
+import type { CheckReport } from "./facts.ts";
+import { lookAgainIn } from "./look-timers.ts";
+import { openPulls } from "./lookups.ts";
 import type { Pull } from "./pull.ts";
+import { entriesOf } from "./speaker.ts";
+import type { State } from "./state.ts";
+import { threadKey } from "./values.ts";
 import type { UnmetCheck } from "./verdict.ts";
+import type { Workspace } from "./workspace.ts";
+
+// GitHub's lists can trail the webhook that tells of a change.
+const secondLookMs = 5000;
+
+/** Anyone who can push can post a status, so the agents whose work is being checked can't vouch for it. */
+function isTrusted(workspace: Workspace, { status }: CheckReport): boolean {
+  if (!status) return true;
+  return status.by !== undefined && entriesOf(workspace, status.by).every(({ role }) => role === "controller");
+}
+
+function stateOf(workspace: Workspace, reports: CheckReport[]): UnmetCheck["state"] | "success" {
+  const trusted = reports.filter((report) => isTrusted(workspace, report));
+  const lastTrusted = Math.max(0, ...trusted.map(({ status }) => status?.id ?? 0));
+  // An agent's red status stands, as GitHub shows it, until a trusted account posts a later one.
+  const counted = [...trusted, ...reports.filter(({ status }) => status && status.id > lastTrusted)];
+  const worst = (["failed", "skipped", "pending"] as const).find((bad) => counted.some(({ state }) => state === bad));
+  if (worst) return worst;
+  if (trusted.length > 0) return "success";
+  return reports.length > 0 ? "untrusted" : "missing";
+}
 
 /** Those of `requireChecks` that are not green on the pull request's head. */
-export async function unmetChecks(draft: Draft, pull: Pull): Promise<UnmetCheck[]> {
-  const { requireChecks } = await draft.roster();
-  const green = requireChecks.length > 0 ? await draft.facts.greenChecks(pull.repo, pull.head) : [];
-  return requireChecks.filter((check) => !green.includes(check)).map((check) => ({ check, state: "pending" }));
+export async function unmetChecks(draft: Draft, { repo, head }: Pull): Promise<UnmetCheck[]> {
+  const workspace = await draft.workspace();
+  const required = workspace.roster?.requireChecks ?? [];
+  if (required.length === 0) return [];
+  const [runs, statuses] = await Promise.all([draft.facts.checkRuns(repo, head), draft.facts.statuses(repo, head)]);
+  if (!runs) return required.map((check) => ({ check, state: "pending" }));
+  return required.flatMap((check): UnmetCheck[] => {
+    // GitHub ignores the letter case of a status's context.
+    const posted = statuses?.filter(({ name }) => name.toLowerCase() === check.toLowerCase()) ?? [];
+    const state = stateOf(workspace, [...runs.filter(({ name }) => name === check), ...posted]);
+    if (state === "success") return [];
+    return [{ check, state: state === "missing" && !statuses ? "forbidden" : state }];
+  });
+}
+
+async function pullsAwaitingChecks(state: State, find: () => Promise<Pull[]>): Promise<Pull[]> {
+  const required = (await state.get("workspace", ""))?.roster?.requireChecks ?? [];
+  return required.length === 0 ? [] : (await find()).filter(({ verdict }) => verdict?.stage === "D-sign");
+}
+
+/** The heads whose verdict depends on other checks: those of tasks that are at D or done. */
+export async function headsAwaitingChecks(state: State, repo: number): Promise<string[]> {
+  return [...new Set((await pullsAwaitingChecks(state, () => openPulls(state, repo))).map(({ head }) => head))];
+}
+
+/** A check run or a status on this commit may have changed. Its pull requests are judged again when the draft settles. */
+export async function observeChecks(draft: Draft, repo: number, head: string): Promise<void> {
+  for (const pull of await pullsAwaitingChecks(draft, () => draft.find("pull", { equal: [`head:${repo}:${head}`] }))) {
+    draft.put({ kind: "pull", key: threadKey(pull), document: pull });
+    lookAgainIn(draft, pull, secondLookMs);
+  }
 }

@@ -47,6 +47,8 @@ export interface Verdict {
   locks: { stage: StageName; patterns: string[] }[];
   /** The change that D signed, once the task is done. */
   signedFiles?: Files;
+  /** The required checks that D's signature is waiting for. */
+  unmetChecks?: UnmetCheck[];
   /** Who lifted the rules for a pull request with no task. */
   approvedBy?: Actor;
 }

@@ -13,7 +13,7 @@ test.each([
   ["ch/{8..12}.md", "ch/10.md", "ch/13.md"],
   ["app/[id]/*.tsx", "app/[id]/page.tsx", "app/i/page.tsx"],
   ["!(a)*.md", "!(a)b.md", "b.md"],
-  ["A.md", "A.md", "a.md"],
+  ["A.md", "a.MD", "á.md"],
 ])("%s covers %j and not %j", (pattern, inside, outside) => {
   expect([inside, outside].map(matcher([cleanPattern(pattern)]))).toEqual([true, false]);
 });

@@ -127,7 +127,7 @@ describe("evidence", () => {
     const world = await atWork({ forbid: ["one"] });
     await world.say("writer", "/sign");
     expect(world.outcome.refusal.shortfalls).toEqual([{ kind: "forbidden", word: "one" }]);
-    world.overrides.measure = async () => undefined;
+    world.overrides.measure = async () => "too-large";
     expect(await world.say("writer", "/sign")).toBe("too-large");
   });
 

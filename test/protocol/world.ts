@@ -7,6 +7,7 @@ import { observeIssue } from "../../src/protocol/issues.ts";
 import { observePull } from "../../src/protocol/pulls.ts";
 import { codeOf } from "../../src/protocol/refusals.ts";
 import { agentNamed, milliseconds, rosterSchema } from "../../src/protocol/roster.ts";
+import { lookAgain } from "../../src/protocol/second-look.ts";
 import { settle } from "../../src/protocol/settle.ts";
 import { MemoryState } from "../../src/protocol/state.ts";
 import { expire } from "../../src/protocol/timeouts.ts";
@@ -45,6 +46,8 @@ export class World {
   maintainers = ["admin"];
   tokens = [];
   green = [];
+  /** GitHub's activity list, oldest first. */
+  pushes = [];
   clock = { outages: [] };
   /** Facts that a test answers differently. */
   overrides = {};
@@ -67,14 +70,17 @@ export class World {
       change: async (repo, { base, baseCommit, head }) =>
         repos[repo].change(baseCommit ?? repos[repo].tips.get(base), head),
       tree: async (repo, commit) => repos[repo].tree(commit),
-      tip: async (repo, branch) => repos[repo].tips.get(branch),
-      measure: async (_, files, options) =>
-        measure(
-          files.flatMap(([, text]) => text ?? []),
-          options,
-        ),
+      tip: async (repo, branch) => repos[repo].tips.get(branch ?? "main"),
+      defaultBranch: async () => "main",
+      doubt: () => {},
+      measure: async (_, files, options) => {
+        const texts = files.flatMap(([, text]) => text ?? []);
+        return { measure: await measure(texts, options), skipped: [] };
+      },
       sha256: async (_, text) => digest(text, "sha256"),
-      greenChecks: async () => this.green,
+      checkRuns: async () => this.green.map((name) => ({ name, state: "success" })),
+      statuses: async () => [],
+      pushes: async (_, branch) => this.pushes.filter((push) => (branch ?? push.branch) === push.branch).toReversed(),
       isMaintainer: async (_, { login }) => this.maintainers.includes(login),
       hasToken: async (agent) => this.tokens.includes(agent),
       clock: async () => this.clock,
@@ -119,10 +125,10 @@ export class World {
   }
 
   /** Issues are numbered below 100, and pull requests above. `who` is a login, an account or `{ agent }` for a token. */
-  actOf(who, { on = 1, repo, late = false, review } = {}) {
+  actOf(who, { on = 1, repo, late = false, review, comment, edit, author } = {}) {
     const thread = { repo: repo ?? this.pulls.get(on)?.repo ?? hub.id, number: on };
     const from = who.agent ? who : { account: accountOf(who) };
-    return { from, thread, isPull: this.pulls.has(on), title: `Task ${on}`, late, review };
+    return { from, thread, isPull: this.pulls.has(on), title: `Task ${on}`, late, review, comment, edit, author };
   }
 
   /** Says a comment's text, or requests. Answers "ok" or the refusal's code, and keeps the rest in `outcome`. */
@@ -158,8 +164,10 @@ export class World {
   async edit(number, changes, { by, unheard } = {}) {
     const at = this.tick();
     const pull = { ...this.pulls.get(number), ...changes, updatedAt: at };
+    pull.baseBranch = pull.base;
     this.pulls.set(number, pull);
     const push = by && { head: pull.head, at, seenAt: at, by: accountOf(by) };
+    if (push) this.pushes.push({ branch: pull.headRef, commit: pull.head, by: push.by });
     if (!unheard) await this.observe((draft) => observePull(draft, { repo: pull.repo, number }, { push }), at);
   }
 
@@ -175,6 +183,7 @@ export class World {
       state: "open",
       draft: false,
       branch: `work-${number}`,
+      headRef: `work-${number}`,
       base: "main",
     };
     await this.edit(number, { ...pull, head, baseCommit, references, ...changes }, { by: who });
@@ -222,7 +231,8 @@ export class World {
       if (!next) break;
       this.now = Math.max(this.now, next[1]);
       this.timers.delete(next[0]);
-      await this.observe((draft) => expire(draft, Number(next[0].split(":")[1])), this.now);
+      const [kind, id] = next[0].split(":");
+      await this.observe((draft) => (kind === "pull" ? lookAgain(draft, id) : expire(draft, Number(id))), this.now);
     }
     this.now = end;
   }
