@@ -29,7 +29,13 @@ export function canSee(credential: Credential, repo: Repo): boolean {
   return credential.kind === "workflow" ? credential.repo === repo : repo.grants(credential.user, "read");
 }
 
-const roleToWrite: Partial<Record<Permission, Role>> = { administration: "admin", issues: "read" };
+/** A reader may open an issue or a pull request, comment, review and fork. The acts refuse what needs more. */
+const roleToWrite: Partial<Record<Permission, Role>> = {
+  administration: "admin",
+  issues: "read",
+  pull_requests: "read",
+  metadata: "none",
+};
 
 export function authorize(credential: Credential, repo: Repo, permission: Permission, writes: boolean): void {
   if (credential.kind === "user") {

@@ -7,6 +7,7 @@ import { Refusal } from "../refusal.ts";
 import { pause, realTime } from "../timing.ts";
 import type { World } from "../world.ts";
 import { type Answer, answer, type Question, refusalAnswer } from "./answer.ts";
+import { GitServer } from "./git-server.ts";
 import { findRoute, type OperationId } from "./operations.ts";
 import { RateLimiter } from "./rate-limits.ts";
 
@@ -18,6 +19,8 @@ export interface Call {
   /** Undefined when the sandbox serves no such operation. */
   operation: OperationId | undefined;
   installation: number | undefined;
+  /** The X-GitHub-Api-Version header. */
+  apiVersion: string | undefined;
   /** 0 while under way, and for good if the connection was dropped. */
   status: number;
   /** An interceptor replaced the answer. */
@@ -56,13 +59,14 @@ function parseBody(body: string): unknown {
   }
 }
 
-/** The HTTP edge: it logs calls, and adds latency and faults. */
+/** The HTTP edge: it logs API calls, and adds latency and faults to them. Git's requests pass by untouched. */
 export class ApiServer {
   readonly calls: Call[] = [];
   readonly interceptors = new Set<Interceptor>();
   readonly limiter: RateLimiter | undefined;
   latencyMs: number;
   private readonly world: World;
+  private readonly git: GitServer;
   private readonly closing = new AbortController();
   // Closing idle connections would race with a client's next call, and fail it now and then.
   private readonly server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
@@ -75,6 +79,7 @@ export class ApiServer {
     const { rateLimits, latencyMs = 0 } = world.options;
     const limits = { ...defaultRateLimits, ...(typeof rateLimits === "object" && rateLimits) };
     this.world = world;
+    this.git = new GitServer(world);
     this.latencyMs = latencyMs;
     this.limiter = rateLimits ? new RateLimiter(limits, world.now) : undefined;
     setMaxListeners(0, this.closing.signal);
@@ -90,9 +95,11 @@ export class ApiServer {
     const closed = new Promise((resolve) => this.server.close(resolve));
     this.server.closeAllConnections();
     await closed;
+    await this.git.close();
   }
 
   private async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (await this.git.serve(request, response)) return;
     const startedAt = realTime();
     const question = await this.read(request);
     const call = this.log(question, startedAt);
@@ -120,7 +127,7 @@ export class ApiServer {
     return { method, url, headers, token, route: findRoute(method, path), body: parseBody(await text(request)) };
   }
 
-  private log({ method, url, route, token, body }: Question, startedAt: number): Call {
+  private log({ method, url, route, token, headers, body }: Question, startedAt: number): Call {
     const credential = this.world.tokens.get(token ?? "");
     const call = {
       method,
@@ -128,6 +135,7 @@ export class ApiServer {
       query: Object.fromEntries(url.searchParams),
       operation: route?.operation,
       installation: credential?.kind === "installation" ? credential.installation.id : undefined,
+      apiVersion: headers["x-github-api-version"]?.toString(),
       status: 0,
       faulted: false,
       at: this.world.now(),

@@ -29,7 +29,11 @@ export interface Commit {
   committer: Signature;
   /** Greater than every ancestor's, which lets a walk through history stop early. */
   depth: number;
+  /** What git sent, for a pushed commit. Its time zone or a signature is in the hash, but not in the fields above. */
+  raw?: Buffer;
 }
+
+type CommitFields = Omit<Commit, "sha" | "depth" | "raw">;
 
 function hash(kind: string, content: Buffer): string {
   return createHash("sha1").update(`${kind} ${content.length}\0`).update(content).digest("hex");
@@ -41,6 +45,25 @@ function signatureLine({ name, email, date }: Signature): string {
 
 function sortKey([name, entry]: [string, Entry]): Buffer {
   return Buffer.from(entry.mode === modes.folder ? `${name}/` : name);
+}
+
+export function commitBytes({ tree, parents, author, committer, message }: CommitFields): Buffer {
+  const header = [
+    `tree ${tree}`,
+    ...parents.map((parent) => `parent ${parent}`),
+    `author ${signatureLine(author)}`,
+    `committer ${signatureLine(committer)}`,
+  ];
+  return Buffer.from(`${header.join("\n")}\n\n${message}`);
+}
+
+/** The entries must be in git's order, as those of a stored tree are. */
+export function treeBytes(tree: Tree): Buffer {
+  const rows = [...tree].flatMap(([name, { mode, sha }]) => [
+    Buffer.from(`${mode.replace(/^0/, "")} ${name}\0`),
+    Buffer.from(sha, "hex"),
+  ]);
+  return Buffer.concat(rows);
 }
 
 /** One repository's blobs, trees and commits, under the hashes that git itself would give them. */
@@ -68,17 +91,11 @@ export class GitObjects {
     return sha;
   }
 
-  addCommit(fields: Omit<Commit, "sha" | "depth">): Commit {
+  addCommit(fields: CommitFields, raw?: Buffer): Commit {
     const { tree, parents, author, committer, message } = fields;
-    const header = [
-      `tree ${tree}`,
-      ...parents.map((parent) => `parent ${parent}`),
-      `author ${signatureLine(author)}`,
-      `committer ${signatureLine(committer)}`,
-    ];
-    const sha = hash("commit", Buffer.from(`${header.join("\n")}\n\n${message}`));
+    const sha = hash("commit", raw ?? commitBytes(fields));
     const depth = Math.max(0, ...parents.map((parent) => this.commit(parent).depth)) + 1;
-    const commit = { tree, parents, author, committer, message, sha, depth };
+    const commit = { tree, parents, author, committer, message, sha, depth, ...(raw && { raw }) };
     this.commits.set(sha, commit);
     return commit;
   }
@@ -119,17 +136,14 @@ export class GitObjects {
     }
   }
 
-  private addTree(entries: Tree): string {
+  addTree(entries: Tree): string {
     const sorted = [...entries]
       .map((item) => ({ item, key: sortKey(item) }))
       .sort((a, b) => a.key.compare(b.key))
       .map(({ item }) => item);
-    const rows = sorted.flatMap(([name, { mode, sha }]) => [
-      Buffer.from(`${mode.replace(/^0/, "")} ${name}\0`),
-      Buffer.from(sha, "hex"),
-    ]);
-    const sha = hash("tree", Buffer.concat(rows));
-    this.trees.set(sha, new Map(sorted));
+    const tree = new Map(sorted);
+    const sha = hash("tree", treeBytes(tree));
+    this.trees.set(sha, tree);
     return sha;
   }
 }
