@@ -34,6 +34,12 @@ export function isVerdictLabel(line: string): boolean {
   return line.length <= 100 && verdict.test(trimEndOf(withoutOrnaments(readMarks(line).body), " :]】"));
 }
 
+/** Whether the text around a fence presents it as an example. */
+export function framesExample(above: string, below: string): boolean {
+  const lead = withoutOrnaments(above.slice(-200));
+  return lead.endsWith(":") || introducesMention.test(lead) || talk.test(below.slice(0, 100).trim());
+}
+
 function isDecoration(prefix: string): boolean {
   const text = withoutOrnaments(prefix);
   if (text === "" || verdict.test(text)) return true;

@@ -41,7 +41,7 @@ const value = String.raw`"[^"]*"|'[^']*'|\x60[^\x60]*\x60|(?!--)\S+`;
 const leading = new RegExp(String.raw`^${flag}(?![a-z\d-])(\s*[=:]\s*|\s*)`, "i");
 const leadingValue = new RegExp(`^(?:${value})`);
 const trailing = new RegExp(String.raw`\s${flag}(?:(=|\s+)(${value}))?$`, "i");
-const stageWord = /^(?:[A-Z]|[A-Za-z]-(?:draft|refine|audit|sign))(?![\w'’-])/;
+const stageWord = /^(?:[A-HJ-Z]|[A-Za-z]-(?:draft|refine|audit|sign))(?![\w'’-])/;
 
 /** `to A: why` and `to A why`, but not `to a reader it is dull`. */
 function withStageOption(words: string): string {

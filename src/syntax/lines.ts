@@ -58,7 +58,9 @@ export async function readLines(comment: string, mayBeFenced = true): Promise<Li
   const typed = splitLines(comment);
   if (typed.length > limits.lines) return { limit: `lines > ${limits.lines}` };
   const visible = splitLines(withoutInvisibles(typed.join("\n")));
-  const blocks = await findBlocks(visible);
+  // Markdown reads all down to the next blank line as HTML, but a quote or fence after a closing tag is meant as one.
+  const closingTag = /^ {0,3}<\/(?:think(?:ing)?|details)>\s*$/i;
+  const blocks = await findBlocks(visible.map((line) => (closingTag.test(line) ? "" : line)));
   if ("limit" in blocks) return blocks;
 
   const lines = visible.map((text, index): Line => ({ text, shown: text, typed: typed[index] ?? "", role: "own" }));

@@ -1,7 +1,7 @@
 import type { Problem } from "../protocol/problems.ts";
 import type { RequestKind } from "../protocol/requests.ts";
 import { type CommandLine, commandOn, readCommand, takesText } from "./commands.ts";
-import { decoratedCommand, isVerdictLabel } from "./decoration.ts";
+import { decoratedCommand, framesExample, isVerdictLabel } from "./decoration.ts";
 import { readBifrost } from "./discussion.ts";
 import { takeDispatches } from "./dispatch.ts";
 import { limits } from "./limits.ts";
@@ -22,7 +22,10 @@ export function isCutShort({ name, words }: CommandLine): boolean {
 }
 
 function nearMiss(kind: RequestKind, clean: string | undefined, as: string | undefined): Problem {
-  const detail = clean?.trim().slice(0, limits.field).toWellFormed();
+  const detail = clean
+    ?.trim()
+    .slice(0, limits.field)
+    .replace(/[\ud800-\udbff]$/, "");
   return { code: "near-miss", kind, ...(detail && { detail }), ...(as && { as }) };
 }
 
@@ -64,6 +67,13 @@ function isListed(lines: Line[], index: number, { name }: CommandLine, leadIn: s
   return name !== "reject" || neighbours.includes("sign");
 }
 
+/** Whether a line of code is a rejection that has its fence to itself, and is not presented as an example. */
+function isFencedRejection(lines: Line[], index: number, leadIn: string): boolean {
+  const [above, line, ...below] = lines.slice(index - 1, index + 4).map(({ text }) => text);
+  if (!isFence(above ?? "") || commandOn(line ?? "")?.name !== "reject") return false;
+  return isFence(below[0] ?? "") && !framesExample(leadIn, below.slice(1).join(""));
+}
+
 /** A dispatch on one line, with a literal `\n` between its fields. */
 function flattenedDispatch(pieces: string[], options: ReadOptions): Problem | undefined {
   if (pieces.length < 7 || pieces.length > limits.lines) return undefined;
@@ -84,8 +94,10 @@ export function findNearMisses(lines: Line[], found: Found[], options: ReadOptio
   for (const [index, line] of lines.entries()) {
     const { role, shown } = line;
     const isCode = role === "code";
-    // Code beside other text is an example, unless that text announces it as the verdict.
-    const isMeant = isCode && (isFence(shown) || isVerdictLabel(leadIn) || line === written[0]);
+    // Code beside other text is an example, unless it stands as the verdict.
+    const isMeant =
+      isCode &&
+      (isFence(shown) || isVerdictLabel(leadIn) || line === written[0] || isFencedRejection(lines, index, leadIn));
     const pieces = isMeant || role === "own" || role === "lazy" || role === "doubtful" ? meantLines(shown) : [];
     const add = (reading: Reading | undefined): void => {
       if (!reading) return;
