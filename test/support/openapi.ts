@@ -62,7 +62,9 @@ function responseViolations(
   if (faulted || status === 0 || status === 304 || Buffer.isBuffer(responseBody)) return [];
   const schema = operation.responses[status] ?? (status > 300 ? anyError : undefined);
   if (!schema) return [`response has the undocumented status ${status}`];
-  return check(exact, "response", `${id} ${status}`, schema, responseBody);
+  // Where GitHub gives a choice of errors, a plain one fits more than one of them.
+  const choice = status > 300 && typeof schema === "object" && schema.oneOf;
+  return check(exact, "response", `${id} ${status}`, choice ? { anyOf: choice } : schema, responseBody);
 }
 
 /** A query may miss what it looks for, but must not be refused. */
