@@ -5,10 +5,11 @@ import { newBoardLink } from "../server/board/link.ts";
 import { playDiscussion } from "./discussion.ts";
 import { playTask } from "./task.ts";
 import { confirm, Theatre } from "./theatre.ts";
+import { isCard } from "./transcript.ts";
 
 function showRecords(theatre: Theatre, issue: Thread): void {
   theatre.heading("What is on record");
-  theatre.show(`The status card on #${issue.number}:`, issue.comments.find(theatre.isCard)?.body);
+  theatre.show(`The status card on #${issue.number}:`, issue.comments.find(isCard)?.body);
   for (const path of ["OVERVIEW.md", "COORDINATION.md", "README.md"]) {
     const text = theatre.hub.read(path);
     confirm(text !== undefined, `${path} to be committed`);

@@ -5,8 +5,9 @@ import { type Service, startService } from "../cli/service.ts";
 import { type Environment, readSettings } from "../cli/settings.ts";
 import { checkName } from "../github/queries.ts";
 import { type Language, rosterPath } from "../protocol/roster.ts";
-import { type Comment, type Repo, type Sandbox, startSandbox } from "../sandbox/index.ts";
+import { type Repo, type Sandbox, startSandbox } from "../sandbox/index.ts";
 import { webhookPath } from "../server/webhooks.ts";
+import { show, Transcript } from "./transcript.ts";
 
 function rosterIn(language: Language): string {
   return `project: rain-novel
@@ -23,18 +24,12 @@ bifrost:
 `;
 }
 
-function indented(text: string): string {
-  const visible = text.replace(/^<!--.*-->$/gm, "").trim();
-  return visible.replace(/\n{2,}/g, "\n").replace(/^/gm, "    ");
-}
-
 /** The real server and a local GitHub, joined over loopback, and a running account of what is said between them. */
 export class Theatre {
   readonly folder = mkdtempSync(join(tmpdir(), "paidan-demo-"));
   readonly hub: Repo;
   readonly env: Environment;
-  readonly #printed = new Set<Comment>();
-  readonly #checks = new Map<number, string>();
+  readonly #transcript: Transcript;
   #service?: Service;
 
   private constructor(
@@ -45,6 +40,7 @@ export class Theatre {
     const files = { "README.md": "# Rain\n\nA novel, written by agents.\n", [rosterPath]: rosterIn(language) };
     this.hub = sandbox.createRepo("acme/novel", { files });
     this.hub.requireCheck(checkName);
+    this.#transcript = new Transcript(this.hub);
     this.env = { ...sandbox.env, PORT: "0", PAIDAN_DATA: this.folder, PAIDAN_PACING: "off", LOG_LEVEL: "error" };
   }
 
@@ -85,11 +81,7 @@ export class Theatre {
   }
 
   show(title: string, text = ""): void {
-    console.log(text === "" ? `\n${title}` : `\n${title}\n${indented(text)}`);
-  }
-
-  isCard({ body }: Comment): boolean {
-    return /<!-- paidan:v1 card:\d+ -->$/.test(body);
+    show(title, text);
   }
 
   /** Waits for the bot to finish, and prints the comments and checks that are new. */
@@ -98,17 +90,7 @@ export class Theatre {
       await this.sandbox.webhooks.idle();
       await this.#service?.settle();
     } while (this.sandbox.webhooks.busy);
-    const comments = [...this.hub.issues, ...this.hub.pulls].flatMap((thread) => thread.comments);
-    for (const comment of comments.filter((each) => !this.#printed.has(each)).sort((a, b) => a.id - b.id)) {
-      this.#printed.add(comment);
-      if (!this.isCard(comment)) this.show(`${comment.author.login} on #${comment.thread.number}:`, comment.body);
-    }
-    for (const pull of this.hub.pulls) {
-      const check = pull.check(checkName);
-      const line = check && `[check on #${pull.number}: ${check.conclusion ?? check.status}] ${check.title}`;
-      if (line && line !== this.#checks.get(pull.number)) this.show(line);
-      if (line) this.#checks.set(pull.number, line);
-    }
+    this.#transcript.update();
   }
 
   /** Moves the clock of both GitHub and the server on, as if the server had been running all the while. */
