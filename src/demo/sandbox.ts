@@ -71,7 +71,7 @@ export async function runSandbox(flags: SandboxFlags): Promise<void> {
   const dataFolder = mkdtempSync(join(tmpdir(), "paidan-sandbox-"));
   const cleanups: (() => unknown)[] = [() => rmSync(dataFolder, { recursive: true, force: true })];
   try {
-    const sandbox = await startSandbox({ lag: flags.lag, port: flags.port }).catch(portTaken(flags.port));
+    const sandbox = await startSandbox({ port: flags.port }).catch(portTaken(flags.port));
     cleanups.push(() => sandbox.close());
     const workspace = await createWorkspace(sandbox, rosterFile);
     const service = await startServer(sandbox, dataFolder, flags);
@@ -85,6 +85,8 @@ export async function runSandbox(flags: SandboxFlags): Promise<void> {
     const access = { ...(await grantAccess(sandbox, service, workspace, rosterFile.roster)), dataFolder, envFile };
     createFile(envFile, shellFile(access));
     cleanups.push(() => rmSync(envFile, { force: true }));
+    // Only now, so that setting up never meets a stale read.
+    sandbox.setLag(flags.lag);
     console.log(flags.json ? JSON.stringify(access) : welcome(access, flags));
 
     const shown = flags.json ? [] : workspace.repos;
