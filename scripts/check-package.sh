@@ -11,7 +11,7 @@ try() {
   mkdir "$scratch/$1"
   cd "$scratch/$1"
   echo '{ "private": true, "type": "module" }' > package.json
-  npm install --prefer-offline --no-audit --no-fund "$2"
+  npm install --engine-strict --prefer-offline --no-audit --no-fund "$2"
   PATH="$PWD/node_modules/.bin:$PATH"
 
   test "$(paidan --version)" = "$(node -p 'require("./node_modules/paidan/package.json").version')"
