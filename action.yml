@@ -22,7 +22,7 @@ inputs:
     description: With false, only the paths and the ledger are checked. For runs that have no pull request.
     default: "true"
   public-key:
-    description: The App's public key in PEM, followed by any earlier ones. The ledger is verified with them.
+    description: What `paidan public-key` prints, followed by any earlier keys. Give it with paths, so that files are confirmed from the ledger, which outlasts GitHub's check runs.
     default: none
   hub:
     description: The owner/name that holds the ledger. By default the verdict's hub, or else this repository.

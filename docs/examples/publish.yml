@@ -19,6 +19,7 @@ jobs:
         uses: OWNER/paidan@main
         with:
           app-id: ${{ vars.PAIDAN_APP_ID }}
+          public-key: ${{ vars.PAIDAN_PUBLIC_KEY }}
           paths: chapters/
       - uses: actions/checkout@v5
       - name: Show who signed

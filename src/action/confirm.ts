@@ -2,6 +2,7 @@ import type { Verified } from "../ledger/verify.ts";
 import { matcher } from "../protocol/paths.ts";
 import type { PublishedVerdict } from "../protocol/published-verdict.ts";
 import type { Files } from "../protocol/values.ts";
+import { type MergedTask, mergedTasks } from "./recorded.ts";
 import type { Repository } from "./repository.ts";
 import { judgementsOn, mergedPulls } from "./verdicts.ts";
 
@@ -10,15 +11,15 @@ import { judgementsOn, mergedPulls } from "./verdicts.ts";
 
 /** What one done task signed. */
 interface Signing {
-  task: number;
+  task?: number;
   files: Files;
-  /** The App took its pass back, or replaced it. It still outranks older signings, so that they can't return. */
-  withdrawn?: boolean;
+  /** The App took its pass back, or no word of it is left. It still outranks older signings, so that they can't return. */
+  doubt?: "withdrawn" | "unrecorded";
 }
 
 export interface PathResult {
   path: string;
-  state: "confirmed" | "changed" | "deleted" | "unsigned" | "withdrawn" | "absent";
+  state: "confirmed" | "changed" | "deleted" | "unsigned" | "withdrawn" | "unrecorded" | "absent";
   task?: number;
 }
 
@@ -46,16 +47,16 @@ interface Recorded extends Signing {
   at: number;
 }
 
-/** Merged tasks only, the latest first. One that is merely done may have been rejected in a tail that was cut off. */
-async function recordedIn({ entries, state }: Verified, repo: number): Promise<Recorded[]> {
-  const recorded: Recorded[] = [];
-  for (const { event } of entries.toReversed()) {
-    const task = event.type === "Merged" ? await state.get("task", event.task) : undefined;
-    if (task?.repo !== repo) continue;
-    const locked = Object.values(task.stages).flatMap(({ attempt }) => attempt?.lock?.files ?? []);
-    recorded.push({ task: task.number, files: [...new Map(locked)], pull: task.pull, at: event.at });
-  }
-  return recorded;
+function recordOf({ task, at }: MergedTask): Recorded {
+  const locked = Object.values(task.stages).flatMap(({ attempt }) => attempt?.lock?.files ?? []);
+  return { task: task.number, files: [...new Map(locked)], pull: task.pull, at };
+}
+
+/** The signed files that were different at a merge of which neither a check nor the ledger has a word. */
+async function unrecorded(repo: Repository, merge: string, recorded: Recorded[]): Promise<Signing> {
+  const tree = await repo.files(merge);
+  const signed = new Map(recorded.toReversed().flatMap(({ files }) => files));
+  return { files: [...signed].filter(([path, blob]) => (tree.get(path) ?? null) !== blob), doubt: "unrecorded" };
 }
 
 /** The latest first. The ledger may lag or have been cut short, so what merged after its end is read from the checks. */
@@ -64,11 +65,12 @@ async function* signingsOf({ repo, appId, verdict, ledger }: Evidence): AsyncGen
     (await repo.get<{ state: string }>(`/pulls/${pull}`)).state === "open";
   const own = verdict?.conclusion === "success" && (await isOpen(verdict.pull)) && signingIn(verdict);
   if (own) yield own;
-  const recorded = ledger ? await recordedIn(ledger, (await repo.get<{ id: number }>("")).id) : [];
+  const recorded = ledger ? (await mergedTasks(ledger, repo)).map(recordOf) : [];
+  const ledgerEnd = ledger?.entries.reduce((latest, { event }) => Math.max(latest, event.at), 0);
   const since = recorded[0] && new Date(recorded[0].at - overlapMs).toISOString();
   const byPull = new Map(recorded.map((signing) => [signing.pull, signing]));
   let read = 0;
-  for await (const { number, head } of mergedPulls(repo, since)) {
+  for await (const { number, head, merged_at, merge_commit_sha } of mergedPulls(repo, since)) {
     const known = byPull.get(number);
     if (known) {
       yield known;
@@ -82,7 +84,9 @@ async function* signingsOf({ repo, appId, verdict, ledger }: Evidence): AsyncGen
     const verdicts = (await judgementsOn(repo, appId, head.sha)).map((judgement) => judgement.verdict);
     const pass = verdicts.find(({ pull, conclusion, task }) => pull === number && conclusion === "success" && task);
     const signing = pass && signingIn(pass);
-    if (signing) yield { ...signing, withdrawn: pass !== verdicts[0] };
+    if (signing) yield { ...signing, doubt: pass === verdicts[0] ? undefined : "withdrawn" };
+    else if (verdicts.length === 0 && ledgerEnd !== undefined && Date.parse(merged_at) > ledgerEnd)
+      yield await unrecorded(repo, merge_commit_sha ?? head.sha, recorded);
   }
   yield* recorded;
 }
@@ -90,7 +94,7 @@ async function* signingsOf({ repo, appId, verdict, ledger }: Evidence): AsyncGen
 function resultFor(path: string, blob: string | undefined, signed?: Signing & { blob: string | null }): PathResult {
   if (!signed) return { path, state: "unsigned" };
   const { task } = signed;
-  if (signed.withdrawn) return { path, state: "withdrawn", task };
+  if (signed.doubt) return { path, state: signed.doubt, task };
   if (blob === undefined) return { path, state: "deleted", task };
   return { path, state: blob === signed.blob ? "confirmed" : "changed", task };
 }

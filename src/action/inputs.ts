@@ -32,7 +32,10 @@ function patternsIn(text: string): string[] {
 }
 
 function keysIn(text: string): KeyObject[] {
-  if (text.includes("PRIVATE KEY")) throw new Error("The input public-key holds a private key. Give its public half.");
+  if (text.includes("PRIVATE KEY"))
+    throw new Error(
+      "The input public-key holds a private key. Give its public half, which `paidan public-key` prints.",
+    );
   const blocks = [...text.replaceAll("\\n", "\n").matchAll(/-----BEGIN ((?:RSA )?PUBLIC KEY)-----([^-]+)-----END/g)];
   try {
     const keys = blocks.map(([, kind, body = ""]) =>
@@ -46,7 +49,7 @@ function keysIn(text: string): KeyObject[] {
   } catch {
     // OpenSSL's own message does not name the input.
   }
-  throw new Error("The input public-key is not a public key in PEM. Give the text of app.pub.pem.");
+  throw new Error("The input public-key is not a public key in PEM. Give what `paidan public-key` prints.");
 }
 
 export function readInputs(env: Environment): Inputs {

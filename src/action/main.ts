@@ -1,11 +1,13 @@
 import { appendFileSync } from "node:fs";
+import type { Verified } from "../ledger/verify.ts";
 import { sameName } from "../protocol/roster.ts";
 import { confirmPaths } from "./confirm.ts";
 import { type Environment, readInputs } from "./inputs.ts";
 import { verifiedLedger } from "./ledger.ts";
+import { recordedPass } from "./recorded.ts";
 import { logOf, outputsOf, problemWith, type Report, summaryOf } from "./report.ts";
 import { Repository } from "./repository.ts";
-import { awaitVerdict, subjectOf } from "./subject.ts";
+import { awaitVerdict, type Sources, subjectOf } from "./subject.ts";
 
 /** Fills the report in as it goes, so that what was learnt before an error is still shown. */
 async function inspect(env: Environment, report: Report): Promise<void> {
@@ -16,8 +18,21 @@ async function inspect(env: Environment, report: Report): Promise<void> {
   const subject = await subjectOf(repo, inputs, env);
   report.commit = subject.commit;
 
+  const ledgers = new Map<string, Promise<Verified>>();
+  const ledgerIn = async (hubName: string): Promise<Verified | undefined> => {
+    if (inputs.keys.length === 0) return undefined;
+    const hub = new Repository(apiUrl, hubName, (!sameName(hubName, name) && inputs.hubToken) || inputs.token);
+    if (!ledgers.has(hubName)) ledgers.set(hubName, verifiedLedger(hub, inputs));
+    return ledgers.get(hubName);
+  };
+  const recorded: Sources["recorded"] = async (head, pull) => {
+    // A verdict that is on its way may yet name another hub. If none does, the same error is reported below.
+    const ledger = await ledgerIn(inputs.hub ?? name).catch(() => undefined);
+    return ledger && recordedPass(ledger, repo, head, pull);
+  };
+
   if (inputs.requireVerdict) {
-    const answer = await awaitVerdict(repo, inputs, subject);
+    const answer = await awaitVerdict({ repo, appId: inputs.appId, recorded }, inputs.waitMs, subject);
     if ("missing" in answer) report.problems.push(answer.missing);
     else report.judgement = answer;
   }
@@ -25,14 +40,14 @@ async function inspect(env: Environment, report: Report): Promise<void> {
   if (verdict && verdict.conclusion !== "success")
     report.problems.push(`The verdict is ${verdict.conclusion}. ${title}`);
 
-  const hubName = inputs.hub ?? verdict?.hub ?? name;
-  const hub = new Repository(apiUrl, hubName, (!sameName(hubName, name) && inputs.hubToken) || inputs.token);
-  const ledger = inputs.keys.length > 0 ? await verifiedLedger(hub, inputs) : undefined;
+  const ledger = await ledgerIn(inputs.hub ?? verdict?.hub ?? name);
   report.ledger = ledger?.head;
 
   if (inputs.patterns.length === 0) return;
   report.paths = await confirmPaths({ repo, appId: inputs.appId, verdict, ledger }, subject.commit, inputs.patterns);
-  report.problems = report.problems.concat(report.paths.flatMap((path) => problemWith(path) ?? []));
+  report.problems = report.problems.concat(
+    report.paths.flatMap((path) => problemWith(path, ledger !== undefined) ?? []),
+  );
 }
 
 const { env } = process;

@@ -16,13 +16,14 @@ export interface Report {
 const maxListed = 100;
 const maxLength = 600;
 
-export function problemWith({ path, state, task }: PathResult): string | undefined {
+export function problemWith({ path, state, task }: PathResult, hasLedger: boolean): string | undefined {
   return {
     confirmed: undefined,
     changed: `${path} differs from what task ${task} signed. Put it back, or change it through a task.`,
     deleted: `${path} was signed by task ${task}, and is gone. Put it back, or delete it through a task.`,
-    unsigned: `${path} was signed by no done task. Finish and merge its task, or leave it out of paths.`,
+    unsigned: `${path} was signed by no done task. Finish and merge its task, or leave it out of paths.${hasLedger ? "" : " If GitHub has deleted its check, give public-key."}`,
     withdrawn: `${path} was last signed by task ${task}, whose pass no longer stands. Sign it in a new task.`,
+    unrecorded: `${path} was different at a merge after the ledger's end, which has no check. Let the server commit its records, or revert the commit that cut the ledger short.`,
     absent: `${path} matches no file. Check its spelling, and give one path a line.`,
   }[state];
 }

@@ -22,7 +22,11 @@ export class Repository {
   ) {}
 
   async #fetch(url: string): Promise<Response> {
-    const headers = { accept: "application/vnd.github+json", authorization: `Bearer ${this.token}` };
+    const headers = {
+      accept: "application/vnd.github+json",
+      authorization: `Bearer ${this.token}`,
+      "x-github-api-version": "2022-11-28",
+    };
     const send = (): Promise<Response> => fetch(url, { headers, signal: AbortSignal.timeout(timeoutMs) });
     for (const waitMs of retryWaitsMs) {
       const response = await send().catch(() => undefined);

@@ -42,10 +42,21 @@ export async function subjectOf(repo: Repository, inputs: Inputs, env: Environme
 /** The App's newest word, or why there is none. */
 type Answer = Judgement | { missing: string };
 
-async function onHead(repo: Repository, appId: number, head: string, pull?: number): Promise<Answer> {
-  const [newest] = await judgementsOn(repo, appId, head);
+export interface Sources {
+  repo: Repository;
+  appId: number;
+  /** The pass that the ledger holds for a merged head. */
+  recorded(head: string, pull?: number): Promise<Judgement | undefined>;
+}
+
+async function onHead({ repo, appId, recorded }: Sources, head: string, pull?: number): Promise<Answer> {
+  const newest = (await judgementsOn(repo, appId, head))[0] ?? (await recorded(head, pull));
   if (!newest) {
-    return { missing: `App ${appId} has given no verdict on ${head}. Check app-id, and that the server is running.` };
+    return {
+      missing:
+        `App ${appId} has given no verdict on ${head}. Check app-id, and that the server is running. ` +
+        "If GitHub has deleted the check, give public-key, to read the ledger.",
+    };
   }
   const judged = newest.verdict.pull;
   // A check belongs to a commit, so this pass may have been earned against another base.
@@ -55,14 +66,14 @@ async function onHead(repo: Repository, appId: number, head: string, pull?: numb
   };
 }
 
-async function onMerge(repo: Repository, appId: number, commit: string, branch?: string): Promise<Answer> {
+async function onMerge(sources: Sources, commit: string, branch?: string): Promise<Answer> {
+  const { repo } = sources;
   const base = branch ?? (await repo.get<{ default_branch: string }>("")).default_branch;
   const { committer } = await repo.get<{ committer: { date: string } }>(`/git/commits/${commit}`);
   // No commit is merged before it is made. The day allows for a committer's wrong clock.
   const since = new Date(Date.parse(committer.date) - 86_400_000).toISOString();
   for await (const pull of mergedPulls(repo, since)) {
-    if (pull.merge_commit_sha === commit && pull.base.ref === base)
-      return onHead(repo, appId, pull.head.sha, pull.number);
+    if (pull.merge_commit_sha === commit && pull.base.ref === base) return onHead(sources, pull.head.sha, pull.number);
   }
   return {
     missing:
@@ -71,18 +82,18 @@ async function onMerge(repo: Repository, appId: number, commit: string, branch?:
   };
 }
 
-async function ask(repo: Repository, appId: number, subject: Subject): Promise<Answer> {
-  if (subject.kind === "head") return onHead(repo, appId, subject.head, subject.pull);
-  if (subject.kind === "merge") return onMerge(repo, appId, subject.commit, subject.branch);
-  const answer = await onHead(repo, appId, subject.commit);
-  return "missing" in answer ? onMerge(repo, appId, subject.commit) : answer;
+async function ask(sources: Sources, subject: Subject): Promise<Answer> {
+  if (subject.kind === "head") return onHead(sources, subject.head, subject.pull);
+  if (subject.kind === "merge") return onMerge(sources, subject.commit, subject.branch);
+  const answer = await onHead(sources, subject.commit);
+  return "missing" in answer ? onMerge(sources, subject.commit) : answer;
 }
 
 /** The workflow and the App hear of a push together, so the first verdict may still be on its way. */
-export async function awaitVerdict(repo: Repository, { appId, waitMs }: Inputs, subject: Subject): Promise<Answer> {
+export async function awaitVerdict(sources: Sources, waitMs: number, subject: Subject): Promise<Answer> {
   const deadline = Date.now() + waitMs;
   for (let pauseMs = askAgainMs; ; pauseMs *= 1.5) {
-    const answer = await ask(repo, appId, subject);
+    const answer = await ask(sources, subject);
     if (!("missing" in answer) || Date.now() >= deadline) return answer;
     await sleep(Math.min(pauseMs, deadline - Date.now()));
   }

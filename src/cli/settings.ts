@@ -31,7 +31,7 @@ function setting<Value>(env: Environment, name: string, schema: z.ZodType<Value>
 
 const wholeNumber = z.string().regex(/^\d+$/).transform(Number);
 
-function privateKeyOf(env: Environment): string {
+export function privateKeyOf(env: Environment): string {
   const name = env.PRIVATE_KEY || !env.PRIVATE_KEY_PATH ? "PRIVATE_KEY" : "PRIVATE_KEY_PATH";
   const value = setting(env, name, z.string(), "the App's private key in PEM, or its file in PRIVATE_KEY_PATH");
   try {
