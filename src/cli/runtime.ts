@@ -1,4 +1,5 @@
 import { type Logger, pino } from "pino";
+import { Clock } from "../engine/clock.ts";
 import { Lag } from "../engine/lag.ts";
 import type { Runtime } from "../engine/runtime.ts";
 import { Rush } from "../engine/rush.ts";
@@ -10,6 +11,7 @@ import { UsageError } from "./errors.ts";
 import type { Settings } from "./settings.ts";
 
 export interface Surroundings {
+  /** The machine's clock. */
   now?: () => number;
   log?: Logger;
 }
@@ -24,7 +26,9 @@ function budgetLog({ writes, notes }: Store): BudgetLog {
 }
 
 /** The store and the GitHub client, with nothing running. Enough for a command that does one thing and ends. */
-export async function openRuntime(settings: Settings, { now = Date.now, log }: Surroundings = {}): Promise<Runtime> {
+export async function openRuntime(settings: Settings, { now: machine, log }: Surroundings = {}): Promise<Runtime> {
+  const clock = new Clock(machine);
+  const { now } = clock;
   const store = await openStore(settings.store).catch((error: Error) => {
     throw new UsageError(
       `The database in ${"url" in settings.store ? "DATABASE_URL" : "PAIDAN_DATA"} can't be opened: ${error.message}`,
@@ -32,11 +36,12 @@ export async function openRuntime(settings: Settings, { now = Date.now, log }: S
   });
   return {
     store,
-    github: new GitHub(settings.credentials, new Budget(budgetLog(store), settings.pacing, now), now),
+    github: new GitHub(settings.credentials, new Budget(budgetLog(store), settings.pacing, now), now, clock.watch),
     git: new Git(),
     log: log ?? pino({ level: settings.logLevel }),
     lag: new Lag(),
     rush: new Rush(),
+    clock,
     now,
     sweepMs: settings.sweepMs,
     wake: () => {},

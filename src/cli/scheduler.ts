@@ -1,13 +1,19 @@
 import type { Coordination, Fence, LockName } from "../engine/coordination.ts";
 import { discover } from "../engine/discovery.ts";
 import { drain } from "../engine/drain.ts";
-import { Lane } from "../engine/lane.ts";
+import { backOff, Lane } from "../engine/lane.ts";
 import type { LaneName, Runtime } from "../engine/runtime.ts";
-import { sweep } from "../engine/sweep.ts";
+import { sweep, sweepWaits } from "../engine/sweep-schedule.ts";
 import { publish } from "../publish/publisher.ts";
+import { stepBack, stepBehind } from "../store/clock-step.ts";
 import { heartbeatMs } from "../store/clocks.ts";
 
 const discoveryRetryMs = 5000;
+
+/** A lost lock or connection is worth a second try at once. A withdrawal may be among what waits, so not for long. */
+function laneWait(failures: number): number {
+  return failures === 1 ? 0 : backOff({ first: 250, most: 30_000 }, failures);
+}
 
 type Work = (runtime: Runtime, id: number, fence: Fence) => Promise<void>;
 
@@ -25,15 +31,14 @@ export class Scheduler {
     coordination: Coordination,
     stopped: AbortSignal,
   ) {
-    const { log } = runtime;
-    const lane = (name: LockName, width: number, work: Work): Lane => {
+    const lane = (name: LockName, width: number, work: Work, wait = laneWait): Lane => {
       const alone = (id: number): Promise<void> =>
         coordination.exclusively(name, id, (fence, store) => work(store ? { ...runtime, store } : runtime, id, fence));
-      return new Lane(name, width, alone, stopped, log);
+      return new Lane({ name, width, work: alone, wait }, runtime, stopped);
     };
     const decide: Work = async (held, id) => {
       // After an outage, a wake-up may come before the tick that puts it on record.
-      await this.#beat();
+      await this.beat();
       await drain(held, id, stopped);
     };
     const show =
@@ -46,7 +51,12 @@ export class Scheduler {
       records: lane("records", 8, show("records")),
       sweep: lane("sweep", 8, (held, id) => sweep(held, id)),
     };
-    this.#discovery = lane("discovery", 1, (held) => this.#discover(held));
+    this.#discovery = lane(
+      "discovery",
+      1,
+      (held) => this.#discover(held),
+      (failures) => backOff(sweepWaits(runtime.sweepMs), failures),
+    );
   }
 
   async #discover(held: Runtime): Promise<void> {
@@ -62,15 +72,25 @@ export class Scheduler {
       });
       last = now();
       await store.notes.set(0, "discovered", last);
+      await store.retries.clear("discovery", 0);
     }
     this.#discoverAt = this.#mustDiscover ? 0 : last + sweepMs;
   }
 
-  async #beat(): Promise<void> {
-    const { store, now } = this.runtime;
-    if (now() < this.#beatAt) return;
-    await store.clocks.beat(now());
-    this.#beatAt = now() + heartbeatMs;
+  /** Puts on record that the server runs, and any leap of the clock since the last time. */
+  async beat(): Promise<void> {
+    const { store, log, now } = this.runtime;
+    if (now() >= this.#beatAt && now() < this.#beatAt + heartbeatMs) return;
+    const step = await stepBehind(store.db, now);
+    if (step !== undefined) {
+      log.warn({ seconds: Math.round(step / 1000) }, "The clock went back. Agents' deadlines start again");
+      await store.transaction(({ db }) => stepBack(db, now));
+    }
+    if (now() < this.#beatAt) this.#discoverAt -= this.#beatAt - now();
+    const at = now();
+    await store.clocks.beat(at);
+    await store.retries.prune(at);
+    this.#beatAt = at;
   }
 
   wake(lane: LaneName, id: number): void {
@@ -87,8 +107,9 @@ export class Scheduler {
   /** True if anything is due or under way. */
   async tick(): Promise<boolean> {
     const { store, now } = this.runtime;
-    await this.#beat();
+    await this.beat();
     if (now() >= this.#discoverAt && !this.#discovery.busy) this.#discovery.wake(0);
+    for (const lane of this.#all()) lane.retry();
     for (const [lane, ids] of Object.entries(await store.backlog.due(now()))) {
       for (const id of ids) this.wake(lane as LaneName, id);
     }

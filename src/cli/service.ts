@@ -30,6 +30,7 @@ export interface ServiceOptions extends Surroundings {
 
 // On PostgreSQL, pg-boss wakes the lanes, and looking for what is due is only the safety net.
 const tickMs = { sqlite: 200, postgres: 1000 };
+const firstAnswerMs = 2000;
 
 async function listen(server: Server, { host, port }: Settings): Promise<string> {
   await once(server.listen(port, host), "listening").catch((error: Error) => {
@@ -49,8 +50,10 @@ export async function startService(settings: Settings, options: ServiceOptions =
   runtime.wake = (lane, id) => scheduler.wake(lane, id);
   runtime.announce = (workspace) => coordination.announce(workspace);
   const context = { runtime, intake: new Intake(runtime, () => scheduler.rediscover()), coordination, stopped };
+  // The first answer sets the clock. If there is none, discovery says why.
+  await Promise.race([runtime.github.botLogin().catch(() => {}), sleep(firstAnswerMs, undefined, { ref: false })]);
   // Before any timer can fire, so that the time that the server was down is on record.
-  await store.clocks.beat(now());
+  await scheduler.beat();
   await store.repos.sweepAllAt(now());
   const routes = await createApp(context);
   options.mount?.(routes);
@@ -65,10 +68,12 @@ export async function startService(settings: Settings, options: ServiceOptions =
   });
 
   const keepTicking = async (): Promise<void> => {
+    let lastReason: string | undefined;
     while (!stopped.aborted) {
-      await scheduler
-        .tick()
-        .catch((error: Error) => log.error({ reason: error.message }, "Could not read what is due"));
+      if (runtime.clock.hasJumped()) scheduler.rediscover();
+      const reason = await scheduler.tick().then(() => undefined, String);
+      if (reason !== undefined && reason !== lastReason) log.error({ reason }, "Could not read what is due");
+      lastReason = reason;
       await sleep(tickMs[store.engine], undefined, { signal: stopped }).catch(() => {});
     }
   };

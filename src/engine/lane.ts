@@ -1,16 +1,37 @@
-import type { Logger } from "pino";
+import { retryAfter } from "../github/trouble.ts";
+import { failuresToPark } from "../store/retries.ts";
+import type { LockName } from "./coordination.ts";
+import type { Runtime } from "./runtime.ts";
 
-/** Runs one kind of work, never twice at once for the same id, and for only so many ids at a time. */
+export interface Waits {
+  first: number;
+  most: number;
+}
+
+/** The wait after so many failures in a row. */
+export function backOff({ first, most }: Waits, failures: number): number {
+  return Math.min(first * 2 ** (failures - 1), most);
+}
+
+export interface LaneOptions {
+  name: LockName;
+  /** For how many ids it may run at a time. */
+  width: number;
+  work: (id: number) => Promise<void>;
+  wait: (failures: number) => number;
+}
+
+/** Runs one kind of work, never twice at once for the same id. An id whose work throws waits, ever longer. */
 export class Lane {
   readonly #waiting = new Set<number>();
   readonly #running = new Map<number, Promise<void>>();
+  // In memory, since the database may be what fails.
+  readonly #failing = new Map<number, { attempts: number; at: number; until: number }>();
 
   constructor(
-    private readonly name: string,
-    private readonly width: number,
-    private readonly work: (id: number) => Promise<void>,
+    private readonly options: LaneOptions,
+    private readonly runtime: Pick<Runtime, "store" | "log" | "now">,
     private readonly stopped: AbortSignal,
-    private readonly log: Logger,
   ) {}
 
   wake(id: number): void {
@@ -18,24 +39,51 @@ export class Lane {
     this.#fill();
   }
 
+  /** Tries again whatever has waited long enough. */
+  retry(): void {
+    for (const id of this.#failing.keys()) if (!this.#running.has(id)) this.wake(id);
+  }
+
+  #isResting(id: number): boolean {
+    const [failure, now] = [this.#failing.get(id), this.runtime.now()];
+    return failure !== undefined && failure.at <= now && now < failure.until;
+  }
+
   #fill(): void {
     for (const id of this.#waiting) {
-      if (this.stopped.aborted || this.#running.size >= this.width) return;
+      if (this.stopped.aborted || this.#running.size >= this.options.width) return;
       if (this.#running.has(id)) continue;
       this.#waiting.delete(id);
-      this.#running.set(id, this.#run(id));
+      if (!this.#isResting(id)) this.#running.set(id, this.#run(id));
     }
   }
 
   async #run(id: number): Promise<void> {
+    const { name, work } = this.options;
     try {
-      await this.work(id);
+      await work(id);
+      // A sweep keeps its own record.
+      if (this.#failing.has(id) && name !== "sweep") await this.runtime.store.retries.clear(name, id);
+      this.#failing.delete(id);
     } catch (error) {
-      // What was due is still in the store, so the next look at it tries again.
-      if (!this.stopped.aborted) this.log.error({ lane: this.name, id, reason: String(error) }, "Work was interrupted");
+      if (!this.stopped.aborted) await this.#putOff(id, error);
     }
     this.#running.delete(id);
     this.#fill();
+  }
+
+  /** What was due is still in the store, so nothing is lost by waiting. */
+  async #putOff(id: number, error: unknown): Promise<void> {
+    const { store, log, now } = this.runtime;
+    const { name: lane, wait } = this.options;
+    const attempts = (this.#failing.get(id)?.attempts ?? 0) + 1;
+    const [at, { reason }] = [now(), retryAfter(error, 0, now())];
+    const until = at + wait(attempts);
+    this.#failing.set(id, { attempts, at, until });
+    log.error({ lane, id, reason }, attempts === failuresToPark ? "Parked a lane" : "Work was interrupted");
+    await store.retries
+      .note(lane, id, { attempts, until, reason }, at)
+      .catch((unnoted: Error) => log.debug({ lane, id, reason: unnoted.message }, "Could not note a failure"));
   }
 
   get busy(): boolean {

@@ -4,6 +4,7 @@ import type { Git } from "../github/git.ts";
 import { Blocked } from "../github/trouble.ts";
 import type { Due } from "../store/backlog.ts";
 import type { Store } from "../store/store.ts";
+import type { Clock } from "./clock.ts";
 import type { Lag } from "./lag.ts";
 import type { Rush } from "./rush.ts";
 
@@ -17,6 +18,8 @@ export interface Runtime {
   log: Logger;
   lag: Lag;
   rush: Rush;
+  clock: Clock;
+  /** GitHub's time, as `clock` keeps it. */
   now: () => number;
   sweepMs: number;
   /** Says that a lane has work for a workspace or, for a sweep, a repository. */

@@ -1,4 +1,5 @@
 import { Octokit } from "@octokit/rest";
+import { fetchGitHub } from "../github/outbound.ts";
 
 const timeoutMs = 30_000;
 
@@ -10,7 +11,7 @@ export function personalClient(apiUrl: string, token?: string): Octokit {
     auth: token,
     log: { debug: quiet, info: quiet, warn: quiet, error: quiet },
     request: {
-      fetch: (url: string, init: RequestInit) => fetch(url, { ...init, signal: AbortSignal.timeout(timeoutMs) }),
+      fetch: (url: string, init: RequestInit) => fetchGitHub(url, { ...init, signal: AbortSignal.timeout(timeoutMs) }),
     },
   });
 }

@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import { Gauge, Histogram, Registry } from "prom-client";
+import { sweepsBehind } from "../engine/sweep-schedule.ts";
 import { writesPerHour } from "../github/budget.ts";
 import { budgetOf } from "./board/budget.ts";
 import type { ServerContext } from "./context.ts";
@@ -25,13 +26,21 @@ export function metricsRoutes({ runtime }: ServerContext): Hono {
     ...about("write_lag_seconds", "From an act's arrival until GitHub shows the result.", "what"),
     buckets,
   });
-  lag.on("decided", (ms) => toDecision.observe(ms / 1000));
-  lag.on("written", (ms, what) => toWrite.observe({ what }, ms / 1000));
+  lag.on("decided", (ms) => toDecision.observe(Math.max(ms, 0) / 1000));
+  lag.on("written", (ms, what) => toWrite.observe({ what }, Math.max(ms, 0) / 1000));
 
   const depth = new Gauge(about("inbox_depth", "Acts that wait for a decision, parked ones aside."));
   const age = new Gauge(about("inbox_oldest_age_seconds", "How long the oldest of them has waited."));
   const waiting = new Gauge(about("writes_waiting", "Writes that GitHub has yet to get, parked ones aside."));
-  const parked = new Gauge(about("parked", "Work that was given up until somebody retries it.", "source"));
+  const parked = new Gauge(about("parked", "Work that keeps failing, and is tried only now and then.", "source"));
+  const failing = new Gauge(about("failing", "Work that has failed and will soon be tried again, parked work aside."));
+  const swept = new Gauge(
+    about("last_good_sweep_timestamp_seconds", "The last good sweep of the repository that is furthest behind, or 0."),
+  );
+  const behind = new Gauge(
+    about("sweeps_behind", "Repositories with no good sweep for five intervals; discovery is one."),
+  );
+  const offset = new Gauge(about("clock_offset_seconds", "How far GitHub's clock is ahead of this machine's."));
   const used = new Gauge(about("write_budget_used", "Writes in the last hour.", "installation"));
   const limit = new Gauge(about("write_budget_limit", "Writes allowed in an hour.", "installation"));
   const paused = new Gauge(
@@ -40,6 +49,11 @@ export function metricsRoutes({ runtime }: ServerContext): Hono {
 
   const measure = async (): Promise<void> => {
     const load = await store.backlog.load();
+    const [failures, sweptAt, late] = await Promise.all([
+      store.backlog.failing(),
+      store.retries.lastGoodSweep(),
+      sweepsBehind(runtime),
+    ]);
     const budgets = [];
     for (const installation of await store.repos.installations()) {
       budgets.push(await budgetOf(runtime, installation));
@@ -48,6 +62,10 @@ export function metricsRoutes({ runtime }: ServerContext): Hono {
     depth.set(load.acts);
     age.set(Math.max(now() - (load.oldestAt ?? now()), 0) / 1000);
     waiting.set(load.writes);
+    failing.set(failures);
+    swept.set((sweptAt ?? 0) / 1000);
+    behind.set(late);
+    offset.set((now() - Date.now()) / 1000);
     for (const [source, count] of Object.entries(load.parked)) parked.set({ source }, count);
     for (const gauge of [used, limit, paused]) gauge.reset();
     for (const { installation, hour, pausedUntil } of budgets) {

@@ -1,4 +1,6 @@
 import { type RawBuilder, sql } from "kysely";
+import { Clocks } from "./clocks.ts";
+import { failuresToPark } from "./retries.ts";
 import type { Database } from "./schema.ts";
 
 export interface Due {
@@ -10,8 +12,9 @@ export interface Due {
 }
 
 export interface Parked {
+  /** 0 for discovery, which is the whole server's. */
   workspace: number;
-  source: "inbox" | "outbox" | "view";
+  source: "inbox" | "outbox" | "view" | "timer" | "sweep" | "lane";
   key: string;
   error: string;
 }
@@ -34,6 +37,11 @@ function within(workspace: number | undefined): RawBuilder<unknown> {
   return workspace === undefined ? sql`` : sql`and workspace = ${workspace}`;
 }
 
+const parkedLanes = sql`(select coalesce(repos.workspace, retries.id) as workspace,
+    case when lane = 'sweep' then 'sweep' else 'lane' end as source, coalesce(repos.name, lane) as key, error
+  from retries left join repos on lane = 'sweep' and repos.id = retries.id
+  where attempts >= ${failuresToPark} and coalesce(active, 1) = 1) as lanes`;
+
 /** The work that waits, across the inbox, the timers, the outbox and the views. */
 export class Backlog {
   constructor(private readonly db: Database) {}
@@ -41,7 +49,7 @@ export class Backlog {
   async due(now: number): Promise<Due> {
     const { rows } = await sql<{ lane: keyof Due; id: number }>`select distinct lane, id from (
       select 'decide' as lane, workspace as id from inbox where due_at is not null and due_at <= ${now}
-      union all select 'decide', workspace from timers where due_at <= ${now}
+      union all select 'decide', workspace from timers where due_at <= ${now} and parked = 0
       union all select 'publish', workspace from outbox where due_at is not null and due_at <= ${now}
       union all select lane, workspace from views where due_at is not null and due_at <= ${now}
       union all select 'sweep', id from repos where active = 1 and sweep_at <= ${now}) as due`.execute(this.db);
@@ -65,7 +73,7 @@ export class Backlog {
     const views = sql`select min(due_at) as at from views ${here} and lane = ${lane}`;
     const times = {
       decide: sql`select min(due_at) as at from inbox ${here} and status <> 'done'
-        union all select min(due_at) from timers ${here}`,
+        union all select min(due_at) from timers ${here} and parked = 0`,
       publish: sql`${views} union all select min(due_at) from outbox ${here} and status <> 'sent'`,
       records: views,
     };
@@ -82,6 +90,8 @@ export class Backlog {
         from inbox where status <> 'done' and status = 'parked' ${here}
       union all select workspace, 'outbox', key, error from outbox where status <> 'sent' and status = 'parked' ${here}
       union all select workspace, 'view', key, error from views where parked = 1 ${here}
+      union all select workspace, 'timer', key, error from timers where attempts > 0 and parked = 1 ${here}
+      union all select workspace, source, key, error from ${parkedLanes} where true ${here}
       order by workspace, source, key ${limit === undefined ? sql`` : sql`limit ${limit} offset ${offset}`}`.execute(
       this.db,
     );
@@ -97,14 +107,36 @@ export class Backlog {
       union all select 'views', count(*), null from views where due_at is not null ${here}
       union all select 'inbox', count(*), null from inbox where status <> 'done' and status = 'parked' ${here}
       union all select 'outbox', count(*), null from outbox where status <> 'sent' and status = 'parked' ${here}
-      union all select 'view', count(*), null from views where parked = 1 ${here}`.execute(this.db);
+      union all select 'view', count(*), null from views where parked = 1 ${here}
+      union all select 'timer', count(*), null from timers where attempts > 0 and parked = 1 ${here}
+      union all select source, count(*), null from ${parkedLanes} where true ${here} group by source`.execute(this.db);
     const count = (name: string): number => rows.find((row) => row.name === name)?.count ?? 0;
     return {
       acts: count("acts"),
       oldestAt: rows.find(({ name }) => name === "acts")?.oldest ?? undefined,
       writes: count("messages") + count("views"),
-      parked: { inbox: count("inbox"), outbox: count("outbox"), view: count("view") },
+      parked: {
+        inbox: count("inbox"),
+        outbox: count("outbox"),
+        view: count("view"),
+        timer: count("timer"),
+        sweep: count("sweep"),
+        lane: count("lane"),
+      },
     };
+  }
+
+  /** How much has failed and waits to be tried again, parked work aside. An error of GitHub's may last for hours. */
+  async failing(): Promise<number> {
+    const { rows } = await sql<{ count: number }>`select count(*) as count from (
+      select attempts from inbox where due_at is not null
+      union all select attempts from outbox where due_at is not null
+      union all select attempts from views where due_at is not null
+      union all select attempts from timers where attempts > 0 and parked = 0
+      union all select attempts from retries where attempts < ${failuresToPark}) as work where attempts > 0`.execute(
+      this.db,
+    );
+    return rows[0]?.count ?? 0;
   }
 
   /** Makes a workspace's parked work due again. A parked write may have got through, so it is looked for first. */
@@ -129,5 +161,8 @@ export class Backlog {
       .where("workspace", "=", workspace)
       .where(sql<boolean>`parked = 1`)
       .execute();
+    await new Clocks(this.db).retryTimers(workspace, now);
+    await sql`update repos set sweep_at = ${now} where workspace = ${workspace}
+      and id in (select id from retries where lane = 'sweep')`.execute(this.db);
   }
 }

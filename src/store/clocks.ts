@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import type { Clock } from "../protocol/facts.ts";
 import { folded } from "../protocol/roster.ts";
 import { Notes } from "./notes.ts";
@@ -6,6 +7,7 @@ import type { Database } from "./schema.ts";
 
 export const heartbeatMs = 2000;
 const outagesKeptMs = 90 * 24 * 3600_000;
+const unfailed = { attempts: 0, parked: 0, error: null };
 
 /** Who gave a sign of life: a login, or the agent behind a token. With a task, it was on that task. */
 export type Presence = ({ login: string } | { agent: string }) & { task?: number };
@@ -36,8 +38,29 @@ export class Clocks {
     await this.db
       .insertInto("timers")
       .values({ workspace, key, due_at })
-      .onConflict((conflict) => conflict.columns(["workspace", "key"]).doUpdateSet({ due_at }))
+      .onConflict((conflict) => conflict.columns(["workspace", "key"]).doUpdateSet({ due_at, ...unfailed }))
       .execute();
+  }
+
+  async timerAttempts(workspace: number, key: string): Promise<number> {
+    const timer = this.db.selectFrom("timers").select("attempts").where("workspace", "=", workspace);
+    return (await timer.where("key", "=", key).executeTakeFirst())?.attempts ?? 0;
+  }
+
+  /** With no time, parks it. */
+  async postponeTimer(
+    workspace: number,
+    key: string,
+    { attempts, until, reason }: { attempts: number; until: number | undefined; reason: string },
+  ): Promise<void> {
+    const change = { attempts, due_at: until, parked: Number(until === undefined), error: JSON.stringify(reason) };
+    await this.db.updateTable("timers").set(change).where("workspace", "=", workspace).where("key", "=", key).execute();
+  }
+
+  /** Makes the timers that have failed, parked or not, due again. */
+  async retryTimers(workspace: number, now: number): Promise<void> {
+    const failed = this.db.updateTable("timers").where("workspace", "=", workspace).where(sql<boolean>`attempts > 0`);
+    await failed.set({ due_at: now, ...unfailed }).execute();
   }
 
   async dueTimers(workspace: number, now: number): Promise<string[]> {
@@ -45,6 +68,7 @@ export class Clocks {
       .selectFrom("timers")
       .select("key")
       .where("workspace", "=", workspace)
+      .where("parked", "=", 0)
       .where("due_at", "<=", now);
     return (await due.orderBy("due_at").execute()).map(({ key }) => key);
   }

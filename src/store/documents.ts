@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { sql } from "kysely";
 import {
   type Documents,
   type Entry,
@@ -157,5 +158,21 @@ export class WorkspaceState implements State, Stored {
         .values(some.map((term) => ({ ...identity, term })))
         .execute();
     }
+  }
+}
+
+/** Indexes every document afresh, for a release that spells terms in another way. */
+export async function rebuildTerms(db: Database): Promise<void> {
+  await db.deleteFrom("terms").execute();
+  const inOrder = db.selectFrom("documents").selectAll().orderBy("workspace").orderBy("kind").orderBy("key").limit(200);
+  let page = await inOrder.execute();
+  for (let last = page.at(-1); last; last = page.at(-1)) {
+    const rows = page.flatMap(({ workspace, kind, key, body }) => {
+      const terms = indexOf({ kind, key, document: JSON.parse(body) } as Entry).map(termOf);
+      return [...new Set(terms)].map((term) => ({ workspace, kind, key, term }));
+    });
+    for (const some of batches(rows)) await db.insertInto("terms").values(some).execute();
+    const isAfter = sql<boolean>`(workspace, kind, key) > (${last.workspace}, ${last.kind}, ${last.key})`;
+    page = await inOrder.where(isAfter).execute();
   }
 }

@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { rebuildTerms } from "./documents.ts";
 import type { Database, Engine } from "./schema.ts";
 
 interface Types {
@@ -13,7 +14,7 @@ const types: Record<Engine, Types> = {
 };
 
 /** The database's version is the number of these that it has had. A released one is never changed. */
-const migrations: ((types: Types) => string[])[] = [
+const migrations: ((types: Types) => (string | ((db: Database) => Promise<void>))[])[] = [
   ({ serial, term }) => [
     `create table repos (id bigint primary key, name text not null, folded_name text not null,
       former_names text not null, installation bigint not null, default_branch text not null, workspace bigint not null,
@@ -61,6 +62,17 @@ const migrations: ((types: Types) => string[])[] = [
     "create index tokens_by_workspace on tokens (workspace)",
     "create table leases (key bigint primary key, holder text not null, reserved_until bigint not null)",
   ],
+  () => [
+    "alter table timers add column attempts integer not null default 0",
+    "alter table timers add column parked integer not null default 0",
+    "alter table timers add column error text",
+    "create index timers_failed on timers (workspace) where attempts > 0",
+    "alter table repos add column swept_at bigint",
+    `create table retries (lane text not null, id bigint not null, attempts integer not null, since bigint not null,
+      due_at bigint not null, error text not null, primary key (lane, id))`,
+    // Paths are now found whatever their case or normalisation.
+    rebuildTerms,
+  ],
 ];
 
 export async function migrate(db: Database, engine: Engine): Promise<void> {
@@ -79,7 +91,8 @@ export async function migrate(db: Database, engine: Engine): Promise<void> {
     }
     for (const [index, migration] of migrations.entries()) {
       if (index < had) continue;
-      for (const statement of migration(types[engine])) await sql.raw(statement).execute(transaction);
+      for (const step of migration(types[engine]))
+        await (typeof step === "string" ? sql.raw(step).execute(transaction) : step(transaction));
       await sql`insert into schema_version values (${index + 1})`.execute(transaction);
     }
   });

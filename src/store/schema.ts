@@ -18,6 +18,8 @@ export interface Tables {
     config: string | null;
     floor: number;
     sweep_at: number;
+    /** Its last good sweep. */
+    swept_at: number | null;
   };
   inbox: {
     id: Generated<number>;
@@ -66,7 +68,23 @@ export interface Tables {
     parked: number;
     error: string | null;
   };
-  timers: { workspace: number; key: string; due_at: number };
+  timers: {
+    workspace: number;
+    key: string;
+    due_at: number;
+    attempts: Generated<number>;
+    parked: Generated<number>;
+    error: string | null;
+  };
+  retries: {
+    lane: "decide" | "publish" | "records" | "sweep" | "discovery";
+    /** A workspace; for a sweep, a repository; for discovery, 0. */
+    id: number;
+    attempts: number;
+    since: number;
+    due_at: number;
+    error: string;
+  };
   notes: { workspace: number; key: string; version: number; body: string };
   presence: { workspace: number; key: string; at: number };
   outages: { from_at: number; to_at: number };

@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import {
   type CompiledQuery,
   type DatabaseConnection,
@@ -15,6 +15,18 @@ import type { Database, Tables } from "./schema.ts";
 
 // A query never waits, so without a pause a busy loop would starve the sockets and the driver's finalisers.
 const longestRunMs = 2;
+const busyMs = { inDriver: 10, inAll: 10_000 };
+
+/** Waits for another process's lock. The driver's own waiting would hold up the whole server, /healthz too. */
+async function whenFree<Result>(work: () => Result): Promise<Result> {
+  for (const start = performance.now(); ; await sleep(busyMs.inDriver)) {
+    try {
+      return work();
+    } catch (error) {
+      if ((error as { code?: string }).code !== "SQLITE_BUSY" || performance.now() - start > busyMs.inAll) throw error;
+    }
+  }
+}
 
 /** Kysely's own driver begins deferred transactions, which fail beside a second process, and prepares every query anew. */
 class LibsqlDriver implements Driver, DatabaseConnection {
@@ -26,7 +38,8 @@ class LibsqlDriver implements Driver, DatabaseConnection {
 
   constructor(file: string) {
     this.#database = new Libsql(file);
-    this.#database.exec("pragma busy_timeout = 10000; pragma journal_mode = wal; pragma synchronous = full");
+    this.#database.exec(`pragma busy_timeout = ${busyMs.inAll}; pragma journal_mode = wal; pragma synchronous = full;
+      pragma busy_timeout = ${busyMs.inDriver}`);
   }
 
   async init(): Promise<void> {}
@@ -51,7 +64,7 @@ class LibsqlDriver implements Driver, DatabaseConnection {
   }
 
   async beginTransaction(): Promise<void> {
-    this.#database.exec("begin immediate");
+    await whenFree(() => this.#database.exec("begin immediate"));
   }
 
   async commitTransaction(): Promise<void> {
@@ -62,7 +75,11 @@ class LibsqlDriver implements Driver, DatabaseConnection {
     if (this.#database.inTransaction) this.#database.exec("rollback");
   }
 
-  async executeQuery<Row>({ sql, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
+  executeQuery<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {
+    return whenFree(() => this.#run<Row>(query));
+  }
+
+  #run<Row>({ sql, parameters }: CompiledQuery): QueryResult<Row> {
     const statement = this.#statements.get(sql) ?? this.#database.prepare(sql);
     this.#statements.set(sql, statement);
     if (/^(select|with)\b|\breturning\b/.test(sql)) return { rows: statement.all([...parameters]) as Row[] };

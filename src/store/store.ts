@@ -15,6 +15,7 @@ import { migrate } from "./migrations.ts";
 import { Notes } from "./notes.ts";
 import { Outbox } from "./outbox.ts";
 import { Repos } from "./repos.ts";
+import { Retries } from "./retries.ts";
 import type { Database, Engine } from "./schema.ts";
 import { Tokens } from "./tokens.ts";
 import { Views } from "./views.ts";
@@ -32,6 +33,7 @@ export class Store {
   readonly clocks: Clocks;
   readonly notes: Notes;
   readonly backlog: Backlog;
+  readonly retries: Retries;
   readonly writes: WriteLog;
   readonly tokens: Tokens;
   readonly boardLinks: BoardLinks;
@@ -48,6 +50,7 @@ export class Store {
     this.clocks = new Clocks(db);
     this.notes = new Notes(db);
     this.backlog = new Backlog(db);
+    this.retries = new Retries(db);
     this.writes = new WriteLog(db, engine);
     this.tokens = new Tokens(db);
     this.boardLinks = new BoardLinks(db);

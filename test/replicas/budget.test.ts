@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { sweep } from "../../src/engine/sweep.ts";
+import { sweep } from "../../src/engine/sweep-schedule.ts";
 import { dispatchText, roster, startTeam } from "../support/team.ts";
 import { secondReplica } from "./support.ts";
 

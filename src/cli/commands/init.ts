@@ -38,21 +38,24 @@ function askGit(folder: string, ...question: string[]): string | undefined {
 }
 
 async function writeConfig(root: string, options: Options): Promise<void> {
-  const [{ rosterPath }, { readConfig }, { pointerText, rosterText }] = await Promise.all([
+  const [{ rosterPath }, { readConfig }, { pointerText, rosterText }, { decodeText }] = await Promise.all([
     import("../../protocol/roster.ts"),
     import("../../syntax/config.ts"),
     import("../../operator/init-roster.ts"),
+    import("../../syntax/decode.ts"),
   ]);
   const path = join(root, rosterPath);
   const isKept = existsSync(path);
-  let text = options.hub ? pointerText(options.hub) : rosterText(options);
+  const fresh = options.hub ? pointerText(options.hub) : rosterText(options);
+  let text: string | undefined = fresh;
   try {
     mkdirSync(dirname(path), { recursive: true });
-    if (isKept) text = readFileSync(path, "utf8");
-    else writeFileSync(path, text, { flag: "wx" });
+    if (isKept) text = decodeText(readFileSync(path));
+    else writeFileSync(path, fresh, { flag: "wx" });
   } catch (error) {
     throw new UsageError(`Can't use ${path}: ${(error as Error).message}`);
   }
+  if (text === undefined) throw new UsageError(`${path} is not UTF-8 text. Save it as UTF-8.`);
   const config = readConfig(text);
   if (config.kind === "broken") throw new UsageError(`${path}:${config.fault.line}: ${config.fault.cause}`);
   const first = options.hub ? `List this repository in the roster of ${options.hub}` : "Put your agents' logins in it";

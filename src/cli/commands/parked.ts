@@ -12,17 +12,22 @@ interface Options {
 async function run(store: Store, { repo, retry = false, json }: Options): Promise<void> {
   const names = new Map((await store.repos.list()).map(({ id, name }) => [id, name]));
   const only = repo === undefined ? undefined : await store.repos.named(repo.trim());
+  const found = await store.backlog.parked({ workspace: only?.workspace });
   // With the wrong database, "nothing is parked" would be a false comfort.
-  if (repo === undefined ? names.size === 0 : !only) {
+  if (repo === undefined ? names.size + found.length === 0 : !only) {
     throw new UsageError(
       `This database knows no repository${repo === undefined ? "" : ` named ${repo}`}. Use the server's PAIDAN_DATA or DATABASE_URL.`,
     );
   }
-  const found = await store.backlog.parked({ workspace: only?.workspace });
+  // The server keeps GitHub's time, which this machine's clock may be far from.
+  const now = (await store.notes.get<number>(0, "heartbeat")) ?? 0;
   for (const workspace of new Set(retry ? found.map((each) => each.workspace) : [])) {
-    await store.transaction(({ backlog }) => backlog.retry(workspace, Date.now()));
+    await store.transaction(({ backlog }) => backlog.retry(workspace, now));
   }
-  const parked = found.map(({ workspace, ...work }) => ({ hub: names.get(workspace) ?? `${workspace}`, ...work }));
+  const parked = found.map(({ workspace, ...work }) => ({
+    hub: names.get(workspace) ?? `${workspace || "server"}`,
+    ...work,
+  }));
   if (json) return console.log(JSON.stringify({ parked, retried: retry }));
   if (parked.length === 0) return console.log("Nothing is parked.");
   for (const { hub, source, key, error } of parked) console.log([hub, source, oneLine(key), oneLine(error)].join("  "));
