@@ -11,6 +11,7 @@ const pieces = [
   ..."/sign /lock /unlock /cancel /reject /bifrost bifrostA 【协作汇总】 分歧点: as to= ``` ` <!-- --> <pre> > - | ** # ： { (".split(
     " ",
   ),
+  ..."<think> </think> <x> </x> <code> </code> ~~ ✅ 结论： \\n --to --as --x ??: C:/Git".split(" "),
   ...dispatchText().split("\n"),
   ...blockText.split("\n"),
   ...["\n", "\n", "\n", "\r\n", " ", "    ", "\u200b", "\0", "\ud800"],
@@ -37,6 +38,13 @@ test("nothing that is quoted asks for anything", async () => {
   const property = fc.asyncProperty(soupOf(pieces), async (text) => {
     const quoted = text.split(/\r\n?|\n/).map((line) => `> ${line}`);
     expect(await readComment(quoted.join("\n"))).toEqual({ requests: [], problems: [] });
+  });
+  await fc.assert(property, seeded);
+});
+
+test("nothing that is folded away asks for anything", async () => {
+  const property = fc.asyncProperty(soupOf(pieces), async (text) => {
+    expect(await readComment(`<details>\n\n${text}`)).toEqual({ requests: [], problems: [] });
   });
   await fc.assert(property, seeded);
 });
