@@ -24,6 +24,7 @@ describe("words inside HTML", () => {
     '<details title="a<b">\n\n%',
     "<details>\n\n```\n%\n```\n\n</details>",
     "<blockquote><!--\n-->%\n</blockquote>",
+    "<think><q>\n</think>%\n</q>",
     "<b><x></b>\n%\n</x>",
     "<tool_call id='1'>\n\n%\n\n</tool_call>",
     "<my:note-1>\n%\n</my:note-1>",
