@@ -24,9 +24,9 @@ export async function readPushes(client: RepoClient, branch?: string): Promise<B
     }));
     const answer = await unlessStatus(reading, 403, 404, 422);
     if (!answer) return undefined;
-    for (const { activity_type, actor, after: commit } of answer.data) {
+    for (const { activity_type, actor, after: commit, timestamp } of answer.data) {
       if (activity_type === "branch_deletion") continue;
-      pushes.push({ commit, by: actor ? { id: actor.id, login: actor.login } : undefined });
+      pushes.push({ commit, at: Date.parse(timestamp), by: actor ? { id: actor.id, login: actor.login } : undefined });
     }
     const next = /<([^>]+)>; rel="next"/.exec(answer.headers.link ?? "")?.[1];
     if (next === undefined) return pushes;

@@ -35,6 +35,7 @@ export interface CheckReport {
 export interface BranchUpdate {
   /** The commit that the branch then pointed to. */
   commit: string;
+  at: Instant;
   by?: Account;
 }
 

@@ -167,7 +167,7 @@ export class World {
     pull.baseBranch = pull.base;
     this.pulls.set(number, pull);
     const push = by && { head: pull.head, at, seenAt: at, by: accountOf(by) };
-    if (push) this.pushes.push({ branch: pull.headRef, commit: pull.head, by: push.by });
+    if (push) this.pushes.push({ branch: pull.headRef, commit: pull.head, at, by: push.by });
     if (!unheard) await this.observe((draft) => observePull(draft, { repo: pull.repo, number }, { push }), at);
   }
 
