@@ -40,7 +40,7 @@ test("a comparison that stays missing fails the gate within seconds, which recov
 });
 
 test("what a branch takes in from its base is not its author's work while the base's ref trails", async () => {
-  const team = await startTeam();
+  const team = await startTeam({ required: false });
   const { pull } = await team.begin();
   await team.pass(60_000);
   team.sandbox.setLag({ refsMs: 3000 });

@@ -111,7 +111,7 @@ describe("after D", () => {
   });
 
   test("a new head with the same content needs checks of its own", async () => {
-    const { team, pull, run } = await done();
+    const { team, pull, run } = await done({ required: false });
     await team.owner.push(team.hub, "main", { "other.md": "x" });
     await team.writer.updateBranch(pull);
     expect(team.reasons(pull)).toEqual(["check-not-green"]);

@@ -78,7 +78,7 @@ describe("the roster", () => {
   const faultOf = async (team) => (await team.store.state(team.hub.id).get("workspace", "")).fault?.cause;
 
   test("is read in UTF-16, and is broken in an encoding that can't be read", async () => {
-    const team = await startTeam({ config: utf16(roster) });
+    const team = await startTeam({ config: utf16(roster), required: false });
     const { pull } = await team.begin();
     expect(team.gate(pull)).toBe("in_progress");
     await team.owner.push(team.hub, "main", { [path]: Buffer.concat([Buffer.from(`${roster}# `), gbk]) });
@@ -87,7 +87,7 @@ describe("the roster", () => {
   });
 
   test("is broken as a link, in a pull request and on the default branch", async () => {
-    const team = await startTeam();
+    const team = await startTeam({ required: false });
     const linked = { [path]: { content: "../team.yml", mode: "120000" }, "team.yml": `${roster}forbid: [x]\n` };
     await team.lead.push(team.hub, "link", linked);
     const pull = await team.lead.openPull(team.hub, { head: "link", title: "Link" });
