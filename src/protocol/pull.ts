@@ -28,6 +28,8 @@ export interface PullSnapshot extends Thread {
   baseCommit: string;
   references: TaskReference[];
   updatedAt: Instant;
+  /** Where the head is newer than the rest: the latest that GitHub can have received it. */
+  pushedBy?: Instant;
   merge?: { commit: string; at: Instant; by?: Account };
 }
 

@@ -58,7 +58,8 @@ function headsOf(draft: Draft, snapshot: PullSnapshot, known: Pull | undefined, 
   if (known?.head !== snapshot.head || known.base !== snapshot.base) {
     const reported = push?.head === snapshot.head ? push : undefined;
     const [seenAt, pusher] = [reported?.seenAt ?? draft.facts.now, reported?.by];
-    heads.push({ commit: snapshot.head, base: snapshot.base, pushedBy: snapshot.updatedAt, seenAt, pusher });
+    const pushedBy = snapshot.pushedBy ?? snapshot.updatedAt;
+    heads.push({ commit: snapshot.head, base: snapshot.base, pushedBy, seenAt, pusher });
   }
   // The pull request's own stamp moves with every comment; the push's webhook gives the true, earlier time.
   const [before, last] = [heads.at(-2), heads.at(-1)];
