@@ -3,6 +3,7 @@ import type { Language } from "../protocol/roster.ts";
 import type { Thread } from "../sandbox/index.ts";
 import { newBoardLink } from "../server/board/link.ts";
 import { playDiscussion } from "./discussion.ts";
+import { bypassProxy } from "./loopback.ts";
 import { playTask } from "./task.ts";
 import { confirm, Theatre } from "./theatre.ts";
 import { isCard } from "./transcript.ts";
@@ -18,6 +19,7 @@ function showRecords(theatre: Theatre, issue: Thread): void {
 }
 
 export async function runDemo({ language, stay }: { language: Language; stay: boolean }): Promise<void> {
+  bypassProxy();
   const theatre = await Theatre.open(language);
   try {
     console.log(

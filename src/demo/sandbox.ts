@@ -11,6 +11,7 @@ import { type Sandbox, startSandbox } from "../sandbox/index.ts";
 import { webhookPath } from "../server/webhooks.ts";
 import { grantAccess } from "./access.ts";
 import { createWorkspace, readRoster } from "./hub.ts";
+import { bypassProxy } from "./loopback.ts";
 import { shellFile } from "./shell.ts";
 import { Transcript } from "./transcript.ts";
 import { welcome } from "./welcome.ts";
@@ -64,6 +65,7 @@ function createFile(path: string, text: string): void {
 /** Runs a local GitHub, a hub and the real server until the process is interrupted. */
 export async function runSandbox(flags: SandboxFlags): Promise<void> {
   const rosterFile = readRoster(flags.roster);
+  bypassProxy();
   const interruption = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => interruption.abort());
   // A program that reads the first line and goes away must not end the sandbox before it has cleaned up.

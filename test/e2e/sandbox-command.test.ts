@@ -27,7 +27,10 @@ function startCommand(flags: string[], env = {}) {
 }
 
 test("the printed commands work as they stand, and Ctrl-C leaves nothing behind", async () => {
-  const { prints, stop } = startCommand(["--env", "it's here.sh"], { DATABASE_URL: "postgres://127.0.0.1:1/mine" });
+  // The user's own database and proxy are not used: this server could stand in for neither.
+  const { host } = new URL((await freshSandbox()).url);
+  const theirs = { DATABASE_URL: `postgres://${host}/mine`, HTTP_PROXY: `http://${host}` };
+  const { prints, stop } = startCommand(["--env", "it's here.sh"], theirs);
   const commands = /^ {2}\. .*(?=\nComments)/ms.exec(await prints(/Ctrl-C/))?.[0];
   const script = `set -e\npaidan() { "${process.execPath}" "${program}" "$@"; }\n${commands}\npaidan status 1`;
   const options = { cwd: scratch(), env: { PATH: process.env.PATH } };
