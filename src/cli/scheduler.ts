@@ -79,9 +79,11 @@ export class Scheduler {
 
   /** Puts on record that the server runs, and any leap of the clock since the last time. */
   async beat(): Promise<void> {
-    const { store, log, now } = this.runtime;
+    const { store, log, clock, now } = this.runtime;
     if (now() >= this.#beatAt && now() < this.#beatAt + heartbeatMs) return;
-    const step = await stepBehind(store.db, now);
+    const last = await store.clocks.lastBeat();
+    clock.resumeFrom(last);
+    const step = stepBehind(last, now());
     if (step !== undefined) {
       log.warn({ seconds: Math.round(step / 1000) }, "The clock went back. Agents' deadlines start again");
       await store.transaction(({ db }) => stepBack(db, now));

@@ -40,6 +40,12 @@ export class Clock {
     return Math.abs(this.#lead - before) > jumpMs;
   }
 
+  /** Until GitHub has answered, a later time that is on record counts for more than the machine's. */
+  resumeFrom(time: number): void {
+    const behind = time - this.now();
+    if (!this.#isSet && behind > 0) this.#offset += behind;
+  }
+
   /** A fetch whose answers set this clock. */
   readonly watch =
     (send: Fetch): Fetch =>

@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { heartbeatMs } from "./clocks.ts";
+import { Clocks, heartbeatMs } from "./clocks.ts";
 import { Notes } from "./notes.ts";
 import type { Database } from "./schema.ts";
 
@@ -18,9 +18,8 @@ const timeColumns = {
 const timeNotes = ["heartbeat", "paused", "discovered", "listed:", "watermark:", "back-in-reach"];
 
 /** How far the last heartbeat lies in the future, if that is more than replicas' clocks differ by. */
-export async function stepBehind(db: Database, now: () => number): Promise<number | undefined> {
-  const step = ((await new Notes(db).get<number>(0, "heartbeat")) ?? 0) - now();
-  return step > 3 * heartbeatMs ? step : undefined;
+export function stepBehind(lastBeat: number, now: number): number | undefined {
+  return lastBeat - now > 3 * heartbeatMs ? lastBeat - now : undefined;
 }
 
 /**
@@ -30,7 +29,7 @@ export async function stepBehind(db: Database, now: () => number): Promise<numbe
 export async function stepBack(db: Database, now: () => number): Promise<void> {
   // Replicas take turns here, and the second finds nothing left to do.
   await sql`update notes set version = version where workspace = 0 and key = 'heartbeat'`.execute(db);
-  const step = await stepBehind(db, now);
+  const step = stepBehind(await new Clocks(db).lastBeat(), now());
   if (step === undefined) return;
   const at = now();
   for (const [table, columns] of Object.entries(timeColumns)) {

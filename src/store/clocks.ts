@@ -100,6 +100,10 @@ export class Clocks {
     };
   }
 
+  async lastBeat(): Promise<number> {
+    return (await new Notes(this.db).get<number>(0, "heartbeat")) ?? 0;
+  }
+
   /** Every running server beats. A gap between beats is time for which no agent may be blamed. */
   async beat(now: number): Promise<void> {
     const notes = new Notes(this.db);

@@ -126,6 +126,20 @@ describe.each(engines)("on %s", (engine) => {
   });
 });
 
+test("a start on a clock that was set back, while GitHub is down, goes on from the stored time", async () => {
+  const { team, run, dispatch } = await skewedTeam();
+  dispatch();
+  await run(3 * minute);
+  const { floor } = await team.store.repos.get(team.hub.id);
+  await team.stop();
+  team.clock.time -= hour;
+  const mend = team.sandbox.intercept(() => ({ status: 502 }));
+  await team.start();
+  mend();
+  await run(3 * minute);
+  expect([(await team.store.repos.get(team.hub.id)).floor, team.failures().length]).toEqual([floor, 1]);
+});
+
 test("a token that GitHub no longer takes is replaced, whatever the machine's clock says of its age", async () => {
   const { team, run, dispatch } = await skewedTeam();
   const tokens = () => team.sandbox.calls.filter(({ path }) => path.includes("access_tokens")).length;

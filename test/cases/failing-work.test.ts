@@ -2,6 +2,8 @@ import { join } from "node:path";
 import { sql } from "kysely";
 import Libsql from "libsql";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { Draft } from "../../src/protocol/draft.ts";
+import { Inbox } from "../../src/store/inbox.ts";
 import { Outbox } from "../../src/store/outbox.ts";
 import { engines } from "../support/database.ts";
 import { dispatchText, roster, startTeam } from "../support/team.ts";
@@ -111,6 +113,19 @@ test("/healthz answers while another process holds SQLite's lock, and the waitin
     expect(other.inTransaction).toBe(false);
   }
   expect([await health(team), await team.store.notes.get(0, "kept")]).toEqual([200, "again"]);
+});
+
+test.each([
+  ["changes nothing", Draft.prototype, "emit", async () => {}],
+  ["always has to give way", Inbox.prototype, "dueAhead", async () => 0],
+])("a timer that %s is parked, and does not spin", async (_, owner, method, broken) => {
+  const team = await startTeam({ troubled: true });
+  const issue = await dispatched(team, "a.md");
+  await team.pass(5 * minute - 1000);
+  const spy = vi.spyOn(owner, method).mockImplementation(broken);
+  onTestFinished(() => spy.mockRestore());
+  expect(await secondsWith(team, 35, ({ timer }) => timer)).toEqual([1, 3, 7, 15, 31]);
+  expect(await parkedOf(team)).toEqual([`timer task:${issue.number}`]);
 });
 
 test("a timer that was parked while GitHub was down fires as soon as a sweep succeeds", async () => {

@@ -102,8 +102,7 @@ describe.each(engines)("on %s", (engine) => {
     expect(await run("--repo", "acme/typo")).toMatchObject({ code: 1, err: expect.stringContaining("acme/typo") });
     expect(await team.store.backlog.parked()).toHaveLength(3);
     expect((await run("--retry", "--repo", "acme/collab")).out).toContain("Handed 3 back");
-    // The command stamps the retry by the real clock.
-    await team.pass(Math.max(Date.now() - team.clock.time, 0));
+    await team.settle();
     expect(await scrape(team)).toMatchObject(counts(0));
     expect([team.cards(first).length, team.replies(first).length]).toEqual([1, 1]);
     expect((await team.events()).filter(({ type }) => type === "HandedIn")).toHaveLength(1);

@@ -20,7 +20,7 @@ async function run(store: Store, { repo, retry = false, json }: Options): Promis
     );
   }
   // The server keeps GitHub's time, which this machine's clock may be far from.
-  const now = (await store.notes.get<number>(0, "heartbeat")) ?? 0;
+  const now = await store.clocks.lastBeat();
   for (const workspace of new Set(retry ? found.map((each) => each.workspace) : [])) {
     await store.transaction(({ backlog }) => backlog.retry(workspace, now));
   }
