@@ -2,12 +2,13 @@ import { chain } from "../ledger/chain.ts";
 import type { Draft } from "../protocol/draft.ts";
 import { pullOfTask, taskOfThread } from "../protocol/lookups.ts";
 import { isOver } from "../protocol/task.ts";
-import { threadKey } from "../protocol/values.ts";
 import { callSlot } from "../store/clocks.ts";
 import type { InboxItem } from "../store/inbox.ts";
 import type { Restored } from "../store/store.ts";
+import { distrustRestored } from "./after-restore.ts";
 import { noticesOf } from "./answers.ts";
 import { cardDelay } from "./card-delay.ts";
+import { checkViews } from "./check-views.ts";
 import type { Decision } from "./decision.ts";
 import type { Written } from "./lag.ts";
 import type { Round } from "./round.ts";
@@ -30,19 +31,6 @@ async function viewsOf(draft: Draft): Promise<Decision["views"]> {
     const pull = await pullOfTask(draft, task);
     if (pull?.state === "open") show(`check:${pull.repo}:${pull.head}`, "check");
   }
-  for (const pull of draft.changed("pull")) {
-    const before = await draft.stored.get("pull", threadKey(pull));
-    const gist = (each: typeof before): string => JSON.stringify([each?.state, each?.head, each?.draft, each?.verdict]);
-    if (gist(before) === gist(pull)) continue;
-    const passes = pull.verdict?.conclusion === "success";
-    const urgency = !passes && (before?.verdict?.conclusion === "success" || !before) ? "withdrawal" : "check";
-    const groups = await draft.find("group", { equal: [`member:${threadKey(pull)}`] });
-    for (const head of new Set([pull.head, before?.head ?? pull.head, ...groups.map((group) => group.head)])) {
-      show(`check:${pull.repo}:${head}`, urgency);
-    }
-    if (pull.verdict?.task !== undefined) show(`card:${pull.verdict.task}`, "lagging");
-  }
-  for (const { repo, head } of draft.changed("group")) show(`check:${repo}:${head}`, "check");
   // A roster alone is no reason to write to somebody's repository, nor is a refusal that only pinned a login.
   const isWork = draft.events.some(({ type }) => !/^(Roster|Repositories|LoginPinned)/.test(type));
   if (workspace?.roster && !workspace.removed && isWork) show("records", "lagging");
@@ -63,11 +51,18 @@ async function passBehind(draft: Draft, item: InboxItem | undefined): Promise<De
 export async function commit(round: Round, decision: Decision, item?: InboxItem): Promise<void> {
   const { workspace, runtime } = round;
   const { draft, cause } = decision;
+  const doubted = await distrustRestored(round, draft);
   const now = runtime.now();
   const entries = chain(decision.head, cause, draft.events);
   const id = item?.key ?? `${cause}:${entries.at(-1)?.hash ?? item?.id}`;
   const intents = [...decision.intents, ...(await noticesOf(decision, id))];
-  const views = [...decision.views, ...(await viewsOf(draft)), ...(await passBehind(draft, item))];
+  const views: Decision["views"] = [
+    ...decision.views,
+    ...(await viewsOf(draft)),
+    ...(await checkViews(draft, runtime.store.views, workspace)),
+    ...doubted.map((key) => ({ key, urgency: "check" as const })),
+    ...(await passBehind(draft, item)),
+  ];
   const restored = intents.length > 0 ? await runtime.store.notes.get<Restored>(workspace, "restored") : undefined;
   const hasRecords = entries.length > 0 && (await runtime.store.views.exists(workspace, "records"));
   if (
@@ -99,6 +94,7 @@ export async function commit(round: Round, decision: Decision, item?: InboxItem)
       const version = await store.views.markDirty(workspace, key, urgency, now + (delays.get(key) ?? 0));
       writes.push({ key, version });
     }
+    for (const key of doubted) await store.views.doubt({ workspace, key }, now);
   });
   if (item) runtime.lag.decided(workspace, item.receivedAt, runtime.now(), writes);
   if (entries.length > 0) {

@@ -19,8 +19,15 @@ export interface Tip {
   branch: string;
   commit?: string;
   tree?: string;
+  /** The repository has no commit at all. */
+  isEmpty?: true;
   /** The files and folders at the top. */
   root: Map<string, TreeItem>;
+}
+
+export interface Push {
+  from?: string;
+  to?: string;
 }
 
 /** New content, a blob that the repository already has, or with null a deletion. */
@@ -45,10 +52,22 @@ function itemsOf(tree: { tree: (TreeItem & { path: string })[]; truncated: boole
   return new Map(tree.tree.map(({ path, mode, sha }) => [path, { mode, sha }]));
 }
 
-export async function readTip(repo: RepoClient, branch: string): Promise<Tip> {
-  const ref = await ifPresent(repo.read((rest, where) => rest.git.getRef({ ...where, ref: `heads/${branch}` })));
-  if (!ref) return { branch, root: new Map() };
-  const commit = ref.object.sha;
+/** With the bot's `own` last push, a ref that still shows the branch as it was before that is taken to be stale. */
+export async function readTip(repo: RepoClient, branch: string, own?: Push): Promise<Tip> {
+  const read = () => ifPresent(repo.read((rest, where) => rest.git.getRef({ ...where, ref: `heads/${branch}` })));
+  let commit: string | undefined;
+  try {
+    // A branch that is wrongly thought missing could have its records passed over, so one 404 is not enough.
+    commit = ((await read()) ?? (await read()))?.object.sha;
+  } catch (error) {
+    if (hasStatus(error, 409)) return { branch, isEmpty: true, root: new Map() };
+    throw error;
+  }
+  if (commit === undefined) return { branch, root: new Map() };
+  return tipAt(repo, branch, (commit === own?.from && own.to) || commit);
+}
+
+async function tipAt(repo: RepoClient, branch: string, commit: string): Promise<Tip> {
   let snapshot = snapshots.get(commit);
   if (!snapshot) {
     const { tree } = await repo.read((rest, where) => rest.git.getCommit({ ...where, commit_sha: commit }));
@@ -118,6 +137,25 @@ async function moveBranch(repo: RepoClient, { branch, commit }: Tip, sha: string
   }
 }
 
+/** Only the contents call can make a repository's first commit, and it takes one file. Any others follow. */
+async function commitFirst(
+  repo: RepoClient,
+  { branch }: Tip,
+  edits: Map<string, Edit>,
+  message: string,
+  priority: Priority,
+): Promise<Tip> {
+  const [path, edit] = [...edits].find(([each]) => !each.startsWith(`${botFolder}/`)) ?? [];
+  if (path === undefined || !edit || !("content" in edit)) throw new Blocked(`${repo.address.name} has no commit yet.`);
+  const file = { path, message, content: edit.content.toString("base64") };
+  const { commit } = await repo
+    .write(priority, (rest, where) => rest.repos.createOrUpdateFileContents({ ...where, ...file }))
+    .catch((error) => Promise.reject(hasStatus(error, 409) ? new LostRace(`${error}`) : error));
+  const tip = { branch, commit: commit.sha, tree: commit.tree?.sha, root: new Map() };
+  const others = new Map([...edits].filter(([each]) => each !== path));
+  return others.size === 0 ? tip : commitEdits(repo, tip, others, message, priority);
+}
+
 /** One commit on top of `tip`, or the first of a new branch. It lands whole or not at all. */
 export async function commitEdits(
   repo: RepoClient,
@@ -126,6 +164,7 @@ export async function commitEdits(
   message: string,
   priority: Priority = "lagging",
 ): Promise<Tip> {
+  if (tip.isEmpty) return commitFirst(repo, tip, edits, message, priority);
   const items = await Promise.all(
     [...edits].map(async ([path, edit]) => {
       const mode = "content" in edit && edit.executable ? ("100755" as const) : ("100644" as const);

@@ -2,10 +2,12 @@ import { createPublicKey, type KeyObject } from "node:crypto";
 import { parseDocument } from "yaml";
 import type { GitHub, RepoAddress, RepoClient } from "../github/client.ts";
 import { findLedger, readBlob } from "../github/commits.ts";
+import { news, ranks } from "../github/signals.ts";
 import { ifPresent } from "../github/trouble.ts";
 import type { LedgerHead } from "../ledger/chain.ts";
 import { fallbackBranch, type Segment } from "../ledger/segments.ts";
 import { describeFault, type Verified, verifyLedger } from "../ledger/verify.ts";
+import { openPulls } from "../protocol/lookups.ts";
 import { rosterPath } from "../protocol/roster.ts";
 import { forgetRecords } from "../publish/records/index.ts";
 import type { Store } from "../store/store.ts";
@@ -88,6 +90,10 @@ export async function restoreWorkspace(store: Store, github: GitHub, request: Re
   }
   await forgetRecords(store, hub.id);
   await store.restore(hub.id, entries, now);
+  // A database from a backup may believe in passes that have been withdrawn since.
+  for (const { repo, number } of await openPulls(store.state(hub.id))) {
+    await store.inbox.add([news(repo, now, { kind: "pull", number }, undefined, ranks.fact)], now);
+  }
   for (const view of ["records", "lessons"]) await store.views.markDirty(hub.id, view, "lagging", now);
   return { branch, head, added: head.seq - own.seq };
 }

@@ -1,33 +1,53 @@
-import { LRUCache } from "lru-cache";
-import type { GitHub } from "../github/client.ts";
-import { enforcementOf } from "../github/queries.ts";
-import { ifPresent } from "../github/trouble.ts";
-import { pullOfTask } from "../protocol/lookups.ts";
+import type { RepoClient } from "../github/client.ts";
+import { isEnforced } from "../github/enforcement.ts";
+import { hasStatus, unlessStatus } from "../github/trouble.ts";
 import { isOver } from "../protocol/task.ts";
 import { renderCard } from "../render/card.ts";
+import { sceneOf } from "../render/scene.ts";
+import { enforcedNote, noteForCards } from "../store/card-notes.ts";
 import type { View } from "../store/views.ts";
 import type { PublishContext } from "./context.ts";
 import { digest, findComment, withMarker } from "./markers.ts";
+import { keepsMissing } from "./retry.ts";
 
 export interface ShownCard {
   comment: number;
   digest: string;
+  postedAt?: number;
 }
 
 const enforcementKeptMs = 60_000;
-const enforcement = new WeakMap<GitHub, LRUCache<string, { enforced: boolean; at: number }>>();
+// How long GitHub may both deny a new comment and leave it out of the thread's list.
+const newForMs = 60_000;
 
-async function isEnforced(context: PublishContext, repo: number, base: string | undefined): Promise<boolean> {
-  const known =
-    enforcement.get(context.github) ?? new LRUCache<string, { enforced: boolean; at: number }>({ max: 5000 });
-  enforcement.set(context.github, known);
+async function enforcementFor(context: PublishContext, repo: number, base: string | undefined): Promise<boolean> {
+  const { store, workspace, now } = context;
   const client = await context.repo(repo);
   const branch = base ?? client.address.defaultBranch;
-  const last = known.get(`${repo} ${branch}`);
-  if (last && context.now() - last.at < enforcementKeptMs) return last.enforced;
-  const enforced = (await enforcementOf(client, branch)) === "pinned";
-  known.set(`${repo} ${branch}`, { enforced, at: context.now() });
+  const [note, enforced] = [enforcedNote(repo, branch), await isEnforced(client, branch, enforcementKeptMs)];
+  if ((await store.notes.get(workspace, note)) === undefined) await store.notes.set(workspace, note, enforced);
+  else await noteForCards(store, workspace, note, enforced, now());
   return enforced;
+}
+
+/** Undefined if the card has been deleted. A 404 alone does not show that. */
+async function edit(
+  client: RepoClient,
+  view: View<ShownCard>,
+  comment: number,
+  send: (comment: number) => Promise<{ id: number }>,
+): Promise<{ id: number } | undefined> {
+  try {
+    return await send(comment);
+  } catch (error) {
+    if (hasStatus(error, 410)) return undefined;
+    if (!hasStatus(error, 404)) throw error;
+    const listed = await findComment(client, Number(view.key.split(":")[1]), view.key);
+    if (listed !== undefined && listed !== comment) return send(listed);
+    const isNew = client.github.now() - (view.shown?.postedAt ?? 0) < newForMs;
+    if (listed === comment || (isNew && !keepsMissing(view))) throw error;
+    return undefined;
+  }
 }
 
 /** Keeps a task's one status card up to date, and posts it again if somebody has deleted it. */
@@ -36,29 +56,31 @@ export async function publishCard(context: PublishContext, view: View<ShownCard>
   const issue_number = Number(view.key.split(":")[1]);
   const [workspace, task] = [await state.get("workspace", ""), await state.get("task", issue_number)];
   if (!workspace || task?.repo === undefined || task.stalls.includes("issue-deleted")) return view.shown;
-  const pull = await pullOfTask(state, task);
+  const scene = await sceneOf(state, (agent) => store.tokens.exists(context.workspace, agent), task);
   const isReachable = (await store.repos.get(task.repo))?.active;
-  const enforced = isReachable ? await isEnforced(context, task.repo, pull?.base) : undefined;
-  const recordsMovedTo = await store.notes.get<string>(context.workspace, "records-moved");
-  const id = `card:${issue_number}`;
-  const body = withMarker(renderCard({ workspace, task, pull }, { enforced, recordsMovedTo }), id);
+  const options = {
+    enforced: isReachable ? await enforcementFor(context, task.repo, scene.pull?.base) : undefined,
+    recordsMovedTo: await store.notes.get<string>(context.workspace, "records-moved"),
+    // No news would take the warning off a task that is over.
+    recordsBusyOn: isOver(task) ? undefined : await store.notes.get<string>(context.workspace, "records-busy"),
+  };
+  const id = view.key;
+  const body = withMarker(renderCard({ ...scene, task }, options), id);
   if (view.shown?.digest === digest(body) && view.sending === undefined) return view.shown;
   const client = await context.repo(context.workspace);
-  const mayExist =
-    view.sending !== undefined || (!view.shown && (await store.notes.get(context.workspace, "restored")));
-  const comment_id = mayExist ? await findComment(client, issue_number, id) : view.shown?.comment;
+  const mayExist = async (): Promise<unknown> => view.sending ?? store.notes.get(context.workspace, "restored");
+  const comment = view.shown?.comment ?? ((await mayExist()) ? await findComment(client, issue_number, id) : undefined);
   const begin = (): Promise<void> => store.views.begin(view, id);
   const priority = isOver(task) ? "call" : "lagging";
-  const updated =
-    comment_id === undefined
-      ? undefined
-      : await ifPresent(
-          client.write(priority, (rest, where) => rest.issues.updateComment({ ...where, comment_id, body }), begin),
-        );
+  const send = (comment_id: number): Promise<{ id: number }> =>
+    client.write(priority, (rest, where) => rest.issues.updateComment({ ...where, comment_id, body }), begin);
+  const edited = comment === undefined ? undefined : await edit(client, view, comment, send);
   const card =
-    updated ??
-    (await ifPresent(
+    edited ??
+    (await unlessStatus(
       client.write("call", (rest, where) => rest.issues.createComment({ ...where, issue_number, body }), begin),
+      410,
     ));
-  return card && { comment: card.id, digest: digest(body) };
+  const postedAt = card?.id === view.shown?.comment ? view.shown?.postedAt : context.now();
+  return card && { comment: card.id, digest: digest(body), postedAt };
 }

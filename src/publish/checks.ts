@@ -1,18 +1,23 @@
 import type { Priority } from "../github/budget.ts";
-import { checkName, readCheckRuns } from "../github/queries.ts";
-import { ifPresent, Postponed } from "../github/trouble.ts";
+import { type OwnRun, readOwnRun } from "../github/own-check.ts";
+import { checkName } from "../github/queries.ts";
+import { Postponed } from "../github/trouble.ts";
 import type { Pull } from "../protocol/pull.ts";
 import { threadKey } from "../protocol/values.ts";
 import { type Verdict, worstOf } from "../protocol/verdict.ts";
+import type { Workspace } from "../protocol/workspace.ts";
 import { type CheckOutput, renderCheck } from "../render/check.ts";
+import { sceneOf } from "../render/scene.ts";
+import { renderWithdrawal } from "../render/withdrawal.ts";
 import type { View } from "../store/views.ts";
 import type { PublishContext } from "./context.ts";
 import { digest } from "./markers.ts";
+import { type Commit, fateOfPass } from "./outdated.ts";
+import { isGone } from "./retry.ts";
 
-interface Run {
-  run: number;
-  digest: string;
-  state: Verdict["conclusion"];
+interface Run extends OwnRun {
+  /** When its merge group was found to have ended, while it is not known whether that merged. */
+  leftAt?: number;
 }
 
 export interface ShownCheck extends Run {
@@ -20,10 +25,10 @@ export interface ShownCheck extends Run {
   doubtedAt?: number;
 }
 
-type Commit = { repo: number; head: string };
-
 const annotationsPerWrite = 50;
 const passRecheckMs = 50;
+const mergeWait = { stepMs: 2000, longestMs: 60_000 };
+const noRun: Run = { run: 0, digest: "", state: "failure" };
 const looksAfterDoubtMs = [30_000, 120_000, 300_000];
 
 async function verdictsOn({ state }: PublishContext, repo: number, head: string): Promise<Verdict[]> {
@@ -67,13 +72,8 @@ async function write(
 ): Promise<number> {
   const client = await context.repo(repo);
   const { status, conclusion, title, summary, text, annotations } = check;
-  const priority: Priority =
-    conclusion !== "success" &&
-    shown?.state !== "in_progress" &&
-    shown?.state !== "failure" &&
-    (shown || view.urgency === "withdrawal")
-      ? "withdrawal"
-      : "check";
+  const withdraws = conclusion !== "success" && shown?.state === "success";
+  const priority: Priority = withdraws ? (view.urgency === "outdated" ? "outdated" : "withdrawal") : "check";
   const output = (from: number) => ({
     title,
     summary,
@@ -90,14 +90,14 @@ async function write(
   // A completed run can't be reopened, and its annotations can't be taken back, so it is followed by a new one.
   const updated =
     shown?.state === "in_progress"
-      ? await ifPresent(
-          client.write(
+      ? await client
+          .write(
             // New words on a run that stays in progress open and shut nothing, so they leave the gates' reserve alone.
             conclusion === undefined ? "lagging" : priority,
             (rest, where) => rest.checks.update({ ...where, check_run_id: shown.run, ...content }),
             begin,
-          ),
-        )
+          )
+          .catch((error) => (isGone(error, view) ? undefined : Promise.reject(error)))
       : undefined;
   const { id } =
     updated ??
@@ -114,18 +114,38 @@ async function write(
     }
   } catch (error) {
     // The verdict is up and its text lists the files, so further annotations are not worth waiting for.
-    if (!(error instanceof Postponed)) throw error;
+    if (!(error instanceof Postponed))
+      context.log.warn({ write: view.key, reason: `${error}` }, "Left annotations out");
   }
   return id;
 }
 
-/** What GitHub really shows, when the fate of the last write is unknown. */
-async function recover(context: PublishContext, { repo, head }: Commit): Promise<Run | undefined> {
-  const runs = await readCheckRuns(await context.repo(repo), head, { check_name: checkName, filter: "all" });
-  const [last] = runs.filter(({ app }) => app?.id === context.github.credentials.appId).sort((a, b) => b.id - a.id);
-  if (!last) return undefined;
-  const state = last.status !== "completed" ? "in_progress" : last.conclusion === "success" ? "success" : "failure";
-  return { run: last.id, digest: last.external_id?.split(":")[1] ?? "", state };
+/** What GitHub really shows. Its list may lag, so a run that is older than the one known says nothing. */
+async function recover(context: PublishContext, { repo, head }: Commit, known?: Run): Promise<Run | undefined> {
+  const found = await readOwnRun(await context.repo(repo), head);
+  if (!found || found.run < (known?.run ?? 0)) return known;
+  // The run's own text names only one of its pull requests.
+  const isSame = found.run === known?.run && found.digest === known.digest;
+  return isSame ? { ...found, pulls: known.pulls ?? found.pulls, leftAt: known.leftAt } : found;
+}
+
+/** Takes a pass off a commit that nothing open has: a force-push or a reopening would bring it back, bot or no bot. */
+async function withdrawOutdated(
+  context: PublishContext,
+  view: View<ShownCheck>,
+  commit: Commit,
+  workspace: Workspace,
+  known: Run,
+): Promise<Run> {
+  const shown = known.pulls ? known : ((await recover(context, commit, known)) ?? known);
+  const fate = shown.state === "success" ? await fateOfPass(context, commit, shown) : "stays";
+  if (fate === "stays") return { ...shown, leftAt: undefined };
+  const leftAt = shown.leftAt ?? context.now();
+  if (fate === "undecided" && context.now() < leftAt + mergeWait.longestMs) return { ...shown, leftAt };
+  const pull = { repo: commit.repo, number: shown.pulls?.at(-1) ?? 0 };
+  const check = renderWithdrawal(workspace, commit.head, pull, shown.task);
+  const run = await write(context, view, commit, check, shown, async () => {});
+  return { run, digest: digest(check), state: "failure" };
 }
 
 async function update(
@@ -140,10 +160,17 @@ async function update(
   const verdict = worstOf(verdicts);
   const keeper = (await store.repos.get(repo))?.workspace ?? context.workspace;
   const isAnothers = keeper !== context.workspace && (await store.state(keeper).get("workspace", ""));
-  if (!workspace || !verdict || isAnothers) return shown;
+  if (!workspace || isAnothers) return shown;
+  if (!verdict) return shown?.state === "success" ? withdrawOutdated(context, view, commit, workspace, shown) : shown;
   const task = verdict.task === undefined ? undefined : await state.get("task", verdict.task);
-  const check = renderCheck({ workspace, verdict, task, head, others: verdicts.filter((other) => other !== verdict) });
-  if (shown?.digest === digest(check)) return shown;
+  const scene = await sceneOf(state, (agent) => store.tokens.exists(context.workspace, agent), task);
+  const others = verdicts.filter((other) => other !== verdict);
+  const check = renderCheck({ workspace, verdict, task, head, others, scene });
+  const pulls = verdicts.map(({ pull }) => pull.number);
+  if (shown?.digest === digest(check)) {
+    const isSame = `${shown.pulls}` === `${pulls}` && shown.leftAt === undefined;
+    return isSame ? shown : { ...shown, pulls, leftAt: undefined };
+  }
   const mayBeSent = async (): Promise<void> => {
     if (verdict.conclusion === "success") await holdPass(context, view, verdicts);
   };
@@ -152,6 +179,8 @@ async function update(
     run: await write(context, view, commit, check, shown, mayBeSent),
     digest: digest(check),
     state: verdict.conclusion,
+    pulls,
+    task: verdict.task,
   };
 }
 
@@ -165,12 +194,14 @@ export async function publishCheck(context: PublishContext, view: View<ShownChec
   const now = context.now();
   const isUnsure = view.sending !== undefined;
   const doubtedAt = isUnsure ? now : view.shown?.doubtedAt;
-  let shown = await update(context, view, commit, isUnsure ? await recover(context, commit) : view.shown);
-  if (doubtedAt === undefined || !shown) return shown;
-  const found = isUnsure ? undefined : await recover(context, commit);
-  // An older run would only mean that GitHub's list lags.
-  if (found && found.run >= shown.run) shown = (await update(context, view, commit, found)) ?? shown;
-  const lookAt = looksAfterDoubtMs.map((ms) => doubtedAt + ms).find((at) => at > now);
-  await context.store.clocks.setTimer(context.workspace, view.key, lookAt);
-  return { ...shown, doubtedAt: lookAt === undefined ? undefined : doubtedAt };
+  const known = isUnsure ? await recover(context, commit, view.shown) : view.shown;
+  let shown = await update(context, view, commit, known);
+  if (doubtedAt !== undefined && !isUnsure) {
+    shown = await update(context, view, commit, await recover(context, commit, shown));
+  }
+  if (doubtedAt === undefined && shown?.leftAt === undefined) return shown;
+  const lookAt = looksAfterDoubtMs.map((ms) => (doubtedAt ?? -Infinity) + ms).find((at) => at > now);
+  const timer = shown?.leftAt === undefined ? lookAt : now + mergeWait.stepMs;
+  await context.store.clocks.setTimer(context.workspace, view.key, timer);
+  return { ...(shown ?? noRun), doubtedAt: lookAt === undefined ? undefined : doubtedAt };
 }

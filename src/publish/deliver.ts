@@ -1,9 +1,11 @@
-import { ifPresent, isPermanent, Postponed } from "../github/trouble.ts";
+import { hasStatus, isPermanent, Postponed } from "../github/trouble.ts";
 import { threadKey } from "../protocol/values.ts";
 import { unlabelSlot } from "../store/clocks.ts";
 import type { OutboxItem, Write } from "../store/outbox.ts";
 import type { PublishContext } from "./context.ts";
+import { removeLabel } from "./labels.ts";
 import { digest, findComment, findMarked, withMarker } from "./markers.ts";
+import { isGone, keepsMissing } from "./retry.ts";
 import { writeToSession } from "./sessions.ts";
 
 class Overtaken extends Error {}
@@ -50,20 +52,21 @@ async function send(context: PublishContext, item: OutboxItem, write: Write): Pr
       begin,
     );
   } else if (write.kind === "unlabel") {
-    await ifPresent(
-      client.write("call", (rest, where) => rest.issues.removeLabel({ ...where, issue_number, name: write.label })),
-    );
+    await removeLabel(client, "call", { issue_number, name: write.label });
   } else {
     const { comment: comment_id, content } = write;
-    await ifPresent(
-      client.write("lagging", (rest, where) =>
+    try {
+      await client.write("lagging", (rest, where) =>
         comment_id === undefined
           ? rest.reactions.createForIssue({ ...where, issue_number, content })
           : write.onDiff
             ? rest.reactions.createForPullRequestReviewComment({ ...where, comment_id, content })
             : rest.reactions.createForIssueComment({ ...where, comment_id, content }),
-      ),
-    );
+      );
+    } catch (error) {
+      if (!isGone(error, item)) throw error;
+      context.log.info({ workspace: context.workspace, write: item.key }, "Left out a reaction to something deleted");
+    }
   }
 }
 
@@ -75,7 +78,8 @@ export async function deliver(context: PublishContext, item: OutboxItem): Promis
     await send(context, item, write);
   } catch (error) {
     if (error instanceof Overtaken) return;
-    const elsewhere = write.kind === "comment" && isPermanent(error) ? write.otherwise : undefined;
+    const isShut = hasStatus(error, 404, 422) ? keepsMissing(item) : isPermanent(error);
+    const elsewhere = write.kind === "comment" && isShut ? write.otherwise : undefined;
     if (write.kind !== "comment" || !elsewhere || threadKey(elsewhere) === threadKey(write.thread)) throw error;
     return deliver(context, { ...item, write: { kind: "comment", thread: elsewhere, body: write.body } });
   }

@@ -1,4 +1,7 @@
-import { ifPresent } from "../github/trouble.ts";
+import type { Priority } from "../github/budget.ts";
+import type { RepoClient } from "../github/client.ts";
+import { hasStatus, unlessStatus } from "../github/trouble.ts";
+import { sameName } from "../protocol/roster.ts";
 import { stageNames } from "../protocol/stages.ts";
 import { isOver, type Task } from "../protocol/task.ts";
 import type { View } from "../store/views.ts";
@@ -9,6 +12,24 @@ const passing = ["stalled", ...stageNames.map((stage) => `stage:${stage}`)];
 function labelsOf(task: Task): string[] {
   if (task.phase === "cancelled") return ["task"];
   return ["task", `stage:${task.current}`, ...(task.stalls.length > 0 ? ["stalled"] : [])];
+}
+
+/** GitHub answers 404 for a label that is off already, and for one that is very new. The thread tells them apart. */
+export async function removeLabel(
+  client: RepoClient,
+  priority: Priority,
+  label: { issue_number: number; name: string },
+  begin?: () => Promise<void>,
+): Promise<void> {
+  const { issue_number, name } = label;
+  try {
+    await client.write(priority, (rest, where) => rest.issues.removeLabel({ ...where, ...label }), begin);
+  } catch (error) {
+    if (hasStatus(error, 410)) return;
+    if (!hasStatus(error, 404)) throw error;
+    const { labels } = await client.read((rest, where) => rest.issues.get({ ...where, issue_number }));
+    if (labels.some((each) => sameName(typeof each === "string" ? each : each.name, name))) throw error;
+  }
 }
 
 /** Adds and removes the bot's own labels one by one, since replacing the set could drop one that somebody just added. */
@@ -23,15 +44,14 @@ export async function publishLabels(context: PublishContext, view: View<string[]
   let present = view.sending === undefined ? (view.shown ?? []) : [];
   const labels = wanted.filter((label) => !present.includes(label));
   if (labels.length > 0) {
-    const all = await ifPresent(
+    const all = await unlessStatus(
       client.write(priority, (rest, where) => rest.issues.addLabels({ ...where, issue_number, labels }), begin),
+      410,
     );
     present = all?.map(({ name }) => name) ?? [];
   }
   for (const name of present.filter((label) => passing.includes(label) && !wanted.includes(label))) {
-    await ifPresent(
-      client.write(priority, (rest, where) => rest.issues.removeLabel({ ...where, issue_number, name }), begin),
-    );
+    await removeLabel(client, priority, { issue_number, name }, begin);
   }
   return wanted;
 }

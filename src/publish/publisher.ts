@@ -1,4 +1,4 @@
-import { Blocked, retryAfter } from "../github/trouble.ts";
+import { Blocked } from "../github/trouble.ts";
 import type { OutboxItem } from "../store/outbox.ts";
 import type { Store } from "../store/store.ts";
 import type { View, ViewLane } from "../store/views.ts";
@@ -7,7 +7,9 @@ import { publishCheck, type ShownCheck } from "./checks.ts";
 import type { PublishContext } from "./context.ts";
 import { deliver } from "./deliver.ts";
 import { publishLabels } from "./labels.ts";
+import { PausingClient } from "./pauses.ts";
 import { publishLessons, publishRecords } from "./records/index.ts";
+import { retryOfWrite } from "./retry.ts";
 
 export interface Publisher extends Pick<PublishContext, "store" | "github" | "log" | "now"> {
   /** Unlike `store`, it still takes writes once the lane's lock is lost. */
@@ -27,7 +29,7 @@ async function show(context: PublishContext, view: View): Promise<unknown> {
   if (isCheck(view)) return publishCheck(context, view as View<ShownCheck>);
   if (view.key.startsWith("card:")) return publishCard(context, view as View<ShownCard>);
   if (view.key.startsWith("labels:")) return publishLabels(context, view as View<string[]>);
-  return view.key === "records" ? publishRecords(context) : publishLessons(context);
+  return view.key === "records" ? publishRecords(context, view.attempts) : publishLessons(context, view.attempts);
 }
 
 /** How long a view rests after a write, so that the changes that follow closely share one. */
@@ -50,12 +52,14 @@ async function attempt(context: PublishContext & Publisher, work: View | OutboxI
     if (wrote) lag.written(workspace, work, work.key.replace(/:.*/, ""), now());
     await store.views.finish(work, shown, wrote ? now() + (await spacingOf(context, work)) : 0);
   } catch (error) {
-    const { until, reason, failed } = retryAfter(error, work.attempts, now());
+    const withdraws = !("write" in work) && work.urgency === "withdrawal";
+    const { until, reason, failed, attempts } = retryOfWrite(error, work, now(), withdraws);
+    const before = { attempts: attempts - Number(failed) };
     const message = until === undefined ? "Parked a write" : "Will try a write again";
     if (failed) log[until === undefined ? "error" : "warn"]({ workspace, write: work.key, reason }, message);
     await ("write" in work
-      ? store.outbox.postpone(work, until, reason, failed)
-      : store.views.postpone(work, until, reason, failed));
+      ? store.outbox.postpone({ ...work, ...before }, until, reason, failed)
+      : store.views.postpone({ ...work, ...before }, until, reason, failed));
   }
 }
 
@@ -68,10 +72,12 @@ export async function publish(
   stopped: AbortSignal,
 ): Promise<void> {
   const { store, github, now } = publisher;
-  const repo: PublishContext["repo"] = async (id) => {
+  const clientFor = async (work: View | OutboxItem, id: number): ReturnType<PublishContext["repo"]> => {
     const record = await store.repos.get(id);
     if (!record) throw new Blocked(`The App is not installed on the repository with id ${id}.`);
-    return github.repo(record, fence);
+    const sort = "write" in work ? work.write.kind : work.key.replace(/:.*/, "");
+    if (sort === "check") return github.repo(record, fence);
+    return new PausingClient(publisher, record, fence, lane === "records" ? "records" : "comments", sort);
   };
   while (!stopped.aborted) {
     const view = await store.views.next(workspace, lane, now());
@@ -81,6 +87,7 @@ export async function publish(
         : undefined;
     const work = call ?? view;
     if (!work) return;
+    const repo: PublishContext["repo"] = (id) => clientFor(work, id);
     try {
       await attempt({ ...publisher, workspace, state: store.state(workspace), repo }, work);
     } catch (error) {

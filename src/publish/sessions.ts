@@ -1,7 +1,7 @@
 import type { Session } from "../bifrost/session.ts";
 import type { RepoClient } from "../github/client.ts";
 import { news, ranks } from "../github/signals.ts";
-import { hasStatus, ifPresent, Postponed } from "../github/trouble.ts";
+import { hasStatus, Postponed, unlessStatus } from "../github/trouble.ts";
 import type { Workspace } from "../protocol/workspace.ts";
 import { renderDuplicate, renderSessionIntro } from "../render/bifrost.ts";
 import type { OutboxItem, Write } from "../store/outbox.ts";
@@ -58,7 +58,8 @@ export async function writeToSession(context: PublishContext, item: OutboxItem, 
   const issue = await threadOf(context, client, workspace, session, item);
   if (write.duplicate === issue) return;
   const issue_number = write.duplicate ?? issue;
-  const body = write.duplicate ? renderDuplicate(workspace, { ...session, issue }) : write.body;
+  const words = write.duplicate ? renderDuplicate(workspace, { ...session, issue }) : write.body;
+  const body = write.commented ? undefined : words;
   const id = digest([item.key, write.session]);
   try {
     if (body !== undefined && !(item.unsure && (await findComment(client, issue_number, id)))) {
@@ -75,11 +76,20 @@ export async function writeToSession(context: PublishContext, item: OutboxItem, 
     await store.inbox.add([news(context.workspace, now(), { kind: "issue-news", ...place, news: "deleted" })], now());
     throw new Postponed("The thread was deleted, and a new one is needed.", now() + lostThreadRetryMs);
   }
-  if (write.label)
-    await ifPresent(client.write("call", (rest, where) => rest.issues.addLabels({ ...where, issue_number, labels })));
   const change = write.duplicate
     ? ({ state: "closed", state_reason: "not_planned" } as const)
     : write.state && { state: write.state };
-  if (change)
-    await ifPresent(client.write("call", (rest, where) => rest.issues.update({ ...where, issue_number, ...change })));
+  if (body !== undefined && (write.label || change)) await store.outbox.begin(item.id, { ...write, commented: true });
+  if (write.label) {
+    await unlessStatus(
+      client.write("call", (rest, where) => rest.issues.addLabels({ ...where, issue_number, labels })),
+      410,
+    );
+  }
+  if (change) {
+    await unlessStatus(
+      client.write("call", (rest, where) => rest.issues.update({ ...where, issue_number, ...change })),
+      410,
+    );
+  }
 }

@@ -10,7 +10,16 @@ export type Write =
   | { kind: "reaction"; thread: Thread; comment?: number; onDiff?: true; content: "+1" | "confused" }
   | { kind: "unlabel"; thread: Thread; label: string }
   /** To a discussion's thread, which may have yet to be opened; or to close the issue `duplicate` with a link to it. */
-  | { kind: "session"; session: string; body?: string; state?: "open" | "closed"; label?: true; duplicate?: number }
+  | {
+      kind: "session";
+      session: string;
+      body?: string;
+      state?: "open" | "closed";
+      label?: true;
+      duplicate?: number;
+      /** Its comment is up, and the rest remains. */
+      commented?: true;
+    }
   | { kind: "issue"; repo: number; title: string; body: string; labels: string[] };
 
 export interface Intent {
@@ -26,6 +35,8 @@ export interface Intent {
 export interface OutboxItem extends Intent {
   id: number;
   attempts: number;
+  /** Why the last try failed. */
+  error?: string;
 }
 
 export class Outbox {
@@ -43,6 +54,12 @@ export class Outbox {
   async has(workspace: number, key: string): Promise<boolean> {
     const row = this.db.selectFrom("outbox").select("id").where("workspace", "=", workspace).where("key", "=", key);
     return (await row.executeTakeFirst()) !== undefined;
+  }
+
+  /** How many writes, sent or not, the slot has had. */
+  async count(workspace: number, slot: string): Promise<number> {
+    const writes = this.db.selectFrom("outbox").select(({ fn }) => fn.countAll<number>().as("count"));
+    return (await writes.where("workspace", "=", workspace).where("slot", "=", slot).executeTakeFirstOrThrow()).count;
   }
 
   /** Drops calls that were overtaken before they could be sent. */
@@ -88,6 +105,7 @@ export class Outbox {
       write: JSON.parse(row.body ?? "null"),
       unsure: row.status === "sending",
       attempts: row.attempts,
+      error: row.error ? JSON.parse(row.error) : undefined,
     };
   }
 
@@ -111,7 +129,8 @@ export class Outbox {
     const change = {
       status,
       due_at: until ?? null,
-      error: JSON.stringify(error),
+      // A wait that is no failure keeps the cause of the last one.
+      error: JSON.stringify(counts ? error : (item.error ?? error)),
       attempts: item.attempts + Number(counts),
     } as const;
     await this.db.updateTable("outbox").set(change).where("id", "=", item.id).execute();

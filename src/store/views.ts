@@ -1,8 +1,11 @@
 import { sql } from "kysely";
 import type { Database } from "./schema.ts";
 
-export const urgencies = ["withdrawal", "check", "call", "lagging"] as const;
-export type Urgency = (typeof urgencies)[number];
+/** As stored, most urgent first. `outdated` is a pass that a pull request with no task has left behind. */
+const ranks = { withdrawal: -1, outdated: 0, check: 1, call: 2, lagging: 3 } as const;
+export type Urgency = keyof typeof ranks;
+const urgencies = Object.keys(ranks) as Urgency[];
+const isPass = sql<boolean>`shown like '%"state":"success"%'`;
 export type ViewLane = "publish" | "records";
 
 /**
@@ -15,6 +18,8 @@ export interface View<Shown = unknown> {
   urgency: Urgency;
   version: number;
   attempts: number;
+  /** Why the last try failed. */
+  error?: string;
   /** What GitHub was last known to show. */
   shown?: Shown;
   /** The marker of a write whose fate is unknown. */
@@ -27,7 +32,7 @@ export class Views {
   /** Returns the view's new version. */
   async markDirty(workspace: number, key: string, urgency: Urgency, now: number): Promise<number> {
     const lane = key === "records" || key === "lessons" ? "records" : "publish";
-    const rank = urgencies.indexOf(urgency);
+    const rank = ranks[urgency];
     const rested = sql<number>`case when views.not_before > excluded.due_at then views.not_before else excluded.due_at end`;
     // A card that was left to wait comes forward for an act that needs its answer.
     const lagging = key.startsWith("card:")
@@ -62,7 +67,17 @@ export class Views {
     if (!row) return undefined;
     const { key, version, attempts } = row;
     const [shown, sending] = [row.shown === null ? undefined : JSON.parse(row.shown), row.sending ?? undefined];
-    return { workspace, key, version, attempts, shown, sending, urgency: urgencies[row.urgency] ?? "lagging" };
+    const urgency = urgencies.find((each) => ranks[each] === row.urgency) ?? "lagging";
+    return {
+      workspace,
+      key,
+      version,
+      attempts,
+      error: row.error ? JSON.parse(row.error) : undefined,
+      shown,
+      sending,
+      urgency,
+    };
   }
 
   #update({ workspace, key }: Pick<View, "workspace" | "key">) {
@@ -72,6 +87,18 @@ export class Views {
   async exists(workspace: number, key: string): Promise<boolean> {
     const view = this.db.selectFrom("views").select("key").where("workspace", "=", workspace).where("key", "=", key);
     return (await view.executeTakeFirst()) !== undefined;
+  }
+
+  /** Whether a check was last known to be a pass, or has had a write whose fate is unknown. */
+  async mayShowPass(workspace: number, key: string): Promise<boolean> {
+    const view = this.db.selectFrom("views").select("key").where("workspace", "=", workspace).where("key", "=", key);
+    return (await view.where(sql<boolean>`(${isPass} or sending is not null)`).executeTakeFirst()) !== undefined;
+  }
+
+  /** Every check of a workspace that was last known to be a pass. It reads them all. */
+  async passes(workspace: number): Promise<string[]> {
+    const views = this.db.selectFrom("views").select("key").where("workspace", "=", workspace);
+    return (await views.where(isPass).execute()).map(({ key }) => key);
   }
 
   async isCurrent({ workspace, key, version }: View): Promise<boolean> {
@@ -89,16 +116,18 @@ export class Views {
 
   /** Makes the next run write whatever it finds, as when somebody asks for a check again. */
   async forget(workspace: number, key: string): Promise<void> {
-    await this.#update({ workspace, key }).set({ shown: null }).execute();
+    // That a pass stands is never forgotten, or it could not be withdrawn. Spoiling its digest has it written again.
+    const shown = sql<string | null>`case when ${isPass} then replace(shown, '"digest":"', '"digest":"-') end`;
+    await this.#update({ workspace, key }).set({ shown }).execute();
   }
 
   /** Has whoever comes next look at what GitHub shows, whatever was last recorded. */
-  async doubt(view: View, now: number): Promise<void> {
+  async doubt(view: Pick<View, "workspace" | "key">, now: number): Promise<void> {
     await this.#update(view)
       .set({
         sending: "unknown",
         version: sql`version + 1`,
-        urgency: urgencies.indexOf("withdrawal"),
+        urgency: ranks.withdrawal,
         due_at: now,
         parked: 0,
       })
@@ -109,7 +138,7 @@ export class Views {
   async finish(view: View, shown: unknown, notBefore: number): Promise<void> {
     const due_at = sql<
       number | null
-    >`case when version = ${view.version} then null when urgency = ${urgencies.indexOf("lagging")} and due_at < ${notBefore} then ${notBefore} else due_at end`;
+    >`case when version = ${view.version} then null when urgency = ${ranks.lagging} and due_at < ${notBefore} then ${notBefore} else due_at end`;
     // Left alone if nothing was written, since somebody may have had it forgotten meanwhile.
     const written = shown === view.shown ? {} : { shown: shown === undefined ? null : JSON.stringify(shown) };
     const content = { ...written, sending: null, error: null };
@@ -120,14 +149,15 @@ export class Views {
 
   /** With no time, parks it until the state changes or an operator retries. */
   async postpone(view: View, until: number | undefined, error: string, counts = true): Promise<void> {
-    const change = {
-      due_at: until ?? null,
-      parked: Number(until === undefined),
-      attempts: view.attempts + Number(counts),
-    };
-    await this.#update(view)
-      .where("version", "=", view.version)
-      .set({ ...change, error: JSON.stringify(error) })
-      .execute();
+    const attempts = view.attempts + Number(counts);
+    const change = { due_at: until ?? null, parked: Number(until === undefined), attempts };
+    // A wait that is no failure keeps the cause of the last one.
+    const cause = counts || view.error === undefined ? { error: JSON.stringify(error) } : {};
+    // A check with a new verdict is looked at at once. All else sits out its wait, however often it changes.
+    const sitsOut = counts && until !== undefined && !view.key.startsWith("check:");
+    const update = sitsOut
+      ? this.#update(view).set({ not_before: until })
+      : this.#update(view).where("version", "=", view.version);
+    await update.set({ ...change, ...cause }).execute();
   }
 }

@@ -4,6 +4,15 @@ import type { Database, Engine } from "./schema.ts";
 export interface Allowance {
   windowMs: number;
   writes: number;
+  /** It shrinks by one for each pull request that passes, up to this many, so that each pass can be withdrawn. */
+  keptForPasses?: number;
+}
+
+async function countPasses(db: Database, installation: number, limit: number): Promise<number> {
+  if (limit === 0) return 0;
+  const workspaces = db.selectFrom("repos").select("workspace").where("installation", "=", installation);
+  const passing = db.selectFrom("terms").select("key").where("workspace", "in", workspaces);
+  return (await passing.where("kind", "=", "pull").where("term", "=", "passing").limit(limit).execute()).length;
 }
 
 /** The recent writes of each installation. They are stored so that restarts and replicas share one budget. */
@@ -29,10 +38,12 @@ export class WriteLog {
         .where("installation", "=", installation)
         .orderBy("at", "desc");
       let freeAt = now;
-      for (const { windowMs, writes } of allowances) {
+      const mostKept = Math.max(...allowances.map(({ keptForPasses = 0 }) => keptForPasses));
+      const passes = await countPasses(db, installation, mostKept);
+      for (const { windowMs, writes, keptForPasses = 0 } of allowances) {
         const oldest = await newestFirst
           .limit(1)
-          .offset(writes - 1)
+          .offset(writes - Math.min(passes, keptForPasses) - 1)
           .executeTakeFirst();
         if (oldest) freeAt = Math.max(freeAt, oldest.at + windowMs);
       }

@@ -25,7 +25,7 @@ test("with pacing on, a burst stays inside GitHub's limits, and a pass is withdr
   expect(sandbox.breaches).toBe(0);
 });
 
-test("each kind of rate limit stops all calls until it ends, and loses nothing", async () => {
+test("each kind of rate limit on a read stops all calls until it ends, and loses nothing", async () => {
   const team = await startTeam({ troubled: true });
   const issue = await team.lead.openIssue(team.hub, { title: "问" });
   const reset = () => `${team.clock.time / 1000 + 60}`;
@@ -38,6 +38,7 @@ test("each kind of rate limit stops all calls until it ends, and loses nothing",
   for (const [index, limit] of limits.entries()) {
     const lift = team.sandbox.intercept(({ installation }) => (installation ? limit() : undefined));
     await team.lead.comment(issue, "/help");
+    await team.sweep();
     lift();
     const meanwhile = await team.callsFor(() => team.pass(59_000));
     expect(meanwhile.filter(({ installation }) => installation)).toEqual([]);

@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { Blocked, Postponed } from "../../src/github/trouble.ts";
+import { Blocked } from "../../src/github/trouble.ts";
 import { chain, genesis } from "../../src/ledger/chain.ts";
 import { entryLine, isSegmentPath, segmentPath } from "../../src/ledger/segments.ts";
+import { retryOfWrite } from "../../src/publish/retry.ts";
 import { at, rosterChanged, taskEvents } from "../ledger/history.ts";
 import { count, emptyStore, failure, hubWith } from "./hub.ts";
 
@@ -33,7 +34,8 @@ describe("a lost race", () => {
   test("that keeps being lost is put off, not parked", async () => {
     const hub = await hubWith();
     hub.strike("git/update-ref", { status: 409, message: "Conflict" }, 3);
-    await expect(hub.record(failure("one"))).rejects.toBeInstanceOf(Postponed);
+    const error = await hub.record(failure("one")).catch((thrown) => thrown);
+    expect(retryOfWrite(error, { attempts: 0 }, at).until).toBe(at + 5000);
     await hub.record();
     await hub.expectLedger();
   });

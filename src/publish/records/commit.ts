@@ -1,14 +1,16 @@
 import type { RepoClient } from "../../github/client.ts";
 import { botFolder, commitEdits, findLedger, LostRace, Protected, readTip, type Tip } from "../../github/commits.ts";
-import { Postponed } from "../../github/trouble.ts";
 import { fallbackBranch } from "../../ledger/segments.ts";
 import type { Store } from "../../store/store.ts";
 import type { PublishContext } from "../context.ts";
+import { BusyBranch } from "../retry.ts";
 import { type Cursor, Plan } from "./plan.ts";
 
 /** A set of record files that are committed together. */
 export interface Book<Carried> {
   view: "records" | "lessons";
+  /** How many times in a row the commit has failed. */
+  attempts: number;
   repo: RepoClient;
   /** The branch that they belong on. */
   branch: string;
@@ -16,10 +18,11 @@ export interface Book<Carried> {
   draw(plan: Plan<Carried>): Promise<string>;
   /** Runs in the transaction that stores the cursor. */
   landed?(store: Store, cursor: Cursor<Carried>): Promise<void>;
+  /** Runs when pushes to the branch have beaten the commit for a second time. */
+  heldUp?(branch: string): Promise<void>;
 }
 
 const triesAtOnce = 3;
-const busyBranchMs = 2000;
 // The records are what a lost database is rebuilt from, so they give way to other writes for only so long.
 const overdueMs = 10 * 60_000;
 // Asking protection again costs three writes.
@@ -49,18 +52,21 @@ async function commitOnce<Carried>(
   refused: Cursor<Carried>["refused"],
 ): Promise<void> {
   const { repo, view } = book;
-  const tip = await readTip(repo, refused ? fallbackBranch : book.branch);
-  if (tip.commit === undefined && tip.branch === repo.address.defaultBranch) {
+  const [oldest] = await context.store.ledger.after(context.workspace, cursor?.seq ?? 0, 1);
+  const branch = refused ? fallbackBranch : book.branch;
+  // Only a new commit can show whether the branch's ref was stale, so a mere repair goes by what GitHub says.
+  const tip = await readTip(repo, branch, oldest && cursor?.branch === branch ? cursor.pushed : undefined);
+  if (tip.commit === undefined && !tip.isEmpty && tip.branch === repo.address.defaultBranch) {
     // It has been renamed. Creating it again would split the records.
     throw new Error(`${repo.address.name} has no branch ${tip.branch}.`);
   }
   const plan = new Plan(context, repo, view, cursor, tip, await sourceOf(book, cursor, tip));
   await plan.survey();
   const message = await book.draw(plan);
-  const [oldest] = await context.store.ledger.after(context.workspace, cursor?.seq ?? 0, 1);
   const priority = oldest && context.now() - oldest.event.at >= overdueMs ? "overdue" : "lagging";
   const landed = plan.edits.size === 0 ? tip : await commitEdits(repo, tip, plan.edits, message, priority);
-  const next = { ...plan.next, folder: landed.root.get(botFolder)?.sha, refused };
+  const pushed = landed === tip ? undefined : { from: tip.commit, to: landed.commit };
+  const next = { ...plan.next, folder: landed.root.get(botFolder)?.sha, refused, pushed };
   plan.setNote("cursor", next);
   await context.store.transaction(async (store) => {
     for (const [name, value] of plan.notes) await store.notes.set(context.workspace, name, value);
@@ -68,15 +74,23 @@ async function commitOnce<Carried>(
   });
 }
 
-async function despiteRaces(context: PublishContext, commit: () => Promise<void>): Promise<void> {
-  for (let tries = 0; tries < triesAtOnce; tries++) {
+async function despiteRaces<Carried>(
+  context: PublishContext,
+  book: Book<Carried>,
+  cursor: Cursor<Carried> | undefined,
+  refused: Cursor<Carried>["refused"],
+): Promise<void> {
+  // Each lost race costs three writes, so a branch that is known to be busy gets one try at a time.
+  for (let tries = book.attempts === 0 ? triesAtOnce : 1; tries > 0; tries--) {
     try {
-      return await commit();
+      return await commitOnce(context, book, cursor, refused);
     } catch (error) {
       if (!(error instanceof LostRace)) throw error;
     }
   }
-  throw new Postponed("The branch keeps moving under the records commit.", context.now() + busyBranchMs);
+  const branch = refused ? fallbackBranch : book.branch;
+  if (book.attempts > 0) await book.heldUp?.(branch);
+  throw new BusyBranch(`The branch ${branch} of ${book.repo.address.name} keeps moving under the records commit.`);
 }
 
 /**
@@ -90,12 +104,12 @@ export async function commitBook<Carried>(context: PublishContext, book: Book<Ca
   const waited = !github.budget.pacing || now() - (refused?.at ?? 0) >= askAgainMs;
   if (!refused || (waited && (await store.ledger.head(workspace)).seq !== cursor?.seq)) {
     try {
-      return await despiteRaces(context, () => commitOnce(context, book, cursor, undefined));
+      return await despiteRaces(context, book, cursor, undefined);
     } catch (error) {
       if (!(error instanceof Protected) || book.branch === fallbackBranch) throw error;
       if (!refused) context.log.warn(`${error.message} Until then they go to ${fallbackBranch}.`);
       refused = { branch: book.branch, at: now() };
     }
   }
-  await despiteRaces(context, () => commitOnce(context, book, cursor, refused));
+  await despiteRaces(context, book, cursor, refused);
 }

@@ -3,6 +3,7 @@ import { coordinationUpdate, type Stages } from "../../render/records/coordinati
 import { bearsOnDone, failureUpdate, readmeUpdate, rowUpdate, taskOf } from "../../render/records/hub.ts";
 import { lessonUpdate, type Waiting } from "../../render/records/lessons.ts";
 import type { Update } from "../../render/records/revise.ts";
+import { noteForCards } from "../../store/card-notes.ts";
 import type { Store } from "../../store/store.ts";
 import type { PublishContext } from "../context.ts";
 import { type Book, commitBook, cursorOf } from "./commit.ts";
@@ -14,8 +15,8 @@ const hubSheets = ["OVERVIEW", "COORDINATION", "README"] as const;
 type HubUpdates = Record<(typeof hubSheets)[number], Update[]>;
 
 // No user's text goes into a message: `fixes #3` there would close an issue.
-function messageOf(subject: string, seq: number): string {
-  return `${subject} [skip ci]\n\nPaidan-Ledger: ${seq}`;
+function messageOf(subject: string, seq: number, { roster }: Workspace): string {
+  return `${subject}${roster?.records.skipCi === false ? "" : " [skip ci]"}\n\nPaidan-Ledger: ${seq}`;
 }
 
 async function hubUpdates(plan: Plan<Stages>, workspace: Workspace, after: number, upTo: number): Promise<HubUpdates> {
@@ -52,31 +53,29 @@ async function drawRecords(plan: Plan<Stages>, workspace: Workspace): Promise<st
     await planSheet(plan, name, { updates: updates[name], language: languageOf(workspace), replayed: after === 0 });
   }
   plan.next.seq = seq;
-  return messageOf(seq > before ? `Record events up to ${seq}` : "Put the records right", seq);
+  return messageOf(seq > before ? `Record events up to ${seq}` : "Put the records right", seq, workspace);
 }
 
-async function announceMove(context: PublishContext, store: Store, { refused, branch }: Cursor<Stages>): Promise<void> {
+async function announceLanding(context: PublishContext, store: Store, cursor: Cursor<Stages>): Promise<void> {
   const { workspace, now } = context;
-  const moved = refused && branch;
-  if (moved === (await store.notes.get<string>(workspace, "records-moved"))) return;
-  await store.notes.set(workspace, "records-moved", moved);
-  for (const { number } of await store.state(workspace).find("task", { equal: ["open"] })) {
-    await store.views.markDirty(workspace, `card:${number}`, "lagging", now());
-  }
+  await noteForCards(store, workspace, "records-moved", cursor.refused && cursor.branch, now());
+  await noteForCards(store, workspace, "records-busy", undefined, now());
 }
 
 /** Commits the hub's ledger and record files, where they differ from what the database says. */
-export async function publishRecords(context: PublishContext): Promise<void> {
+export async function publishRecords(context: PublishContext, attempts = 0): Promise<void> {
   const workspace = await context.state.get("workspace", "");
   // Without a roster the bot is silent, and can't know which branch is meant.
   if (!workspace?.roster || workspace.removed) return;
   const repo = await context.repo(context.workspace);
   await commitBook<Stages>(context, {
     view: "records",
+    attempts,
     repo,
     branch: workspace.roster.records.branch ?? repo.address.defaultBranch,
     draw: (plan) => drawRecords(plan, workspace),
-    landed: (store, cursor) => announceMove(context, store, cursor),
+    landed: (store, cursor) => announceLanding(context, store, cursor),
+    heldUp: (branch) => noteForCards(context.store, context.workspace, "records-busy", branch, context.now()),
   });
 }
 
@@ -95,12 +94,13 @@ async function lessonUpdates(
 }
 
 /** Commits LESSONS.md in the memory repository, if the workspace has one. */
-export async function publishLessons(context: PublishContext): Promise<void> {
+export async function publishLessons(context: PublishContext, attempts = 0): Promise<void> {
   const workspace = await context.state.get("workspace", "");
   if (!workspace?.memory) return;
   const repo = await context.repo(workspace.memory.id);
   const book: Book<Waiting> = {
     view: "lessons",
+    attempts,
     repo,
     branch: repo.address.defaultBranch,
     async draw(plan) {
@@ -108,7 +108,7 @@ export async function publishLessons(context: PublishContext): Promise<void> {
       const { updates, seq, carried } = whole ? due : await lessonUpdates(context, workspace, undefined);
       await planSheet(plan, "LESSONS", { updates, language: languageOf(workspace), replayed: !whole });
       Object.assign(plan.next, { seq, carried });
-      return messageOf("Record lessons", seq);
+      return messageOf("Record lessons", seq, workspace);
     },
   };
   const cursor = await cursorOf(context, book);

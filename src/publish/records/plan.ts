@@ -1,5 +1,5 @@
 import type { RepoClient } from "../../github/client.ts";
-import { blobHash, botFolder, type Edit, listBotFiles, type Tip } from "../../github/commits.ts";
+import { blobHash, botFolder, type Edit, listBotFiles, type Push, type Tip } from "../../github/commits.ts";
 import type { LedgerEntry } from "../../ledger/chain.ts";
 import type { SheetName } from "../../render/records/sheet.ts";
 import type { PublishContext } from "../context.ts";
@@ -22,6 +22,8 @@ export interface Cursor<Carried> {
   sheets: Partial<Record<SheetName, { blob?: string; archives: number }>>;
   /** What entries still to be written need from the events so far. */
   carried?: Carried;
+  /** How the bot's last commit moved the branch. */
+  pushed?: Push;
   /** Set while protection keeps the records off the branch that they belong on. */
   refused?: { branch: string; at: number };
 }

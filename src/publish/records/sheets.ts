@@ -12,6 +12,7 @@ import {
   type SheetName,
   splitForArchive,
 } from "../../render/records/sheet.ts";
+import { lettersOf } from "../../render/records/unwrap.ts";
 import type { Plan } from "./plan.ts";
 
 const noBytes = Buffer.alloc(0);
@@ -31,8 +32,8 @@ function contentOf(plan: Plan<unknown>, item: TreeItem | undefined): Promise<Buf
   return item && isPlainFile(item) ? readBlob(plan.repo, item.sha) : noBytes;
 }
 
-function itemsIn(name: SheetName, file: Buffer): Item[] {
-  return readSheet(name, blockOf(file) ?? []).items;
+function itemsIn(name: SheetName, file: Buffer, ownTexts: string[] = []): Item[] {
+  return readSheet(name, blockOf(file) ?? [], ownTexts).items;
 }
 
 function archiveNumber(name: SheetName, path: string): number {
@@ -79,17 +80,25 @@ export interface SheetChanges {
   replayed: boolean;
 }
 
+function textsOf(known: Item[], updates: Update[]): string[] {
+  const due = updates.flatMap((update) => {
+    if (update.change === "remove") return [];
+    return update.change === "add" && update.otherWording ? [update.item.text, update.otherWording] : update.item.text;
+  });
+  return [...due, ...known.map(({ text }) => text)];
+}
+
 async function revisedItems(
   plan: Plan<unknown>,
   name: SheetName,
-  inFile: Item[],
+  { known, inFile, ownTexts }: { known: Item[]; inFile: Item[]; ownTexts: string[] },
   { updates, replayed }: SheetChanges,
 ): Promise<{ items: Item[]; archives: number }> {
   const counted = plan.next.sheets[name]?.archives ?? 0;
   const [newest, archived] = plan.listings ? await archivesAfter(plan, name, replayed ? 0 : counted) : [counted, []];
-  const moved = plan.source === plan.tip ? [] : itemsIn(name, await contentOf(plan, fileIn(plan.source, name).item));
+  const moved =
+    plan.source === plan.tip ? [] : itemsIn(name, await contentOf(plan, fileIn(plan.source, name).item), ownTexts);
   const found = moved.length === 0 ? inFile : [...moved, ...notAmong(inFile, moved)];
-  const known = (plan.next.sheets[name] && (await plan.note<Item[]>(name))) ?? [];
   const { items, unknown } = revise({ known, found, archived }, updates);
   // An old version of the file, merged back in, holds lines that have been archived since.
   const [, older] = unknown.length > 0 && counted > 0 ? await archivesAfter(plan, name, 0) : [0, []];
@@ -101,8 +110,10 @@ export async function planSheet(plan: Plan<unknown>, name: SheetName, changes: S
   if (changes.updates.length === 0 && !plan.listings && item?.sha === plan.next.sheets[name]?.blob) return;
   const file = await contentOf(plan, item);
   const block = blockOf(file);
-  const { items: inFile, strays } = readSheet(name, block ?? []);
-  let { items, archives } = await revisedItems(plan, name, inFile, changes);
+  const known = (plan.next.sheets[name] && (await plan.note<Item[]>(name))) ?? [];
+  const ownTexts = textsOf(known, changes.updates);
+  const { items: inFile, strays } = readSheet(name, block ?? [], ownTexts);
+  let { items, archives } = await revisedItems(plan, name, { known, inFile, ownTexts }, changes);
   const open = isOverfull(items) ? await plan.context.state.find("task", { equal: ["open"] }) : [];
   const { kept, lots } = splitForArchive(items, new Set(open.map(({ number }) => number)));
   for (const lot of lots) {
@@ -117,7 +128,11 @@ export async function planSheet(plan: Plan<unknown>, name: SheetName, changes: S
     plan.context.log.warn(`${path} in ${plan.repo.address.name} is not a plain file, so its records are not written.`);
     return;
   }
-  const content = withBlock(file, renderSheet(name, kept, changes.language, archives), strays);
+  const body = renderSheet(name, kept, changes.language, archives);
+  // Undoing a formatter's work for its own sake would have the two commit in turn for ever.
+  const isWhole = block && changes.updates.length + strays.length === 0;
+  if (isWhole && lettersOf(block.join("\n")) === lettersOf(body)) return;
+  const content = withBlock(file, body, strays);
   plan.next.sheets[name] = { blob: blobHash(content), archives };
   if (!content.equals(file)) plan.edits.set(path, { content, executable: item?.mode === "100755" });
 }

@@ -1,5 +1,6 @@
 import type { Language } from "../../protocol/roster.ts";
 import { paragraphs, sayIn, table } from "../text.ts";
+import { unwrap } from "./unwrap.ts";
 
 export const sheetNames = ["OVERVIEW", "COORDINATION", "README", "LESSONS"] as const;
 /** The bot's part of one record file. */
@@ -72,16 +73,18 @@ function shapeOf(line: string): string {
 }
 
 const samples = (["row", "failure"] as const).map((kind) => ({ kind, id: "", text: "" }));
-const framing = new Set(
-  sheetNames.flatMap((name) =>
-    (["zh", "en"] as const).flatMap((language) => renderSheet(name, samples, language, 1).split("\n").map(shapeOf)),
-  ),
-);
+
+/** The headings, the table's head and the link to the archive, in both languages. */
+function framingOf(name: SheetName, archives: number): string[] {
+  return (["zh", "en"] as const).flatMap((language) => renderSheet(name, samples, language, archives).split("\n"));
+}
+
+const framing = new Set(sheetNames.flatMap((name) => framingOf(name, 1).map(shapeOf)));
 
 function itemStartedBy(line: string): Item | undefined {
   const [, id] = / <!-- paidan:item ([\w.-]{1,100}) -->$/.exec(line) ?? [];
   if (id !== undefined) return { kind: line.startsWith("#") ? "section" : "line", id, text: line };
-  const [, task] = /^\| #(\d{1,10}) +\|/.exec(line) ?? [];
+  const [, task] = /^\| *\\?#(\d{1,10}) *\|/.exec(line) ?? [];
   if (task !== undefined) return { kind: "row", id: task, text: line };
   return frameOf(line) === undefined ? undefined : { kind: "failure", id: "", text: line };
 }
@@ -93,8 +96,15 @@ const kindsIn: Record<SheetName, Item["kind"][]> = {
   LESSONS: ["section"],
 };
 
-/** Tells a block's items from the lines that somebody else wrote in it. */
-export function readSheet(name: SheetName, lines: Buffer[]): { items: Item[]; strays: Buffer[] } {
+/** Tells a block's items from the lines that somebody else wrote in it. `ownTexts` are known even when reformatted. */
+export function readSheet(
+  name: SheetName,
+  block: Buffer[],
+  ownTexts: string[] = [],
+): { items: Item[]; strays: Buffer[] } {
+  const link = block.findLast((line) => line.includes(`${archiveFolder}/${name}-`));
+  const archives = Number(/-(\d{4,6})\.md/.exec(`${link}`)?.[1] ?? 1);
+  const lines = unwrap(block, [...ownTexts, ...framingOf(name, archives)]);
   const items: Item[] = [];
   const strays: Buffer[] = [];
   let section: Item | undefined;
@@ -104,7 +114,7 @@ export function readSheet(name: SheetName, lines: Buffer[]): { items: Item[]; st
     const line = bytes.toString().trimEnd();
     const started = itemStartedBy(line);
     const item = started && kindsIn[name].includes(started.kind) ? started : undefined;
-    const ticks = /^`{3,}/.exec(line)?.[0];
+    const ticks = /^(`{3,}|~{3,})/.exec(line)?.[0];
     const wasInStray: boolean = inStray;
     inStray = false;
     if (item) {
