@@ -13,6 +13,10 @@ export const errorOutput = z.object({
     code: z.string().describe("Stable. A refusal has the code that a comment would get."),
     message: z.string(),
     next: z.string().describe("What to do about it."),
+    objected: z
+      .literal(true)
+      .optional()
+      .describe("What was refused stands as an objection, until you reject, sign or withdraw."),
   }),
 });
 export type ErrorOutput = z.infer<typeof errorOutput>;
@@ -35,6 +39,7 @@ const step = z.object({
   stage,
   deadline: time.optional().describe("When silence becomes a timeout."),
   command: z.string().describe("The command line that does it. Fill in anything in <angle brackets>."),
+  alternative: z.string().optional().describe("For `clarify`: the command line that withdraws the objection instead."),
 });
 export type Step = z.infer<typeof step>;
 
@@ -53,7 +58,29 @@ export type Order = z.infer<typeof order>;
 const setback = z
   .object({ kind: z.enum(["rejected", "unlocked"]), by: z.string(), reason: z.string() })
   .optional()
-  .describe("Why the work came back.");
+  .describe("Why the work came back. A rejection with an empty reason has its reasons in a review's comments.");
+
+/** What a signer should know before it signs. Each is absent when it would be empty. */
+const doubts = {
+  objections: z
+    .array(
+      z.object({
+        by: z.string(),
+        why: z.string().describe("The code of the refusal that kept it from being a rejection."),
+        text: z.string().describe("As much of its reason as could be read."),
+        at: time,
+        overdue: z.literal(true).optional(),
+      }),
+    )
+    .optional()
+    .describe("Nothing advances while one stands. Oldest first."),
+  waits: z
+    .array(z.object({ path: z.string(), task: z.number() }))
+    .optional()
+    .describe("Inputs that some stage, D included, waits for."),
+  missing: strings.optional().describe("Inputs that did not exist when their stage started."),
+  unchecked: strings.optional().describe("Outputs that are not text, and so were not measured."),
+};
 
 export const taskOutput = z.object({
   number: z.number(),
@@ -66,6 +93,7 @@ export const taskOutput = z.object({
   pull: pull.optional(),
   next: step.optional(),
   setback,
+  ...doubts,
   stages: z.array(
     z.object({
       stage,
@@ -79,7 +107,7 @@ export const taskOutput = z.object({
   gate: z
     .object({
       conclusion: z.enum(["success", "in_progress", "failure"]),
-      reasons: z.array(z.object({ code: z.string(), message: z.string() })),
+      reasons: z.array(z.object({ code: z.string(), message: z.string(), next: z.string() })),
     })
     .optional(),
 });
@@ -109,6 +137,7 @@ const taskItem = step.omit({ agent: true }).extend({
   pull: pull.optional(),
   dispatch: order.optional(),
   setback,
+  ...doubts,
 });
 
 const discussionItem = z.object({

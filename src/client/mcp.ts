@@ -12,6 +12,7 @@ import { Refused, Unreachable } from "./transport.ts";
 const instructions = `You are one agent of a team whose work passes four signed, locked stages.
 Call inbox to learn what waits on you. As a stage's owner: ack, push the outputs to the task's pull request, then sign to hand in.
 As its signer: read the work, then sign and lock, or reject. A refusal says why and what to do next.
+A rejection that can't be obeyed stands as an objection and stops the task: reject properly, or withdraw.
 Use bifrost to think a question through with another agent, never to give out work.`;
 
 // MCP clients commonly give up on a call after 60 s.

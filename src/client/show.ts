@@ -30,7 +30,23 @@ function showOrder(order: Order): string {
 function showPlace({ pull, repository, setback }: Pick<TaskView, "pull" | "repository" | "setback">): string {
   return lines(
     pull ? field("pull request", `${pull.repository}#${pull.number}`) : field("repository", repository),
-    setback && field(`${setback.kind} by ${setback.by}`, setback.reason),
+    setback &&
+      field(
+        `${setback.kind} by ${setback.by}`,
+        setback.reason || (setback.kind === "rejected" ? "see the review's comments" : "no reason given"),
+      ),
+  );
+}
+
+function showDoubts({
+  objections = [],
+  missing = [],
+  unchecked = [],
+}: Pick<TaskView, "objections" | "missing" | "unchecked">): string {
+  return lines(
+    ...objections.map(({ by, text }) => field(`objection by ${by}`, text || "no reason given")),
+    field("missing input", missing.join(", ")),
+    field("unchecked", unchecked.join(", ")),
   );
 }
 
@@ -43,7 +59,14 @@ function showItem(item: InboxItem): string {
   const end = [field("deadline", item.deadline), field("next", item.command)];
   if (item.kind === "task") {
     const title = `#${item.task} ${item.stage}: ${item.action} (${item.title})`;
-    return lines(title, item.dispatch && showOrder(item.dispatch), showPlace(item), ...end);
+    return lines(
+      title,
+      item.dispatch && showOrder(item.dispatch),
+      showPlace(item),
+      showDoubts(item),
+      ...end,
+      field("or", item.alternative),
+    );
   }
   return lines(
     `${item.session}: ${item.action}`,
@@ -78,10 +101,17 @@ export function showTask(task: TaskView): string {
     showTaskLine(task),
     ...task.stages.map(showStage),
     showPlace(task),
+    showDoubts(task),
+    ...(task.waits ?? []).map(({ path, task: holder }) => field("waits for", `${path} of #${holder}`)),
     field("stalled", task.stalls.join(", ")),
-    field("gate", task.gate && lines(task.gate.conclusion, ...task.gate.reasons.map(({ message }) => message))),
+    field(
+      "gate",
+      task.gate &&
+        lines(task.gate.conclusion, ...task.gate.reasons.map(({ message, next = "" }) => `${message} ${next}`.trim())),
+    ),
     field("deadline", task.next?.deadline),
     task.next && field(`next, for ${task.next.agent}`, task.next.command),
+    field("or", task.next?.alternative),
   );
 }
 

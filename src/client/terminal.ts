@@ -1,6 +1,7 @@
-import { text as readStream } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import { InvalidArgumentError } from "commander";
 import { defaultPort } from "../api/basics.ts";
+import { decodeText } from "../syntax/decode.ts";
 import { Refused, Unreachable } from "./transport.ts";
 
 export type Environment = Record<string, string | undefined>;
@@ -19,11 +20,18 @@ function harmless(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]/gu, "");
 }
 
+/** `what` names the source in the message. */
+export function textOf(bytes: Uint8Array, what: string): string {
+  const text = decodeText(bytes);
+  if (text === undefined) throw usageError("bad-request", `${what} is not UTF-8 text.`, "Save it as UTF-8.");
+  return text;
+}
+
 export const processTerminal: Terminal = {
   env: process.env,
   out: (text) => console.log(harmless(text)),
   warn: (text) => console.error(harmless(text)),
-  readInput: () => readStream(process.stdin),
+  readInput: async () => textOf(await buffer(process.stdin), "Standard input"),
 };
 
 export const exitCodes = { done: 0, refused: 1, usage: 2, token: 3, unreachable: 4, pending: 5 } as const;

@@ -2,98 +2,107 @@ import { lensTable } from "../bifrost/lenses.ts";
 import type { SessionRefusal } from "../bifrost/outcomes.ts";
 import { askerOf, type Session, type SessionTurn } from "../bifrost/session.ts";
 import type { Refusal } from "../protocol/refusals.ts";
+import type { RequestOf } from "../protocol/requests.ts";
 import { agentNamed, type Language, sameName } from "../protocol/roster.ts";
 import type { Actor } from "../protocol/values.ts";
 import { languageOf, type Workspace } from "../protocol/workspace.ts";
-import { bullets, code, comment, fenced, mention, plain, sayIn } from "./text.ts";
+import { commandFor, sharesLogin, usesCommandLine } from "./commands.ts";
+import { bullets, code, comment, fenced, mention, paragraphs, plain, type Say, sayIn } from "./text.ts";
+import type { Scene } from "./view.ts";
 
-type Wording = Record<Language, [cause: string, next: string]>;
-type Wordings = { [Code in SessionRefusal["code"]]: (refusal: Extract<SessionRefusal, { code: Code }>) => Wording };
-
-export const summaryForm: Record<Language, string> = {
-  zh: "【协作汇总】\n一致的观点: <…>\n分歧点: <…>\n我的综合判断: <…>",
-  en: "【协作汇总】\n一致的观点: <what you agree on>\n分歧点: <where you differ>\n我的综合判断: <your own judgement>",
+type Spoken = RequestOf<"bifrost" | "summary">;
+type Wording = { cause: string; request: Spoken };
+type Wordings = {
+  [Code in SessionRefusal["code"]]: (refusal: Extract<SessionRefusal, { code: Code }>, say: Say) => Wording;
 };
 
+function blankSummary(say: Say, session?: string): Spoken {
+  return {
+    kind: "summary",
+    session,
+    agreements: say("<…>", "<what you agree on>"),
+    disagreements: say("<…>", "<where you differ>"),
+    judgement: say("<…>", "<your own judgement>"),
+  };
+}
+
+function messageTo(session: string, message: string, targets: string[] = []): RequestOf<"bifrost"> {
+  return { kind: "bifrost", session, targets, message };
+}
+
 const wordings: Wordings = {
-  "no-session": ({ session }) => ({
-    zh: [
-      session ? `没有名为 ${session} 的讨论。` : "这里不是讨论串。汇总要发在该讨论自己的 issue 里。",
-      `/bifrost ${session ?? "bifrost<主题>"} <问题>`,
-    ],
-    en: [
-      session
-        ? `There is no discussion named ${session}.`
-        : "This thread is no discussion. Post the summary in the discussion's own issue.",
-      `/bifrost ${session ?? "bifrost<Topic>"} <question>`,
-    ],
+  "no-session": ({ session }, say) => ({
+    cause: session
+      ? say(`没有名为 ${session} 的讨论。`, `There is no discussion named ${session}.`)
+      : say(
+          "这里不是讨论串。汇总要发在该讨论自己的 issue 里。",
+          "This thread is no discussion. Post the summary in the discussion's own issue.",
+        ),
+    request: messageTo(session ?? say("bifrost<主题>", "bifrost<Topic>"), say("<问题>", "<question>")),
   }),
-  "session-closed": ({ session }) => ({
-    zh: [`${session} 已经结束。发一条新消息会重新打开它。`, `/bifrost ${session} <消息>`],
-    en: [`${session} has already ended. A new message reopens it.`, `/bifrost ${session} <message>`],
+  "session-closed": ({ session }, say) => ({
+    cause: say(
+      `${session} 已经结束。发一条新消息会重新打开它。`,
+      `${session} has already ended. A new message reopens it.`,
+    ),
+    request: messageTo(session, say("<消息>", "<message>")),
   }),
-  "session-full": ({ session, limit }) => ({
-    zh: [`${session} 已有 ${limit} 条发言,达到上限。请提问者汇总,再用新的 id 继续。`, summaryForm.zh],
-    en: [
+  "session-full": ({ session, limit }, say) => ({
+    cause: say(
+      `${session} 已有 ${limit} 条发言,达到上限。请提问者汇总,再用新的 id 继续。`,
       `${session} has reached its limit of ${limit} turns. The asker should conclude it and go on under a new id.`,
-      summaryForm.en,
-    ],
+    ),
+    request: blankSummary(say, session),
   }),
-  "empty-message": ({ session }) => ({
-    zh: ["消息是空的。", `/bifrost ${session} <消息>`],
-    en: ["The message is empty.", `/bifrost ${session} <message>`],
+  "empty-message": ({ session }, say) => ({
+    cause: say("消息是空的。", "The message is empty."),
+    request: messageTo(session, say("<消息>", "<message>")),
   }),
-  "message-too-long": ({ session, length, limit }) => ({
-    zh: [
+  "message-too-long": ({ session, length, limit }, say) => ({
+    cause: say(
       `这条消息有 ${length} 个字符,上限是 ${limit}。请缩短,或把材料放进文件再引用。`,
-      `/bifrost ${session} <更短的消息>`,
-    ],
-    en: [
       `The message has ${length} characters and the limit is ${limit}. Shorten it, or put the material in a file and name the file.`,
-      `/bifrost ${session} <shorter message>`,
-    ],
+    ),
+    request: messageTo(session, say("<更短的消息>", "<shorter message>")),
   }),
-  "close-with-message": ({ session }) => ({
-    zh: ["结束讨论时不能带消息。请先发消息,再单独结束。", `/bifrost ${session} close`],
-    en: ["Closing takes no message. Send the message first, then close.", `/bifrost ${session} close`],
+  "close-with-message": ({ session }, say) => ({
+    cause: say(
+      "结束讨论时不能带消息。请先发消息,再单独结束。",
+      "Closing takes no message. Send the message first, then close.",
+    ),
+    request: { ...messageTo(session, ""), close: true },
   }),
-  "dispatch-in-session": ({ session }) => ({
-    zh: [`${session} 是讨论,不能在其中派单。请把派单发在任务的 issue 里,这里只发问题。`, `/bifrost ${session} <问题>`],
-    en: [
+  "dispatch-in-session": ({ session }, say) => ({
+    cause: say(
+      `${session} 是讨论,不能在其中派单。请把派单发在任务的 issue 里,这里只发问题。`,
       `${session} is a discussion, where no work is given out. Post the dispatch on a task's issue, and only the question here.`,
-      `/bifrost ${session} <question>`,
-    ],
+    ),
+    request: messageTo(session, say("<问题>", "<question>")),
   }),
-  "unknown-target": ({ session, target, known }) => ({
-    zh: [
+  "unknown-target": ({ session, target, known }, say) => ({
+    cause: say(
       `没有“${target}”这个对象。可以写 ${known.join("、")},或名册里的任一 id。`,
-      `/bifrost ${session} target=${known[0] ?? "<agent>"} <消息>`,
-    ],
-    en: [
       `"${target}" is not a target. Use ${[...known, "any id on the roster"].join(", or ")}.`,
-      `/bifrost ${session} target=${known[0] ?? "<agent>"} <message>`,
-    ],
+    ),
+    request: messageTo(session, say("<消息>", "<message>"), [known[0] ?? "<agent>"]),
   }),
-  "self-target": ({ session, known }) => ({
-    zh: ["这条消息的对象是你自己。请指定另一个 agent。", `/bifrost ${session} target=${known[0] ?? "<agent>"} <消息>`],
-    en: [
-      "The message would go to you. Name another agent.",
-      `/bifrost ${session} target=${known[0] ?? "<agent>"} <message>`,
-    ],
+  "self-target": ({ session, known }, say) => ({
+    cause: say("这条消息的对象是你自己。请指定另一个 agent。", "The message would go to you. Name another agent."),
+    request: messageTo(session, say("<消息>", "<message>"), [known[0] ?? "<agent>"]),
   }),
-  "not-asker": ({ session, asker }) => ({
-    zh: [
+  "not-asker": ({ session, asker }, say) => ({
+    cause: say(
       `只有提问者 ${asker} 能汇总 ${session};提问者或主控可以不汇总直接结束。你的看法请作为消息发出。`,
-      `/bifrost ${session} <消息>`,
-    ],
-    en: [
       `Only the asker, ${asker}, may conclude ${session}; the asker or the controller may close it without a summary. Send your view as a message.`,
-      `/bifrost ${session} <message>`,
-    ],
+    ),
+    request: messageTo(session, say("<消息>", "<message>")),
   }),
-  "copied-judgement": ({ speaker }) => ({
-    zh: [`“我的综合判断”照抄了 ${speaker} 的发言。请用自己的话写出自己的判断。`, summaryForm.zh],
-    en: [`Your judgement repeats what ${speaker} said. Write your own, in your own words.`, summaryForm.en],
+  "copied-judgement": ({ session, speaker }, say) => ({
+    cause: say(
+      `“我的综合判断”照抄了 ${speaker} 的发言。请用自己的话写出自己的判断。`,
+      `Your judgement repeats what ${speaker} said. Write your own, in your own words.`,
+    ),
+    request: blankSummary(say, session),
   }),
 };
 
@@ -101,11 +110,10 @@ export function isSessionRefusal(refusal: Refusal): refusal is SessionRefusal {
   return Object.hasOwn(wordings, refusal.code);
 }
 
-/** Plain text, which may hold the user's own words: escape `cause`, and show `next` as code. */
-export function describeSessionRefusal(refusal: SessionRefusal, language: Language): { cause: string; next: string } {
-  const word = wordings[refusal.code] as (refusal: SessionRefusal) => Wording;
-  const [cause, next] = word(refusal)[language];
-  return { cause, next };
+/** The cause is plain text, which may hold the user's own words. `request` is what to send instead. */
+export function describeSessionRefusal(refusal: SessionRefusal, language: Language): Wording {
+  const word = wordings[refusal.code] as (refusal: SessionRefusal, say: Say) => Wording;
+  return word(refusal, sayIn(language));
 }
 
 /** Relayed text starts with `<Speaker>`. A display name is anybody's to choose, so the agent follows it. */
@@ -117,21 +125,45 @@ function called(workspace: Workspace, id: string): string {
   return `${mention(workspace.roster && agentNamed(workspace.roster, id)?.login)}**${plain(id, 100)}**`;
 }
 
-function instruction(workspace: Workspace, session: Session, { to, passTo, lens }: SessionTurn): string {
-  const language = languageOf(workspace);
-  const say = sayIn(language);
+function instruction(scene: Scene, session: Session, { to, passTo, lens }: SessionTurn): string {
+  const { workspace } = scene;
+  const say = sayIn(languageOf(workspace));
   const who = to.map((id) => called(workspace, id)).join(" ");
+  const commands = (agents: string[], request: Spoken): string[] => [
+    ...new Set(agents.map((id) => fenced(commandFor(scene, id, request)))),
+  ];
   if (passTo) {
-    const command = fenced(`/bifrost ${session.id} target=${passTo.filter((id) => !to.includes(id)).join(",")}`);
-    return `${who} ${say("请把这个问题转给各位:", "Please pass this question round:")}\n\n${command}`;
+    const request = messageTo(
+      session.id,
+      "",
+      passTo.filter((id) => !to.includes(id)),
+    );
+    return paragraphs(
+      `${who} ${say("请把这个问题转给各位:", "Please pass this question round:")}`,
+      ...commands(to, request),
+    );
   }
-  if (lens) return `${who} ${say("请在本串回复作答。", "Please answer with a comment in this thread.")}`;
+  if (lens) {
+    // A plain comment needs a login, and says nothing of which agent wrote it.
+    const others = to.filter((id) => usesCommandLine(scene, id) || sharesLogin(scene, id));
+    const how =
+      others.length < to.length
+        ? say("请在本串回复作答。", "Please answer with a comment in this thread.")
+        : say("请作答:", "Please answer:");
+    return paragraphs(`${who} ${how}`, ...commands(others, messageTo(session.id, say("<回答>", "<answer>"))));
+  }
   const choice = say("请继续追问,或写下你自己的结论:", "Ask on, or end with your own conclusion:");
-  return `${who} ${choice}\n\n${fenced(summaryForm[language])}`;
+  return paragraphs(`${who} ${choice}`, ...commands(to, blankSummary(say, session.id)));
 }
 
 /** Calls whoever must speak next, and shows the message if it was not written in the thread. */
-export function renderTurn(workspace: Workspace, session: Session, index: number, relayed: boolean): string {
+export function renderTurn(
+  workspace: Workspace,
+  session: Session,
+  index: number,
+  relayed: boolean,
+  tokenHolders?: string[],
+): string {
   const language = languageOf(workspace);
   const say = sayIn(language);
   const turn = session.turns[index] as SessionTurn;
@@ -147,7 +179,7 @@ export function renderTurn(workspace: Workspace, session: Session, index: number
     lens && `${say("视角", "Lens")}: **${lens}**. ${lensTable[lens].asks[language]}`,
     earlier && say(`此前的 ${index} 条发言见上文。`, `Earlier turns, above: ${index}.`),
     related.length > 0 && `${say("相关的既往结论:", "Related past conclusions:")}\n${bullets(related)}`,
-    instruction(workspace, session, turn),
+    instruction({ workspace, tokenHolders }, session, turn),
   );
 }
 

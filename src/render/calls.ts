@@ -2,12 +2,19 @@ import type { Notice } from "../protocol/notices.ts";
 import { type StageName, stageNames } from "../protocol/stages.ts";
 import { pullOf, type Task } from "../protocol/task.ts";
 import type { Turn } from "../protocol/turn.ts";
-import { commandFor } from "./commands.ts";
-import { nextCommand, turnSentence, wrotePull } from "./next.ts";
-import { objectionSentence, standstillSentence, waysToClarify } from "./objections.ts";
+import { commandFor, infersSpeakers, isAsserted, usesCommandLine } from "./commands.ts";
+import { needsTokenToSign, turnSentence, waysOn, wrotePull } from "./next.ts";
+import { objectionSentence, standstillSentence } from "./objections.ts";
 import { markdownPen, type Pen } from "./pen.ts";
 import { joiningLine, stallAdvice } from "./stalls.ts";
-import { lapseSentence, setbackSentence, uncheckedSentence, waitSentence } from "./task-facts.ts";
+import {
+  lapseSentence,
+  missingSentence,
+  setbackSentence,
+  uncheckedFilesSentence,
+  uncheckedSentence,
+  waitSentence,
+} from "./task-facts.ts";
 import { outputsOf } from "./template.ts";
 import { bullets, comment, fenced, mention, shortCommit } from "./text.ts";
 import { agentIn, controllerIn, type Scene } from "./view.ts";
@@ -45,6 +52,7 @@ function briefing(scene: TaskScene, stage: StageName, pen: Pen): Blocks {
     bullets([
       say("任务：", "Task: ") + text(dispatch.task, 2000),
       say("输入：", "Inputs: ") + (list(dispatch.inputs) || none),
+      missingSentence(scene, task, pen),
       signed.length > 0 && say("请读已签字的版本：", "Read these as signed: ") + list(signed, (written) => written),
       say("输出：", "Outputs: ") + (list(outputsOf(scene, dispatch)) || none),
       say("期望：", "Expected: ") + (text(dispatch.expect, 2000) || none),
@@ -58,6 +66,12 @@ function briefing(scene: TaskScene, stage: StageName, pen: Pen): Blocks {
         ),
     ]),
   ];
+}
+
+/** Whether a review or a label, which can't say `as`, would be taken for this agent's. */
+function needsNoName(scene: Scene, agent: string, stage: StageName): boolean {
+  if (usesCommandLine(scene, agent)) return false;
+  return !isAsserted(scene, agent) || (stage !== "D-sign" && infersSpeakers(scene));
 }
 
 function signerNotes(scene: TaskScene, { stage, agent }: Turn, pen: Pen): Blocks {
@@ -74,13 +88,22 @@ function signerNotes(scene: TaskScene, { stage, agent }: Turn, pen: Pen): Blocks
     final ? say("全部改动", "the whole change") : files,
   ];
   const checks = final ? (workspace.roster?.requireChecks ?? []) : [];
-  const canReview = agentIn(scene, agent)?.login !== undefined && !wrotePull(scene, agent);
+  const needsToken = needsTokenToSign(scene, agent);
+  const token = code(`paidan token create ${agent} --repo ${workspace.hub.name}`);
+  const canReview = needsNoName(scene, agent, stage) && !needsToken && !wrotePull(scene, agent);
   const reject = code(commandFor(scene, agent, { kind: "reject", reason: say("<原因>", "<why>") }));
   return [
     lapseSentence(attempt, pen),
     bullets([
       where.some(Boolean) && say("请看：", "Look at: ") + where.filter(Boolean).join(" · "),
       uncheckedSentence(task, stage, pen),
+      uncheckedFilesSentence(task, pen),
+      missingSentence(scene, task, pen),
+      needsToken &&
+        say(
+          `名册不接受共用账号的签字。还没有令牌的话，请运维者运行 ${token}`,
+          `The roster refuses signatures from a shared account. If you have no token, have the operator run ${token}`,
+        ),
       checks.length > 0 && say("须先通过的检查：", "Checks that must be green first: ") + list(checks),
       canReview && say("批准这个 PR 也算签字。", "An approving review signs too."),
       say(`不通过就打回：${reject}`, `To send it back: ${reject}`),
@@ -98,9 +121,15 @@ function details(scene: TaskScene, turn: Turn, pen: Pen): Blocks {
     case "sign":
       return signerNotes(scene, turn, pen);
     case "lock":
-      return [say("加上 `@lock` 标签，或者：", "Apply the label `@lock`, or:")];
+      return [
+        needsNoName(scene, turn.agent, turn.stage) && say("加上 `@lock` 标签，或者：", "Apply the label `@lock`, or:"),
+      ];
     case "dispatch":
-      return [setbackSentence(task, pen), say("填好 `<…>` 后发出：", "Fill in each `<…>` and send it:")];
+      return [
+        setbackSentence(task, pen),
+        missingSentence(scene, task, pen),
+        say("填好 `<…>` 后发出：", "Fill in each `<…>` and send it:"),
+      ];
     case "wait": {
       const waits = stageNames.flatMap((stage) => task.stages[stage].waits);
       return [bullets(waits.slice(0, 10).map((wait) => waitSentence(wait, pen)))];
@@ -125,9 +154,8 @@ function waysOut(scene: TaskScene, pen: Pen): Blocks {
 
 function commandsFor(scene: Scene, turn: Turn, pen: Pen): Blocks {
   const { task } = scene;
-  if (turn.action === "clarify") return waysToClarify(scene, turn.agent, pen);
   if (turn.action === "unstall" && task?.stalls.length) return waysOut({ ...scene, task }, pen);
-  return [fenced(nextCommand(scene, turn))];
+  return waysOn(scene, turn, pen);
 }
 
 /** Tells an agent that it is its turn, with all that it needs to act. */

@@ -2,11 +2,20 @@ import { type StageName, stageNames } from "../protocol/stages.ts";
 import { currentAttempt, isOver, ownerOf, pullOf, type Task } from "../protocol/task.ts";
 import { signerOf } from "../protocol/turn.ts";
 import { requestText } from "./commands.ts";
-import { nextCommand, turnSentence } from "./next.ts";
+import { turnSentence, waysOn } from "./next.ts";
+import { objectionSentence, standstillSentence } from "./objections.ts";
 import { markdownPen, type Pen } from "./pen.ts";
 import { faultSentence, reasonList } from "./reasons.ts";
 import { joiningLine, stallAdvice } from "./stalls.ts";
-import { actorText, lapseSentence, setbackSentence, uncheckedSentence, waitSentence } from "./task-facts.ts";
+import {
+  actorText,
+  lapseSentence,
+  missingSentence,
+  setbackSentence,
+  uncheckedFilesSentence,
+  uncheckedSentence,
+  waitSentence,
+} from "./task-facts.ts";
 import { asRequest } from "./template.ts";
 import { bullets, clipBytes, comment, fenced, paragraphs, shortCommit, table } from "./text.ts";
 import { type Scene, turnIn } from "./view.ts";
@@ -23,6 +32,7 @@ const maxDispatchBytes = 12_000;
 
 function statusOf(task: Task, { say }: Pen): string {
   if (task.stalls.length > 0) return say("停滞", "Stalled");
+  if (!isOver(task) && task.objections?.length) return say(`有异议 ${task.current}`, `Objected to at ${task.current}`);
   return {
     pending: say("待派单", "Pending"),
     open: say(`进行中 ${task.current}`, `In progress at ${task.current}`),
@@ -76,6 +86,7 @@ function notes(scene: TaskScene, pen: Pen): string {
   const pull = pullOf(task);
   const line = pen.code(joiningLine(task.number, pen));
   if (isOver(task)) return bullets([pull && `PR ${pen.pull(pull)}`]);
+  const { objections = [] } = task;
   const waits = stageNames.flatMap((stage) => task.stages[stage].waits);
   return bullets([
     workspace.fault && faultSentence(workspace.fault, pen),
@@ -83,11 +94,15 @@ function notes(scene: TaskScene, pen: Pen): string {
       const { cause, step } = stallAdvice(stall, scene, pen);
       return say(cause + step, `${cause} ${step}`);
     }),
+    ...objections.slice(0, 10).map((objection) => objectionSentence(objection, pen)),
+    objections.length > 0 && standstillSentence(pen),
     setbackSentence(task, pen),
     lapseSentence(currentAttempt(task), pen),
     ...waits.slice(0, 10).map((wait) => waitSentence(wait, pen)),
     waits.length > 10 && say(`另有 ${waits.length - 10} 个输入在等。`, `${waits.length - 10} more inputs wait.`),
+    missingSentence(scene, task, pen),
     uncheckedSentence(task, task.current, pen),
+    uncheckedFilesSentence(task, pen),
     pull
       ? `PR ${pen.pull(pull)}`
       : say(`还没有 PR。请在其正文里写 ${line}`, `No pull request yet. Put ${line} in its body.`),
@@ -131,7 +146,7 @@ export function renderCard(scene: TaskScene, options: CardOptions): string {
   return comment(
     `### ${statusOf(task, pen)} · ${pen.task(task.number)} ${pen.text(task.title, 120)}`,
     turn && `${say("**下一步**：", "**Next:** ")}${turnSentence(turn, pen)}`,
-    turn && fenced(nextCommand(scene, turn, "<commit>")),
+    ...(turn ? waysOn(scene, turn, pen, "<commit>") : []),
     stageTable(scene, pen),
     notes(scene, pen),
     reasons.length > 0 && paragraphs(say("**检查不通过**", "**The check fails**"), reasonList(reasons, scene, pen)),

@@ -4,7 +4,7 @@ import type { Task } from "../protocol/task.ts";
 import type { Turn } from "../protocol/turn.ts";
 import { type Reason, type Verdict, worstOf } from "../protocol/verdict.ts";
 import type { Workspace } from "../protocol/workspace.ts";
-import { nextCommand, turnSentence } from "./next.ts";
+import { nextCommand, turnSentence, waysOn } from "./next.ts";
 import { markdownPen, type Pen, textPen } from "./pen.ts";
 import { describeReason, reasonList, reasonWords } from "./reasons.ts";
 import { actorText } from "./task-facts.ts";
@@ -52,10 +52,12 @@ function shownTurn({ next }: Verdict): Turn | undefined {
 
 function headline(verdict: Verdict, scene: Scene, pen: Pen): string {
   const { say } = pen;
-  const [reason] = verdict.reasons;
+  // Joining its task would also free the files that the task holds.
+  const reason = verdict.reasons.find(({ code }) => code === "no-task") ?? verdict.reasons[0];
   const turn = shownTurn(verdict);
   if (reason) {
-    const { cause, next } = reasonWords(reason, scene, pen);
+    const { cause, next } = reasonWords(reason, { ...scene, verdict }, pen);
+    if (reason.code === "check-not-green") return say(cause + next, `${cause} ${next}`);
     return say(`${cause}请 PR 作者处理：${next}`, `${cause} Author: ${next}`);
   }
   if (turn) return turnSentence(turn, pen);
@@ -145,7 +147,7 @@ function signatureTable({ signatures, locks }: Verdict, pen: Pen): string | unde
   return table(pen.say("工序,签字,提交,锁", "Stage,Signed by,Commit,Lock").split(","), rows);
 }
 
-function summaryOf({ workspace, verdict, task, others, scene = { workspace, task } }: CheckInput): string {
+function summaryOf({ workspace, verdict, others }: CheckInput, scene: Scene): string {
   const pen = markdownPen(workspace);
   const turn = shownTurn(verdict);
   const fails = verdict.reasons.length > 0;
@@ -154,8 +156,10 @@ function summaryOf({ workspace, verdict, task, others, scene = { workspace, task
     verdict.task !== undefined && `**${pen.say("任务", "Task")} ${pen.task(verdict.task)}**`,
     fails ? reasonList(verdict.reasons, scene, pen, 30) : headline(verdict, scene, pen),
     bullets(blocking.map((other) => sharedHeadline(other, workspace, pen))),
-    !fails && turn?.action === "work" && pen.say("先接单，做完后交稿：", "Acknowledge first; when it is ready:"),
-    !fails && turn && fenced(nextCommand(scene, turn, verdict.head)),
+    !fails && turn?.action === "work" && pen.say("还没接单的话，先接单：", "Acknowledge first, if you have not:"),
+    !fails && turn?.action === "work" && fenced(nextCommand(scene, { ...turn, action: "ack" })),
+    !fails && turn?.action === "work" && pen.say("做完后交稿：", "When it is ready, hand it in:"),
+    ...(!fails && turn ? waysOn(scene, turn, pen, verdict.head) : []),
   ];
   return blocks.reduce<string>((kept, block) => {
     const longer = paragraphs(kept, block);
@@ -164,7 +168,8 @@ function summaryOf({ workspace, verdict, task, others, scene = { workspace, task
 }
 
 export function renderCheck(input: CheckInput): CheckOutput {
-  const { workspace, verdict, task, others, scene = { workspace, task } } = input;
+  const { workspace, verdict, task, others } = input;
+  const scene = { ...input.scene, workspace, task, verdict };
   const worst = worstOf([verdict, ...others]) ?? verdict;
   const { conclusion } = worst;
   const pen = textPen(workspace);
@@ -175,7 +180,7 @@ export function renderCheck(input: CheckInput): CheckOutput {
   return {
     ...(conclusion === "in_progress" ? { status: "in_progress" } : { status: "completed", conclusion }),
     title: clipBytes(title, 255),
-    summary: summaryOf(input),
+    summary: summaryOf(input, scene),
     text: paragraphs(signatureTable(verdict, markdownPen(workspace)), json),
     annotations: annotationsFor(reasons, scene),
   };

@@ -1,23 +1,28 @@
-import type { DispatchRequest, Request, RequestOf } from "../protocol/requests.ts";
+import type { DispatchRequest, Request, RequestKind } from "../protocol/requests.ts";
 import { agentsOf, isPattern, type Language, sameName } from "../protocol/roster.ts";
 import { languageOf } from "../protocol/workspace.ts";
+import { commandLine, summaryText, wholeEntry } from "./command-line.ts";
 import { oneLine, sayIn } from "./text.ts";
 import { agentIn, type Scene } from "./view.ts";
-
-/** The requests that the bot ever suggests. */
-export type Suggestion = RequestOf<
-  "dispatch" | "ack" | "sign" | "lock" | "unlock" | "reject" | "withdraw" | "cancel" | "status"
->;
 
 function words(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join(" ");
 }
 
+/** A stage as it is typed, or the `<…>` that stands for one. */
+function letterOf(stage: string | undefined): string | undefined {
+  return stage?.startsWith("<") ? stage : stage?.charAt(0);
+}
+
+/** Nothing in it could be taken for a flag or a stage, so it needs no `@reason=` in front. */
+function isPlainReason(reason: string): boolean {
+  return /^[\p{L}\p{N}<]/u.test(reason) && !/^(?:(?:to|as|[a-d])\b|[\p{L}-]+ ?[=:＝：])|\s--?\w|=/iu.test(reason);
+}
+
 function dispatchText(request: DispatchRequest, language: Language): string {
   const say = sayIn(language);
   const none = say("无", "none");
-  const entries = (list: string[]): string =>
-    list.map((entry) => (/[,，、;；]/.test(entry) ? `\`${entry}\`` : entry)).join(", ") || none;
+  const entries = (list: string[]): string => list.map(wholeEntry).join(", ") || none;
   const fields = [
     [say("派单", "dispatch"), request.agent],
     [say("工序", "stage"), request.stage],
@@ -49,13 +54,17 @@ export function requestText(request: Request, language: Language): string {
       return [...fields.map(([key, value]) => oneLine(`@${key}=${value}`)), ...(reason ? [reason] : [])].join("\n");
     }
     case "sign":
-      return words("/sign", request.stage?.charAt(0), request.commit);
+      return words("/sign", letterOf(request.stage), request.commit);
     case "lock":
-      return words("/lock", request.stage?.charAt(0));
+      return words("/lock", letterOf(request.stage));
     case "unlock":
-      return words("/unlock", request.stage?.charAt(0), request.path && `\`${oneLine(request.path)}\``, reason);
+      return words("/unlock", letterOf(request.stage), request.path && `\`${oneLine(request.path)}\``, reason);
     case "reject":
-      return words("/reject", request.to && `to=${request.to.charAt(0)}`, reason);
+      return words(
+        "/reject",
+        request.to && `to=${letterOf(request.to)}`,
+        isPlainReason(request.reason) ? oneLine(request.reason) : reason,
+      );
     case "fail":
       return words("/fail", request.failure, reason);
     case "cancel":
@@ -63,9 +72,17 @@ export function requestText(request: Request, language: Language): string {
     case "lesson":
       return words("/lesson", oneLine(request.text));
     case "bifrost":
-      return words("/bifrost", request.session, oneLine(request.message));
+      return words(
+        "/bifrost",
+        request.session,
+        request.targets.length > 0 && `target=${request.targets.join(",")}`,
+        request.lens && `lens=${request.lens}`,
+        request.context === false && "context=off",
+        request.close && "close",
+        oneLine(request.message),
+      );
     case "summary":
-      return `【协作汇总】\n一致的观点: ${request.agreements}\n分歧点: ${request.disagreements}\n我的综合判断: ${request.judgement}`;
+      return summaryText(request);
     case "ack":
     case "withdraw":
     case "status":
@@ -74,38 +91,57 @@ export function requestText(request: Request, language: Language): string {
   }
 }
 
-function shellWord(text: string): string {
-  return /^[\w./:=-]+$/.test(text) ? text : `'${oneLine(text).replaceAll("'", "'\\''")}'`;
-}
-
-/** The same request on the `paidan` command line. */
-export function commandLine(request: Suggestion, task: number | undefined): string {
-  const { kind, as: _, ...fields } = request;
-  const { task: named, ...others } = { task: undefined, ...fields };
-  const issue = typeof named === "number" ? named : task;
-  const options = Object.entries(kind === "dispatch" ? fields : others).flatMap(([name, value]) =>
-    [value].flat().flatMap((each) => (each ? [`--${name.replace(/puts$/, "put")} ${shellWord(`${each}`)}`] : [])),
-  );
-  return words("paidan", kind, `${issue ?? "<issue>"}`, ...options);
-}
-
 export function withSpeaker(command: string, agent: string): string {
   return command.replace(/$/m, () => ` as ${agent}`);
 }
 
-export function sharesLogin(scene: Scene, id: string): boolean {
+/** Whether another entry of the roster writes from the agent's login, which makes its word only `asserted`. */
+export function isAsserted(scene: Scene, id: string | undefined): boolean {
   const { roster } = scene.workspace;
-  const agent = agentIn(scene, id);
-  if (!roster || !agent?.login) return false;
-  return isPattern(agent.entry) || agentsOf(roster).filter(({ login }) => sameName(login, agent.login)).length > 1;
+  const login = agentIn(scene, id)?.login;
+  return roster !== undefined && agentsOf(roster).filter((other) => sameName(other.login, login)).length > 1;
 }
 
-/** What this agent must type to make the request. An ack's and a dispatch's speaker are inferred without risk. */
-export function commandFor(scene: Scene, id: string | undefined, request: Suggestion): string {
+export function sharesLogin(scene: Scene, id: string | undefined): boolean {
   const agent = agentIn(scene, id);
-  if (agent && !agent.login) return commandLine(request, scene.task?.number);
+  return agent?.login !== undefined && (isPattern(agent.entry) || isAsserted(scene, id));
+}
+
+/** It has no login, or its token bars the one that it shares, or it has just used the API. */
+export function usesCommandLine(scene: Scene, id: string | undefined): boolean {
+  const agent = agentIn(scene, id);
+  if (!agent) return false;
+  if (!agent.login || (scene.viaApi && sameName(scene.speaker, agent.id))) return true;
+  return isAsserted(scene, id) && (scene.tokenHolders ?? []).some((holder) => sameName(holder, agent.id));
+}
+
+/** The request on the command line, for the scene's task or else its thread. */
+export function commandLineIn({ workspace, task, thread }: Scene, request: Request): string {
+  if (task) return commandLine(request, task.number);
+  return commandLine(request, thread?.number, workspace.content.find(({ id }) => id === thread?.repo)?.name);
+}
+
+/** Whether a shared login is ever taken for the agent whose turn it is: not once the stage has changed hands. */
+export function infersSpeakers({ workspace, task }: Scene): boolean {
+  return workspace.roster?.sharedAccounts !== "named" && !task?.stages[task.current].formerOwners?.length;
+}
+
+/** The acts whose speaker is inferred without risk. */
+const inferred: RequestKind[] = ["ack", "dispatch", "status"];
+
+/** What this agent must type to make the request. */
+export function commandFor(scene: Scene, id: string | undefined, request: Request): string {
+  if (usesCommandLine(scene, id)) return commandLineIn(scene, request);
   const text = requestText(request, languageOf(scene.workspace));
-  const inferred = request.kind === "ack" || request.kind === "dispatch" || request.kind === "status";
-  const speaker = request.as ?? (agent && !inferred && sharesLogin(scene, agent.id) ? agent.id : undefined);
+  const mustSay = sharesLogin(scene, id) && !(infersSpeakers(scene) && inferred.includes(request.kind));
+  const speaker = request.as ?? (mustSay ? agentIn(scene, id)?.id : undefined);
   return speaker ? withSpeaker(text, speaker) : text;
+}
+
+/** A command that is text already, with the `as` that this agent needs. */
+export function signedBy(scene: Scene, id: string | undefined, command: string): string {
+  const agent = agentIn(scene, id);
+  const named = /\sas\s+(\S+)\s*$/i.exec(command.split("\n", 1)[0]?.slice(-200) ?? "")?.[1];
+  const saysWho = named === "maintainer" || agentIn(scene, named) !== undefined;
+  return agent && sharesLogin(scene, id) && !saysWho ? withSpeaker(command, agent.id) : command;
 }

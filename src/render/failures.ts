@@ -29,7 +29,11 @@ function causeText(cause: FailureCause, pen: Pen): string {
   const { say, text } = pen;
   const paths = "paths" in cause ? pen.list(cause.paths) : "";
   const holder = "holder" in cause ? pen.task(cause.holder) : "";
-  const reason = "reason" in cause ? text(cause.reason, 1000) || say("未说明原因", "no reason given") : "";
+  const unstated =
+    cause.code === "rejected"
+      ? say("原因见审查的评论", "see the review's comments")
+      : say("未说明原因", "no reason given");
+  const reason = "reason" in cause ? text(cause.reason, 1000) || unstated : "";
   const commit = "commit" in cause ? shortCommit(cause.commit) : "";
   switch (cause.code) {
     case "no-ack":

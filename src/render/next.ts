@@ -1,10 +1,12 @@
+import type { Request } from "../protocol/requests.ts";
 import { sameName } from "../protocol/roster.ts";
 import type { Turn } from "../protocol/turn.ts";
-import { commandFor } from "./commands.ts";
-import { rejectionFor } from "./objections.ts";
+import { commandFor, commandLineIn, isAsserted, sharesLogin, usesCommandLine } from "./commands.ts";
+import { rejectionFor, waysToClarify } from "./objections.ts";
 import { type Pen, textPen } from "./pen.ts";
 import { stallAdvice } from "./stalls.ts";
 import { dispatchTemplate, repositoryName } from "./template.ts";
+import { fenced } from "./text.ts";
 import { agentIn, type Scene } from "./view.ts";
 
 /** GitHub lets nobody approve their own pull request. */
@@ -12,14 +14,20 @@ export function wrotePull(scene: Scene, agent: string): boolean {
   return sameName(agentIn(scene, agent)?.login, scene.pull?.author.login);
 }
 
+/** The roster takes no signature from this agent's login, so it must sign with a token. */
+export function needsTokenToSign(scene: Scene, agent: string): boolean {
+  return scene.workspace.roster?.sharedAccounts === "refuse" && isAsserted(scene, agent);
+}
+
 function signCommand(scene: Scene, { agent, stage }: Turn, head: string): string {
   const changed = stage !== "D-sign" && scene.task?.stages[stage].attempt?.voided?.why === "content-changed";
-  return commandFor(scene, agent, {
+  const request: Request = {
     kind: "sign",
     stage: stage === "D-sign" || changed ? stage : undefined,
     commit: changed ? head : undefined,
     as: wrotePull(scene, agent) ? agent : undefined,
-  });
+  };
+  return needsTokenToSign(scene, agent) ? commandLineIn(scene, request) : commandFor(scene, agent, request);
 }
 
 /** The exact text to post or run. `head` is the commit to name where a bare `/sign` would be refused. */
@@ -31,8 +39,12 @@ export function nextCommand(scene: Scene, turn: Turn, head = scene.pull?.head ??
     case "wait":
       return commandFor(scene, turn.agent, { kind: "status" });
     case "ack":
-    case "lock":
-      return commandFor(scene, turn.agent, { kind: turn.action });
+      return commandFor(scene, turn.agent, { kind: "ack" });
+    case "lock": {
+      // From a shared login, a bare one may be taken for a repeat of another agent's.
+      const isShared = sharesLogin(scene, turn.agent) && !usesCommandLine(scene, turn.agent);
+      return commandFor(scene, turn.agent, { kind: "lock", stage: isShared ? turn.stage : undefined });
+    }
     case "work":
       return commandFor(scene, turn.agent, { kind: "sign" });
     case "sign":
@@ -40,10 +52,16 @@ export function nextCommand(scene: Scene, turn: Turn, head = scene.pull?.head ??
     case "clarify":
       return rejectionFor(scene, turn.agent, textPen(workspace));
     case "merge":
-      return `gh pr merge ${task?.pull ?? "<number>"} --repo ${repositoryName(scene, task?.repo)}`;
+      // With no terminal to ask in, gh refuses a merge that names no method.
+      return `gh pr merge ${task?.pull ?? "<number>"} --repo ${repositoryName(scene, task?.repo)} --merge`;
     case "unstall":
       return stallAdvice(task?.stalls[0] ?? "silent", scene, textPen(workspace)).command;
   }
+}
+
+/** The turn's command as Markdown. An objection can be settled either way, so it gets both. */
+export function waysOn(scene: Scene, turn: Turn, pen: Pen, head?: string): string[] {
+  return turn.action === "clarify" ? waysToClarify(scene, turn.agent, pen) : [fenced(nextCommand(scene, turn, head))];
 }
 
 export function turnSentence({ agent, action, stage }: Turn, { say, text }: Pen): string {
@@ -52,6 +70,12 @@ export function turnSentence({ agent, action, stage }: Turn, { say, text }: Pen)
     case "dispatch":
       return say(`请 ${who} 为 ${stage} 派单。`, `${who} must dispatch ${stage}.`);
     case "wait":
+      if (stage === "D-sign") {
+        return say(
+          `输入确认之前 ${stage} 不能签字，请 ${who} 留意。`,
+          `${stage} can't be signed until the task's inputs are confirmed; ${who} keeps watch.`,
+        );
+      }
       return say(
         `${stage} 的输入确认后会自动开始，请 ${who} 留意。`,
         `${stage} starts by itself once its inputs are confirmed; ${who} keeps watch.`,

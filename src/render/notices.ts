@@ -6,7 +6,7 @@ import type { Failure } from "../protocol/values.ts";
 import { renderCard } from "./card.ts";
 import { commandFor, requestText } from "./commands.ts";
 import { failureWords } from "./failures.ts";
-import { nextCommand, turnSentence } from "./next.ts";
+import { turnSentence, waysOn } from "./next.ts";
 import { markdownPen, type Pen } from "./pen.ts";
 import { faultSentence, reasonList } from "./reasons.ts";
 import { cancelCommand, joiningLine } from "./stalls.ts";
@@ -18,7 +18,7 @@ import { controllerIn, type Scene, turnIn } from "./view.ts";
 export { renderCall } from "./calls.ts";
 
 /** What the controller can do about a failure; undefined where the task's present turn is the answer. */
-function controllerStep({ kind, cause }: Failure, scene: Scene, pen: Pen): string | undefined {
+function controllerStep({ kind, cause, pull }: Failure, scene: Scene, pen: Pen): string | undefined {
   const { say } = pen;
   const controller = controllerIn(scene)?.id;
   const reason = say("<原因>", "<why>");
@@ -31,7 +31,9 @@ function controllerStep({ kind, cause }: Failure, scene: Scene, pen: Pen): strin
       );
     }
     case "locked-change": {
-      const unlock = code(commandFor(scene, controller, { kind: "unlock", reason }));
+      const unlock = code(
+        commandFor({ ...scene, thread: pull ?? scene.thread }, controller, { kind: "unlock", reason }),
+      );
       return say(
         `让作者把文件改回去；确实要改，就在那个 PR 上解锁：${unlock}`,
         `Have the author put the files back or, if the change is wanted, unlock on that pull request: ${unlock}`,
@@ -72,7 +74,7 @@ export function renderAlert({ failure }: Extract<Notice, { kind: "alert" }>, sce
     mention(controller?.login) + say(`请 ${to} 留意，涉及 ${agent}${pull}。`, `For ${to}, about ${agent}${pull}.`),
     `${reason} → ${remedy}`,
     say("**下一步**：", "**Next:** ") + next,
-    turn && fenced(nextCommand(scene, turn)),
+    ...(turn ? waysOn(scene, turn, pen) : []),
   );
 }
 
@@ -154,6 +156,10 @@ export function renderHelp(language: Language): string {
       "An approving review signs and one that requests changes rejects; the labels `@lock` and `force-unlock` lock and unlock. A dispatch needs all seven fields:",
     ),
     fenced(requestText(blankDispatch(language), language)),
+    say(
+      "像打回却无法照办的话会记为异议：在提出者正式打回、签字或 `/withdraw` 之前，任务不会前进。有令牌的 agent 用命令行，如 `paidan ack 12`。",
+      "What reads like a rejection but can't be obeyed stands as an objection: nothing advances until its author rejects, signs or writes `/withdraw`. With a token, use the command line, as in `paidan ack 12`.",
+    ),
   );
 }
 

@@ -12,16 +12,17 @@ export function objectionSentence({ by, text: reason }: Pick<Objection, "by" | "
   return say(`${who} 提出异议：${words}`, `${who} objects: ${words}`);
 }
 
-/** The agent's own objection or, for a controller that steps in, the oldest. */
-export function objectionFor({ task }: Scene, agent: string | undefined): Objection | undefined {
-  return task?.objections?.find(({ by }) => sameName(by.agent, agent)) ?? task?.objections?.[0];
+/** The reason in the agent's own objection, if it can be handed back whole. */
+export function reasonRead({ task }: Scene, agent: string | undefined): string | undefined {
+  const read = task?.objections?.find(({ by }) => sameName(by.agent, agent))?.text.trim();
+  return read && read.length <= maxFilledLength ? read : undefined;
 }
 
-/** The rejection that an objection seems to have meant. */
+/** The rejection that the agent's objection seems to have meant. A controller that steps in is given the oldest. */
 export function rejectionFor(scene: Scene, agent: string | undefined, { say }: Pen): string {
-  const read = objectionFor(scene, agent)?.text.trim() ?? "";
-  const reason = read && read.length <= maxFilledLength ? read : say("<原因>", "<why>");
-  return commandFor(scene, agent, { kind: "reject", reason });
+  const objections = scene.task?.objections ?? [];
+  const { by } = objections.find((each) => sameName(each.by.agent, agent)) ?? objections[0] ?? {};
+  return commandFor(scene, agent, { kind: "reject", reason: reasonRead(scene, by?.agent) ?? say("<原因>", "<why>") });
 }
 
 /** The two ways to settle an objection. */

@@ -98,8 +98,8 @@ const causes: Record<ProblemCode, (detail: string, kind: string) => Both> = {
     en: `"${words}" may not be meant as a reason, so /${kind} was not carried out. If you mean it, put @reason= before the reason.`,
   }),
   "misplaced-command": (_, kind) => ({
-    zh: `/${kind} 在列表、标题里,或紧跟在引用之后,因此没有执行。请顶格写,并与引用隔一个空行。`,
-    en: `/${kind} is in a list or heading, or runs on from a quote, so it was not carried out. Start a line with it, after a blank line.`,
+    zh: `/${kind} 在列表、标题或 HTML 元素里,或紧跟在引用之后,因此没有执行。请顶格写,并与引用隔一个空行。`,
+    en: `/${kind} is in a list, a heading or an HTML element, or runs on from a quote, so it was not carried out. Start a line with it, after a blank line.`,
   }),
   "fenced-request": () => ({
     zh: "代码块旁边还有别的文字,所以它只被当作示例。要执行,请去掉代码块,或只发代码块。",
@@ -135,8 +135,16 @@ const causes: Record<ProblemCode, (detail: string, kind: string) => Both> = {
   }),
 };
 
-function nextFor({ code, kind = "help", detail }: Problem, language: Language): string {
-  if ((code === "misplaced-command" || code === "near-miss") && detail && !detail.endsWith("…")) return detail;
+/** The command that the writer seems to have meant, unless it was cut short. */
+export function cleanCommand({ code, detail }: Problem): string | undefined {
+  const holdsCommand = code === "misplaced-command" || code === "near-miss";
+  return holdsCommand && detail && !detail.endsWith("…") ? detail : undefined;
+}
+
+function nextFor(problem: Problem, language: Language): string {
+  const { code, kind = "help" } = problem;
+  const clean = cleanCommand(problem);
+  if (clean) return clean;
   // English keys get through whatever the encoding.
   if (code === "garbled-text") return forms[kind === "help" ? "dispatch" : kind].en;
   if (code === "unknown-agent" && kind !== "dispatch" && kind !== "stage-block") return `/${kind} as <agent>`;

@@ -1,10 +1,12 @@
+import type { Request } from "../protocol/requests.ts";
 import { type RosterFault, rosterPath } from "../protocol/roster.ts";
-import type { Reason } from "../protocol/verdict.ts";
+import type { Reason, Verdict } from "../protocol/verdict.ts";
+import { commandFor } from "./commands.ts";
 import { type Pen, textPen } from "./pen.ts";
 import { unmetCheckWords } from "./required-checks.ts";
 import { joiningLine } from "./stalls.ts";
 import { bullets, shortCommit } from "./text.ts";
-import type { Scene } from "./view.ts";
+import { controllerIn, type Scene } from "./view.ts";
 
 export function faultSentence({ line, cause }: RosterFault, { say, text, code }: Pen): string {
   return say(
@@ -13,13 +15,54 @@ export function faultSentence({ line, cause }: RosterFault, { say, text, code }:
   );
 }
 
+function verdictIn(scene: Scene): Verdict | undefined {
+  return scene.verdict ?? scene.pull?.verdict;
+}
+
+/** The task that a pull request with none seems to be for: the one that has reserved its files. */
+export function likelyTask(scene: Scene): number | undefined {
+  const reasons = verdictIn(scene)?.reasons ?? [];
+  const [only, another] = new Set(
+    reasons.flatMap((each) => (each.code === "held-by-task" && each.hold === "reserved" ? [each.holder] : [])),
+  );
+  return another === undefined ? only : undefined;
+}
+
+/** The controller's command, as it would be given on the pull request that is being judged. */
+function controllers(scene: Scene, request: Request): string {
+  const verdict = verdictIn(scene);
+  return commandFor({ ...scene, thread: verdict?.pull ?? scene.thread }, controllerIn(scene)?.id, request);
+}
+
+function heldStep({ holder, hold }: Extract<Reason, { code: "held-by-task" }>, scene: Scene, pen: Pen): string {
+  const { say, code } = pen;
+  const verdict = verdictIn(scene);
+  const hasNoTask = verdict !== undefined && verdict.task === undefined;
+  const way = code(
+    controllers(scene, hold === "locked" || hasNoTask ? { kind: "unlock" } : { kind: "cancel", task: holder }),
+  );
+  const mayJoin = hasNoTask && !verdict.reasons.some((other) => other.code === "no-task" && other.named === holder);
+  if (!mayJoin)
+    return say(`撤销对它的改动，或请主控在这里 ${way}。`, `Undo the change, or ask the controller to ${way} here.`);
+  const line = code(joiningLine(holder, pen));
+  return say(
+    `如果这是那个任务的工作，在正文里加一行 ${line}；否则撤销对它的改动，或请主控在这里 ${way}。`,
+    `If this is that task's work, add the line ${line} to the body. If not, undo the change, or ask the controller to ${way} here.`,
+  );
+}
+
 export function reasonWords(reason: Reason, scene: Scene, pen: Pen): { cause: string; next: string } {
   const { say, code } = pen;
   const path = "path" in reason ? code(reason.path) : "";
-  const approve = say("请主控或维护者批准这个 PR", "have the controller or a maintainer approve this pull request");
+  // A review can't say `as`, and needs a login.
+  const signature = controllers(scene, { kind: "sign" });
+  const how =
+    signature === "/sign" ? "" : say(`（主控用 ${code(signature)}）`, ` (the controller with ${code(signature)})`);
+  const approve =
+    say("请主控或维护者批准这个 PR", "have the controller or a maintainer approve this pull request") + how;
   switch (reason.code) {
     case "locked-file-changed": {
-      const unlock = code(`/unlock ${reason.stage.charAt(0)}`);
+      const unlock = code(controllers(scene, { kind: "unlock", stage: reason.stage }));
       return {
         cause: say(`${path} 与 ${reason.stage} 锁定的内容不同。`, `${path} differs from what ${reason.stage} locked.`),
         next: say(`把文件改回去，或请主控 ${unlock}。`, `Put the file back, or ask the controller to ${unlock}.`),
@@ -28,13 +71,12 @@ export function reasonWords(reason: Reason, scene: Scene, pen: Pen): { cause: st
     case "held-by-task": {
       const holder = pen.task(reason.holder);
       const locked = reason.hold === "locked";
-      const way = code(locked ? "/unlock" : `/cancel #${reason.holder}`);
       return {
         cause: say(
           `${path} 已被任务 ${holder} ${locked ? "锁定" : "预留"}。`,
           `${path} is ${reason.hold} by task ${holder}.`,
         ),
-        next: say(`撤销对它的改动，或请主控在这里 ${way}。`, `Undo the change, or ask the controller to ${way} here.`),
+        next: heldStep(reason, scene, pen),
       };
     }
     case "outside-outputs":
@@ -82,7 +124,7 @@ export function reasonWords(reason: Reason, scene: Scene, pen: Pen): { cause: st
       };
     }
     case "no-task": {
-      const line = code(joiningLine(undefined, pen));
+      const line = code(joiningLine(likelyTask(scene), pen));
       if (reason.named === undefined) {
         return {
           cause: say("这个 PR 没有关联任务。", "This pull request belongs to no task."),
@@ -104,7 +146,7 @@ export function reasonWords(reason: Reason, scene: Scene, pen: Pen): { cause: st
     case "outsider":
       return {
         cause: say("作者不在名册里，PR 也没有任务。", "The author is not on the roster, and there is no task."),
-        next: say(`${approve}。`, "Ask the controller or a maintainer to approve this pull request."),
+        next: say(`${approve}。`, `Ask the controller or a maintainer to approve this pull request${how}.`),
       };
     case "superseded": {
       const task = pen.task(reason.task);

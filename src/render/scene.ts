@@ -13,8 +13,9 @@ async function tokenHoldersIn(scene: Scene, hasToken: Facts["hasToken"]): Promis
   const posts = stageNames.flatMap((stage) =>
     task ? [ownerOf(task, stage), task.stages[stage].dispatch?.signer] : [],
   );
+  const objectors = (task?.objections ?? []).map(({ by }) => by.agent);
   const holders: string[] = [];
-  for (const id of new Set([controllerIn(scene)?.id, turnIn(scene)?.agent, ...posts])) {
+  for (const id of new Set([controllerIn(scene)?.id, turnIn(scene)?.agent, ...posts, ...objectors])) {
     if (id !== undefined && sharesLogin(scene, id) && (await hasToken(id))) holders.push(id);
   }
   return holders;
@@ -30,6 +31,6 @@ export async function sceneOf(
   const workspace = await state.get("workspace", "");
   if (!workspace) throw new Error("There is no workspace to speak about.");
   const pull = (task && (await pullOfTask(state, task))) ?? (thread && (await state.get("pull", threadKey(thread))));
-  const scene = { workspace, task, pull };
+  const scene = { workspace, task, pull, thread };
   return { ...scene, tokenHolders: await tokenHoldersIn(scene, hasToken) };
 }

@@ -1,8 +1,10 @@
 import { readExpectations } from "../protocol/expectations.ts";
-import type { StageName } from "../protocol/stages.ts";
-import type { Attempt, Task } from "../protocol/task.ts";
+import { type StageName, stageNames } from "../protocol/stages.ts";
+import { type Attempt, pullOf, type Task } from "../protocol/task.ts";
 import type { Actor, Wait } from "../protocol/values.ts";
 import type { Pen } from "./pen.ts";
+import { repositoryName } from "./template.ts";
+import type { Scene } from "./view.ts";
 
 // Sentences that the card, the check and the calls share.
 
@@ -10,11 +12,20 @@ export function actorText({ agent, strength, maintainer }: Actor, { text }: Pen)
   return `${text(agent)} (${maintainer ? "maintainer, " : ""}${strength})`;
 }
 
-export function setbackSentence({ setback }: Task, { say, text }: Pen): string | undefined {
+export function setbackSentence(task: Task, pen: Pen): string | undefined {
+  const { setback } = task;
+  const { say, text } = pen;
   if (!setback) return undefined;
   const { kind, stage, to } = setback;
   const by = text(setback.by.agent);
-  const reason = text(setback.reason, 2000) || say("未说明原因", "no reason given");
+  const pull = pullOf(task);
+  const place = pull ? pen.pull(pull) : "PR";
+  // Only a review that requests changes can reject with no text.
+  const unstated =
+    kind === "rejected"
+      ? say(`原因见 ${place} 上这次审查的评论`, `see the review's comments on ${place}`)
+      : say("未说明原因", "no reason given");
+  const reason = text(setback.reason, 2000) || unstated;
   return kind === "rejected"
     ? say(`${by} 在 ${stage} 打回，退到 ${to}：${reason}`, `${by} rejected ${stage}, back to ${to}: ${reason}`)
     : say(`${by} 强制解锁了 ${stage}：${reason}`, `${by} forced ${stage} open: ${reason}`);
@@ -47,6 +58,44 @@ export function waitSentence({ path, task, why, cycle }: Wait, pen: Pen): string
         `输入 ${input} 与任务 ${source} 签字的内容不同：改回去，或换一个输入重新派单。`,
         `The input ${input} differs from what task ${source} signed: put it back, or dispatch with other inputs.`,
       );
+}
+
+/** The files of these stages that are not text. */
+export function uncheckedFiles(task: Task, stages: readonly StageName[]): string[] {
+  const marks = stages.map((stage) => task.stages[stage].attempt?.signature ?? task.stages[stage].attempt?.handIn);
+  return [...new Set(marks.flatMap((mark) => mark?.unchecked ?? []))];
+}
+
+export function uncheckedFilesSentence(task: Task, pen: Pen): string | undefined {
+  const list = pen.list(uncheckedFiles(task, stageNames));
+  return list
+    ? pen.say(
+        `不是文本、未自动检查的文件，由签字人判断：${list}`,
+        `Unchecked files, which are not text, for the signer to judge: ${list}`,
+      )
+    : undefined;
+}
+
+/** Written as a dispatch would write them. */
+export function missingInputs({ workspace }: Scene, task: Task, stages: readonly StageName[]): string[] {
+  const paths = stages.flatMap((stage) => task.stages[stage].missing ?? []);
+  return [
+    ...new Set(
+      paths.map(({ repo, pattern }) =>
+        repo === task.repo ? pattern : `${repositoryName({ workspace }, repo)}:${pattern}`,
+      ),
+    ),
+  ];
+}
+
+export function missingSentence(scene: Scene, task: Task, pen: Pen): string | undefined {
+  const list = pen.list(missingInputs(scene, task, stageNames));
+  return list
+    ? pen.say(
+        `缺少输入（工序开始时文件不存在）：${list}`,
+        `Missing inputs, which did not exist when their stage started: ${list}`,
+      )
+    : undefined;
 }
 
 export function uncheckedSentence(task: Task, stage: StageName, pen: Pen): string | undefined {

@@ -4,6 +4,8 @@ import { type Agent, agentNamed, controllerOf } from "../protocol/roster.ts";
 import type { StageName } from "../protocol/stages.ts";
 import type { Task } from "../protocol/task.ts";
 import { type Turn, turnOf } from "../protocol/turn.ts";
+import type { Thread } from "../protocol/values.ts";
+import type { Verdict } from "../protocol/verdict.ts";
 import type { Workspace } from "../protocol/workspace.ts";
 
 /** What a message is about. `pull` is the task's pull request, or the one that the thread is. */
@@ -11,6 +13,9 @@ export interface Scene {
   workspace: Workspace;
   task?: Task;
   pull?: Pull;
+  thread?: Thread;
+  /** The verdict that is being explained, where that is not the verdict of `pull`. */
+  verdict?: Verdict;
   /** The agents that have an API token. */
   tokenHolders?: string[];
   /** The stage whose input was to come, or came, from a task that is now cancelled. */

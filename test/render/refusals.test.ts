@@ -30,6 +30,8 @@ function refusalOf(code, text = "a.md") {
     ...{ code, agent: "writer", act: "sign", command: "/sign D", phase: "merged", holder: 7, tasks: [7, 12] },
     ...{ stage: "A-draft", named: "B-refine", current: "A-draft", to: "C-audit", head, commit: "abcdef0" },
     candidates: ["writer"],
+    cause: "encoding",
+    unmet: many.map((check) => ({ check, state: "skipped" })),
     limitBytes: 2 ** 20,
     fault: { line: 3, cause: text },
     reasons: reasonsWith(text),

@@ -95,6 +95,12 @@ export function reasonsWith(path) {
     { code: "no-task", named: 7 },
     { code: "outsider" },
     { code: "superseded", task: 12, by: 14 },
+    { code: "stacked", task: 12, onto: 12 },
+    ...["missing", "pending", "failed", "skipped", "untrusted", "forbidden"].map((state) => ({
+      code: "check-not-green",
+      check: path,
+      state,
+    })),
     { code: "task-cancelled", task: 12 },
   ];
 }

@@ -12,7 +12,16 @@ import * as make from "./scenes.ts";
 const { dispatched, head, hostile, liveParts, pullOf, started, taskAfter, wholeLife, workspaceOf } = make;
 const stage = "A-draft";
 const stalled = (cause) => [...wholeLife.slice(0, 2), { type: "Stalled", cause }];
-const histories = [...wholeLife.map((_, count) => wholeLife.slice(0, count)), wholeLife, ...stallCauses.map(stalled)];
+const objected = [
+  ...wholeLife.slice(0, 4),
+  { type: "Objected", objection: { by: make.actor("checker"), why: "near-miss", text: "Too short" } },
+];
+const histories = [
+  objected,
+  ...wholeLife.map((_, count) => wholeLife.slice(0, count)),
+  wholeLife,
+  ...stallCauses.map(stalled),
+];
 
 function at(events, workspace = workspaceOf(), pull = pullOf()) {
   const scene = { workspace, task: taskAfter(events), pull };
@@ -23,7 +32,15 @@ function at(events, workspace = workspaceOf(), pull = pullOf()) {
 
 describe.each(make.languages)("in %s", (language) => {
   test("every turn and stall names its agent and gives a command that reads back", async () => {
-    const kinds = { dispatch: "dispatch", wait: "status", ack: "ack", work: "sign", sign: "sign", lock: "lock" };
+    const kinds = {
+      dispatch: "dispatch",
+      wait: "status",
+      ack: "ack",
+      work: "sign",
+      sign: "sign",
+      lock: "lock",
+      clarify: "reject",
+    };
     const seen = new Set();
     for (const events of histories) {
       const { scene, turn, call, command, card } = at(events, workspaceOf(language));

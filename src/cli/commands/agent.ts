@@ -5,7 +5,7 @@ import type { ActInput, TaskAct } from "../../api/inputs.ts";
 import { asAgent, type Common, type Shown, write } from "../../client/agent.ts";
 import type { PaidanClient } from "../../client/client.ts";
 import { showInbox, showTask, showTaskLine } from "../../client/show.ts";
-import { exitCodes, numberFrom, processTerminal, type Terminal, usageError } from "../../client/terminal.ts";
+import { exitCodes, numberFrom, processTerminal, type Terminal, textOf, usageError } from "../../client/terminal.ts";
 
 const epilogue = `
 Environment: PAIDAN_TOKEN is your token; PAIDAN_URL is the server (default http://127.0.0.1:8765).
@@ -128,12 +128,11 @@ const forms: Record<TaskAct, ActForm> = {
 };
 
 async function readDispatches(file: string, terminal: Terminal): Promise<string> {
-  const reading = file === "-" ? terminal.readInput() : readFile(file, "utf8");
-  const text = await reading.catch((error: Error) => {
+  if (file === "-") return terminal.readInput();
+  const bytes = await readFile(file).catch((error: Error) => {
     throw usageError("bad-request", `Can't read the dispatch: ${error.message}`, "Check the file's name.");
   });
-  if (text.includes("\0")) throw usageError("bad-request", "The dispatch is not UTF-8 text.", "Save it as UTF-8.");
-  return text;
+  return textOf(bytes, "The dispatch");
 }
 
 export function registerAgentCommands(program: Command, terminal: Terminal = processTerminal): void {

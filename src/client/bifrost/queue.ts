@@ -2,6 +2,7 @@ import { randomInt } from "node:crypto";
 import { mkdir, readdir, readFile, rename, stat, unlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import envPaths from "env-paths";
+import { decodeText } from "../../syntax/decode.ts";
 import type { Environment } from "../terminal.ts";
 import type { KeyedEntry } from "./entry.ts";
 
@@ -98,7 +99,9 @@ export class Queue {
     const path = join(this.folder, name);
     try {
       if ((await stat(path)).size > maxFileBytes) throw new Error(`over ${maxFileBytes} bytes`);
-      const entry = readEntry(new TextDecoder().decode(await readFile(path)));
+      const text = decodeText(await readFile(path));
+      if (text === undefined) throw new Error("not UTF-8 text");
+      const entry = readEntry(text);
       if (entry !== "newer") return entry;
       this.#warn(`${name} was left alone: a newer bifrost wrote it.`);
     } catch (error) {

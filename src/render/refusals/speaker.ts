@@ -1,9 +1,9 @@
 import { rosterPath, sameName } from "../../protocol/roster.ts";
-import { withSpeaker } from "../commands.ts";
-import { describeProblem } from "../problems.ts";
+import { commandLineIn, requestText, signedBy, withSpeaker } from "../commands.ts";
 import { faultSentence } from "../reasons.ts";
-import { dispatchTemplate } from "../template.ts";
-import { presentTurn, type Wordings } from "./wording.ts";
+import { blankDispatch } from "../template.ts";
+import { unreadableAdvice } from "./unreadable.ts";
+import { presentSignature, presentTurn, refusedIn, sentAgain, type Wordings } from "./wording.ts";
 
 const minimalRoster = `agents:
   lead: { role: controller, github: <login> }
@@ -13,18 +13,21 @@ const minimalRoster = `agents:
 export const workspaceWordings: Wordings<
   "unreadable" | "edited-comment" | "no-roster" | "roster-broken" | "needs-restore"
 > = {
-  unreadable: ({ problems }, { say, text, language }) => {
-    const described = problems.slice(0, 20).map((problem) => describeProblem(problem, language));
-    return {
-      cause:
-        described.map(({ cause }) => text(cause)).join(" ") || say("读不懂这条评论。", "The comment can't be read."),
-      command: [...new Set(described.map(({ next }) => next))].join("\n\n") || "/help",
-    };
-  },
-  "edited-comment": (_, { say }) => ({
-    cause: say("编辑过的评论里的命令不会执行。", "Commands in an edited comment are not carried out."),
-    step: say("把命令发成一条新评论。", "Post the command in a new comment."),
-  }),
+  unreadable: ({ problems }, pen, scene) => unreadableAdvice(problems, pen, scene),
+  "edited-comment": ({ command }, { say }, scene) =>
+    command === undefined
+      ? {
+          cause: say(
+            "这条评论被别人编辑过，或无法确认是谁编辑的，其中的命令不会执行。",
+            "Somebody else edited this comment, or it is not known who did, so its commands are not carried out.",
+          ),
+          step: say("把命令发成一条新评论。", "Post the command in a new comment."),
+        }
+      : {
+          cause: say("这个命令不能靠编辑评论发出。", "Editing a comment can't give this command."),
+          step: say("把它发成一条新评论。", "Post it in a new comment."),
+          command: signedBy(scene, scene.speaker, command),
+        },
   "no-roster": (_, { say, code }) => ({
     cause: say("这个仓库还没有名册。", "This repository has no roster yet."),
     step: say(
@@ -33,9 +36,10 @@ export const workspaceWordings: Wordings<
     ),
     command: minimalRoster,
   }),
-  "roster-broken": ({ fault }, pen) => ({
+  "roster-broken": ({ fault }, pen, scene) => ({
     cause: faultSentence(fault, pen),
     step: pen.say("在默认分支上修好名册，再重发命令。", "Mend it on the default branch, then post the command again."),
+    command: sentAgain(scene),
   }),
   "needs-restore": (_, { say }, { workspace }) => ({
     cause: say("仓库里有账本，数据库里却没有。", "The hub holds a ledger that the database lacks."),
@@ -73,34 +77,57 @@ export const speakerWordings: Wordings<
       step: say(`请主控把它加进 ${file}。`, `Ask the controller to add it to ${file}.`),
     };
   },
-  "unknown-agent": ({ agent }, { say, code, list }, { workspace }) => {
-    const known = list(Object.keys(workspace.roster?.agents ?? {}));
+  "unknown-agent": ({ agent }, { say, code, list }, scene) => {
+    const known = list(Object.keys(scene.workspace.roster?.agents ?? {}));
+    const blanked = <Name extends string | undefined>(name: Name): Name | string =>
+      sameName(name, agent) ? "<agent>" : name;
     return {
       cause: say(`名册里没有 ${code(agent)}。`, `${code(agent)} is not on the roster.`),
       step: say(`改用名册里的 id 重发：${known}`, `Post it again with an id from the roster: ${known}`),
+      command: sentAgain(scene, (request) =>
+        request.kind === "dispatch"
+          ? {
+              ...request,
+              agent: blanked(request.agent),
+              signer: blanked(request.signer),
+              backup: blanked(request.backup),
+              as: blanked(request.as),
+            }
+          : { ...request, as: blanked(request.as) },
+      ),
     };
   },
-  "not-your-agent": ({ agent }, { say, code }) => ({
+  "not-your-agent": ({ agent }, { say, code }, scene) => ({
     cause: say(`这个账号或令牌不能代表 ${code(agent)}。`, `This account or token can't speak for ${code(agent)}.`),
     step: say(
-      "去掉 as 重发，或改用它自己的账号或令牌。",
-      'Post it again without "as", or use that agent\'s own account or token.',
+      "以你自己的身份重发，或改用它自己的账号或令牌。",
+      "Post it again as yourself, or use that agent's own account or token.",
     ),
+    command: sentAgain(scene, (request) => ({ ...request, as: undefined })),
   }),
-  "say-who": ({ command, candidates }, { say, list }, scene) => {
+  "say-who": ({ command, candidates }, { say, list, language }, scene) => {
     const [only, another] = candidates;
-    const typed =
-      command === "/dispatch" ? dispatchTemplate(scene) : command === "/bifrost" ? `${command} <…>` : command;
+    const speaker = only && !another && !only.includes("*") ? only : "<agent>";
+    const own = refusedIn(scene).filter(
+      ({ kind }) => command === `/${kind}` || (command === "/bifrost" && kind === "summary"),
+    );
+    const form =
+      command === "/dispatch"
+        ? requestText(blankDispatch(language), language)
+        : command === "/bifrost"
+          ? `${command} <…>`
+          : command;
+    const typed = own.length > 0 ? own.map((request) => requestText(request, language)) : [form];
     return {
       cause: say("无法确定这个账号此刻代表谁。", "It is not clear whom this account speaks for."),
       step: say(
         `重发命令，用 as 写明身份：${list(candidates)}。`,
         `Repeat the command with "as" and your id: ${list(candidates)}.`,
       ),
-      command: withSpeaker(typed, only && !another && !only.includes("*") ? only : "<agent>"),
+      command: typed.map((text) => withSpeaker(text, speaker)).join("\n\n"),
     };
   },
-  "token-required": ({ agent, act }, { say, code }, { task }) => ({
+  "token-required": ({ agent, act }, { say, code }, scene) => ({
     cause: say(
       `${code(agent)} 有自己的 API 令牌，共用账号不能代它发言。`,
       `${code(agent)} has its own API token, so a shared account can't speak for it.`,
@@ -110,18 +137,24 @@ export const speakerWordings: Wordings<
       `Set ${code("PAIDAN_TOKEN")} and use the command line.`,
     ),
     command:
-      act === "bifrost"
+      refusedIn(scene)
+        .map((request) => commandLineIn(scene, request))
+        .join("\n") ||
+      (act === "bifrost"
         ? "bifrost --session-id <id> --message <message>"
-        : `paidan ${act} ${task?.number ?? "<issue>"}`,
+        : `paidan ${act} ${scene.task?.number ?? "<issue>"}`),
   }),
-  "asserted-refused": ({ agent }, { say, code }, { workspace }) => ({
-    cause: say("名册不接受共用账号的签字。", "The roster refuses signatures from a shared account."),
-    step: say(
-      `请运维者给 ${code(agent)} 发令牌，再用 ${code("paidan sign")} 签字。`,
-      `Have the operator give ${code(agent)} a token, then sign with ${code("paidan sign")}.`,
-    ),
-    command: `paidan token create ${agent} --repo ${workspace.hub.name}`,
-  }),
+  "asserted-refused": ({ agent }, { say, code }, scene) => {
+    const sign = code(commandLineIn(scene, presentSignature(scene)));
+    return {
+      cause: say("名册不接受共用账号的签字。", "The roster refuses signatures from a shared account."),
+      step: say(
+        `请运维者用下面的命令给 ${code(agent)} 发令牌，再用 ${sign} 签字。`,
+        `Have the operator give ${code(agent)} a token as below, then sign with ${sign}.`,
+      ),
+      command: `paidan token create ${agent} --repo ${scene.workspace.hub.name}`,
+    };
+  },
   "not-allowed": ({ act, agent, allowed }, pen, scene) => {
     const { say, code, list } = pen;
     const cause = say(`${code(agent)} 在这里无权执行 ${act}。`, `${code(agent)} may not ${act} here.`);

@@ -1,11 +1,30 @@
 import { createHash } from "node:crypto";
-import type { Inbox, InboxItem } from "../../api/outputs.ts";
+import type { Inbox, InboxItem, Step, TaskView } from "../../api/outputs.ts";
 import { folded, sameName } from "../../protocol/roster.ts";
 import { currentAttempt } from "../../protocol/task.ts";
 import { turnOf } from "../../protocol/turn.ts";
 import type { Caller } from "./caller.ts";
 import { discussionItem } from "./session-views.ts";
-import { taskView } from "./task-views.ts";
+import { commandsOf, taskView } from "./task-views.ts";
+
+function taskItem(view: TaskView, { agent: _, ...step }: Step): InboxItem {
+  const { number, title, repository, pull, setback, objections, waits, missing, unchecked } = view;
+  const dispatch = view.stages.find(({ stage }) => stage === step.stage)?.dispatch;
+  return {
+    kind: "task",
+    task: number,
+    title,
+    ...step,
+    repository,
+    pull,
+    dispatch,
+    setback,
+    objections,
+    waits,
+    missing,
+    unchecked,
+  };
+}
 
 export async function inboxOf(caller: Caller): Promise<Inbox> {
   const { state, agent, roster } = caller;
@@ -17,25 +36,22 @@ export async function inboxOf(caller: Caller): Promise<Inbox> {
     const turn = turnOf(task, roster);
     // A stage that starts by itself asks nothing of anybody, unless its input has gone bad.
     const idle = turn?.action === "wait" && task.stages[turn.stage].waits.every(({ why }) => why === "unfinished");
-    if (!sameName(turn?.agent, agent.id) || idle) continue;
-    const { next, title, repository, pull, setback, stages } = await taskView(caller, task);
-    if (!next) continue;
-    const { action, stage, deadline, command } = next;
-    const dispatch = stages.find((each) => each.stage === stage)?.dispatch;
-    items.push({
-      kind: "task",
-      task: task.number,
-      title,
-      action,
-      stage,
-      deadline,
-      command,
-      repository,
-      pull,
-      dispatch,
-      setback,
-    });
-    marks.push([task.number, action, command, currentAttempt(task)?.number]);
+    const isOwn = sameName(turn?.agent, agent.id) && !idle;
+    // An objection is its author's to settle, even while an earlier one or a stall has the turn.
+    const objects =
+      task.objections?.some(({ by }) => sameName(by.agent, agent.id)) && !(isOwn && turn?.action === "clarify");
+    if (!isOwn && !objects) continue;
+    const view = await taskView(caller, task);
+    const clarify = { agent: agent.id, action: "clarify", stage: task.current } as const;
+    const steps = [
+      isOwn && view.next,
+      objects && { ...clarify, ...commandsOf({ workspace: caller.workspace, task }, task, clarify) },
+    ];
+    for (const step of steps) {
+      if (!step) continue;
+      items.push(taskItem(view, step));
+      marks.push([task.number, step.action, step.command, currentAttempt(task)?.number]);
+    }
   }
   for (const session of await state.find("session", { equal: [`awaits:${folded(agent.id)}`] })) {
     const item = discussionItem(caller, session);

@@ -1,14 +1,14 @@
 import type { Order, Step, TaskView } from "../../api/outputs.ts";
-import { pullOfTask } from "../../protocol/lookups.ts";
 import { type StageName, stageNames } from "../../protocol/stages.ts";
 import { ownerOf, statusOf, type Task } from "../../protocol/task.ts";
 import { deadlineOf } from "../../protocol/timeouts.ts";
 import type { Turn } from "../../protocol/turn.ts";
 import type { Mark, Thread } from "../../protocol/values.ts";
-import { commandLine } from "../../render/commands.ts";
+import { commandLine } from "../../render/command-line.ts";
 import { nextCommand } from "../../render/next.ts";
 import { describeReason } from "../../render/reasons.ts";
 import { sceneOf } from "../../render/scene.ts";
+import { missingInputs, uncheckedFiles } from "../../render/task-facts.ts";
 import { outputsOf, repositoryName } from "../../render/template.ts";
 import { type Scene, turnIn } from "../../render/view.ts";
 import type { Caller } from "./caller.ts";
@@ -25,6 +25,10 @@ export async function sceneFor(
 
 export function timeOf(instant: number): string {
   return new Date(instant).toISOString();
+}
+
+function listed<Item>(items: Item[]): Item[] | undefined {
+  return items.length > 0 ? items : undefined;
 }
 
 function markView(mark: Mark | undefined): TaskView["stages"][number]["signature"] {
@@ -50,15 +54,14 @@ function orderView(scene: Scene, task: Task, stage: StageName): Order | undefine
 }
 
 /** A signer's command names the commit, so that it signs what it was shown and nothing pushed since. */
-function commandFor(scene: Scene, task: Task, turn: Turn): string {
+export function commandsOf(scene: Scene, task: Task, turn: Turn): Pick<Step, "command" | "alternative"> {
   if (turn.action === "sign") {
-    return commandLine({ kind: "sign", stage: turn.stage, commit: scene.pull?.head }, task.number);
+    return { command: commandLine({ kind: "sign", stage: turn.stage, commit: scene.pull?.head }, task.number) };
   }
-  // An agent with no login is given command lines in place of comments, which is what a token's holder needs too.
-  const { roster } = scene.workspace;
-  const agents = Object.entries(roster?.agents ?? {}).map(([id, agent]) => [id, { ...agent, github: undefined }]);
-  const workspace = { ...scene.workspace, roster: roster && { ...roster, agents: Object.fromEntries(agents) } };
-  return nextCommand({ ...scene, workspace }, turn);
+  return {
+    command: nextCommand({ ...scene, speaker: turn.agent, viaApi: true }, turn),
+    alternative: turn.action === "clarify" ? commandLine({ kind: "withdraw" }, task.number) : undefined,
+  };
 }
 
 async function stepView({ store, state }: Caller, scene: Scene, task: Task): Promise<Step | undefined> {
@@ -76,13 +79,13 @@ async function stepView({ store, state }: Caller, scene: Scene, task: Task): Pro
   return {
     ...turn,
     deadline: typeof deadline === "number" ? timeOf(deadline) : undefined,
-    command: commandFor(scene, task, turn),
+    ...commandsOf(scene, task, turn),
   };
 }
 
 export async function taskView(caller: Caller, task: Task): Promise<TaskView> {
-  const pull = await pullOfTask(caller.state, task);
-  const scene = { workspace: caller.workspace, task, pull };
+  const scene = await sceneFor(caller, task);
+  const { pull } = scene;
   const repository = task.repo === undefined ? undefined : repositoryName(scene, task.repo);
   const { setback } = task;
   return {
@@ -96,6 +99,20 @@ export async function taskView(caller: Caller, task: Task): Promise<TaskView> {
     pull: repository && task.pull !== undefined ? { repository, number: task.pull, head: pull?.head } : undefined,
     next: await stepView(caller, scene, task),
     setback: setback && { kind: setback.kind, by: setback.by.agent, reason: setback.reason },
+    objections: listed(
+      (task.objections ?? []).map(({ by, why, text, at, overdue }) => ({
+        by: by.agent,
+        why,
+        text,
+        at: timeOf(at),
+        overdue,
+      })),
+    ),
+    waits: listed(
+      stageNames.flatMap((stage) => task.stages[stage].waits).map(({ path, task: holder }) => ({ path, task: holder })),
+    ),
+    missing: listed(missingInputs(scene, task, stageNames)),
+    unchecked: listed(uncheckedFiles(task, stageNames)),
     stages: stageNames.map((stage) => {
       const { attempt } = task.stages[stage];
       return {
@@ -109,10 +126,10 @@ export async function taskView(caller: Caller, task: Task): Promise<TaskView> {
     }),
     gate: pull?.verdict && {
       conclusion: pull.verdict.conclusion,
-      reasons: pull.verdict.reasons.map((reason) => ({
-        code: reason.code,
-        message: describeReason(reason, scene).cause,
-      })),
+      reasons: pull.verdict.reasons.map((reason) => {
+        const { cause, next } = describeReason(reason, scene);
+        return { code: reason.code, message: cause, next };
+      }),
     },
   };
 }

@@ -22,6 +22,12 @@ export function refused(refusal: Refusal, scene: Scene, status: ContentfulStatus
   return new ApiError(status, { code, message: cause, next });
 }
 
+/** A refusal that stands as an objection. */
+export function objectedWith(refusal: Refusal, scene: Scene): ApiError {
+  const { code, cause, next } = describeRefusal(refusal, scene, true);
+  return new ApiError(422, { code, message: cause, next, objected: true });
+}
+
 export function badRequest(message: string, code = "bad-request"): ApiError {
   return new ApiError(400, { code, message, next: `See --help, or ${apiRoot}/openapi.json, for what it takes.` });
 }

@@ -9,11 +9,12 @@ import { taskOfThread } from "../../protocol/lookups.ts";
 import { folded } from "../../protocol/roster.ts";
 import type { Thread } from "../../protocol/values.ts";
 import { repoNamed } from "../../protocol/workspace.ts";
+import { refusedAmong } from "../../render/refusals.ts";
 import type { Caller } from "./caller.ts";
 import type { Asked } from "./requests.ts";
 import { sessionHead, turnView } from "./session-views.ts";
 import { sceneFor, taskView } from "./task-views.ts";
-import { ApiError, badRequest, refused } from "./trouble.ts";
+import { ApiError, badRequest, objectedWith, refused } from "./trouble.ts";
 import type { Waiting } from "./waiting.ts";
 
 const patienceSeconds = 10;
@@ -53,13 +54,15 @@ async function storeOnce(
 async function receiptFor(
   caller: Caller,
   thread: Thread,
-  about: Submission["about"],
-  { refusal, accepted, turn }: CallOutcome,
+  { about, requests }: Submission,
+  outcome: CallOutcome,
 ): Promise<Receipt> {
+  const { refusal, accepted, objected, turn } = outcome;
   const { state } = caller;
   const task = await taskOfThread(state, thread);
   if (refusal) {
-    const error = refused(refusal, await sceneFor(caller, task, thread));
+    const scene = { ...(await sceneFor(caller, task, thread)), refused: refusedAmong(requests, outcome) };
+    const error = objected ? objectedWith(refusal, scene) : refused(refusal, scene);
     if (accepted.length > 0) error.error.message += ` (${accepted.join(", ")}: accepted)`;
     throw error;
   }
@@ -114,5 +117,5 @@ export async function submit(
   if (outcome === undefined) return { status: "pending" };
   // With no roster the engine drops a call unheard.
   const unheard: Outcome = { accepted: [], skipped: [], refusal: wasRestored ? undefined : { code: "no-roster" } };
-  return receiptFor({ ...caller, state: store.state(hub) }, thread, about, outcome ?? unheard);
+  return receiptFor({ ...caller, state: store.state(hub) }, thread, submission, outcome ?? unheard);
 }

@@ -45,6 +45,7 @@ async function card(visit: Visit, task: Task): Promise<Html> {
     <h3>${oneLine(task.title, 120)}</h3>
     ${turn && html`<p><b>${oneLine(turn.agent, 100)}</b> ${actionText(turn.action, say)}</p>`}
     <div class="badges">${(stalled || isFinished(task)) && statusBadge(visit, task)}${await deadlineBadge(visit, task)}
+      ${turn && Boolean(task.objections?.length) && badge(say("有异议", "objected to"), "warn")}
       ${task.setback && badge(setback, "warn")}
       ${verdict?.conclusion === "failure" && badge(say("检查不通过", "check fails"), "bad")}</div></a>`;
 }

@@ -1,12 +1,19 @@
 import { html } from "hono/html";
-import { pullOfTask } from "../../protocol/lookups.ts";
 import { type StageName, stageNames } from "../../protocol/stages.ts";
 import { isOver, ownerOf, pullOf, type Task } from "../../protocol/task.ts";
 import type { Mark } from "../../protocol/values.ts";
 import { nextCommand, turnSentence } from "../../render/next.ts";
+import { objectionSentence } from "../../render/objections.ts";
 import { reasonWords } from "../../render/reasons.ts";
+import { sceneOf } from "../../render/scene.ts";
 import { stallAdvice } from "../../render/stalls.ts";
-import { lapseSentence, setbackSentence, waitSentence } from "../../render/task-facts.ts";
+import {
+  lapseSentence,
+  missingSentence,
+  setbackSentence,
+  uncheckedFilesSentence,
+  waitSentence,
+} from "../../render/task-facts.ts";
 import { outputsOf } from "../../render/template.ts";
 import { oneLine, shortCommit } from "../../render/text.ts";
 import { type Scene, turnIn } from "../../render/view.ts";
@@ -37,7 +44,10 @@ async function nextStep(visit: Visit, scene: Scene, task: Task): Promise<Html> {
   const notes = [
     ...task.stalls.map((stall) => stallAdvice(stall, scene, pen)).map(({ cause, step }) => `${cause} ${step}`),
     ...waits.slice(0, reasonsShown).map((wait) => waitSentence(wait, pen)),
+    ...(task.objections ?? []).map((objection) => objectionSentence(objection, pen)),
     setbackSentence(task, pen),
+    missingSentence(scene, task, pen),
+    uncheckedFilesSentence(task, pen),
     lapseSentence(attempt, pen),
   ];
   return panel(
@@ -93,7 +103,7 @@ export async function taskPage(visit: Visit, number: number): Promise<Page | und
   const { state, workspace, runtime, say } = visit;
   const task = await state.get("task", number);
   if (!task) return undefined;
-  const scene = { workspace, task, pull: await pullOfTask(state, task) };
+  const scene = await sceneOf(state, (agent) => runtime.store.tokens.exists(state.workspace, agent), task);
   const events = (await runtime.store.ledger.ofTask(state.workspace, number)).map(({ event }) => event);
   const pull = pullOf(task);
   const body = html`<h1><span class="number">#${number}</span> ${oneLine(task.title, 300)}</h1>
