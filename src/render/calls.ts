@@ -6,6 +6,7 @@ import { commandFor, infersSpeakers, isAsserted, usesCommandLine } from "./comma
 import { needsTokenToSign, turnSentence, waysOn, wrotePull } from "./next.ts";
 import { objectionSentence, standstillSentence } from "./objections.ts";
 import { markdownPen, type Pen } from "./pen.ts";
+import { unmetCheckLines } from "./required-checks.ts";
 import { joiningLine, stallAdvice } from "./stalls.ts";
 import {
   lapseSentence,
@@ -105,6 +106,7 @@ function signerNotes(scene: TaskScene, { stage, agent }: Turn, pen: Pen): Blocks
           `The roster refuses signatures from a shared account. If you have no token, have the operator run ${token}`,
         ),
       checks.length > 0 && say("须先通过的检查：", "Checks that must be green first: ") + list(checks),
+      ...(final ? unmetCheckLines(scene.pull?.verdict, pen) : []),
       canReview && say("批准这个 PR 也算签字。", "An approving review signs too."),
       say(`不通过就打回：${reject}`, `To send it back: ${reject}`),
     ]),

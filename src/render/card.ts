@@ -6,6 +6,7 @@ import { turnSentence, waysOn } from "./next.ts";
 import { objectionSentence, standstillSentence } from "./objections.ts";
 import { markdownPen, type Pen } from "./pen.ts";
 import { faultSentence, reasonList } from "./reasons.ts";
+import { unmetCheckLines } from "./required-checks.ts";
 import { joiningLine, stallAdvice } from "./stalls.ts";
 import {
   actorText,
@@ -26,6 +27,8 @@ export interface CardOptions {
   /** Whether the repository requires the check, pinned to the App; undefined if that is not known. */
   enforced: boolean | undefined;
   recordsMovedTo?: string;
+  /** The branch that moves too often for the records commit to land. */
+  recordsBusyOn?: string;
 }
 
 const maxDispatchBytes = 12_000;
@@ -100,6 +103,7 @@ function notes(scene: TaskScene, pen: Pen): string {
     lapseSentence(currentAttempt(task), pen),
     ...waits.slice(0, 10).map((wait) => waitSentence(wait, pen)),
     waits.length > 10 && say(`另有 ${waits.length - 10} 个输入在等。`, `${waits.length - 10} more inputs wait.`),
+    ...unmetCheckLines(scene.pull?.verdict, pen),
     missingSentence(scene, task, pen),
     uncheckedSentence(task, task.current, pen),
     uncheckedFilesSentence(task, pen),
@@ -109,7 +113,7 @@ function notes(scene: TaskScene, pen: Pen): string {
   ]);
 }
 
-function warnings({ enforced, recordsMovedTo }: CardOptions, { say, code }: Pen): string {
+function warnings({ enforced, recordsMovedTo, recordsBusyOn }: CardOptions, { say, code }: Pen): string {
   const branch = code(recordsMovedTo ?? "");
   const texts = [
     enforced === false &&
@@ -121,6 +125,11 @@ function warnings({ enforced, recordsMovedTo }: CardOptions, { say, code }: Pen)
       say(
         `分支保护拒绝了记录提交，记录已改写到 ${branch}。把本 App 加入规则的绕过名单即可写回原分支。`,
         `Branch protection refused the records, so they moved to ${branch}. To let them through, add this App to the rule's bypass list.`,
+      ),
+    recordsBusyOn !== undefined &&
+      say(
+        `${code(recordsBusyOn)} 上的推送太频繁，记录提交总被抢先。记录都在数据库里，稍后会重试。在名册里设置 ${code("records.branch")}，让记录用单独的分支。`,
+        `The records are waiting: ${code(recordsBusyOn)} is pushed to so often that their commit keeps losing the race. Nothing is lost, and it is tried again. Set ${code("records.branch")} in the roster to give them a branch of their own.`,
       ),
   ];
   return paragraphs(...texts.map((warning) => warning && `> [!WARNING]\n> ${warning}`));

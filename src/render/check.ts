@@ -7,6 +7,7 @@ import type { Workspace } from "../protocol/workspace.ts";
 import { nextCommand, turnSentence, waysOn } from "./next.ts";
 import { markdownPen, type Pen, textPen } from "./pen.ts";
 import { describeReason, reasonList, reasonWords } from "./reasons.ts";
+import { unmetCheckLines } from "./required-checks.ts";
 import { actorText } from "./task-facts.ts";
 import { repositoryName } from "./template.ts";
 import { bullets, byteLength, clipBytes, fenced, isoTime, paragraphs, shortCommit, table } from "./text.ts";
@@ -155,6 +156,7 @@ function summaryOf({ workspace, verdict, others }: CheckInput, scene: Scene): st
   const blocks = [
     verdict.task !== undefined && `**${pen.say("任务", "Task")} ${pen.task(verdict.task)}**`,
     fails ? reasonList(verdict.reasons, scene, pen, 30) : headline(verdict, scene, pen),
+    bullets(unmetCheckLines(verdict, pen)),
     bullets(blocking.map((other) => sharedHeadline(other, workspace, pen))),
     !fails && turn?.action === "work" && pen.say("还没接单的话，先接单：", "Acknowledge first, if you have not:"),
     !fails && turn?.action === "work" && fenced(nextCommand(scene, { ...turn, action: "ack" })),

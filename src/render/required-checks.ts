@@ -1,5 +1,13 @@
-import type { UnmetCheck } from "../protocol/verdict.ts";
+import type { UnmetCheck, Verdict } from "../protocol/verdict.ts";
 import type { Pen } from "./pen.ts";
+
+/** One line for each check that keeps D from being signed. */
+export function unmetCheckLines(verdict: Verdict | undefined, pen: Pen): string[] {
+  return (verdict?.unmetChecks ?? []).slice(0, 10).map((check) => {
+    const { cause, next } = unmetCheckWords(check, pen);
+    return pen.say(cause + next, `${cause} ${next}`);
+  });
+}
 
 /** Only a check that is running turns green by itself, so every other state names what somebody must do. */
 export function unmetCheckWords({ check, state }: UnmetCheck, { say, code }: Pen): { cause: string; next: string } {

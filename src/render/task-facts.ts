@@ -38,8 +38,8 @@ export function lapseSentence(attempt: Attempt | undefined, { say }: Pen): strin
     dismissed: say("审查被撤销，签字已失效。", "The signature lapsed: its review was dismissed."),
     "base-changed": say("目标分支换了，签字已失效。", "The signature lapsed: the base branch changed."),
     restored: say(
-      "数据库是从账本恢复的，其后的打回可能已丢失，所以要重新签字。",
-      "The signature lapsed: the database was restored, and a later rejection may have been lost.",
+      "签字已失效：数据库是从账本恢复的，通过 API 发出的打回可能已丢失。请重新签字并锁定。",
+      "The signature lapsed: the database was restored, and a rejection made through the API may have been lost. Sign and lock again.",
     ),
   }[attempt.voided.why];
 }

@@ -47,7 +47,8 @@ function dispatchText({ stage, repo, dispatch }: EventOf<"Dispatched">, workspac
   ]);
 }
 
-function blockText(event: EventOf<"StageCompleted" | "Rejected">, facts: StageFacts): string {
+function blockText(event: EventOf<"StageCompleted" | "Rejected">, facts: StageFacts, workspace: Workspace): string {
+  const unstated = sayIn(languageOf(workspace))("原因见审查的评论", "see the review's comments");
   const rejection = event.type === "Rejected" ? event : undefined;
   return fields([
     ["@stage=", event.stage],
@@ -56,7 +57,7 @@ function blockText(event: EventOf<"StageCompleted" | "Rejected">, facts: StageFa
     ["@lock=", `${!rejection}`],
     ["@evidence=", facts.evidence ?? "-"],
     ["@timestamp=", isoTime(event.at)],
-    ["@reason=", rejection?.reason],
+    ["@reason=", rejection && (rejection.reason || unstated)],
   ]);
 }
 
@@ -94,10 +95,10 @@ export function coordinationUpdate(
     case "StageCompleted":
       return section(
         `${say("已签字并锁定", "signed and locked")} (${plain(facts.strength ?? "-")})`,
-        blockText(event, facts),
+        blockText(event, facts, workspace),
       );
     case "Rejected":
-      return section(`${say("打回至", "sent back to")} ${event.to}`, blockText(event, facts));
+      return section(`${say("打回至", "sent back to")} ${event.to}`, blockText(event, facts, workspace));
     default:
       return undefined;
   }

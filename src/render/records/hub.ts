@@ -50,7 +50,7 @@ export function readmeUpdate(task: Task, workspace: Workspace): Update {
   const parts = [
     plain(projectOf(workspace), 200),
     `#${task.number} ${plain(task.title, 200)}`,
-    `${task.characters ?? 0} 字`,
+    `${task.characters ?? "—"} 字`,
     shortCommit(signature.commit),
   ];
   return { change: "set", item: { ...item, task: task.number, text: `- ${parts.join(" · ")} ${idTag(item.id)}` } };

@@ -100,18 +100,20 @@ export const signingWordings: Wordings<
   "unreadable-output": ({ path, cause }, pen, scene) => {
     const { say, code } = pen;
     const file = code(path);
-    const [what, remedy] = {
-      encoding: [
-        say("的编码不是 UTF-8", "is in an encoding other than UTF-8"),
-        say("把它存为 UTF-8", "save it as UTF-8"),
-      ],
-      "lfs-pointer": [
-        say("是 Git LFS 指针，不是正文", "is a Git LFS pointer, not the text"),
-        say("让它不再走 Git LFS，直接提交正文", "take it out of Git LFS and commit the text itself"),
-      ],
-      link: [say("是符号链接", "is a symbolic link"), say("把它换成真正的文件", "replace it with the file itself")],
-      submodule: [say("是子模块", "is a submodule"), say("把它换成真正的文件", "replace it with the file itself")],
-    }[cause];
+    const [what, remedy] = (
+      {
+        encoding: [
+          say("的编码不是 UTF-8，或含有 NUL 字节", "is in an encoding other than UTF-8, or holds NUL bytes"),
+          say("把它存为 UTF-8", "save it as UTF-8"),
+        ],
+        "lfs-pointer": [
+          say("是 Git LFS 指针，不是正文", "is a Git LFS pointer, not the text"),
+          say("让它不再走 Git LFS，直接提交正文", "take it out of Git LFS and commit the text itself"),
+        ],
+        link: [say("是符号链接", "is a symbolic link"), say("把它换成真正的文件", "replace it with the file itself")],
+        submodule: [say("是子模块", "is a submodule"), say("把它换成真正的文件", "replace it with the file itself")],
+      } as const
+    )[cause];
     return {
       cause: say(
         `${file} ${what}，无法按期望和禁用词检查。`,
@@ -120,7 +122,20 @@ export const signingWordings: Wordings<
       ...afterMending(scene, pen, remedy),
     };
   },
-  "too-large": ({ limitBytes }, { say }) => {
+  "too-large": (refusal, { say, code }) => {
+    const { limitBytes, limitFiles } = refusal as typeof refusal & { limitFiles?: number };
+    if (limitFiles !== undefined) {
+      return {
+        cause: say(
+          `本工序的文件超过 ${limitFiles} 个，无法逐个检查。`,
+          `The stage has over ${limitFiles} files, too many to check.`,
+        ),
+        step: say(
+          `请主控缩小输出重新派单，或拆成几个任务；工序块里的 sha256 要用 ${code("path=")} 指明文件。`,
+          `Ask the controller to dispatch narrower outputs, or to split the task. For a stage block's sha256, name the file with ${code("path=")}.`,
+        ),
+      };
+    }
     const limit = `${Math.round(limitBytes / 2 ** 20)} MiB`;
     return {
       cause: say(`本工序的文本超过 ${limit}，无法检查。`, `The stage's text is over ${limit}, too much to measure.`),

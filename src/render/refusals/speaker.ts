@@ -26,7 +26,7 @@ export const workspaceWordings: Wordings<
       : {
           cause: say("这个命令不能靠编辑评论发出。", "Editing a comment can't give this command."),
           step: say("把它发成一条新评论。", "Post it in a new comment."),
-          command: signedBy(scene, scene.speaker, command),
+          command: sentAgain(scene) ?? signedBy(scene, scene.speaker, command),
         },
   "no-roster": (_, { say, code }) => ({
     cause: say("这个仓库还没有名册。", "This repository has no roster yet."),

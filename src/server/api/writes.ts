@@ -94,7 +94,9 @@ export async function submit(
   if (given === "" || given.length > longestKey)
     throw badRequest(`Idempotency-Key takes 1 to ${longestKey} characters.`);
   if (requests.length + problems.length === 0) throw badRequest("The text holds no command.");
-  if (workspace.removed) throw refused({ code: "no-roster" }, caller);
+  // While tasks are open, a missing roster is a broken one, under which a rejection still counts.
+  const isOff = workspace.removed && (await caller.state.find("task", { equal: ["open"] })).length === 0;
+  if (isOff) throw refused({ code: "no-roster" }, caller);
   const repo = repository === undefined ? workspace.hub : repoNamed(workspace, repository);
   if (!repo) throw refused({ code: "unknown-repository", repository: `${repository}` }, caller);
   const thread = { repo: repo.id, number: typeof about === "number" ? about : 0 };

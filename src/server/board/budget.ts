@@ -9,7 +9,10 @@ export interface BudgetStanding {
 }
 
 export async function budgetOf({ store, github, now }: Runtime, installation: number): Promise<BudgetStanding> {
-  const until = (await store.notes.get<number>(0, `paused:${installation}`)) ?? 0;
+  const pauses = ["", ":comments", ":records"].map((kind) =>
+    store.notes.get<number>(0, `paused:${installation}${kind}`),
+  );
+  const until = Math.max(...(await Promise.all(pauses)).map((pause) => pause ?? 0));
   const hour = await github.budget.usedThisHour(installation);
   return { installation, hour, pausedUntil: until > now() ? until : undefined };
 }

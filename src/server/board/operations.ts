@@ -37,6 +37,9 @@ export async function operationsPage(visit: Visit): Promise<Page> {
     inbox: say("收到的操作", "act"),
     outbox: say("消息", "message"),
     view: say("检查、状态卡或记录", "check, card or record"),
+    timer: say("定时器", "timer"),
+    sweep: say("补读", "catch-up"),
+    lane: say("整条队列", "a whole queue"),
   };
   const rows = parked
     .slice(0, pageSize)

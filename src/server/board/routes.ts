@@ -99,7 +99,11 @@ export function boardRoutes({ runtime }: ServerContext): Hono {
       const page = await render(visit, c);
       const { parked } = await runtime.store.backlog.load(visit.state.workspace);
       return c.html(
-        layout(visit, page ?? notFound(visit), parked.inbox + parked.outbox + parked.view),
+        layout(
+          visit,
+          page ?? notFound(visit),
+          Object.values(parked).reduce((sum, count) => sum + count, 0),
+        ),
         page ? 200 : 404,
       );
     });
