@@ -57,7 +57,7 @@ test("agents that share one account finish a task with token signatures, and non
   expect(team.verdict(pull).signatures.map(({ agent, strength }) => `${agent} ${strength}`)).toEqual(
     ["checker-1", "checker-1", "deputy", "lead"].map((agent) => `${agent} token`),
   );
-  expect((await lead.inbox())[0].command).toBe(`gh pr merge ${pull.number} --repo acme/collab`);
+  expect((await lead.inbox())[0].command).toBe(`gh pr merge ${pull.number} --repo acme/collab --merge`);
   expect((await account.merge(pull)).merged).toBe(true);
   expect(team.replies(issue).join("\n")).toMatch(/\*\*deputy\*\* \(token\).*\n\n```\n\/sign C/);
   expect(await writer.paidan("confirmed", "chapters/01.md", "--json")).toMatchObject({
