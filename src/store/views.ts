@@ -101,6 +101,13 @@ export class Views {
     return (await views.where(isPass).execute()).map(({ key }) => key);
   }
 
+  /** How many hubs' records keep losing the race with other pushes. */
+  async busyRecords(): Promise<number> {
+    const hubs = this.db.selectFrom("repos").select("id");
+    const notes = this.db.selectFrom("notes").select("workspace").where("workspace", "in", hubs);
+    return (await notes.where("key", "=", "records-busy").execute()).length;
+  }
+
   async isCurrent({ workspace, key, version }: View): Promise<boolean> {
     const view = this.db
       .selectFrom("views")
