@@ -5,7 +5,7 @@ import type { RepoClient } from "../github/client.ts";
 import { readPushes } from "../github/pushers.ts";
 import { isMaintainer } from "../github/queries.ts";
 import { hasStatus, httpFailure, isPermanent } from "../github/trouble.ts";
-import type { Facts } from "../protocol/facts.ts";
+import type { Facts, Haste } from "../protocol/facts.ts";
 import type { Change, PullSnapshot } from "../protocol/pull.ts";
 import { doubt, endDoubt } from "./doubts.ts";
 import type { Round } from "./round.ts";
@@ -20,7 +20,11 @@ export function factsOf(round: Round, attempts = 0, trusted?: PullSnapshot): Fac
   const read = <Result>(name: string, repo: number, ask: (client: RepoClient) => Promise<Result>): Promise<Result> =>
     round.once(name, async () => ask(await round.client(repo)));
   /** What is new can be missing, or cut short, for a moment. Undefined once it has stayed so. */
-  const patiently = async <Result>(name: string, reading: Promise<Result>): Promise<Result | undefined> => {
+  const patiently = async <Result>(
+    name: string,
+    reading: Promise<Result>,
+    { atOnce }: Haste = {},
+  ): Promise<Result | undefined> => {
     const answer = `no ${name}`;
     try {
       const result = await reading;
@@ -28,7 +32,7 @@ export function factsOf(round: Round, attempts = 0, trusted?: PullSnapshot): Fac
       return result;
     } catch (error) {
       if (!(error instanceof ShortRead || hasStatus(error, 404, 409, 410, 422))) throw error;
-      doubt(round.runtime, answer);
+      if (!atOnce) doubt(round.runtime, answer);
       return undefined;
     }
   };
@@ -43,9 +47,10 @@ export function factsOf(round: Round, attempts = 0, trusted?: PullSnapshot): Fac
       return now();
     },
     pull: (pull) => round.pull(pull, trusted),
-    change: async (repo, span) => {
-      const reading = readNew(`change ${repo} ${JSON.stringify(span)}`, repo, (client) => git.change(client, span));
-      return (await reading.catch(unlessFailing)) ?? unreadable;
+    change: async (repo, span, haste) => {
+      const name = `change ${repo} ${JSON.stringify(span)}`;
+      const reading = read(name, repo, (client) => git.change(client, span));
+      return (await patiently(name, reading, haste).catch(unlessFailing)) ?? unreadable;
     },
     doubt: (answer) => doubt(round.runtime, answer),
     tree: async (repo, commit) =>

@@ -39,6 +39,11 @@ export interface BranchUpdate {
   by?: Account;
 }
 
+export interface Haste {
+  /** Take GitHub's first answer that something is missing, rather than wait to see whether it is only new. */
+  atOnce?: boolean;
+}
+
 /** What is known of the time that an agent has had. */
 export interface Clock {
   /** When the task's latest call was posted, or `untold` while it has yet to be. */
@@ -60,7 +65,7 @@ export interface Facts {
   now: Instant;
   pull(pull: Thread): Promise<PullSnapshot | undefined>;
   /** What merging `head` would bring into the branch `base`, or into `baseCommit` if that is given. */
-  change(repo: number, span: { base: string; baseCommit?: string; head: string }): Promise<Change>;
+  change(repo: number, span: { base: string; baseCommit?: string; head: string }, options?: Haste): Promise<Change>;
   /** Says that an answer looks stale. For some seconds this ends the decision, which is then made again. */
   doubt(answer: string): void;
   tree(repo: number, commit: string): Promise<Tree | undefined>;

@@ -44,9 +44,11 @@ async function changeOf(
   const { repo, head, base, state } = snapshot;
   const same = known?.head === head && known.base === base && known.change.whole;
   if (known && (state === "closed" || (same && known.state === "open" && !news.baseMoved))) return known.change;
-  const change = state === "merged" ? undefined : await draft.facts.change(repo, { base, head });
+  // A pass given for another base stands on this very commit, and can't be left there while GitHub catches up.
+  const atOnce = known?.head === head && known.base !== base && known.verdict?.conclusion === "success";
+  const change = state === "merged" ? undefined : await draft.facts.change(repo, { base, head }, { atOnce });
   // Against a stale tip, what the head took in from its base would look like the author's work.
-  if (!news.baseMoved && change?.commits.includes(snapshot.baseCommit))
+  if (!atOnce && !news.baseMoved && change?.commits.includes(snapshot.baseCommit))
     draft.facts.doubt(`${repo} lacks ${snapshot.baseCommit}`);
   // A base that holds all of it has merged it, if only since the snapshot was taken.
   const hasLanded = !change || (change.whole && change.commits.length + change.files.length === 0);

@@ -39,6 +39,19 @@ test("a comparison that stays missing fails the gate within seconds, which recov
   expect([team.gate(pull), await failuresOf(team)]).toEqual(["in_progress", []]);
 });
 
+test("a pass is not left standing while the base that it was moved to can't be read", async () => {
+  const team = await startTeam();
+  await team.stranger.push(team.hub, "side", { "notes.md": "x" });
+  const pull = await team.stranger.openPull(team.hub, { head: "side", title: "Side" });
+  await team.stranger.forcePush(team.hub, "fresh", "main");
+  const restore = team.sandbox.intercept(({ path }) => (path.endsWith("fresh") ? { status: 404 } : undefined));
+  await team.stranger.editPull(pull, { base: "fresh" });
+  expect(team.reasons(pull)).toEqual(["facts-unreadable"]);
+  restore();
+  await team.pass(2000);
+  expect(team.gate(pull)).toBe("success");
+});
+
 test("what a branch takes in from its base is not its author's work while the base's ref trails", async () => {
   const team = await startTeam({ required: false });
   const { pull } = await team.begin();
