@@ -1,36 +1,27 @@
 import { createHash } from "node:crypto";
 import type { Outcome } from "../protocol/decide.ts";
-import { homeThread, pullOfTask, taskOfThread } from "../protocol/lookups.ts";
+import type { Draft } from "../protocol/draft.ts";
+import { homeThread, taskOfThread } from "../protocol/lookups.ts";
 import type { Notice } from "../protocol/notices.ts";
-import type { Refusal } from "../protocol/refusals.ts";
 import type { Request } from "../protocol/requests.ts";
 import { type Act, entriesOf } from "../protocol/speaker.ts";
-import type { State } from "../protocol/state.ts";
-import { currentAttempt, pullOf, type Task } from "../protocol/task.ts";
-import { type Thread, threadKey } from "../protocol/values.ts";
+import { currentAttempt, pullOf } from "../protocol/task.ts";
+import { threadKey } from "../protocol/values.ts";
 import { languageOf } from "../protocol/workspace.ts";
-import { requestText } from "../render/commands.ts";
 import { renderAlert, renderCall, renderHelp, renderOrphanTitle, renderStatus } from "../render/notices.ts";
 import { renderRefusal } from "../render/refusals.ts";
-import type { Scene } from "../render/view.ts";
+import { sceneOf } from "../render/scene.ts";
 import { callSlot } from "../store/clocks.ts";
 import type { Intent, Write } from "../store/outbox.ts";
 import type { Decision } from "./decision.ts";
 import type { Round } from "./round.ts";
 import { sessionIntent } from "./session-writes.ts";
 
-export async function sceneOf(state: State, task: Task | undefined, thread?: Thread): Promise<Scene> {
-  const workspace = await state.get("workspace", "");
-  if (!workspace) throw new Error("There is no workspace to speak about.");
-  const pull = (task && (await pullOfTask(state, task))) ?? (thread && (await state.get("pull", threadKey(thread))));
-  return { workspace, task, pull };
-}
-
-async function writeFor(state: State, notice: Notice): Promise<Write | undefined> {
+async function writeFor(draft: Draft, notice: Notice): Promise<Write | undefined> {
   if (notice.kind === "call") {
-    const scene = await sceneOf(state, await state.get("task", notice.task));
+    const scene = await sceneOf(draft, draft.facts.hasToken, await draft.get("task", notice.task));
     const [body, { task, workspace }] = [renderCall(notice, scene), scene];
-    const thread = task && (await homeThread(state, task));
+    const thread = task && (await homeThread(draft, task));
     if (thread) return { kind: "comment", thread, body, otherwise: pullOf(task) };
     return {
       kind: "issue",
@@ -42,7 +33,7 @@ async function writeFor(state: State, notice: Notice): Promise<Write | undefined
   }
   if (notice.kind !== "alert" && notice.kind !== "status" && notice.kind !== "help") return undefined;
   const { thread } = notice;
-  const scene = await sceneOf(state, await taskOfThread(state, thread), thread);
+  const scene = await sceneOf(draft, draft.facts.hasToken, await taskOfThread(draft, thread), thread);
   if (notice.kind === "alert") return { kind: "comment", thread, body: renderAlert(notice, scene) };
   return {
     kind: "comment",
@@ -74,15 +65,6 @@ async function isStranger({ draft }: Decision, act: Act): Promise<boolean> {
   return entriesOf(await draft.workspace(), act.from.account).length === 0;
 }
 
-/** A command that only lacks its `as` is handed back whole, so that it can be posted as it stands. */
-function withOwnWords(refusal: Refusal, requests: Request[], { accepted }: Outcome, { workspace }: Scene): Refusal {
-  const request = requests.filter(({ kind }) => kind !== "dispatch")[
-    accepted.filter((kind) => kind !== "dispatch").length
-  ];
-  const isMeant = refusal.code === "say-who" && refusal.command === `/${request?.kind}` && request?.kind !== "bifrost";
-  return isMeant && request ? { ...refusal, command: requestText(request, languageOf(workspace)) } : refusal;
-}
-
 /** Whether a comment, or a change to the card of the thread's own task, shows that the command was taken. */
 async function isShown({ draft }: Decision, { thread }: Act): Promise<boolean> {
   if (draft.notices.length > 0) return true;
@@ -98,7 +80,28 @@ export interface Asked {
   act: Act;
   requests: Request[];
   /** The comment to react to. With none, a reaction goes on the thread. */
-  comment?: number;
+  comment?: { id: number; onDiff?: true };
+}
+
+// Another bot may answer every reply, so an account gets only so many copies of one answer, and so many refusals in
+// one attempt. After that it gets reactions, which nobody answers.
+const mostAnswersToAsking = 3;
+const mostRefusals = 25;
+
+function keyFor(kind: string, occasion: unknown[]): string {
+  return `${kind}:${createHash("sha256").update(JSON.stringify(occasion)).digest("base64url")}`;
+}
+
+/** Takes `/status` and `/help` out of the notices, and answers each unless it has been answered so often enough. */
+async function answerAsking(round: Round, { draft, intents, cause }: Decision, sender: unknown): Promise<void> {
+  for (const notice of draft.notices.filter(({ kind }) => kind === "status" || kind === "help")) {
+    const write = await writeFor(draft, notice);
+    const slot = keyFor("answers", [sender, write]);
+    if (write && (await round.runtime.store.outbox.count(round.workspace, slot)) < mostAnswersToAsking) {
+      intents.push({ key: `${notice.kind}:${cause}`, slot, write });
+    }
+    draft.notices.splice(draft.notices.indexOf(notice), 1);
+  }
 }
 
 /** Every command gets an answer: the card or a reaction if it is accepted, a reply if it is refused. */
@@ -111,33 +114,37 @@ export async function answer(
   const { draft, cause, intents } = decision;
   const { thread } = act;
   const react = (content: "+1" | "confused"): void => {
-    intents.push({ key: `reaction:${cause}`, write: { kind: "reaction", thread, comment, content } });
+    const write = { kind: "reaction", thread, comment: comment?.id, onDiff: comment?.onDiff, content } as const;
+    intents.push({ key: `reaction:${cause}`, write });
   };
-  const { refusal, accepted, skipped } = outcome;
+  const { refusal, accepted, skipped, objected } = outcome;
+  const account = "account" in act.from ? act.from.account : undefined;
+  const intentsBefore = intents.length;
+  await answerAsking(round, decision, account?.id);
   if (!refusal) {
-    const shown = await isShown(decision, act);
-    if (!shown && comment !== undefined && requests.some(({ kind }) => kind !== "ack")) react("+1");
+    const shown = intents.length > intentsBefore || (await isShown(decision, act));
+    if (!shown && comment && accepted.some((kind) => kind !== "ack")) react("+1");
     return;
   }
   const task = await taskOfThread(draft, thread);
-  const login = "account" in act.from ? act.from.account.login : undefined;
   const stranger = await isStranger(decision, act);
-  const occasion = [
-    task?.number ?? threadKey(thread),
-    task && currentAttempt(task)?.number,
-    draft.speaker ?? login,
-    refusal,
-  ];
-  const key = stranger
-    ? `stranger:${threadKey(thread)}`
-    : `refusal:${createHash("sha256").update(JSON.stringify(occasion)).digest("base64url")}`;
-  if (await round.runtime.store.outbox.has(round.workspace, key)) {
-    if (!stranger) return react("confused");
+  const attempt = [task?.number ?? threadKey(thread), task && currentAttempt(task)?.number];
+  const objects = objected && draft.events.some(({ type }) => type === "Objected");
+  const occasion = [...attempt, draft.speaker ?? account?.login, refusal, ...(objects ? [cause] : [])];
+  const key = stranger ? `stranger:${threadKey(thread)}` : keyFor("refusal", occasion);
+  const isRepeat = await round.runtime.store.outbox.has(round.workspace, key);
+  if (isRepeat && stranger) {
     // A stranger must not be able to make the bot spend calls.
     if (draft.events.length === 0) for (const wanted of Object.values(draft.reread)) wanted.clear();
     return;
   }
-  const scene = await sceneOf(draft, task, thread);
-  const body = renderRefusal(withOwnWords(refusal, requests, outcome, scene), scene, { to: login, accepted, skipped });
-  intents.push({ key, write: { kind: "comment", thread, body } });
+  const slot = keyFor("refusals", [...attempt, account?.id]);
+  // A new objection's reply is also its call, so it is always written.
+  if (isRepeat || (!objects && (await round.runtime.store.outbox.count(round.workspace, slot)) >= mostRefusals)) {
+    return react("confused");
+  }
+  const scene = await sceneOf(draft, draft.facts.hasToken, task, thread);
+  const reply = { to: account?.login, accepted, skipped, objected, speaker: draft.speaker, requests };
+  const body = renderRefusal(refusal, scene, reply);
+  intents.push({ key, slot, write: { kind: "comment", thread, body } });
 }

@@ -43,6 +43,7 @@ function inStage(event: StageEvent, task: Task, roster: Roster | undefined): str
   if (event.type === "Dispatched") return lacks(roster, event.by, "dispatch", { roles: ["controller"] });
   if (stage !== task.current) return `task ${task.number} was at ${task.current}, not ${stage}`;
   const signers: Right = { roles: ["controller", "deputy"], named: [dispatch?.signer] };
+  const objectors = task.objections?.map(({ by }) => by.agent) ?? [];
   switch (event.type) {
     case "AttemptStarted": {
       if (!dispatch && stage !== "D-sign") return `${stage} started with no dispatch`;
@@ -57,8 +58,12 @@ function inStage(event: StageEvent, task: Task, roster: Roster | undefined): str
       if (!attempt?.signature && !attempt?.handIn) return `${stage} was locked before a hand-in or a signature`;
       return lacks(roster, event.mark.by, `lock ${stage}`, signers);
     case "Rejected":
-      return lacks(roster, event.by, "reject", { ...signers, named: [dispatch?.signer, ownerOf(task, "C-audit")] });
+      return lacks(roster, event.by, "reject", {
+        ...signers,
+        named: [dispatch?.signer, ownerOf(task, "C-audit"), ...objectors],
+      });
     case "StageCompleted":
+      if (objectors.length > 0) return `${stage} completed over an objection of ${objectors.join(", ")}`;
       if (!attempt?.signature || !attempt.lock) return `${stage} completed without both a signature and a lock`;
       return sameFiles(attempt.signature.files, attempt.lock.files)
         ? undefined
@@ -81,6 +86,10 @@ export async function ruleBrokenBy(event: Event, state: Pick<State, "get">): Pro
   }
   if (!task) return `task ${event.task} was never opened`;
   if (event.type === "Cancelled") return event.by && lacks(roster, event.by, "cancel", controllerOrMaintainer);
+  if (event.type === "ObjectionEnded") {
+    const roles: Role[] = event.how === "withdrawn" ? ["controller"] : [];
+    return lacks(roster, event.by, `end the objection of ${event.agent}`, { roles, named: [event.agent] });
+  }
   if (event.type === "Merged")
     return task.phase === "done" ? undefined : `task ${event.task} merged before it was done`;
   return "stage" in event ? inStage(event, task, roster) : undefined;

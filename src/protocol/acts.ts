@@ -29,7 +29,7 @@ export const acts = {
     summary: { en: "Freeze the stage's files", zh: "锁定本工序的文件" },
   },
   reject: {
-    who: ["signer", "auditor", "deputy", "controller"],
+    who: ["signer", "auditor", "objector", "deputy", "controller"],
     usage: "/reject [to=<stage>] <reason>",
     summary: { en: "Send the work back", zh: "打回" },
   },

@@ -7,7 +7,7 @@ import { observePull } from "./pulls.ts";
 import type { Ruling } from "./refusals.ts";
 import type { RequestOf } from "./requests.ts";
 import { controllerOf, sameName } from "./roster.ts";
-import { type Act, identify, isRefusal } from "./speaker.ts";
+import { type Act, cameFrom, identify, isRefusal } from "./speaker.ts";
 import { currentAttempt, isOver } from "./task.ts";
 import { type Account, type Mark, secondOf, type Thread, threadKey } from "./values.ts";
 
@@ -23,6 +23,7 @@ export async function approve(draft: Draft, act: Act, request: RequestOf<"sign">
   const needed = verdict?.reasons.some(({ code }) => liftable.includes(code));
   // Where nothing needs lifting, a review is ordinary review and none of the bot's business.
   if (!needed) return act.review || verdict?.approvedBy ? undefined : { code: "no-task" };
+  if (act.edit) return { code: "edited-comment" };
   const { roster } = await draft.workspace();
   const controller = roster && controllerOf(roster).id;
   const by = await identify(draft, act, { act: "sign", as: request.as, likely: [] });
@@ -50,10 +51,11 @@ export async function withdraw(
   pull: Thread,
   by: { review: number } | { reviewer: Account },
 ): Promise<void> {
+  const workspace = await draft.workspace();
   const isMeant = (mark: Mark | undefined): boolean => {
     if (!mark) return false;
     if ("review" in by) return mark.review === by.review;
-    return sameName(mark.by.login, by.reviewer.login) && secondOf(mark.at) <= secondOf(draft.at);
+    return cameFrom(workspace, mark.by, by.reviewer) && secondOf(mark.at) <= secondOf(draft.at);
   };
   const task = await taskOfPull(draft, pull);
   const attempt = task && !isOver(task) ? currentAttempt(task) : undefined;

@@ -59,14 +59,14 @@ export function markOf(draft: Draft, task: Task, by: Actor, { pull, files, unche
   };
 }
 
-export async function handIn(draft: Draft, task: Task, by: Actor, evidence: Evidence): Promise<void> {
+export async function handIn(draft: Draft, task: Task, by: Actor, evidence: Evidence, comment?: number): Promise<void> {
   const { handIn: earlier, signature } = currentAttempt(task) ?? {};
   if (signature || (earlier && sameFiles(earlier.files, evidence.files))) return;
   await draft.emit({
     type: "HandedIn",
     task: task.number,
     stage: task.current,
-    mark: markOf(draft, task, by, evidence),
+    mark: { ...markOf(draft, task, by, evidence), comment },
   });
   await revive(draft, task);
 }

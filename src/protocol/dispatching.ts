@@ -1,7 +1,7 @@
 import type { Draft } from "./draft.ts";
 import { checkOwner, vacancyIn } from "./eligibility.ts";
 import { recordFailure } from "./failures.ts";
-import { awaitedTasks, cancelledSourceOf, cycleThrough } from "./inputs.ts";
+import { awaitedTasks, cancelledSourceOf, cycleThrough, inputPaths } from "./inputs.ts";
 import { taskOfThread } from "./lookups.ts";
 import { findOverlap, homeOf, isCommit, outputsOf } from "./outputs.ts";
 import type { Refusal, Ruling } from "./refusals.ts";
@@ -15,7 +15,10 @@ import { type Actor, type StallCause, secondOf } from "./values.ts";
 /** The stage that a dispatch takes if it names none: the one that the task is stalled on, or else the first free one. */
 async function defaultStage(draft: Draft, task: Task): Promise<StageName | undefined> {
   if (task.stalls.includes("silent")) return task.current;
-  return (await cancelledSourceOf(draft, task)) ?? stageNames.find((stage) => !task.stages[stage].dispatch);
+  const vacancy = vacancyIn(task, await draft.roster());
+  return (
+    vacancy?.stage ?? (await cancelledSourceOf(draft, task)) ?? stageNames.find((stage) => !task.stages[stage].dispatch)
+  );
 }
 
 function stagesFor(task: Task, requests: DispatchRequest[], first: StageName | undefined): StageName[] | Refusal {
@@ -77,7 +80,7 @@ async function give(
     outputs,
     anyPath: request.outputs.some(isCommit),
     expect: request.expect,
-    awaits: await awaitedTasks(draft, task.number, repo, request.inputs),
+    awaits: await awaitedTasks(draft, task.number, await inputPaths(draft, repo, request.inputs)),
   };
   await draft.emit({ type: "Dispatched", task: task.number, stage, by, repo, dispatch });
   return undefined;

@@ -25,7 +25,10 @@ function withAttempt(task: Task, stage: StageName, change: Partial<Attempt>): Ta
 }
 
 function reopened(task: Task, from: StageName): Task {
-  const voided = stagesFrom(from).reduce((each, stage) => withStage(each, stage, { attempt: undefined }), task);
+  const voided = stagesFrom(from).reduce(
+    (each, stage) => withStage(each, stage, { attempt: undefined, ...(stage === "D-sign" && { waits: [] }) }),
+    task,
+  );
   return { ...voided, phase: "open", current: from, characters: undefined };
 }
 
@@ -50,7 +53,7 @@ function opened({ task, title, at }: EventOf<"TaskOpened">): Task {
 }
 
 function dispatched(task: Task, { stage, dispatch, repo, at }: EventOf<"Dispatched">): Task {
-  const afresh = { ...emptyStage, owner: undefined, attempt: undefined, latestAttempt: undefined };
+  const afresh = { ...emptyStage, owner: undefined, attempt: undefined, latestAttempt: undefined, missing: undefined };
   return {
     ...withStage(task, stage, { ...afresh, dispatch, dispatchedAt: at }),
     phase: "open",
@@ -103,7 +106,10 @@ export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
     case "Dispatched":
       return dispatched(task, event);
     case "InputsAwaited":
-      return withStage(task, event.stage, { waits: event.waits });
+      return {
+        ...withStage(task, event.stage, { waits: event.waits }),
+        ...(event.waits.length === 0 && { resumedAt: event.at }),
+      };
     case "AttemptStarted":
       return started(task, event);
     case "HandedOver": {
@@ -176,7 +182,7 @@ export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
     case "Stalled":
       return { ...task, stalls: union(task.stalls, [event.cause]) };
     case "Resumed":
-      return { ...task, stalls: task.stalls.filter((cause) => cause !== event.cause) };
+      return { ...task, stalls: task.stalls.filter((cause) => cause !== event.cause), resumedAt: event.at };
     case "Cancelled":
       return { ...task, phase: "cancelled", stalls: [] };
     case "LessonNoted":

@@ -3,10 +3,10 @@ import type { Draft } from "./draft.ts";
 import type { Facts } from "./facts.ts";
 import { claimsOf, type Hold, holdFinder, holdsOf } from "./holds.ts";
 import { pullOfTask, tasksNear } from "./lookups.ts";
-import { anchorOf, cleanPattern, contains, fixedPrefix, matcher, nested, sameFiles, splitRepository } from "./paths.ts";
+import { cleanPattern, contains, fixedPrefix, isGlob, matcher, nested, sameFiles, splitRepository } from "./paths.ts";
 import { type StageName, stageNames } from "./stages.ts";
 import type { State } from "./state.ts";
-import { finalSignature, isOver, type Task } from "./task.ts";
+import { finalSignature, isInDoubt, isOver, missingInputsOf, type Task } from "./task.ts";
 import type { InputPath, Source, Wait } from "./values.ts";
 import { repoNamed, type Workspace } from "./workspace.ts";
 
@@ -26,7 +26,7 @@ function toucher(holds: Hold[]): (pattern: string) => boolean {
   const holdOn = holdFinder(holds);
   const prefixed = holds.map(({ pattern, except }) => ({ prefix: fixedPrefix(pattern), except }));
   return (pattern) => {
-    const isLiteral = anchorOf(pattern) === `${pattern.replace(/\/$/, "")}/`;
+    const isLiteral = !isGlob(pattern);
     if (isLiteral && holdOn(pattern.replace(/\/$/, ""))) return true;
     const asked = fixedPrefix(pattern);
     const near = prefixed.filter(({ prefix }) => (isLiteral ? prefix.startsWith(asked) : nested(prefix, asked)));
@@ -91,7 +91,7 @@ async function readinessOf(
   for (const producer of producers.toSorted((a, b) => a.number - b.number)) {
     const origin = { path: input.pattern, task: producer.number };
     const commit = finalSignature(producer)?.commit;
-    if (commit === undefined) readiness.waits.push({ ...origin, why: "unfinished" });
+    if (commit === undefined || isInDoubt(producer)) readiness.waits.push({ ...origin, why: "unfinished" });
     else if (await isAsSigned(state, facts, producer, input)) readiness.sources.push({ ...origin, commit });
     else readiness.waits.push({ ...origin, why: "changed" });
   }
@@ -108,34 +108,43 @@ export async function confirmationOf(
   return readinessOf(state, facts, input, producers);
 }
 
-async function heldInputs(draft: Draft, task: number, repo: number, inputs: string[]): Promise<[InputPath, Task[]][]> {
+/** The paths that a dispatch's inputs may mean. */
+export async function inputPaths(draft: Draft, repo: number | undefined, inputs: string[]): Promise<InputPath[]> {
   const workspace = await draft.workspace();
-  const paths = inputs.flatMap((input) => pathsIn(workspace, repo, input));
+  return inputs.flatMap((input) => pathsIn(workspace, repo ?? 0, input));
+}
+
+function heldInputs(draft: Draft, task: number, paths: InputPath[]): Promise<[InputPath, Task[]][]> {
   return producersOf(draft, paths, (other) => (other.number === task ? [] : holdsOf(other)));
 }
 
-export async function checkInputs(draft: Draft, task: Task, inputs: string[]): Promise<Readiness> {
+/** What a task must wait for before it may use these paths, and where to read those that are confirmed. */
+export async function checkInputs(draft: Draft, task: Task, paths: InputPath[]): Promise<Readiness> {
   const all: Readiness = { waits: [], sources: [] };
-  for (const [path, producers] of await heldInputs(draft, task.number, task.repo ?? 0, inputs)) {
+  for (const [path, producers] of await heldInputs(draft, task.number, paths)) {
     const { waits, sources } = await readinessOf(draft, draft.facts, path, producers);
     all.waits.push(...waits);
     all.sources.push(...sources);
   }
-  return all;
+  // No dispatch may close a cycle, but a lock on `commit` or a hand-back can.
+  const cycle = all.waits.length > 0 ? await cycleThrough(draft, task.number) : undefined;
+  return { ...all, waits: all.waits.map((wait) => (wait.task === cycle?.[1] ? { ...wait, cycle: true } : wait)) };
 }
 
 /** The unmerged tasks that hold any of these inputs. */
-export async function awaitedTasks(draft: Draft, task: number, repo: number, inputs: string[]): Promise<number[]> {
-  const producers = (await heldInputs(draft, task, repo, inputs)).flatMap(([, tasks]) => tasks);
+export async function awaitedTasks(draft: Draft, task: number, paths: InputPath[]): Promise<number[]> {
+  const producers = (await heldInputs(draft, task, paths)).flatMap(([, tasks]) => tasks);
   return [...new Set(producers.filter((each) => !isOver(each)).map(({ number }) => number))];
 }
 
-/** The first stage that has yet to start and was to get an input from a task that is now cancelled. */
-export async function cancelledSourceOf(draft: Draft, task: Task): Promise<StageName | undefined> {
+/** The first stage that started from the output of a task that is now cancelled, or was to. */
+export async function cancelledSourceOf(state: State, task: Task): Promise<StageName | undefined> {
   for (const stage of stageNames) {
-    const { dispatch, owner, waits } = task.stages[stage];
-    const sources = owner === undefined ? [...(dispatch?.awaits ?? []), ...waits.map((wait) => wait.task)] : [];
-    for (const source of sources) if ((await draft.task(source)).phase === "cancelled") return stage;
+    const { dispatch, owner, waits, sources } = task.stages[stage];
+    const origins = (owner === undefined ? waits : sources).map((input) => input.task);
+    for (const origin of [...((owner === undefined && dispatch?.awaits) || []), ...origins]) {
+      if ((await state.get("task", origin))?.phase === "cancelled") return stage;
+    }
   }
   return undefined;
 }
@@ -149,7 +158,8 @@ export async function cycleThrough(draft: Draft, start: number): Promise<number[
     const task = await draft.task(number);
     const unstarted = isOver(task) ? [] : Object.values(task.stages).filter(({ owner }) => owner === undefined);
     const inputs = unstarted.flatMap(({ dispatch }) => dispatch?.inputs ?? []);
-    for (const source of await awaitedTasks(draft, number, task.repo ?? 0, inputs)) {
+    const paths = [...(await inputPaths(draft, task.repo, inputs)), ...missingInputsOf(task)];
+    for (const source of await awaitedTasks(draft, number, paths)) {
       const cycle = await follow([...chain, number], source);
       if (cycle) return cycle;
     }

@@ -1,14 +1,16 @@
 import type { Draft } from "./draft.ts";
+import { vacancyIn } from "./eligibility.ts";
 import { charactersIn } from "./evidence.ts";
 import { handBack, takeOver } from "./handovers.ts";
-import { cancelledSourceOf, checkInputs, cycleThrough } from "./inputs.ts";
+import { cancelledSourceOf, checkInputs, inputPaths } from "./inputs.ts";
 import { pullOfTask } from "./lookups.ts";
+import { awaitMissingInputs, noteMissingInputs } from "./missing-inputs.ts";
 import { sameFiles } from "./paths.ts";
 import { join, observePull } from "./pulls.ts";
 import { controllerOf } from "./roster.ts";
 import { stageBefore } from "./stages.ts";
-import { currentAttempt, isOver, type Task } from "./task.ts";
-import type { Source, Wait } from "./values.ts";
+import { currentAttempt, isInDoubt, isOver, type Task } from "./task.ts";
+import type { Source } from "./values.ts";
 
 async function joinWaitingPull(draft: Draft, task: Task): Promise<void> {
   const { hub } = await draft.workspace();
@@ -21,7 +23,8 @@ async function joinWaitingPull(draft: Draft, task: Task): Promise<void> {
 
 async function complete(draft: Draft, task: Task): Promise<void> {
   const { signature, lock } = currentAttempt(task) ?? {};
-  if (task.phase !== "open" || !signature || !lock || !sameFiles(signature.files, lock.files)) return;
+  if (task.phase !== "open" || isInDoubt(task) || !signature || !lock || !sameFiles(signature.files, lock.files))
+    return;
   const stage = task.current;
   const characters = stage === "D-sign" ? await charactersIn(draft, task.repo ?? 0, signature.files) : undefined;
   draft.reread.tasks.add(task.number);
@@ -35,11 +38,12 @@ async function readyInputs(draft: Draft, task: Task): Promise<Source[] | undefin
   // A rework keeps the commits that it first started from, so it can't come to wait on a task that waits on it.
   if (!dispatch || owner !== undefined) return sources;
   if (task.stalls.includes("source-cancelled")) return undefined;
-  const inputs = await checkInputs(draft, task, dispatch.inputs);
-  if (inputs.waits.length === 0) return inputs.sources;
-  // No dispatch may close a cycle, but a lock on `commit` or a hand-back can.
-  const cycle = await cycleThrough(draft, task.number);
-  const waits = inputs.waits.map((wait): Wait => (wait.task === cycle?.[1] ? { ...wait, cycle: true } : wait));
+  const { waits, sources: confirmed } = await checkInputs(
+    draft,
+    task,
+    await inputPaths(draft, task.repo, dispatch.inputs),
+  );
+  if (waits.length === 0) return confirmed;
   if (JSON.stringify(waits) !== JSON.stringify(before)) {
     await draft.emit({ type: "InputsAwaited", task: task.number, stage, waits });
   }
@@ -66,11 +70,18 @@ async function start(draft: Draft, task: Task): Promise<void> {
     sources,
     head: (await pullOfTask(draft, task))?.head,
   });
+  if (owner === undefined) await noteMissingInputs(draft, await draft.task(task.number));
 }
 
 async function stallIfSourceCancelled(draft: Draft, task: Task): Promise<void> {
   if (task.stalls.includes("source-cancelled") || !(await cancelledSourceOf(draft, task))) return;
   await draft.emit({ type: "Stalled", task: task.number, cause: "source-cancelled" });
+}
+
+async function followRoster(draft: Draft, task: Task): Promise<void> {
+  const isVacant = vacancyIn(task, await draft.roster()) !== undefined;
+  if (isVacant === task.stalls.includes("agent-left")) return;
+  await draft.emit({ type: isVacant ? "Stalled" : "Resumed", task: task.number, cause: "agent-left" });
 }
 
 /** The silence was one attempt's, so it ends with that attempt. */
@@ -89,7 +100,17 @@ async function findLostPull(draft: Draft, task: Task): Promise<void> {
 /** Does whatever follows by itself from a task's state. */
 export async function progress(draft: Draft, number: number): Promise<void> {
   await handBack(draft, await draft.task(number));
-  for (const step of [findLostPull, joinWaitingPull, stallIfSourceCancelled, complete, forgetSilence, start]) {
+  const steps = [
+    findLostPull,
+    joinWaitingPull,
+    stallIfSourceCancelled,
+    awaitMissingInputs,
+    complete,
+    forgetSilence,
+    start,
+    followRoster,
+  ];
+  for (const step of steps) {
     const task = await draft.task(number);
     if (!isOver(task)) await step(draft, task);
   }

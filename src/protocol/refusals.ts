@@ -69,7 +69,7 @@ export type Refusal =
   /** An output is named as text but can't be read as text, and 期望 or `forbid` needs it. */
   | { code: "unreadable-output"; path: string; cause: "encoding" | "lfs-pointer" | "link" | "submodule" }
   /** The stage's text is too big to be measured. */
-  | { code: "too-large"; limitBytes: number }
+  | { code: "too-large"; limitBytes: number; limitFiles?: number }
   /** Look at `head`, then name it: `/sign <head>`. */
   | { code: "content-changed"; stage: StageName; head: string }
   /** Found while catching up, and the content was not recorded before it: `/sign <head>`. */

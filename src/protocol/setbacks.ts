@@ -2,13 +2,14 @@ import { acknowledgedAttempt, overRefusal } from "./attempts.ts";
 import type { Draft } from "./draft.ts";
 import { recordFailure } from "./failures.ts";
 import { giveWayOnReopening } from "./handovers.ts";
+import { endObjectionBy, likelyRejecters, objectionBy } from "./objections.ts";
 import type { Ruling } from "./refusals.ts";
 import type { RequestOf } from "./requests.ts";
 import type { Roster } from "./roster.ts";
 import { type Act, authorise, isRefusal } from "./speaker.ts";
 import { type StageName, stageBefore, stageIndex } from "./stages.ts";
 import { currentAttempt, ownerOf, type Task } from "./task.ts";
-import { signerOf, turnOf } from "./turn.ts";
+import { turnOf } from "./turn.ts";
 
 function fallsBackTo(stage: StageName, roster: Roster): StageName {
   if (roster.onReject === "previous") return stageBefore(stage) ?? stage;
@@ -18,14 +19,17 @@ function fallsBackTo(stage: StageName, roster: Roster): StageName {
 export async function reject(draft: Draft, act: Act, task: Task, request: RequestOf<"reject">): Promise<Ruling> {
   const roster = await draft.roster();
   const stage = task.current;
-  const auditing = stage === "C-audit" && !currentAttempt(task)?.handIn;
-  const likely = [auditing ? ownerOf(task, stage) : undefined, signerOf(task, stage, roster)];
+  const likely = likelyRejecters(task, roster);
   const by = await authorise(draft, act, { act: "reject", as: request.as, likely }, task);
   if (isRefusal(by)) return by;
-  const attempt = acknowledgedAttempt(draft, task);
+  const acknowledged = acknowledgedAttempt(draft, task);
+  // An objection may have been heard only after its stage had passed, so its author need not wait for the next `/ack`.
+  const isExcused = isRefusal(acknowledged) && acknowledged.code === "not-acknowledged" && objectionBy(task, by.agent);
+  const attempt = (isExcused && currentAttempt(task)) || acknowledged;
   if (isRefusal(attempt)) return attempt;
   const { reason, to = fallsBackTo(stage, roster) } = request;
-  if (reason.trim() === "") return { code: "reason-required" };
+  // A review's reasons may all be on the diff.
+  if (reason.trim() === "" && !act.review) return { code: "reason-required" };
   if (stageIndex(to) > stageIndex(stage)) return { code: "cannot-reject-forward", to, current: stage };
   await recordFailure(draft, {
     task,
@@ -35,6 +39,7 @@ export async function reject(draft: Draft, act: Act, task: Task, request: Reques
     remedy: { code: "sent-back", to },
   });
   await draft.emit({ type: "Rejected", task: task.number, stage, to, by, reason });
+  await endObjectionBy(draft, task, by, "rejected");
   await giveWayOnReopening(draft, task);
   return undefined;
 }
@@ -51,6 +56,7 @@ export async function reportFailure(draft: Draft, act: Act, task: Task, request:
     kind: request.failure,
     agent: by.agent,
     cause: { code: "reported", reason: request.reason },
+    about: act.edit && { comment: act.comment },
     remedy: { code: request.failure === "credential" ? "controller-credential" : "called-controller" },
     alert: act.thread,
   });

@@ -14,7 +14,9 @@ export async function advance(draft: Draft, also: Task[] = []): Promise<void> {
   const settled = new Map<number, Task>();
   const unsettled = (): Task[] => draft.changed("task").filter((task) => settled.get(task.number) !== task);
   const pulled = await Promise.all(draft.changed("pull").map((pull) => taskOfPull(draft, pull)));
-  let due = [...also, ...unsettled(), ...pulled.flatMap((task) => task ?? [])];
+  const claims = draft.events.some(({ type }) => type === "Dispatched" || type === "Locked" || type === "HandedBack");
+  const lacking = claims ? await draft.find("task", { equal: ["missing-input"] }) : [];
+  let due = [...also, ...lacking, ...unsettled(), ...pulled.flatMap((task) => task ?? [])];
   while (due.length > 0) {
     for (const number of new Set(due.map((task) => task.number))) {
       settled.set(number, await draft.task(number));
@@ -37,11 +39,15 @@ function turnIdentity(task: Task | undefined, roster: Roster): string {
   const stuck = task?.stages[task.current].waits.filter(isStuck);
   const turn = task?.phase === "pending" ? undefined : task && turnOf(task, roster);
   if (turn?.action === "unstall") return JSON.stringify([turn.agent, task?.stalls]);
+  if (turn?.action === "clarify") return JSON.stringify([turn.agent, task?.objections?.[0]]);
   return JSON.stringify(turn ? [turn, attempt?.number, attempt?.handIn?.at, attempt?.voided?.at, stuck] : null);
 }
 
 function needsCall(draft: Draft, task: Task, { action, agent }: Turn): boolean {
   if (action === "wait") return task.stages[task.current].waits.some(isStuck);
+  // The reply that tells an agent of its objection is its call.
+  if (action === "clarify")
+    return !(sameName(agent, draft.speaker) && draft.events.some(({ type }) => type === "Objected"));
   return action !== "work" && !((action === "lock" || action === "merge") && sameName(agent, draft.speaker));
 }
 

@@ -5,14 +5,17 @@ import { checkBlock, checkExpectations, type Evidence, evidenceOf } from "./evid
 import { recordFailure } from "./failures.ts";
 import { checkSighting } from "./freshness.ts";
 import { freeze } from "./locking.ts";
+import { endObjectionBy, objectionBy } from "./objections.ts";
 import { differingPaths } from "./paths.ts";
 import { refreshPull } from "./pulls.ts";
 import type { Refusal, Ruling } from "./refusals.ts";
+import { checkNotOwners } from "./repeats.ts";
 import type { RequestOf, StageBlockRequest } from "./requests.ts";
 import { unmetChecks } from "./required-checks.ts";
 import { controllerOf, type Roster, sameName } from "./roster.ts";
 import { type Act, authorise, isRefusal, wasReplaced } from "./speaker.ts";
 import { stageIndex } from "./stages.ts";
+import type { Attempt } from "./task.ts";
 import { currentAttempt, isOver, ownerOf, type Task } from "./task.ts";
 import { signerOf } from "./turn.ts";
 import { type Actor, secondOf } from "./values.ts";
@@ -72,8 +75,14 @@ function likelySigner(act: Act, task: Task, roster: Roster, request: SignRequest
   if (task.current === "D-sign") return [];
   const attempt = currentAttempt(task);
   const handedIn = attempt?.handIn ?? attempt?.signature ?? attempt?.voided;
-  const isSigners = act.review || (handedIn && request.kind === "sign");
+  const isSigners = act.review || (handedIn && request.kind === "sign" && !act.edit);
   return [isSigners ? signerOf(task, task.current, roster) : ownerOf(task, task.current)];
+}
+
+/** An edit never signs. It hands in once for each comment and attempt, and only where it can't be the signer's. */
+function mayHandInByEdit(act: Act, task: Task, { owner, handIn }: Attempt, by: Actor, { as }: SignRequest): boolean {
+  if (task.current === "D-sign" || !sameName(owner, by.agent)) return false;
+  return !handIn || (handIn.comment !== act.comment && (by.strength !== "asserted" || as !== undefined));
 }
 
 export async function sign(draft: Draft, act: Act, known: Task, request: SignRequest): Promise<Ruling> {
@@ -92,11 +101,17 @@ export async function sign(draft: Draft, act: Act, known: Task, request: SignReq
   }
   const attempt = acknowledgedAttempt(draft, task);
   if (isRefusal(attempt)) return attempt;
-  const meaning = meaningOf(act, task, roster, by, request);
-  if (typeof meaning !== "string") return meaning;
+  const meant = meaningOf(act, task, roster, by, request);
+  if (typeof meant !== "string") return meant;
+  if (act.edit && !mayHandInByEdit(act, task, attempt, by, request)) return { code: "edited-comment" };
+  const meaning = act.edit ? "hand-in" : meant;
+  if (task.stages[stage].waits.length > 0) return { code: "not-started", stage };
+  const doubt = request.kind === "sign" ? await checkNotOwners(draft, act, task, by, request) : undefined;
+  if (doubt) return doubt;
   const evidence = await evidenceOf(draft, task);
   if (isRefusal(evidence)) return evidence;
-  if (attempt.signature) return undefined;
+  // Signing again changes nothing, unless it answers the signer's own objection.
+  if (attempt.signature && !(meaning === "sign" && objectionBy(task, by.agent))) return undefined;
   // The gate does not see a file that joins a `commit` stage after its lock, yet the two could never agree on it.
   const unlocked = attempt.lock ? differingPaths(attempt.lock.files, evidence.files) : [];
   if (unlocked.length > 0) {
@@ -120,7 +135,8 @@ export async function sign(draft: Draft, act: Act, known: Task, request: SignReq
   const checked = await checkContent(draft, task, evidence);
   if (isRefusal(checked)) return checked;
   if (meaning === "hand-in") {
-    await handIn(draft, task, by, checked);
+    await handIn(draft, task, by, checked, act.comment);
+    if (!act.edit) await endObjectionBy(draft, task, by, "signed");
     return undefined;
   }
   return giveSignature(draft, act, task, by, checked);
@@ -129,6 +145,8 @@ export async function sign(draft: Draft, act: Act, known: Task, request: SignReq
 async function giveSignature(draft: Draft, act: Act, task: Task, by: Actor, evidence: Evidence): Promise<Ruling> {
   const roster = await draft.roster();
   const stage = task.current;
+  // Within one second, an objection beats a signature.
+  if (secondOf(objectionBy(task, by.agent)?.at ?? 0) >= secondOf(draft.at)) return { code: "stale-act", stage };
   if (by.strength === "asserted" && roster.sharedAccounts === "refuse")
     return { code: "asserted-refused", agent: by.agent };
   if (stage === "D-sign") {
@@ -138,7 +156,9 @@ async function giveSignature(draft: Draft, act: Act, task: Task, by: Actor, evid
     const unready = await checkFinal(draft, evidence);
     if (unready) return unready;
   }
-  const mark = { ...markOf(draft, task, by, evidence), review: act.review?.id };
+  await endObjectionBy(draft, task, by, "signed");
+  if (currentAttempt(task)?.signature) return undefined;
+  const mark = { ...markOf(draft, task, by, evidence), review: act.review?.id, comment: act.comment };
   await draft.emit({ type: "Signed", task: task.number, stage, mark });
   await revive(draft, task);
   if (roster.lock.onSign && !currentAttempt(task)?.lock) await freeze(draft, task, by, evidence);

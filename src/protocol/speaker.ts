@@ -20,6 +20,12 @@ export interface Act {
   late: boolean;
   /** Set if the request is a review's verdict. */
   review?: { id: number; commit?: string };
+  /** The comment that it came in. Ids order the comments of one second. */
+  comment?: number;
+  /** It came in text that its author edited in, or that somebody else has edited. */
+  edit?: "own" | "foreign";
+  /** Whose text it was, where the sender is an editor. */
+  author?: Account;
 }
 
 export interface Claim {
@@ -29,16 +35,36 @@ export interface Claim {
   likely: (string | undefined)[];
 }
 
-/** The roster entries that write from this account. A re-registered login has none. */
-export function entriesOf(workspace: Workspace, account: Account): Agent[] {
-  const pin = workspace.pins.find(({ login }) => sameName(login, account.login));
-  if (!workspace.roster || (pin && pin.id !== account.id)) return [];
-  return agentsOf(workspace.roster).filter(({ login }) => sameName(login, account.login));
+/**
+ * The roster entries that write from this account. Once a login is pinned, the id is the account: a renamed one keeps
+ * its entries and gains none, and a re-registered login has none.
+ */
+export function entriesOf({ roster, pins }: Workspace, account: Account): Agent[] {
+  const own = pins.filter(({ id }) => id === account.id).map(({ login }) => login);
+  const isAnothers = pins.some(({ login }) => sameName(login, account.login));
+  const logins = own.length > 0 || isAnothers ? own : [account.login];
+  return roster ? agentsOf(roster).filter((agent) => logins.some((login) => sameName(login, agent.login))) : [];
+}
+
+/** The login that the roster knows an account by, which may be a former one. */
+export function rosterLogin(workspace: Workspace, account: Account): string {
+  return entriesOf(workspace, account)[0]?.login ?? account.login;
+}
+
+/** Whether the agent with this id writes from the account. */
+export function writesFrom(workspace: Workspace, id: string | undefined, account: Account): boolean {
+  const agent = workspace.roster && id !== undefined ? agentNamed(workspace.roster, id) : undefined;
+  return entriesOf(workspace, account).some(({ entry }) => entry === agent?.entry);
+}
+
+/** Whether an earlier act was made from this account, whatever it is called now. */
+export function cameFrom(workspace: Workspace, by: Actor, account: Account): boolean {
+  return sameName(by.login, account.login) || (by.login !== undefined && writesFrom(workspace, by.agent, account));
 }
 
 export async function pinLogin(draft: Draft, account: Account): Promise<void> {
   const workspace = await draft.workspace();
-  const pinned = workspace.pins.some(({ login }) => sameName(login, account.login));
+  const pinned = workspace.pins.some(({ id }) => id === account.id);
   if (!pinned && entriesOf(workspace, account).length > 0) {
     await draft.emit({ type: "LoginPinned", login: folded(account.login), id: account.id });
   }
@@ -55,6 +81,45 @@ async function asMaintainer(draft: Draft, act: Act, account: Account): Promise<A
   return { agent: account.login, login: account.login, strength: "account", maintainer: true };
 }
 
+/** Two agents of this account have owned one stage, so a bare command may be the replaced one's. */
+function hadTakeover(workspace: Workspace, task: Task, account: Account): boolean {
+  return stageNames.some((stage) => {
+    const owners = new Set([ownerOf(task, stage) ?? [], task.stages[stage].formerOwners ?? []].flat().map(folded));
+    return [...owners].filter((id) => writesFrom(workspace, id, account)).length > 1;
+  });
+}
+
+/** Which of the account's agents speaks, where the text does not say. Undefined if it must say. */
+async function inferAgent(draft: Draft, act: Act, account: Account, claim: Claim): Promise<Agent | undefined> {
+  const [workspace, roster] = [await draft.workspace(), await draft.roster()];
+  const [first, second] = entriesOf(workspace, account);
+  if (!first || onlyAsks(claim) || (!second && !isPattern(first.id))) return first;
+  if (second && roster.sharedAccounts === "named") return undefined;
+  const task = await taskOfThread(draft, act.thread);
+  if (task && !act.review && claim.act !== "dispatch" && hadTakeover(workspace, task, account)) return undefined;
+  // A login with one entry is not shared, but a pattern still leaves open which of its agents this is.
+  const involved =
+    task && !second ? [signerOf(task, task.current, roster), ownerOf(task, task.current), ...task.agents] : [];
+  const likely = [...claim.likely, ...involved].find((id) => writesFrom(workspace, id, account));
+  if (likely !== undefined) return agentNamed(roster, likely);
+  return second ? undefined : first;
+}
+
+/** The agents that write from the account, the likeliest first. A pattern stands for those of the task that it covers. */
+export async function candidatesFor(draft: Draft, act: Act, account: Account, { likely }: Claim): Promise<string[]> {
+  const workspace = await draft.workspace();
+  const entries = entriesOf(workspace, account).map(({ id }) => id);
+  const ofTask = (await taskOfThread(draft, act.thread))?.agents ?? [];
+  const named = [...likely, ...entries.filter((id) => !isPattern(id)), ...ofTask].filter((id): id is string =>
+    writesFrom(workspace, id, account),
+  );
+  return named.length > 0 ? [...new Set(named)] : entries;
+}
+
+function onlyAsks({ act }: Claim): boolean {
+  return act === "status" || act === "help";
+}
+
 async function behindAccount(draft: Draft, act: Act, account: Account, claim: Claim): Promise<Actor | Refusal> {
   const workspace = await draft.workspace();
   const entries = entriesOf(workspace, account);
@@ -64,23 +129,13 @@ async function behindAccount(draft: Draft, act: Act, account: Account, claim: Cl
     if (maintainer) return maintainer;
     return first ? { code: "not-your-agent", agent: "maintainer" } : { code: "not-on-roster", login: account.login };
   }
-  const { roster } = workspace;
-  const writesHere = (agent?: Agent): boolean => entries.some(({ entry }) => entry === agent?.entry);
-  const asksOnly = claim.act === "status" || claim.act === "help";
-  let agent: Agent | undefined;
-  if (claim.as === undefined) {
-    // A login with one entry is not shared, but a pattern still leaves open which of its agents this is.
-    const task = !second && isPattern(first.id) ? await taskOfThread(draft, act.thread) : undefined;
-    const involved = task ? [signerOf(task, task.current, roster), ownerOf(task, task.current), ...task.agents] : [];
-    const likely = [...claim.likely, ...involved].map((id) => (id === undefined ? undefined : agentNamed(roster, id)));
-    agent = likely.find(writesHere) ?? (second && !asksOnly ? undefined : first);
-    if (!agent) return { code: "say-who", command: `/${claim.act}`, candidates: entries.map(({ id }) => id) };
-  } else {
-    agent = agentNamed(roster, claim.as);
-    if (!agent) return { code: "unknown-agent", agent: claim.as };
-    if (!writesHere(agent)) return { code: "not-your-agent", agent: agent.id };
-  }
-  if (second && !asksOnly && !isPattern(agent.id) && (await draft.facts.hasToken(agent.id))) {
+  const agent =
+    claim.as === undefined ? await inferAgent(draft, act, account, claim) : agentNamed(workspace.roster, claim.as);
+  if (!agent && claim.as !== undefined) return { code: "unknown-agent", agent: claim.as };
+  if (!agent)
+    return { code: "say-who", command: `/${claim.act}`, candidates: await candidatesFor(draft, act, account, claim) };
+  if (!writesFrom(workspace, agent.id, account)) return { code: "not-your-agent", agent: agent.id };
+  if (second && !onlyAsks(claim) && !isPattern(agent.id) && (await draft.facts.hasToken(agent.id))) {
     return { code: "token-required", agent: agent.id, act: claim.act };
   }
   return { agent: agent.id, login: account.login, strength: second ? "asserted" : "account" };

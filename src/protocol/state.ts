@@ -5,7 +5,7 @@ import { evolveTask } from "./evolve-task.ts";
 import { claimsOf } from "./holds.ts";
 import { anchorOf } from "./paths.ts";
 import { type Branch, evolveGrants, type Grants, type MergeGroup, type Pull } from "./pull.ts";
-import { isOver, type Task } from "./task.ts";
+import { isOver, missingInputsOf, type Task } from "./task.ts";
 import { type Failure, threadKey } from "./values.ts";
 import { evolveWorkspace, type Workspace } from "./workspace.ts";
 
@@ -45,15 +45,15 @@ export interface State {
 
 function taskIndex(task: Task): string[] {
   const pulls = [...task.formerPulls, ...(task.pull === undefined ? [] : [task.pull])];
-  const unstarted = isOver(task) ? [] : Object.values(task.stages).filter(({ owner }) => owner === undefined);
-  const awaited = unstarted.flatMap(({ dispatch, waits }) => [
-    ...(dispatch?.awaits ?? []),
-    ...waits.map((wait) => wait.task),
+  const awaited = (isOver(task) ? [] : Object.values(task.stages)).flatMap(({ dispatch, owner, waits, sources }) => [
+    ...((owner === undefined && dispatch?.awaits) || []),
+    ...[...waits, ...sources].map((input) => input.task),
   ]);
   return [
     ...(isOver(task) ? [] : ["open"]),
     ...claimsOf(task).map(({ pattern }) => `claim:${task.repo}:${anchorOf(pattern)}`),
     ...pulls.map((number) => `pull:${task.repo}#${number}`),
+    ...(task.current === "D-sign" && missingInputsOf(task).length > 0 ? ["missing-input"] : []),
     ...awaited.map((source) => `awaits:${source}`),
     ...(task.phase === "cancelled" ? [] : task.ceded.map(({ to }) => `ceded:${to}`)),
   ];
@@ -66,7 +66,10 @@ export function indexOf({ kind, document }: Entry): string[] {
       return [...new Set(taskIndex(document))];
     case "pull": {
       const { repo, head, names, state } = document;
-      return state === "open" ? [`open:${repo}:`, `head:${repo}:${head}`, ...names.map((task) => `names:${task}`)] : [];
+      const passing = document.verdict?.conclusion === "success" ? ["passing"] : [];
+      return state === "open"
+        ? [`open:${repo}:`, `head:${repo}:${head}`, ...passing, ...names.map((task) => `names:${task}`)]
+        : [];
     }
     case "group":
       return document.members.map((number) => `member:${document.repo}#${number}`);

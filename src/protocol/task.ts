@@ -85,7 +85,7 @@ export interface Task {
   setback?: { kind: "rejected" | "unlocked"; stage: StageName; to: StageName; by: Actor; reason: string; at: Instant };
   /** Those that stand, oldest first, and one at most from each agent. */
   objections?: Objection[];
-  /** When an objection or a stall last ended. Nobody else's clock ran before that. */
+  /** When an objection, a stall or D's wait last ended. No agent's clock ran before that. */
   resumedAt?: Instant;
   lessons: { by: Actor; text: string; at: Instant }[];
   /** The count of 字 in the signed change, once done. */
@@ -115,6 +115,11 @@ export function isOver(task: Task): boolean {
 export function isInDoubt(task: Task): boolean {
   const awaitsInput = task.stages["D-sign"].waits.length > 0;
   return Boolean(task.objections?.length) || task.stalls.includes("source-cancelled") || awaitsInput;
+}
+
+/** The inputs that did not exist when their stages started, while D may still wait for them. */
+export function missingInputsOf(task: Task): InputPath[] {
+  return task.phase === "open" ? Object.values(task.stages).flatMap(({ missing = [] }) => missing) : [];
 }
 
 /** Cancelled before its first dispatch, so that it may be opened again. */

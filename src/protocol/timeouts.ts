@@ -15,11 +15,8 @@ import { type Attempt, currentAttempt, type Task } from "./task.ts";
 import { turnOf } from "./turn.ts";
 import type { Instant, Remedy } from "./values.ts";
 
-interface Watch {
-  kind: keyof Roster["timeouts"];
-  since: Instant;
-  attempt: Attempt;
-}
+/** The clock that is running: an owner's or a signer's, or that of an objection's author. */
+type Watch = { kind: keyof Roster["timeouts"]; since: Instant } & ({ attempt: Attempt } | { objector: string });
 
 // The signer is called first, then the controller.
 const maxReminders = 2;
@@ -27,6 +24,10 @@ const maxReminders = 2;
 function watchOf(task: Task, roster: Roster): Watch | undefined {
   const attempt = currentAttempt(task);
   const action = turnOf(task, roster)?.action;
+  const [objection] = task.objections ?? [];
+  if (action === "clarify" && objection && !objection.overdue) {
+    return { kind: "sign", since: objection.at, objector: objection.by.agent };
+  }
   if (!attempt) return undefined;
   if (action === "ack") return { kind: "ack", since: attempt.since, attempt };
   if (action === "work") return { kind: "silence", since: attempt.acknowledgedAt ?? attempt.since, attempt };
@@ -64,10 +65,10 @@ export async function deadlineOf(
   const { roster, fault, mendedAt = 0 } = (await state.get("workspace", "")) ?? {};
   const watch = roster && !fault ? watchOf(task, roster) : undefined;
   if (!roster || !watch) return undefined;
-  const { owner } = watch.attempt;
+  const owner = "attempt" in watch ? watch.attempt.owner : watch.objector;
   const clock = await readClock(task.number, agentNamed(roster, owner) ?? { id: owner });
   // Nobody could hand in or sign while the roster was broken.
-  const since = Math.max(watch.since, mendedAt);
+  const since = Math.max(watch.since, mendedAt, task.resumedAt ?? 0);
   return deadlineBy({ ...watch, since }, roster, clock, (await pullOfTask(state, task))?.heads.at(-1)?.seenAt);
 }
 
@@ -101,7 +102,7 @@ async function handInIfComplete(draft: Draft, task: Task, attempt: Attempt): Pro
   return true;
 }
 
-async function replaceOwner(draft: Draft, task: Task, { kind, attempt }: Watch): Promise<void> {
+async function replaceOwner(draft: Draft, task: Task, kind: Watch["kind"], attempt: Attempt): Promise<void> {
   const roster = await draft.roster();
   const stage = task.current;
   const retry = attempt.reason !== "retry" && agentNamed(roster, attempt.owner) !== undefined;
@@ -150,7 +151,8 @@ export async function expire(draft: Draft, number: number): Promise<void> {
   const watch = (await isOverdue(task)) ? watchOf(task, await draft.roster()) : undefined;
   if (!watch) return;
   draft.reread.tasks.add(number);
+  if ("objector" in watch) return draft.emit({ type: "ObjectionOverdue", task: number, agent: watch.objector });
   if (watch.kind === "sign") return remind(draft, task, watch.attempt);
   if (watch.kind === "silence" && (await handInIfComplete(draft, task, watch.attempt))) return;
-  return replaceOwner(draft, task, watch);
+  return replaceOwner(draft, task, watch.kind, watch.attempt);
 }

@@ -1,0 +1,49 @@
+import type { Draft } from "./draft.ts";
+import type { Ruling } from "./refusals.ts";
+import type { RequestOf } from "./requests.ts";
+import { sameName } from "./roster.ts";
+import { type Act, writesFrom } from "./speaker.ts";
+import { stageBefore } from "./stages.ts";
+import { currentAttempt, type Task } from "./task.ts";
+import { type Actor, type Mark, secondOf } from "./values.ts";
+
+// Agents post a command twice when they miss its answer. The second copy must not count as something new.
+
+const repeatWindowSeconds = 10;
+
+/** Refuses a command that was taken for the signer's, but may be the owner's, made from the same account. */
+export async function checkNotOwners(
+  draft: Draft,
+  { from, review }: Act,
+  task: Task,
+  by: Actor,
+  request: RequestOf<"sign" | "lock">,
+): Promise<Ruling> {
+  const { owner, handIn, voided, signature } = currentAttempt(task) ?? {};
+  const calledFor = voided ?? handIn;
+  const isInferred = "account" in from && !review && request.as === undefined && !sameName(owner, by.agent);
+  if (!isInferred || owner === undefined || signature || !calledFor) return undefined;
+  if (!writesFrom(await draft.workspace(), owner, from.account)) return undefined;
+  const { toldAt = 0 } = await draft.facts.clock(task.number, { id: by.agent });
+  const wasCalled = toldAt !== "untold" && secondOf(draft.at) >= secondOf(toldAt);
+  if (wasCalled && secondOf(draft.at) - secondOf(calledFor.at) >= repeatWindowSeconds) return undefined;
+  return { code: "say-who", command: `/${request.kind}`, candidates: [by.agent, owner] };
+}
+
+/** Whether a lock came after this hand-in or signature, and so can't be a repeat of the lock of the stage before. */
+export function lockFollows(
+  draft: Draft,
+  act: Act,
+  task: Task,
+  by: Actor,
+  request: RequestOf<"lock">,
+  ground: Mark,
+): boolean {
+  if (secondOf(draft.at) !== secondOf(ground.at)) return draft.at > ground.at;
+  if (act.comment !== undefined && ground.comment !== undefined) return act.comment >= ground.comment;
+  // Nothing orders a label, a review and a comment of one second. Only D can be signed straight after a lock.
+  if (task.current !== "D-sign" || request.stage || "agent" in act.from) return true;
+  const previous = stageBefore(task.current);
+  const lockedPrevious = previous && sameName(task.stages[previous].attempt?.lock?.by.agent, by.agent);
+  return !lockedPrevious || sameName(ground.by.agent, by.agent);
+}
