@@ -24,6 +24,9 @@ export async function checkNotOwners(
   const isInferred = "account" in from && !review && request.as === undefined && !sameName(owner, by.agent);
   if (!isInferred || owner === undefined || signature || !calledFor) return undefined;
   if (!writesFrom(await draft.workspace(), owner, from.account)) return undefined;
+  // Saying who it is would not help, and the signature is refused for its own reason.
+  const isBarred = by.strength === "asserted" && (await draft.roster()).sharedAccounts === "refuse";
+  if (isBarred && request.kind === "sign") return undefined;
   const { toldAt = 0 } = await draft.facts.clock(task.number, { id: by.agent });
   const wasCalled = toldAt !== "untold" && secondOf(draft.at) >= secondOf(toldAt);
   if (wasCalled && secondOf(draft.at) - secondOf(calledFor.at) >= repeatWindowSeconds) return undefined;

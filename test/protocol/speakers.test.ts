@@ -50,7 +50,8 @@ describe("roles", () => {
     expect(await world.say("checker", "/lock")).toBe("not-on-roster");
     expect(await world.say({ agent: "checker" }, "/lock")).toBe("unknown-agent");
     await world.must("lead", "/lock");
-    expect(world.turn()).toBe("editor ack B");
+    // It was to sign B too.
+    expect(world.turn()).toBe("lead unstall B");
   });
 
   test("D is signed by whoever is the controller now", async () => {
@@ -112,6 +113,7 @@ describe("a shared login", () => {
     await world.open("team", { "a.md": "one" });
     await world.must("team", "/ack\n/sign");
     expect(world.turn()).toBe("checker sign A");
+    await world.wait("10s");
     await world.must("team", "/sign\n/lock");
     expect(world.verdict().signatures).toMatchObject([{ agent: "checker", strength: "asserted", login: "team" }]);
   });
