@@ -23,7 +23,7 @@ export async function approve(draft: Draft, act: Act, request: RequestOf<"sign">
   const needed = verdict?.reasons.some(({ code }) => liftable.includes(code));
   // Where nothing needs lifting, a review is ordinary review and none of the bot's business.
   if (!needed) return act.review || verdict?.approvedBy ? undefined : { code: "no-task" };
-  if (act.edit) return { code: "edited-comment" };
+  if (act.edit) return { code: "edited-comment", command: "/sign" };
   const { roster } = await draft.workspace();
   const controller = roster && controllerOf(roster).id;
   const by = await identify(draft, act, { act: "sign", as: request.as, likely: [] });

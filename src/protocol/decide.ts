@@ -92,7 +92,8 @@ async function stackingOf(draft: Draft, { thread }: Act): Promise<Reason | undef
 async function rule(draft: Draft, act: Act, request: Request, dispatches: DispatchRequest[]): Promise<Ruling> {
   const { fault, roster } = await draft.workspace();
   const task = await taskOfThread(draft, act.thread);
-  if (act.edit === "foreign" || (act.edit && !editable.includes(request.kind))) return { code: "edited-comment" };
+  if (act.edit === "foreign") return { code: "edited-comment" };
+  if (act.edit && !editable.includes(request.kind)) return { code: "edited-comment", command: `/${request.kind}` };
   if (request.kind === "reject" && !task && (await objectToApproval(draft, act))) return undefined;
   const stacked = task || act.review || needNoTask.includes(request.kind) ? undefined : await stackingOf(draft, act);
   if (stacked) return { code: "gate-broken", reasons: [stacked] };

@@ -103,7 +103,8 @@ export async function sign(draft: Draft, act: Act, known: Task, request: SignReq
   if (isRefusal(attempt)) return attempt;
   const meant = meaningOf(act, task, roster, by, request);
   if (typeof meant !== "string") return meant;
-  if (act.edit && !mayHandInByEdit(act, task, attempt, by, request)) return { code: "edited-comment" };
+  if (act.edit && !mayHandInByEdit(act, task, attempt, by, request))
+    return { code: "edited-comment", command: "/sign" };
   const meaning = act.edit ? "hand-in" : meant;
   if (task.stages[stage].waits.length > 0) return { code: "not-started", stage };
   const doubt = request.kind === "sign" ? await checkNotOwners(draft, act, task, by, request) : undefined;
