@@ -1,6 +1,6 @@
 import { renderOutOfReach } from "../render/notices.ts";
+import { sceneOf } from "../render/scene.ts";
 import type { RepoRecord } from "../store/repos.ts";
-import { sceneOf } from "./answers.ts";
 import type { Runtime } from "./runtime.ts";
 
 /** Stops work on a repository that is out of reach. Tasks that write to it can't move, so their controller is told. */
@@ -12,7 +12,10 @@ export async function setAside({ store, now, wake }: Runtime, repo: RepoRecord):
     const state = writing.state(workspace);
     for (const task of hub?.active ? await state.find("task", { equal: ["open"] }) : []) {
       if (task.repo !== id) continue;
-      const body = renderOutOfReach(name, await sceneOf(state, task));
+      const body = renderOutOfReach(
+        name,
+        await sceneOf(state, (agent) => writing.tokens.exists(workspace, agent), task),
+      );
       const write = { kind: "comment", thread: { repo: workspace, number: task.number }, body } as const;
       await writing.outbox.add(workspace, { key: `out-of-reach:${task.number}:${task.attempts}`, write }, now());
     }

@@ -3,6 +3,7 @@ import { failuresToPark } from "../store/retries.ts";
 import { backOff } from "./lane.ts";
 import type { Runtime } from "./runtime.ts";
 import { catchUp } from "./sweep.ts";
+import { upkeep } from "./upkeep.ts";
 
 const parkedWaitMs = { least: 5 * 60_000, most: 6 * 3600_000 };
 const missedIntervals = 5;
@@ -52,6 +53,7 @@ export async function sweep(runtime: Runtime, id: number): Promise<void> {
   if (!repo?.active || !(await store.repos.claimSweep(id, now(), now() + sweepMs))) return;
   try {
     await catchUp(runtime, repo);
+    await upkeep(runtime, repo);
   } catch (error) {
     return putOff(runtime, id, repo.name, error);
   }

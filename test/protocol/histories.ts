@@ -28,6 +28,7 @@ export async function runTo(world, stop, on = 1) {
     const signer = { agent: stages[current].dispatch?.signer ?? "lead" };
     if (current !== "D-sign") await world.must({ agent: world.attempt(on).owner }, { kind: "ack" }, { on });
     await world.must(signer, [{ kind: "sign", stage: current }, { kind: "lock" }], { on });
+    if (world.task(on).phase === "open" && world.task(on).current === current) throw new Error(`Stuck at ${current}.`);
   }
   return world;
 }

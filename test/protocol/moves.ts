@@ -73,6 +73,8 @@ async function cooperate(world, move) {
   switch (turn?.action) {
     case "dispatch":
       return world.say("lead", orderFor(turn.stage, move), { on });
+    case "clarify":
+      return world.say(turn.agent, { kind: "withdraw" }, { on });
     case "ack":
     case "lock":
       return world.say(turn.agent, { kind: turn.action }, { on });

@@ -13,7 +13,7 @@ test.each([
   ["/reject --force too short", "unknown-flag"],
   ["/reject to=E too short", "unknown-stage"],
   ["/sign tomorrow maybe\n/reject", "bad-arguments"],
-  ["/ack\n/reject too short", "not-allowed"],
+  ["/sign B\n/reject too short", "wrong-stage"],
 ])("%j from the controller takes a pass back, and is no failure", async (text, code) => {
   const world = await at("done");
   expect(await world.say("lead", text)).toBe(code);

@@ -31,6 +31,8 @@ function checkTaskPass(world, { verdict, base, change }) {
     ok((dispatch ? ["lead", "deputy", dispatch.signer] : ["lead"]).includes(signature.by.agent), "a stranger signed");
     ok(["lead", "deputy", dispatch?.signer].includes(lock.by.agent), "a stranger locked");
   }
+  const count = (type) => world.events.filter((event) => event.type === type && event.task === verdict.task).length;
+  equal(count("Objected"), count("ObjectionEnded"), "an objection stands");
   const [{ signature, lock }] = stages.slice(-1);
   equal([signature.base, signature.files, lock.files], [base, change.files, change.files]);
   for (const path of paths) {
@@ -95,6 +97,7 @@ export function checkNothingSilent(world) {
     const isTimed =
       world.timers.get(`task:${task.number}`) !== undefined || world.attempt(task.number)?.reminders.length === 2;
     const isCalled = world.calls.get(task.number)?.action === action;
+    if (task.objections?.[0]?.overdue && isCalled) continue;
     const isWatched = { wait: !waitsInVain(world, task), dispatch: isCalled, unstall: isCalled }[action] ?? isTimed;
     ok(isWatched, `task ${task.number} is silent at ${action}`);
   }

@@ -23,10 +23,11 @@ function checkReplay(world) {
   for (const event of plain(world.events)) equal(eventSchema.parse(event), event);
 }
 
-/** Plays a move. If that is one request and it is refused, no task and no grant may change. */
+/** Plays a move. If that is one request and it is refused, no task and no grant may change, but for an objection. */
 async function playChecked(world, move) {
   const isAbreast = world.all("pull").every(({ number, head }) => head === world.head(number));
-  const standing = () => [...world.all("task"), ...world.all("grants")];
+  const tasks = () => world.all("task").map((task) => (move.kind === "reject" ? { ...task, objections: [] } : task));
+  const standing = () => [...tasks(), ...world.all("grants")];
   const [before, failures] = [standing(), world.all("failure")];
   const answer = await play(world, move);
   const isRefused = move.kind !== "cooperate" && typeof answer === "string" && answer !== "ok";
@@ -63,6 +64,7 @@ test("whatever anyone does, passes are earned, each path has one holder, and the
 async function rescue(world, on) {
   const file = `rescued-${on}.md`;
   await world.issue("lead", "reopened", on);
+  for (const _ of world.task(on).objections ?? []) await world.must("lead", "/withdraw", { on });
   if (world.task(on).stages["A-draft"].attempt?.lock) await world.must("lead", "/unlock A", { on });
   const orders = [
     order("writer", file, { stage: "A" }),
