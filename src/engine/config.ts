@@ -1,9 +1,12 @@
 import { findLedger } from "../github/commits.ts";
+import { configAt } from "../github/config-at.ts";
 import { news, ranks } from "../github/signals.ts";
 import { Postponed } from "../github/trouble.ts";
 import type { Draft } from "../protocol/draft.ts";
 import { type Config, type Roster, sameName } from "../protocol/roster.ts";
+import type { State } from "../protocol/state.ts";
 import type { Repo } from "../protocol/values.ts";
+import { repoWithId } from "../protocol/workspace.ts";
 import type { RepoRecord } from "../store/repos.ts";
 import { locateRepo } from "./discovery.ts";
 import type { Round } from "./round.ts";
@@ -16,10 +19,19 @@ function goesBy(repo: RepoRecord, name: string): boolean {
   return [repo.name, ...repo.formerNames].some((each) => sameName(each, name));
 }
 
+/** Whether acts in a repository count. While tasks are open there, a missing file is a broken one, and they do. */
+export async function isAtWork(state: State, repo: number): Promise<boolean> {
+  const workspace = await state.get("workspace", "");
+  if (!workspace) return false;
+  const isLinked = repoWithId(workspace, repo) !== undefined;
+  if (isLinked && !workspace.removed) return true;
+  return (await state.find("task", { equal: ["open"] })).some((task) => isLinked || task.repo === repo);
+}
+
 export function configOf(round: Round, repo: number): Promise<Config> {
   return round.once(`config ${repo}`, async () => {
     const { git, store } = round.runtime;
-    const config = await git.config(await round.client(repo));
+    const config = await configAt(git, await round.client(repo), (await round.defaultTip(repo)).commit);
     if ((await store.repos.get(repo))?.config !== config.kind) await store.repos.update(repo, { config: config.kind });
     return config;
   });
@@ -110,8 +122,13 @@ export async function refreshConfig(round: Round, draft: Draft): Promise<void> {
     await draft.emit({ type: "RosterChanged", roster: config.roster });
   }
   const members = [hub.id, ...links.content.map(({ id }) => id)];
-  for (const repo of await store.repos.list({ workspace: hub.id }))
-    if (!members.includes(repo.id)) await route(round, repo, repo.id);
+  const named = (await draft.workspace()).roster?.repositories ?? [];
+  for (const repo of await store.repos.list({ workspace: hub.id })) {
+    const lostItsFile =
+      (repo.config === "absent" || repo.config === "broken") && named.some((name) => goesBy(repo, name));
+    if (!members.includes(repo.id) && !(lostItsFile && (await isAtWork(draft, repo.id))))
+      await route(round, repo, repo.id);
+  }
   for (const id of members) {
     const repo = await store.repos.get(id);
     if (repo) await route(round, repo, hub.id);

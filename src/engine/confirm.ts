@@ -1,5 +1,6 @@
 import type { Signal } from "../github/signals.ts";
 import { Postponed } from "../github/trouble.ts";
+import type { PullSnapshot } from "../protocol/pull.ts";
 import { observePull } from "../protocol/pulls.ts";
 import { settle } from "../protocol/settle.ts";
 import { threadKey } from "../protocol/values.ts";
@@ -31,6 +32,19 @@ export async function isNext(round: Round, threads: string[], place: InboxPlace)
   const dueAt = await store.inbox.dueAhead(round.workspace, threads, place);
   if (dueAt !== undefined && dueAt > now()) throw new Postponed("An earlier act comes first.", dueAt);
   return dueAt === undefined;
+}
+
+/** A lock or a blame may not rest on a head that was taken on trust. False if the branch is elsewhere. */
+export async function headHolds(
+  round: Round,
+  { draft }: Decision,
+  trusted: PullSnapshot | undefined,
+): Promise<boolean> {
+  if (trusted?.state !== "open" || round.has(`pull ${threadKey(trusted)}`)) return true;
+  const types = new Set(draft.events.map(({ type }) => type));
+  // A rejection holds whatever the head is, and must not wait.
+  if (types.has("Rejected") || !(types.has("FailureRecorded") || types.has("Locked"))) return true;
+  return (await round.pull(trusted))?.head === trusted.head;
 }
 
 /** Reads afresh what a decision hinges on. False if that turned up anything, so that it must be made again. */

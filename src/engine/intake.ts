@@ -4,6 +4,7 @@ import type { News } from "../github/signals.ts";
 import { readWebhook } from "../github/webhooks.ts";
 import { noteRepo } from "./discovery.ts";
 import type { Runtime } from "./runtime.ts";
+import { followTexts } from "./seen.ts";
 
 /** The one way in. What arrives in the same turn of the event loop shares one write to disk. */
 export class Intake {
@@ -22,7 +23,9 @@ export class Intake {
       const stored = setImmediate().then(async () => {
         this.#batch = undefined;
         const { store, rush, now, wake } = this.runtime;
-        const gained = await store.transaction(({ inbox }) => inbox.add(batch, now()));
+        const gained = await store.transaction(async (writing) =>
+          writing.inbox.add(await followTexts(writing, batch), now()),
+        );
         rush.arrivedTogether(batch.length);
         for (const workspace of gained) wake("decide", workspace);
       });
@@ -48,6 +51,8 @@ export class Intake {
     log.debug({ delivery, event: name, kept: news.length }, "Received a webhook");
     if (reachChanged) this.rediscover();
     if (!source || news.length === 0) return;
+    // At once, since an act that is ahead of it in the inbox may have followed the push.
+    for (const { body } of news) if ("move" in body && body.move) github.pushes.note(body.move, now());
     await this.#meet(source.repository, source.installation, news);
     await this.submit(news.map((item) => ({ ...item, delivery })));
   }

@@ -1,5 +1,7 @@
-import { readReviews, readThread } from "../github/history.ts";
-import { readOpenPulls } from "../github/pulls.ts";
+import { readThread } from "../github/history.ts";
+import { readOpenPulls, type ShownPull } from "../github/pulls.ts";
+import { readReviews } from "../github/reviews.ts";
+import type { TextNote } from "../github/seen.ts";
 import { isBefore, type News, news, ranks } from "../github/signals.ts";
 import type { Draft } from "../protocol/draft.ts";
 import { openPulls } from "../protocol/lookups.ts";
@@ -7,19 +9,25 @@ import type { Pull, PullSnapshot } from "../protocol/pull.ts";
 import type { State } from "../protocol/state.ts";
 import { pullOf } from "../protocol/task.ts";
 import { type Instant, type Thread, threadKey } from "../protocol/values.ts";
+import { beginRefRead } from "./heads.ts";
 import type { Round } from "./round.ts";
+import { keepNotes, reportSkipped, seenIn } from "./seen.ts";
 
 export interface Wanted {
   threads: Thread[];
   openPullsIn: number[];
 }
 
-/** Whether GitHub's copy of a pull request holds nothing that the stored one lacks. */
-export function agrees(stored: Pull | undefined, seen: PullSnapshot): boolean {
+export function sameState(one: PullSnapshot, other: PullSnapshot): boolean {
   const gist = ({ state, draft, head, base, references }: PullSnapshot): string =>
     JSON.stringify([state, draft, head, base, references]);
+  return gist(one) === gist(other);
+}
+
+/** Whether GitHub's copy of a pull request holds nothing that the stored one lacks. */
+export function agrees(stored: Pull | undefined, seen: PullSnapshot): boolean {
   if (!stored?.verdict || stored.verdict.reasons.some(({ code }) => code === "facts-unreadable")) return false;
-  return stored.change.whole && gist(stored) === gist(seen);
+  return stored.change.whole && sameState(stored, seen);
 }
 
 /** The open pull requests that differ from what is stored, and the stored ones that are open no longer. */
@@ -50,8 +58,11 @@ export async function wantedBy(draft: Draft, workspace: number): Promise<Wanted>
   return { threads: [...threads.values()], openPullsIn: [...repos] };
 }
 
-function openPullsOf(round: Round, repo: number): Promise<PullSnapshot[]> {
-  return round.once(`listed pulls ${repo}`, async () => readOpenPulls(await round.client(repo)));
+function openPullsOf(round: Round, repo: number): Promise<ShownPull[]> {
+  return round.once(`listed pulls ${repo}`, async () => {
+    const client = await round.client(repo);
+    return readOpenPulls(client, reportSkipped(round.runtime, client.address.name));
+  });
 }
 
 /** The pull requests that share a commit with one that is about to pass, and that the draft has yet to judge as they are. */
@@ -59,7 +70,7 @@ export async function unjudgedTwins(round: Round, draft: Draft): Promise<Thread[
   const twins: Thread[] = [];
   for (const { repo, number, head, verdict } of draft.changed("pull")) {
     if (verdict?.conclusion !== "success" || !draft.reread.openPullsIn.has(repo)) continue;
-    for (const seen of await openPullsOf(round, repo)) {
+    for (const { snapshot: seen } of await openPullsOf(round, repo)) {
       const isTwin = seen.head === head && seen.number !== number;
       if (isTwin && !agrees(await draft.get("pull", threadKey(seen)), seen)) twins.push({ repo, number: seen.number });
     }
@@ -75,37 +86,52 @@ export async function reread(
   at: Instant,
 ): Promise<boolean> {
   const { store } = round.runtime;
-  const known = (keys: string[]): Promise<Set<string | null>> => store.inbox.known(keys);
+  const notes: TextNote[] = [];
   const state = store.state(round.workspace);
   const first = (name: string, read: () => Promise<News[]>): Promise<News[]> | News[] =>
     round.has(name) ? [] : round.once(name, read);
   const acts = threads.map((thread) =>
     first(`thread ${threadKey(thread)}`, async () => {
-      if (await round.isAway(thread.repo)) return [];
-      const client = await round.client(thread.repo);
-      const isPull = await draft.get("pull", threadKey(thread));
-      const found = await Promise.all([
-        readThread(client, thread.number, known),
-        isPull ? readReviews(client, thread.number, known) : [],
+      const repo = await store.repos.get(thread.repo);
+      if (!repo || (await round.isAway(thread.repo))) return [];
+      const [client, seen] = [await round.client(thread.repo), await seenIn(round.runtime, repo)];
+      const pull = await draft.get("pull", threadKey(thread));
+      beginRefRead(round, pull);
+      const [{ news: said, lastEventAt }, reviews] = await Promise.all([
+        readThread(client, thread.number, seen),
+        pull ? readReviews(client, thread.number, seen) : [],
       ]);
-      const floor = (await store.repos.get(thread.repo))?.floor ?? 0;
-      return found.flat().filter((item) => !isBefore(item, floor));
+      const turnedUp = said.some(({ body }) => body.kind === "label" || body.kind === "issue-news");
+      round.events.set(threadKey(thread), { lastAt: lastEventAt, turnedUp });
+      notes.push(...seen.notes);
+      return [...said, ...reviews].filter((item) => !isBefore(item, repo.floor));
     }),
   );
   const pulls = openPullsIn.map((repo) =>
     first(`open pulls ${repo}`, async () => {
       if (await round.isAway(repo)) return [];
       const open = await openPullsOf(round, repo);
-      const changed = await changedPulls(state, repo, open);
-      for (const number of changed) round.sawPull(threadKey({ repo, number }), undefined);
-      for (const snapshot of open) round.sawPull(threadKey(snapshot), snapshot);
+      const changed = await changedPulls(
+        state,
+        repo,
+        open.map(({ snapshot }) => snapshot),
+      );
+      for (const number of changed) round.forgetPull({ repo, number });
+      for (const shown of open) round.sawPull(shown);
       return changed.map((number) => news(repo, at, { kind: "pull", number }, undefined, ranks.fact));
     }),
   );
   // Each read is stored as it succeeds, or one that failed beside it would lose what the round counts as read.
   const results = await Promise.allSettled([...acts, ...pulls]);
   const found = results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
-  const added = await store.inbox.add(found, round.runtime.now()).catch((error) => {
+  const filing =
+    found.length + notes.length === 0
+      ? Promise.resolve([])
+      : store.transaction(async (writing) => {
+          await keepNotes(writing, notes);
+          return writing.inbox.add(found, round.runtime.now());
+        });
+  const added = await filing.catch((error) => {
     round.forgetReads();
     throw error;
   });

@@ -1,8 +1,10 @@
 import type { RepoClient } from "../github/client.ts";
-import { readPull } from "../github/pulls.ts";
+import type { ShownPull } from "../github/pulls.ts";
 import type { PullSnapshot } from "../protocol/pull.ts";
 import { type Thread, threadKey } from "../protocol/values.ts";
+import { confirmedPull } from "./heads.ts";
 import { clientFor, type Runtime } from "./runtime.ts";
+import { type DefaultTip, readDefaultTip } from "./tips.ts";
 
 /**
  * One pass over what is due in a workspace. All of it had arrived before the pass began, so whatever the pass reads
@@ -15,6 +17,8 @@ export class Round {
   readonly turnedUp = new Set<string | undefined>();
   /** By thread, the stamp of a label whose webhook came before the reads, which therefore began after it was applied. */
   readonly announced = new Map<string | undefined, number>();
+  /** By thread, what its last read showed of events: the latest stamp, and whether any was new. */
+  readonly events = new Map<string, { lastAt: number; turnedUp: boolean }>();
   readonly #read = new Map<string, Promise<unknown>>();
 
   constructor(
@@ -34,6 +38,11 @@ export class Round {
   forgetReads(): void {
     this.#read.clear();
     this.turnedUp.clear();
+    this.events.clear();
+  }
+
+  forget(...names: string[]): void {
+    for (const name of names) this.#read.delete(name);
   }
 
   has(name: string): boolean {
@@ -49,17 +58,41 @@ export class Round {
     return repo !== this.workspace && (await this.client(repo)).address.active === false;
   }
 
-  /** Notes a pull request that was read along with others. Undefined has it read again when it is next needed. */
-  sawPull(key: string, snapshot: PullSnapshot | undefined): void {
-    if (snapshot) this.#read.set(`pull ${key}`, Promise.resolve(snapshot));
-    else this.#read.delete(`pull ${key}`);
+  /** Notes a copy of a pull request that came with a list or a webhook. Its head has yet to be confirmed. */
+  sawPull(shown: ShownPull): void {
+    this.forgetPull(shown.snapshot);
+    this.#read.set(`shown pull ${threadKey(shown.snapshot)}`, Promise.resolve(shown));
   }
 
-  /** `trusted` stands in for a read: a webhook's copy of a pull request that agrees with what is stored. */
+  forgetPull(pull: Thread): void {
+    this.forget(`shown pull ${threadKey(pull)}`, `pull ${threadKey(pull)}`);
+  }
+
+  /** `trusted` stands in for the reads: a copy of a pull request that gives no reason to doubt its head. */
   async pull(pull: Thread, trusted?: PullSnapshot): Promise<PullSnapshot | undefined> {
     const name = `pull ${threadKey(pull)}`;
     const isTrusted = trusted && threadKey(trusted) === threadKey(pull) && !this.has(name);
     if (isTrusted && !(await this.isAway(pull.repo))) return trusted;
-    return this.once(name, async () => readPull(await this.client(pull.repo), pull.number));
+    return this.once(name, () => confirmedPull(this, pull));
+  }
+
+  defaultTip(repo: number): Promise<DefaultTip> {
+    return this.once(`default tip ${repo}`, () => readDefaultTip(this, repo));
+  }
+
+  /** Where a branch is. The default branch is never taken to be behind where it was last seen. */
+  async tip(repo: number, branch?: string): Promise<string | undefined> {
+    if (branch === undefined || (await this.#isDefault(repo, branch))) return (await this.defaultTip(repo)).commit;
+    return this.once(`branch ${repo} ${branch}`, () => this.freshTip(repo, branch));
+  }
+
+  /** Like `tip`, but read now: a pull request that the pass read later may be built on a newer one. */
+  async freshTip(repo: number, branch: string): Promise<string | undefined> {
+    if (await this.#isDefault(repo, branch)) return (await readDefaultTip(this, repo)).commit;
+    return this.runtime.git.tip(await this.client(repo), branch);
+  }
+
+  async #isDefault(repo: number, branch: string): Promise<boolean> {
+    return (await this.client(repo)).address.defaultBranch === branch;
   }
 }

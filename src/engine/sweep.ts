@@ -1,19 +1,20 @@
 import { ActivityReader } from "../github/activity.ts";
 import { Bookmarks, type Marks } from "../github/bookmarks.ts";
+import { configAt } from "../github/config-at.ts";
 import { isBefore, type News, news, ranks } from "../github/signals.ts";
-import { Postponed, retryAfter } from "../github/trouble.ts";
+import { headsAwaitingChecks } from "../protocol/required-checks.ts";
 import { pullOf } from "../protocol/task.ts";
 import { secondOf, threadKey } from "../protocol/values.ts";
 import type { RepoRecord } from "../store/repos.ts";
+import { isAtWork } from "./config.ts";
 import { changedPulls } from "./reread.ts";
 import type { Runtime } from "./runtime.ts";
+import { keepNotes, seenIn } from "./seen.ts";
 
 // GitHub's lists can show an act some time after a later one, so the watermark stays this far behind.
 const overlapMs = 5 * 60_000;
 // Moving the watermark changes the addresses that are asked for, and so costs their 304s. It moves when the lists grow.
 const longestList = 60;
-const retryMs = 5000;
-const parkedWaitMs = { least: 5 * 60_000, most: 6 * 3600_000 };
 
 async function activityIn(
   runtime: Runtime,
@@ -36,6 +37,14 @@ async function activityIn(
   const found = [...activity.news];
   for (const { number } of open.filter((pull) => active.has(pull.number)))
     found.push(...(await reader.reviews(number)));
+  for (const head of await headsAwaitingChecks(state, repo.id))
+    if (await reader.checksChanged(head))
+      found.push(news(repo.id, now(), { kind: "checks", head }, undefined, ranks.fact));
+  const listed = new Set(activity.issues);
+  for (const { number, stalls } of repo.id === repo.workspace ? tasks : []) {
+    if (listed.has(number) || stalls.includes("issue-deleted") || !(await reader.mayBeGone(number))) continue;
+    found.push(news(repo.id, now(), { kind: "look", number, isPull: false, title: "", always: false }));
+  }
   const watermark = activity.size > longestList ? Math.max(from, secondOf(activity.latest - overlapMs) * 1000) : from;
   // Asking now for what the next sweep will ask keeps an idle one down to 304s.
   if (watermark !== from) found.push(...(await reader.since(watermark)).news);
@@ -59,17 +68,23 @@ export async function catchUp(runtime: Runtime, repo: RepoRecord): Promise<void>
   const startedAt = now();
   const state = store.state(repo.workspace);
   const bookmarks = new Bookmarks(github, repo.installation, await store.notes.get<Marks>(0, `swept:${repo.id}`));
-  const reader = new ActivityReader(client, bookmarks, (keys) => store.inbox.known(keys), repo.floor);
+  const seen = await seenIn(runtime, repo);
+  const reader = new ActivityReader(client, bookmarks, seen);
   const tip = await reader.tip();
   const checked = (await state.get("branch", repo.id))?.tip ?? (await store.notes.get<string>(0, `tip:${repo.id}`));
   const found = tip === checked ? [] : [news(repo.id, now(), { kind: "branch" }, undefined, ranks.fact)];
-  const config = repo.config === undefined || tip !== checked ? (await git.config(client)).kind : repo.config;
-  const isIdle = config === "absent" || (config === "pointer" && repo.workspace === repo.id && tip === checked);
+  const config = repo.config === undefined || tip !== checked ? (await configAt(git, client, tip)).kind : repo.config;
+  // The ref may be stale, so a file that was there is not taken to be gone until the workspace has seen it go.
+  const hasNoFile = config === "absent" && (repo.config ?? config) === config;
+  const isUnclaimed = config === "pointer" && repo.workspace === repo.id && tip === checked;
+  const isIdle = (hasNoFile || isUnclaimed) && !(await isAtWork(state, repo.id));
   // The roster may have changed before any of the acts, and is needed to judge them.
   if (tip !== checked || (await awaitsMemory(runtime, repo)))
     found.push(news(repo.id, 0, { kind: "config" }, undefined, ranks.fact));
   const activity = isIdle ? undefined : await activityIn(runtime, repo, reader);
-  await store.transaction(async ({ inbox, notes, repos }) => {
+  await store.transaction(async (writing) => {
+    const { inbox, notes, repos } = writing;
+    await keepNotes(writing, seen.notes);
     await inbox.addSwept(repo.workspace, [...found, ...(activity?.found ?? [])], now());
     await notes.set(0, `swept:${repo.id}`, bookmarks.marks);
     if (tip !== checked) await notes.set(0, `tip:${repo.id}`, tip);
@@ -81,33 +96,4 @@ export async function catchUp(runtime: Runtime, repo: RepoRecord): Promise<void>
     else await repos.update(repo.id, { floor: secondOf(startedAt) * 1000 });
   });
   if (found.length + (activity?.found.length ?? 0) > 0) wake("decide", repo.workspace);
-}
-
-/** No webhook says that a thread has room again or a rule has eased, so parked work is tried again, ever more rarely. */
-async function retryParked({ store, now }: Runtime, workspace: number): Promise<void> {
-  const count = (await store.backlog.parked({ workspace })).length;
-  const last = await store.notes.get<{ count: number; since: number; waitMs: number }>(workspace, "parked");
-  const note = (waitMs: number): Promise<void> => store.notes.set(workspace, "parked", { count, since: now(), waitMs });
-  if (!last || count > last.count) return note(parkedWaitMs.least);
-  if (count < last.count) return note(last.waitMs);
-  if (count === 0 || now() < last.since + last.waitMs) return;
-  await note(Math.min(last.waitMs * 2, parkedWaitMs.most));
-  await store.backlog.retry(workspace, now());
-}
-
-/** Reads what has happened in a repository that no webhook reported, and files it in the inbox. */
-export async function sweep(runtime: Runtime, id: number): Promise<void> {
-  const { store, log, now, sweepMs } = runtime;
-  const repo = await store.repos.get(id);
-  if (!repo?.active || !(await store.repos.claimSweep(id, now(), now() + sweepMs))) return;
-  try {
-    await catchUp(runtime, repo);
-    if (repo.workspace === id) await retryParked(runtime, id);
-  } catch (error) {
-    const { until, reason } = retryAfter(error, 0, now());
-    log.warn({ repository: repo.name, reason }, "Could not catch up");
-    const again =
-      error instanceof Postponed ? error.until : now() + (until === undefined ? sweepMs : Math.min(retryMs, sweepMs));
-    await store.repos.update(id, { sweep_at: again });
-  }
 }

@@ -182,8 +182,8 @@ export class RepoClient {
   }
 
   /** Like `unlessGone`, for what this App may never be shown. Until it has been, asking twice is all the patience. */
-  async ifOffered<Result>(what: string, call: () => Promise<Result>): Promise<Result | undefined> {
-    const name = `${this.address.id} ${what}`;
+  async ifOffered<Result>(feature: string, call: () => Promise<Result>, what = feature): Promise<Result | undefined> {
+    const name = `${this.address.id} ${feature}`;
     if (this.github.offered.get(name)) return this.unlessGone(what, unlessStatus(call(), 403));
     const result = (await unlessStatus(call(), 403, 404)) ?? (await unlessStatus(call(), 403, 404));
     if (result !== undefined) this.github.offered.set(name, true);

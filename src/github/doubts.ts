@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { Postponed } from "./trouble.ts";
 
 /** How long GitHub must keep giving an answer that lag would also explain, before the bot acts on it. */
-export const patienceMs = { absence: 5000, stepBack: 15_000 } as const;
+export const patienceMs = { absence: 5000, stepBack: 10_000 } as const;
 
 const askAgainMs = 1000;
 const keptMs = 3600_000;

@@ -1,20 +1,30 @@
-import { z } from "zod";
 import { sameName } from "../protocol/roster.ts";
+import type { Instant } from "../protocol/values.ts";
+import { mayHoldRequest } from "../syntax/candidates.ts";
 import type { RepoClient } from "./client.ts";
+import { patienceMs } from "./doubts.ts";
+import { readIssue } from "./issues.ts";
 import {
   type CommentData,
   commentSchema,
   type IssueData,
   type IssueEventData,
   issueEventSchema,
-  issueSchema,
-  reviewSchema,
+  readable,
 } from "./payloads.ts";
-import { commentNews, eventNews, issueNews, keyOf, type News, news, reviewNews } from "./signals.ts";
-import { hasStatus, ifPresent } from "./trouble.ts";
-
-/** Tells which of these acts the inbox already has, so that they need not be read into news again. */
-export type Known = (keys: string[]) => Promise<Set<string | null>>;
+import { type Listed, unseenTexts } from "./revisions.ts";
+import type { Seen } from "./seen.ts";
+import {
+  commentNews,
+  eventNews,
+  isDiscussion,
+  issueNews,
+  keyOf,
+  type News,
+  news,
+  type Place,
+  placeOf,
+} from "./signals.ts";
 
 export interface History {
   issue: IssueData;
@@ -25,93 +35,88 @@ export interface History {
 // Labels given at creation move an issue's stamp a little.
 const creationSlackMs = 2000;
 
-/** REST does not say whether an issue's body was edited, so any change that nothing else explains is taken for an edit. */
-function mayBeEdited({ issue, comments, events }: History): boolean {
-  const explained = [
-    issue.created_at,
-    ...comments.map((each) => each.updated_at),
-    ...events.map((each) => each.created_at),
-  ];
-  return !explained.some((at) => Math.abs(issue.updated_at - at) <= creationSlackMs);
+/** Whatever moves an issue's stamp hides an edit made before it, so a later comment or label explains nothing. */
+function seemsUnedited({ issue, events }: History): boolean {
+  const { created_at: createdAt, updated_at: updatedAt } = issue;
+  const wasLabelled = events.some(({ event, created_at }) => event === "labeled" && created_at === updatedAt);
+  return updatedAt <= createdAt || (updatedAt - createdAt <= creationSlackMs && wasLabelled && issue.comments === 0);
 }
 
-export async function unseenIn(client: RepoClient, histories: History[], known: Known): Promise<News[]> {
+function listedBody(repo: number, history: History, place: Place, seen: Seen): Listed {
+  const { issue } = history;
+  const { number: id, node_id: node, body: text, user: author, created_at: createdAt, updated_at: updatedAt } = issue;
+  const isPlain = seemsUnedited(history);
+  return {
+    ...{ kind: "issue", repo, id, node, text, author, place, createdAt, updatedAt, seemsUnedited: isPlain },
+    // Stamps can't show an edit made in the second of the opening, and a dispatch is rare enough to ask about.
+    isWorthAsking: mayHoldRequest(text) || (!isPlain && (isDiscussion(issue) || seen.isAgent(author))),
+    first: async (body, edited = false) => [await issueNews(repo, { ...issue, body }, { edited })],
+  };
+}
+
+function listedComment(repo: number, issue: IssueData, comment: CommentData, place: Place, seen: Seen): Listed {
+  const { id, node_id: node, body: text, user: author, created_at: createdAt, updated_at: updatedAt } = comment;
+  const isPlain = updatedAt <= createdAt;
+  return {
+    ...{ kind: "comment", repo, id, node, text, author, place, createdAt, updatedAt, seemsUnedited: isPlain },
+    // An agent's comment may have held a command that somebody has edited out.
+    isWorthAsking: !isPlain && (mayHoldRequest(text) || isDiscussion(issue) || seen.isAgent(author)),
+    first: async (body, edited = false) => [await commentNews(repo, issue, { ...comment, body }, { edited })],
+  };
+}
+
+export async function unseenIn(client: RepoClient, histories: History[], seen: Seen): Promise<News[]> {
   const repo = client.address.id;
   const bot = await client.github.botLogin();
-  const candidates: { key: string; read: () => Promise<News | undefined> }[] = [];
+  const texts: Listed[] = [];
+  const happened: { key: string; issue: IssueData; event: IssueEventData }[] = [];
   for (const history of histories) {
     const { issue, comments, events } = history;
-    if (!issue.pull_request && !sameName(issue.user.login, bot)) {
-      candidates.push({
-        key: keyOf("issue", repo, issue.number),
-        read: () => issueNews(repo, issue, { edited: mayBeEdited(history) }),
-      });
-    }
-    for (const comment of comments.filter(({ user }) => !sameName(user.login, bot)).toSorted((a, b) => a.id - b.id)) {
-      candidates.push({
-        key: keyOf("comment", repo, comment.id),
-        read: () => commentNews(repo, issue, comment, { edited: comment.updated_at !== comment.created_at }),
-      });
-    }
-    for (const event of events.filter(({ actor }) => !sameName(actor.login, bot)).toSorted((a, b) => a.id - b.id)) {
-      candidates.push({ key: keyOf("event", repo, event.id), read: () => eventNews(repo, issue, event) });
-    }
+    const place = await placeOf(issue);
+    if (!issue.pull_request && !sameName(issue.user.login, bot)) texts.push(listedBody(repo, history, place, seen));
+    for (const comment of comments.filter(({ user }) => !sameName(user.login, bot)).sort((a, b) => a.id - b.id))
+      texts.push(listedComment(repo, issue, comment, place, seen));
+    for (const event of events.filter(({ actor }) => !sameName(actor.login, bot)).sort((a, b) => a.id - b.id))
+      happened.push({ key: keyOf("event", repo, event.id), issue, event });
   }
-  const seen = await known(candidates.map(({ key }) => key));
-  const found: News[] = [];
-  for (const { key, read } of candidates) found.push(...[seen.has(key) ? [] : ((await read()) ?? [])].flat());
+  const found = await unseenTexts(client, texts, seen);
+  const known = await seen.acts(happened.map(({ key }) => key));
+  for (const { key, issue, event } of happened) {
+    const item = known.has(key) ? undefined : await eventNews(repo, issue, event);
+    if (item) found.push(item);
+  }
   return found;
 }
 
-export async function unseenReviews(
-  client: RepoClient,
-  pull: number,
-  listed: unknown[],
-  known: Known,
-): Promise<News[]> {
-  const repo = client.address.id;
-  const reviews = z.array(reviewSchema).parse(listed);
-  const lastKey = ({ id, state }: (typeof reviews)[number]): string =>
-    keyOf(state === "dismissed" ? "dismissal" : "review", repo, id);
-  const seen = await known(reviews.map(lastKey));
-  const unseen = reviews.filter((review) => !seen.has(lastKey(review)));
-  return (await Promise.all(unseen.map((review) => reviewNews(repo, pull, review)))).flat();
-}
-
-export async function readReviews(client: RepoClient, pull_number: number, known: Known): Promise<News[]> {
-  const listed = await ifPresent(client.list((rest, page) => rest.pulls.listReviews({ ...page, pull_number })));
-  return unseenReviews(client, pull_number, listed ?? [], known);
+export interface ThreadNews {
+  news: News[];
+  /** The stamp of the last event that is not the bot's own. */
+  lastEventAt: Instant;
 }
 
 /** The comments and events of one issue or pull request that the inbox lacks. */
-export async function readThread(client: RepoClient, issue_number: number, known: Known): Promise<News[]> {
-  const { id: repo, name } = client.address;
-  const place = { number: issue_number, isPull: false, title: "" };
-  const gone = news(
-    repo,
-    client.github.now(),
-    { kind: "issue-news", ...place, sender: { id: 0, login: "ghost" }, news: "deleted" },
-    `deleted:${repo}:${issue_number}`,
-  );
-  try {
-    const [issue, comments, events] = await Promise.all([
-      client.read((rest, where) => rest.issues.get({ ...where, issue_number })),
-      client.list((rest, page) => rest.issues.listComments({ ...page, issue_number })),
-      client.list((rest, page) => rest.issues.listEvents({ ...page, issue_number })),
-    ]);
-    // GitHub follows a transferred issue to its new repository.
-    if (issue.number !== issue_number && !issue.repository_url.endsWith(name)) return [gone];
-    const history = {
-      issue: issueSchema.parse(issue),
-      comments: z.array(commentSchema).parse(comments),
-      events: z.array(issueEventSchema).parse(events),
-    };
-    return await unseenIn(client, [history], known);
-  } catch (error) {
-    // A 404 is also what a lost installation gives, and then nothing may be taken as read.
-    const isReachable = async (): Promise<boolean> =>
-      Boolean(await ifPresent(client.read((rest, where) => rest.repos.get(where))));
-    if (hasStatus(error, 410) || (hasStatus(error, 404) && (await isReachable()))) return [gone];
-    throw error;
+export async function readThread(client: RepoClient, issue_number: number, seen: Seen): Promise<ThreadNews> {
+  const { github, address } = client;
+  const lists = Promise.all([
+    client.list((rest, page) => rest.issues.listComments({ ...page, issue_number })),
+    client.list((rest, page) => rest.issues.listEvents({ ...page, issue_number })),
+  ]);
+  // They fail along with an issue that is gone.
+  lists.catch(() => {});
+  const issue = await readIssue(client, issue_number);
+  if (!issue) {
+    const said = { number: issue_number, isPull: false, title: "", sender: { id: 0, login: "ghost" } };
+    const key = `deleted:${address.id}:${issue_number}`;
+    const gone = news(address.id, github.now(), { kind: "issue-news", ...said, news: "deleted" }, key);
+    return { news: [gone], lastEventAt: gone.at };
   }
+  const [listedComments, listedEvents] = await lists;
+  const isShort = `${address.name}#${issue_number} counts more comments than it lists`;
+  if (listedComments.length < issue.comments) github.doubts.waitOut(isShort, patienceMs.absence);
+  else github.doubts.drop(isShort);
+  const comments = readable(commentSchema, listedComments, seen.skipped);
+  const events = readable(issueEventSchema, listedEvents, seen.skipped);
+  const bot = await github.botLogin();
+  const lastEventAt = events.findLast(({ actor }) => !sameName(actor.login, bot))?.created_at ?? 0;
+  return { news: await unseenIn(client, [{ issue, comments, events }], seen), lastEventAt };
 }

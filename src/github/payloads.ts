@@ -2,7 +2,7 @@ import { z } from "zod";
 
 // The parts of GitHub's objects that the bot reads. They are the same in webhooks and in REST answers.
 
-const stamp = z
+export const stamp = z
   .union([z.string().transform(Date.parse), z.number().transform((seconds) => seconds * 1000)])
   .pipe(z.number());
 const text = z

@@ -42,6 +42,10 @@ export class Pushes {
     return tip;
   }
 
+  heardAt(branch: Branch, commit: string): number | undefined {
+    return this.#recent(branch).findLast(({ after }) => after === commit)?.at;
+  }
+
   /** Whether the last push that was heard of took the branch from one commit to the other. */
   endedWith(branch: Branch, before: string, after: string): boolean {
     const last = this.#recent(branch).at(-1);

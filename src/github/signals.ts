@@ -129,6 +129,9 @@ export async function snapshotOf(repo: number, pull: PullData): Promise<PullSnap
     draft: pull.draft,
     head: pull.head.sha,
     branch: branchDigest(pull.head.ref),
+    headRef: await redact(pull.head.ref),
+    fork: (pull.head.repo !== undefined && pull.head.repo?.id !== repo) || undefined,
+    baseBranch: branchDigest(pull.base.ref),
     // A branch whose name holds a secret can't be found by what is kept of it, so its gate fails.
     base: await redact(pull.base.ref),
     baseCommit: pull.base.sha,

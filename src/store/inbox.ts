@@ -13,6 +13,8 @@ export interface Arrival<Body = unknown> {
   rank: number;
   body: Body;
   delivery?: string;
+  /** When to take it up, if not at once. Until then, a webhook of the same act takes its place. */
+  dueAt?: number;
 }
 
 export interface InboxItem<Body = unknown> extends Arrival<Body> {
@@ -35,7 +37,12 @@ export class Inbox {
   async add(arrivals: Arrival[], now: number): Promise<number[]> {
     const woken = new Set<number>();
     for (const some of batches(arrivals, 50)) {
-      const rows = some.map(({ key, repo, thread, at, rank, body, delivery }) => ({
+      const heard = some.flatMap(({ key, delivery }) => (key !== undefined && delivery !== undefined ? [key] : []));
+      if (heard.length > 0) {
+        const waiting = this.db.deleteFrom("inbox").where("key", "in", heard).where("delivery", "is", null);
+        await waiting.where("due_at", ">", now).where("error", "is", null).execute();
+      }
+      const rows = some.map(({ key, repo, thread, at, rank, body, delivery, dueAt }) => ({
         workspace: sql<number>`coalesce((select workspace from repos where id = ${repo}), ${repo})`,
         key: key ?? null,
         repo,
@@ -45,7 +52,7 @@ export class Inbox {
         body: JSON.stringify(body),
         status: "pending" as const,
         received_at: now,
-        due_at: now,
+        due_at: dueAt ?? now,
         attempts: 0,
         delivery: delivery ?? null,
       }));
@@ -137,6 +144,12 @@ export class Inbox {
     if (!others.some(({ id, at, due_at }) => id !== item.id && at === item.at && due_at !== null)) return false;
     await this.db.updateTable("inbox").set({ rank }).where("id", "=", item.id).execute();
     return true;
+  }
+
+  /** Puts an act behind the others of its second and rank. It takes a transaction. */
+  async requeue(id: number): Promise<void> {
+    const taken = this.db.deleteFrom("inbox").where("id", "=", id).where("status", "=", "pending").returningAll();
+    for (const { id: _, ...row } of await taken.execute()) await this.db.insertInto("inbox").values(row).execute();
   }
 
   /** Like `add`, for a sweep: a prompt that has been put off is not repeated, and a parked one is replaced. */

@@ -69,7 +69,7 @@ test("an issue that is listed later than its comment is not taken for an edited 
   expect(await team.task(issue)).toMatchObject({ phase: "open" });
 });
 
-test("a listed issue is not given up because it is missing for a moment", async () => {
+test("a listed issue is not given up because its history fails for a moment", async () => {
   const team = await startTeam();
   const issue = await team.unheard(async () => {
     const made = await team.lead.openIssue(team.hub, { title: "第一章", body: "稍后派单" });
@@ -77,7 +77,7 @@ test("a listed issue is not given up because it is missing for a moment", async 
     await team.lead.editIssue(made, { body: fullPlan() });
     return made;
   });
-  const mend = team.sandbox.intercept(({ operation }) => (operation === "issues/get" ? { status: 404 } : undefined));
+  const mend = team.sandbox.intercept(({ path }) => (path === "/graphql" ? { status: 502 } : undefined));
   await team.sweep();
   expect(team.replies(issue)).toEqual([]);
   mend();
@@ -113,9 +113,9 @@ test("catch-up's place holds no prose and no secret, and one of another version 
   expect(await team.database.contents()).not.toContain(secret);
   const note = `swept:${team.hub.id}`;
   const marks = await team.store.notes.get(0, note);
-  expect(Object.keys(marks.readers[0].byName)).toHaveLength(6);
+  expect(Object.keys(marks.readers[0].byName)).toHaveLength(7);
   expect(JSON.stringify(marks)).not.toMatch(/\p{sc=Han}|task-\d/u);
   await team.store.notes.set(0, note, { ...marks, version: 0 });
-  expect(whole(await team.callsFor(() => team.sweep()))).toHaveLength(6);
+  expect(whole(await team.callsFor(() => team.sweep()))).toHaveLength(7);
   expect((await team.store.notes.get(0, note)).readers).toMatchObject([{ byName: marks.readers[0].byName }]);
 });

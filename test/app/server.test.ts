@@ -45,7 +45,7 @@ test("every example that GitHub publishes of the App's events is taken, and none
   const team = await startTeam();
   const { hub } = team;
   const events =
-    /^(issues|issue_comment|pull_request(_review)?|push|check_(run|suite)|merge_group|repository|installation.*|ping)$/;
+    /^(issues|issue_comment|pull_request(_review(_comment)?)?|push|status|check_(run|suite)|merge_group|repository|installation.*|ping)$/;
   const examples = createRequire(import.meta.url)("@octokit/webhooks-examples").filter(({ name }) => events.test(name));
   expect(examples.length).toBeGreaterThan(11);
   for (const { name, examples: payloads } of examples) {
@@ -57,6 +57,8 @@ test("every example that GitHub publishes of the App's events is taken, and none
     }
   }
   await team.settle();
+  // The examples name threads and commits that are not there, which is believed only after a while.
+  for (let waits = 0; waits < 8; waits++) await team.pass(20_000);
   expect(await team.store.backlog.parked()).toEqual([]);
   expect(await team.store.backlog.nextAt()).toBeUndefined();
 });

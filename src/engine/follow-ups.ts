@@ -1,0 +1,28 @@
+import { type News, news, type Signal } from "../github/signals.ts";
+import type { Draft } from "../protocol/draft.ts";
+import type { InboxItem } from "../store/inbox.ts";
+import { sameState } from "./reread.ts";
+import type { Round } from "./round.ts";
+
+const firstLookMs = 1000;
+const mostLooks = 5;
+const pullLookMs = 3000;
+
+/** A second look, where GitHub's reads did not yet show what a webhook told of. Sweeps find whatever is later still. */
+export async function followUpOf(round: Round, draft: Draft, item: InboxItem<Signal>): Promise<News | undefined> {
+  const { repo, at, rank, body, thread = "" } = item;
+  const after = (ms: number, signal: Signal): News => ({
+    ...news(repo, at, signal, undefined, rank),
+    dueAt: round.runtime.now() + ms,
+  });
+  if (body.kind === "look") {
+    const [events, again] = [round.events.get(thread), body.again ?? 0];
+    // An event of the same second that is known already may be an earlier one than the webhook's.
+    const isMissing = events && !events.turnedUp && (events.lastAt < at || again === 0);
+    return isMissing && again < mostLooks ? after(firstLookMs * 2 ** again, { ...body, again: again + 1 }) : undefined;
+  }
+  if (body.kind !== "pull" || !body.seen) return undefined;
+  const pull = await draft.get("pull", thread);
+  const mayBeStale = pull && pull.state !== "merged" && pull.updatedAt <= at && !sameState(pull, body.seen);
+  return mayBeStale ? after(pullLookMs, { kind: "pull", number: body.number, push: body.push }) : undefined;
+}

@@ -1,0 +1,78 @@
+import { patienceMs } from "../github/doubts.ts";
+import { readPull, readSource, type ShownPull, type Source } from "../github/pulls.ts";
+import { branchDigest, type Signal } from "../github/signals.ts";
+import type { Pull, PullSnapshot } from "../protocol/pull.ts";
+import { type Thread, threadKey } from "../protocol/values.ts";
+import type { Round } from "./round.ts";
+import { isBehind } from "./tips.ts";
+
+function storedPull({ runtime, workspace }: Round, thread: Thread): Promise<Pull | undefined> {
+  return runtime.store.state(workspace).get("pull", threadKey(thread));
+}
+
+function shownPull(round: Round, thread: Thread): Promise<ShownPull | undefined> {
+  return round.once(`shown pull ${threadKey(thread)}`, async () =>
+    readPull(await round.client(thread.repo), thread.number),
+  );
+}
+
+function refOf(round: Round, repo: number, source: Source): Promise<string | undefined> {
+  return round.once(`ref ${source.repo} ${source.ref}`, async () => readSource(await round.client(repo), source));
+}
+
+/** Begins the read of a pull request's ref, to save a round trip. Its failure is met by whoever needs it. */
+export function beginRefRead(round: Round, pull: Pull | undefined): void {
+  if (pull?.state !== "open" || pull.fork || !pull.headRef || branchDigest(pull.headRef) !== pull.branch) return;
+  refOf(round, pull.repo, { repo: pull.repo, repoName: "", ref: pull.headRef }).catch(() => {});
+}
+
+function wasLeft(stored: Pull | undefined, commit: string): boolean {
+  return stored !== undefined && stored.head !== commit && stored.heads.some((head) => head.commit === commit);
+}
+
+/**
+ * The pull request with its true head. After a push, the pull request, the ref and the webhooks can each be behind the
+ * others. The newest wins, and what looks like a step back is waited out unless a webhook tells of that force-push.
+ */
+export async function confirmedPull(round: Round, thread: Thread): Promise<PullSnapshot | undefined> {
+  const { github, now } = round.runtime;
+  const stored = await storedPull(round, thread);
+  beginRefRead(round, stored);
+  const { snapshot, source } = (await shownPull(round, thread)) ?? {};
+  if (snapshot?.state !== "open" || !source) return snapshot;
+  const branch = { repo: source.repo, branch: snapshot.branch };
+  const read = (await refOf(round, thread.repo, source)) ?? snapshot.head;
+  let head = github.pushes.follow(branch, read);
+  const isTold = stored !== undefined && head === read && github.pushes.endedWith(branch, stored.head, head);
+  const trailsPull = async (): Promise<boolean> =>
+    github.pushes.follow(branch, snapshot.head) !== head &&
+    !wasLeft(stored, snapshot.head) &&
+    (head === stored?.head || (await isBehind(round, thread.repo, head, snapshot.head)));
+  if (!isTold && (wasLeft(stored, head) || (await trailsPull()))) {
+    const answer = `${threadKey(thread)} shows ${read} after a newer head, seen at ${stored?.heads.at(-1)?.seenAt}`;
+    github.doubts.waitOut(answer, patienceMs.stepBack);
+    head = read;
+  }
+  const updatedAt = stored?.updatedAt ?? 0;
+  const newest = stored && updatedAt > snapshot.updatedAt ? stored : snapshot;
+  return head === newest.head ? newest : { ...newest, head, pushedBy: github.pushes.heardAt(branch, head) ?? now() };
+}
+
+/** The pull request for a prompt about it, if nothing suggests that its head is stale. That saves reading the ref. */
+export async function promptedPull(
+  round: Round,
+  thread: Thread,
+  { seen, push }: Extract<Signal, { kind: "pull" }>,
+): Promise<PullSnapshot | undefined> {
+  const stored = await storedPull(round, thread);
+  const shown = stored?.state === "merged" ? undefined : await shownPull(round, thread);
+  if (!shown) return undefined;
+  const read = shown.snapshot;
+  const isAhead = seen && read.state !== "merged" && (seen.state === "merged" || seen.updatedAt > read.updatedAt);
+  const snapshot = isAhead ? seen : read;
+  if (isAhead) round.sawPull({ ...shown, snapshot });
+  const { head, branch } = snapshot;
+  const isExpected = head === (push?.head ?? stored?.head ?? head) && !wasLeft(stored, head);
+  const pushed = round.runtime.github.pushes.follow({ repo: shown.source?.repo ?? thread.repo, branch }, head);
+  return isExpected && pushed === head ? snapshot : undefined;
+}
