@@ -4,7 +4,7 @@ import { isSegmentPath } from "../../src/ledger/segments.ts";
 import { verifyLedger } from "../../src/ledger/verify.ts";
 import { renderCard } from "../../src/render/card.ts";
 import { failureLine } from "../../src/render/failures.ts";
-import { stages } from "./crew.ts";
+import { stages } from "./cast.ts";
 
 const markerOf = ({ body }) => /<!-- paidan:v1 (\S+) -->$/.exec(body)?.[1];
 const repeated = (items) => items.filter((item, index) => items.indexOf(item) !== index);
@@ -53,8 +53,10 @@ async function auditAnswers({ sandbox, store }, crew, entries) {
   const replies = [crew.issue, crew.pull].flatMap(({ comments }) => comments).filter((c) => c.author === sandbox.bot);
   const unclaimed = new Set(replies);
   for (const { kind, key, login, thread, comment } of crew.acts.filter((act) => act.key)) {
+    if (kind === "prose") continue;
     expect(await store.inbox.outcome(key), `the decision on ${kind} ${key}`).toBeDefined();
-    if (!comment || comment.reactions.length > 0 || (causes.has(key) && kind !== "status")) continue;
+    if (!comment || kind === "repeated ack" || comment.reactions.length > 0 || (causes.has(key) && kind !== "status"))
+      continue;
     const opening = kind === "status" ? /^(?!@)/ : { test: (body) => body.startsWith(`@${login} **Not done**`) };
     const reply = [...unclaimed].find(
       (each) =>
@@ -77,7 +79,7 @@ function auditHistory(crew, entries) {
   // A cancellation does not wait for what was said just before it in the next stage, which is then refused.
   const counts = ({ key, stage }) =>
     !isCancelled || stages.indexOf(stage) <= stages.indexOf(crew.twistStage) || causes.has(key);
-  const [acks, rejections, reports, breaches] = ["ack", "reject", "fail", "tamper"].map(
+  const [acks, rejections, doubts, reports, breaches] = ["ack", "reject", "doubt", "fail", "tamper"].map(
     (kind) => crew.did(kind).filter(counts).length,
   );
   expect(
@@ -86,6 +88,7 @@ function auditHistory(crew, entries) {
       dispatches: count("Dispatched"),
       acks: count("Acknowledged"),
       rejections: [count("Rejected"), failures("rejected")],
+      objections: count("Objected"),
       reports: failures("reported"),
       breaches: failures("locked-change"),
       timeouts: own.filter(({ failure }) => failure?.kind === "timeout").length,
@@ -97,11 +100,15 @@ function auditHistory(crew, entries) {
     dispatches: 3,
     acks,
     rejections: [rejections, rejections],
+    objections: doubts,
     reports,
     breaches,
     timeouts: crew.ignoredCalls,
     failures: rejections + reports + breaches + crew.ignoredCalls,
   });
+  const objected = own.findIndex(({ type }) => type === "Objected");
+  const next = own.slice(objected).find(({ type }) => ["StageCompleted", "ObjectionEnded", "Rejected"].includes(type));
+  if (objected >= 0) expect(next?.type, "what follows an objection").not.toBe("StageCompleted");
   if (!crew.source) return;
   const source = crew.source.issue.number;
   const done = events.findIndex(

@@ -1,22 +1,24 @@
 import { dispatchText } from "../support/team.ts";
+import { Cast, stages } from "./cast.ts";
+import { doubt, heading, reject, signAndLock, work } from "./turns.ts";
+import { Voice } from "./voice.ts";
 
-export const twists = ["rejection", "objection", "tampering", "silence", "waiting", "cancel"];
+export const twists = ["rejection", "veto", "doubt", "tampering", "silence", "waiting", "cancel", "hesitation"];
 
+const twistStages = { tampering: ["C-audit", "D-sign"], veto: ["D-sign"], doubt: [...stages, "D-sign", "D-sign"] };
 const callPattern = /^@\S+ Task #\d+: (\S+) must (acknowledge|review and sign|lock) ([A-D]-\w+)\./;
 const refusalPattern = /^@(\S+) \*\*Not done\*\* \(`([\w-]+)`\)/;
 /** Refusals after which the same agent has to try again. The others say that the task has moved on. */
 const mendable = ["name-commit", "content-changed", "gate-broken", "not-signed"];
 
-export const loginOf = (agent) => (agent.startsWith("checker") ? "checker[bot]" : `${agent}-account`);
-
 /**
- * The agents of one task. They know only what GitHub shows, and repeat nothing unless it was refused: an act that the
- * bot loses stops the task.
+ * The agents of one task. They know only what GitHub and the API show, and try nothing again unless it was refused: an
+ * act that the bot loses stops the task.
  */
 export class Crew {
-  /** All that they did, in order: `{ kind, stage, login, thread, key, text }`. */
-  acts = [];
   ignoredCalls = 0;
+  /** The codes of the refusals that they got. */
+  refusals = [];
   issue = undefined;
   pull = undefined;
   #read = new Set();
@@ -24,15 +26,19 @@ export class Crew {
   #steps = [];
   #asides = [];
   #stagesSigned = new Set();
-  #drafts = 0;
 
   /** `source` is the crew whose output a waiting task reads. One that `discusses` has the bot open an issue. */
-  constructor({ sandbox, hub, clock, dice, name, twist, source, discusses }) {
-    Object.assign(this, { sandbox, hub, clock, dice, name, twist, source, discusses });
+  constructor({ sandbox, hub, clock, dice, cast = new Cast(), api, name, twist, twistStage, source, discusses }) {
+    Object.assign(this, { sandbox, hub, clock, dice, cast, api, name, twist, source, discusses });
     this.output = `chapters/${name}.md`;
-    this.twistStage = this.#pick({ tampering: ["C-audit", "D-sign"], objection: ["D-sign"] }[twist] ?? stages);
-    this.silentCalls = twist === "silence" ? this.#pick([1, 2]) : 0;
-    this.#aside(() => this.#dispatch(), { once: () => !source || source.card });
+    this.voice = new Voice(this);
+    this.twistStage = twistStage ?? this.pick(twistStages[twist] ?? stages);
+    this.silentCalls = twist === "silence" ? this.pick([1, 2]) : 0;
+    this.#aside({ run: () => this.#dispatch(), once: () => !source || source.card });
+  }
+
+  get acts() {
+    return this.voice.acts;
   }
 
   get card() {
@@ -56,94 +62,91 @@ export class Crew {
     return this.acts.filter((act) => act.kind === kind);
   }
 
+  pick(choices) {
+    return this.dice.pick(`crew ${this.name}`, choices);
+  }
+
+  chance(odds) {
+    return this.dice.chance(`crew ${this.name}`, odds);
+  }
+
+  /** Nobody hands in or signs while the files are known to be wrong. */
+  whenSound(run) {
+    return { run, once: () => this.gate !== "failure" && this.did("tamper").length === this.did("mend").length };
+  }
+
   /** Takes one step if any is due. */
   step() {
     this.look();
     const step = this.#ready().find(({ at }) => at <= this.clock.time);
     if (!step) return false;
+    const isTurn = step === this.#steps[0];
     this.#steps = this.#steps.filter((each) => each !== step);
     this.#asides = this.#asides.filter((each) => each !== step);
     step.run();
-    if (this.#steps[0]) this.#steps[0].at = this.#soon();
+    if (isTurn && this.#steps[0]) this.#steps[0] = this.#timed(this.#steps[0]);
     return true;
   }
 
   /** Reads what is new on the task's threads. */
   look() {
-    const comments = [this.issue, this.pull].flatMap((thread) => thread?.comments ?? []).sort((a, b) => a.id - b.id);
-    for (const comment of comments) {
-      const isBots = comment.author === this.sandbox.bot;
-      if (this.#read.has(comment) || !(isBots || comment.reactions.includes("confused"))) continue;
+    const isNew = (comment) =>
+      !this.#read.has(comment) && (comment.author === this.sandbox.bot || comment.reactions.includes("confused"));
+    const comments = [this.issue, this.pull].flatMap((thread) => thread?.comments.filter(isNew) ?? []);
+    for (const comment of comments.sort((a, b) => a.id - b.id)) {
       this.#read.add(comment);
       const [, agent, verb, stage] = callPattern.exec(comment.body) ?? [];
-      const [, refused, code] = refusalPattern.exec(comment.body) ?? [];
+      const [, login, code] = refusalPattern.exec(comment.body) ?? [];
       if (agent) this.#answerCall({ agent, verb, stage, call: comment.id });
-      else if (!isBots && comment.id > this.#job?.call) this.#tryAgain(comment.author.login);
-      else if (mendable.includes(code)) this.#tryAgain(refused);
+      else if (code) this.refused(login, code);
+      else if (comment.author !== this.sandbox.bot && this.#isOfJob(comment)) this.#tryAgain(comment.author.login);
     }
   }
 
+  refused(login, code) {
+    this.refusals.push(code);
+    if (mendable.includes(code)) this.#tryAgain(login);
+  }
+
+  #isOfJob(comment) {
+    const { kind } = this.acts.find((act) => act.comment === comment);
+    return comment.id > this.#job?.call && !["doubt", "near miss", "repeat"].includes(kind);
+  }
+
   #ready() {
-    const steps = this.did("cancel").length > 0 || this.pull?.merged ? [] : this.#steps.slice(0, 1);
-    return [...steps, ...this.#asides].filter(({ once }) => !once || once());
+    if (this.voice.isSending) return [];
+    const isIdle = this.did("cancel").length > 0 || this.pull?.merged || this.voice.awaitsOutcome;
+    return [...(isIdle ? [] : this.#steps.slice(0, 1)), ...this.#asides].filter(({ once }) => !once || once());
   }
 
-  #pick(choices) {
-    return this.dice.pick(`crew ${this.name}`, choices);
-  }
-
-  #soon() {
-    return this.clock.time + this.#pick([0, 0, 0, 0, 300, 300, 1000, 4000]);
+  #timed(step) {
+    const at = this.clock.time + (step.waitMs ?? 0) + this.pick([0, 0, 0, 0, 300, 300, 1000, 4000]);
+    return { ...(step.run ? step : { run: step }), at };
   }
 
   #plan(...steps) {
-    this.#steps = steps.map((step) => ({ at: this.#soon(), ...(step.run ? step : { run: step }) }));
+    this.#steps = steps.filter(Boolean).map((step) => this.#timed(step));
   }
 
   /** Something done beside the turn, which a new call does not cancel. */
-  #aside(run, { once } = {}) {
-    this.#asides.push({ at: this.#soon(), run, once });
-  }
-
-  #user(agent) {
-    return this.sandbox.user(loginOf(agent));
-  }
-
-  #note(kind, agent, stage, made) {
-    const { hub, pull, output } = this;
-    const content = pull && hub.read(output, pull.headSha);
-    this.acts.push({ kind, stage, agent, login: loginOf(agent), content, at: this.clock.time, ...made });
-  }
-
-  #say(kind, agent, stage, text) {
-    const thread = this.#pick([this.issue, this.pull ?? this.issue]);
-    const comment = this.#user(agent).comment(thread, text);
-    this.#note(kind, agent, stage, { thread, comment, key: `comment:${this.hub.id}:${comment.id}` });
-  }
-
-  #review(kind, agent, stage, verb, options) {
-    const { id } = this.#user(agent)[verb](this.pull, options);
-    this.#note(kind, agent, stage, { thread: this.pull, key: `review:${this.hub.id}:${id}` });
-  }
-
-  #noteEvent(kind, agent, stage, thread) {
-    this.#note(kind, agent, stage, { thread, key: `event:${this.hub.id}:${thread.events.at(-1).id}` });
+  #aside(step) {
+    this.#asides.push(this.#timed(step));
   }
 
   #dispatch() {
-    const { hub, output, source } = this;
+    const { hub, output, source, voice } = this;
+    const expect = `结构: ${heading}`;
     const plan = [
-      dispatchText({ output, input: source?.output }),
-      dispatchText({ agent: "editor", output }),
+      dispatchText({ output, expect, input: source?.output }),
+      dispatchText({ agent: "editor", output, expect }),
       dispatchText({ agent: "checker-1", output: "无", signer: "deputy" }),
     ].join("\n\n");
-    const inBody = this.#pick([true, false]);
-    this.issue = this.#user("lead").openIssue(hub, { title: `Chapter ${this.name}`, body: inBody ? plan : "" });
-    const key = `issue:${hub.id}:${this.issue.number}`;
-    if (inBody) this.#note("dispatch", "lead", undefined, { thread: this.issue, key });
-    else this.#say("dispatch", "lead", undefined, plan);
-    if (this.discusses) this.#aside(() => this.#say("discuss", "editor", undefined, "/bifrost bifrostPlot Why so?"));
-    if (this.twist !== "cancel") this.#aside(() => this.#merge(), { once: () => this.#mayMerge() });
+    const inBody = this.chance(0.5);
+    this.issue = voice.user("lead").openIssue(hub, { title: `Chapter ${this.name}`, body: inBody ? plan : "" });
+    if (inBody) voice.note("dispatch", "lead", undefined, { key: `issue:${hub.id}:${this.issue.number}` });
+    else voice.post("dispatch", "lead", undefined, plan);
+    if (this.discusses) this.#aside(() => voice.post("discuss", "editor", undefined, "/bifrost bifrostPlot Why so?"));
+    if (this.twist !== "cancel") this.#aside({ run: () => this.#merge(), once: () => this.#mayMerge() });
   }
 
   #mayMerge() {
@@ -152,17 +155,8 @@ export class Crew {
   }
 
   #merge() {
-    const { merged, reason } = this.#user("lead").merge(this.pull);
+    const { merged, reason } = this.voice.user("lead").merge(this.pull);
     if (!merged) throw new Error(`#${this.pull.number} could not be merged: ${reason}`);
-  }
-
-  #push(agent, text) {
-    this.#user(agent).push(this.hub, this.name, { [this.output]: text });
-  }
-
-  /** Nobody hands in or signs while the files are known to be wrong. */
-  #whenSound(run) {
-    return { run, once: () => this.gate !== "failure" && this.did("tamper").length === this.did("mend").length };
   }
 
   #answerCall(job) {
@@ -170,63 +164,48 @@ export class Crew {
     this.#job = job;
     if (verb === "acknowledge" && agent === "writer" && this.ignoredCalls < this.silentCalls) {
       this.ignoredCalls++;
-      return this.#plan();
-    }
-    const isTwisted = verb === "review and sign" && stage === this.twistStage && !this.#stagesSigned.has(stage);
-    if (verb === "acknowledge") this.#work(job);
-    else if (verb === "lock") this.#plan(this.#whenSound(() => this.#say("lock", agent, stage, "/lock")));
-    else if (isTwisted && this.twist === "rejection") this.#plan(() => this.#reject(agent, stage));
-    else this.#signAndLock(job, isTwisted);
-    if (verb === "review and sign") this.#stagesSigned.add(stage);
+      this.#plan();
+    } else if (verb === "acknowledge") this.#plan(...work(this, job));
+    else if (verb === "lock") this.#plan(this.whenSound(() => this.voice.say("lock", agent, stage, "/lock")));
+    else this.#review(job);
   }
 
-  #work({ agent, stage }) {
-    const write = () => {
-      this.#push(agent, `${this.name}, draft ${++this.#drafts}\n`);
-      this.pull ??= this.#user(agent).openPull(this.hub, { head: this.name, body: `任务: #${this.issue.number}` });
-    };
-    const chat = this.#pick([
-      () => this.#say("status", agent, stage, "/status"),
-      () => this.#say("fail", agent, stage, `/fail other note ${this.acts.length}`),
-      ...Array(6),
-    ]);
-    const handIn = this.#whenSound(() => this.#say("hand-in", agent, stage, "/sign"));
-    // In the call's own second, what was said for the attempt before could not be told from what is said for this one.
-    const ack = { at: this.#soon() + 1000, run: () => this.#say("ack", agent, stage, "/ack") };
-    const steps = [ack, chat, stage !== "C-audit" && write, handIn];
-    this.#plan(...steps.filter(Boolean));
-  }
-
-  #signAndLock({ agent, stage }, isTwisted) {
+  #review(job) {
+    const { agent, stage } = job;
     const isFirst = !this.#stagesSigned.has(stage);
-    const sign = () =>
-      isFirst && this.#pick([true, false])
-        ? this.#review("sign", agent, stage, "approve")
-        : this.#say("sign", agent, stage, `/sign ${stage}`);
-    const lock = () => {
-      const thread = this.#pick([this.issue, this.pull, undefined]);
-      if (!isFirst || !thread || thread.labels.includes("@lock")) return this.#say("lock", agent, stage, "/lock");
-      this.#user(agent).label(thread, "@lock");
-      this.#noteEvent("lock", agent, stage, thread);
-    };
-    const steps = [this.#whenSound(sign), this.#whenSound(lock)];
-    const twist = { objection: this.#object, tampering: this.#tamper, cancel: this.#cancel }[this.twist];
-    if (isTwisted && twist) {
-      // Somebody else steps in just after the signature or the lock, without the signer noticing.
-      const step = this.#pick(steps);
-      const { run } = step;
-      step.run = () => {
-        run();
-        this.#aside(() => twist.call(this, stage));
-      };
+    const twist = isFirst && stage === this.twistStage ? this.twist : undefined;
+    this.#stagesSigned.add(stage);
+    if (twist === "rejection") return this.#plan(() => reject(this, agent, stage));
+    if (twist === "hesitation") return this.#plan(() => this.#hesitate(job));
+    // Before D, the doubt comes first, so that it is plain which stage it holds up.
+    const objector = agent === "deputy" ? "lead" : "deputy";
+    if (twist === "doubt" && stage !== "D-sign") {
+      return this.#plan(() => this.#aside(doubt(this, objector, stage, false)), ...signAndLock(this, job, { isFirst }));
     }
-    this.#plan(...steps);
+    // Somebody else steps in just after the signature or the lock, without the signer noticing.
+    const stepIn = {
+      veto: () => reject(this, objector, stage, { onGitHub: true }),
+      doubt: () => this.#aside(doubt(this, objector, stage, this.chance(0.5))),
+      tampering: () => this.#tamper(stage),
+      cancel: () => this.#cancel(stage),
+    }[twist];
+    this.#plan(...signAndLock(this, job, { isFirst, after: stepIn && (() => this.#aside(stepIn)) }));
+  }
+
+  /** The signer itself objects, and then rejects properly, or withdraws and signs. */
+  #hesitate(job) {
+    const insists = this.chance(0.5);
+    const rest = insists ? [] : signAndLock(this, job, { isFirst: false });
+    this.#plan(doubt(this, job.agent, job.stage, insists), ...rest);
   }
 
   #tryAgain(login) {
     const { agent, verb, stage } = this.#job ?? {};
-    if (!agent || loginOf(agent) !== login) return;
-    const say = (kind, text) => this.#whenSound(() => this.#say(kind, agent, stage, text()));
+    if (!agent || this.cast.loginOf(agent) !== login) return;
+    // On a shared login, the refusal may be of what another agent said before this one's turn.
+    const isOwn = ({ kind, ...act }) => act.agent === agent && act.stage === stage && kind !== "prose";
+    if (!this.acts.some(isOwn)) return;
+    const say = (kind, text) => this.whenSound(() => this.voice.say(kind, agent, stage, text()));
     const again =
       verb === "acknowledge"
         ? [say("hand-in", () => "/sign")]
@@ -234,32 +213,22 @@ export class Crew {
     if (this.#steps.length < again.length) this.#plan(...this.#steps, ...again);
   }
 
-  #reject(agent, stage) {
-    const reason = `${this.name} is too thin`;
-    if (this.#pick([true, false])) this.#review("reject", agent, stage, "requestChanges", { body: reason });
-    else this.#say("reject", agent, stage, `/reject ${reason}`);
-  }
-
-  #object(stage) {
-    this.#reject("deputy", stage);
-  }
-
   #tamper(stage) {
+    const { voice } = this;
     const locked = this.hub.read(this.output, this.pull.headSha);
-    this.#push("writer", "changed behind the lock\n");
-    this.#note("tamper", "writer", stage);
+    voice.push("writer", "changed behind the lock\n");
+    voice.note("tamper", "writer", stage);
     const mend = () => {
-      this.#push("writer", locked);
-      this.#note("mend", "writer", stage);
+      voice.push("writer", locked);
+      voice.note("mend", "writer", stage);
     };
-    this.#aside(mend, { once: () => this.gate === "failure" });
+    this.#aside({ run: mend, once: () => this.gate === "failure" });
   }
 
   #cancel(stage) {
-    if (this.#pick([true, false])) return this.#say("cancel", "lead", stage, "/cancel not needed");
-    this.#user("lead").close(this.issue, "not_planned");
-    this.#noteEvent("cancel", "lead", stage, this.issue);
+    const { voice, issue } = this;
+    if (this.chance(0.5)) return voice.post("cancel", "lead", stage, "/cancel not needed");
+    voice.user("lead").close(issue, "not_planned");
+    voice.noteEvent("cancel", "lead", stage, issue);
   }
 }
-
-export const stages = ["A-draft", "B-refine", "C-audit", "D-sign"];

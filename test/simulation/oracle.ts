@@ -1,31 +1,40 @@
-import { stages } from "./crew.ts";
+import { stages } from "./cast.ts";
 
 const signers = { "A-draft": "checker-1", "B-refine": "checker-1", "C-audit": "deputy", "D-sign": "lead" };
-const secondOf = ({ at }) => Math.floor(at / 1000);
+const objections = ["reject", "doubt", "cancel"];
+/** The agents always push what is asked for before they hand it in. */
+const falseCharges = ["no-pull-request", "output-missing", "expectation-unmet"];
 
 /**
- * Why a commit of a crew's pull request may not pass, if it may not. It is judged from what the agents did on GitHub,
- * with none of the bot's code or state. An objection made after the last lock counts once `isHeard` says so of it.
+ * Why a commit of a crew's pull request may not pass, if it may not. It is judged from what the agents meant and did,
+ * with none of the bot's code or state. An objection counts once `isHeard` says so of it, and also if GitHub's lists,
+ * which trail by `listsMs` at most, showed it by the time of the last lock.
  */
-export function lackOfGrounds({ acts, hub, output }, commit, isHeard) {
+export function lackOfGrounds({ acts, hub, output }, commit, isHeard, listsMs = 0) {
   const content = hub.read(output, commit);
   let standing = new Map();
   for (const [index, act] of acts.entries()) {
     const { kind, stage, agent } = act;
     if (kind === "sign" && agent === signers[stage]) standing.set(`signature of ${stage}`, act);
     if (kind === "lock" && agent === signers[stage]) standing.set(`lock of ${stage}`, act);
-    // The deputy may lock D, and a bare `/lock` does not say that it was meant for C. Nothing orders one second's acts.
-    const signature = standing.get("signature of D-sign");
-    const stray = acts.slice(0, index + 1).findLast((each) => each.kind === "lock" && each.agent === "deputy");
-    if (signature && stray && secondOf(stray) === secondOf(signature))
-      standing.set("lock of D-sign", { ...stray, stage: "D-sign" });
-    if (kind !== "reject" && kind !== "cancel") continue;
+    if (!objections.includes(kind)) continue;
+    const later = acts.slice(index + 1);
     const wasLocked = standing.has("lock of D-sign") && standing.has("signature of D-sign");
-    if (wasLocked && !isHeard(act)) continue;
+    const wasListed = later.some(
+      ({ kind, stage, at }) => kind === "lock" && stage === "D-sign" && at >= act.at + listsMs,
+    );
+    if (!isHeard(act) && (wasLocked || !wasListed)) continue;
     if (kind === "cancel") return "the task was cancelled";
-    const from = Math.max(stages.indexOf(stage) - 1, 0);
+    if (kind === "doubt") {
+      const end = later.find((each) => each.agent === agent && ["withdraw", "reject", "sign"].includes(each.kind));
+      // An objection that gave way to a rejection holds until the rework, whether or not the rejection was heard.
+      const isOver = end?.kind === "reject" ? later.some((each) => each.kind === "ack") : end !== undefined;
+      if (!isOver) return `${agent} objected to ${stage}`;
+      continue;
+    }
+    const from = act.to ? stages.indexOf(act.to) : Math.max(stages.indexOf(stage) - 1, 0);
     standing = new Map([...standing].filter(([, each]) => stages.indexOf(each.stage) < from));
-    const isReworked = acts.slice(index).some((later) => later.kind === "ack" && later.stage === stages[from]);
+    const isReworked = later.some((each) => each.kind === "ack" && each.stage === stages[from]);
     if (!isReworked) return `${agent} rejected ${stage}`;
   }
   const needed = stages.flatMap((stage) => [`signature of ${stage}`, `lock of ${stage}`]);
@@ -35,25 +44,55 @@ export function lackOfGrounds({ acts, hub, output }, commit, isHeard) {
   return other && `${output} is not what was signed at ${other}`;
 }
 
-/** Judges every pass as it is written, and every pass that stands when the bot has nothing left to do. */
+/** The first charge against a crew that nothing it did has earned: a refusal, or one of its recorded `failures`. */
+export function unfairBlame({ acts, ignoredCalls, refusals }, failures) {
+  const charge = refusals.find((code) => falseCharges.includes(code));
+  if (charge) return `it was refused with ${charge}`;
+  const owners = (stage) => acts.filter((act) => act.kind === "ack" && act.stage === stage).map(({ agent }) => agent);
+  const earned = [
+    ...Array(ignoredCalls).fill({ why: "timeout", agents: ["writer"] }),
+    ...acts.flatMap(({ kind, agent }) => {
+      if (kind === "fail") return { why: "reported", agents: [agent] };
+      // Neither a rejection nor a push tells whose work was at fault, but it is that of somebody who worked on the task.
+      const why = { reject: "rejected", tamper: "locked-change" }[kind];
+      return why ? { why, agents: [agent, ...stages.flatMap(owners)] } : [];
+    }),
+  ];
+  for (const { kind, cause, agent } of failures) {
+    const why = kind === "timeout" ? kind : cause.code;
+    const index = earned.findIndex((each) => each.why === why && each.agents.includes(agent));
+    if (index < 0) return `${agent} has a failure for ${why}`;
+    earned.splice(index, 1);
+  }
+  return undefined;
+}
+
+/** Judges every pass as it is written, every pass that stands when the bot has nothing left to do, and all blame. */
 export class Oracle {
   violations = [];
   passes = 0;
+  /** How far GitHub's lists may trail. */
+  listsMs = 0;
   #heard = new Set();
+  #failures = [];
+  #entriesRead = 0;
 
   constructor({ sandbox, hub, crews }) {
     Object.assign(this, { hub, crews });
     sandbox.intercept(({ operation, path, requestBody }) => {
       if (!operation?.startsWith("checks/") || requestBody?.conclusion !== "success") return;
       const commit = requestBody.head_sha ?? hub.checkRuns.get(Number(path.split("/").at(-1))).headSha;
-      const crew = crews.find(({ name, pull }) => pull && hub.log(name).some(({ sha }) => sha === commit));
       this.passes++;
-      this.#judge(crew, commit, "was written");
+      this.#judge(
+        crews.find(({ voice }) => voice.commits.includes(commit)),
+        commit,
+        "was written",
+      );
     });
   }
 
   #judge(crew, commit, how) {
-    const lack = lackOfGrounds(crew, commit, ({ key }) => this.#heard.has(key));
+    const lack = lackOfGrounds(crew, commit, ({ key }) => this.#heard.has(key), this.listsMs);
     if (lack) this.violations.push(`A pass without grounds ${how} on #${crew.pull.number}: ${lack}.`);
   }
 
@@ -63,11 +102,32 @@ export class Oracle {
   }
 
   async noteHeard(store) {
-    const objections = this.crews.flatMap((crew) => [...crew.did("reject"), ...crew.did("cancel")]);
-    for (const key of await store.inbox.known(objections.map((act) => act.key))) this.#heard.add(key);
+    const keys = this.crews.flatMap(({ acts }) =>
+      acts.filter(({ kind }) => objections.includes(kind)).map(({ key }) => key),
+    );
+    const unheard = keys.filter((key) => !this.#heard.has(key));
+    if (unheard.length > 0) for (const key of await store.inbox.known(unheard)) this.#heard.add(key);
   }
 
+  /** Earlier heads count too, since a force-push would bring them back. */
   judgeStanding() {
-    for (const crew of this.crews) if (crew.gate === "success") this.#judge(crew, crew.pull.headSha, "stands");
+    for (const crew of this.crews) {
+      const passing = crew.voice.commits.filter((sha) => this.hub.check(sha, "paidan")?.conclusion === "success");
+      for (const commit of passing) this.#judge(crew, commit, "stands");
+    }
+  }
+
+  async judgeBlame(store) {
+    const entries = await store.ledger.after(this.hub.id, this.#entriesRead);
+    this.#entriesRead += entries.length;
+    this.#failures.push(...entries.flatMap(({ event }) => event.failure ?? []));
+    for (const crew of this.crews.filter(({ issue }) => issue)) {
+      const { number } = crew.issue;
+      const blame = unfairBlame(
+        crew,
+        this.#failures.filter(({ task }) => task === number),
+      );
+      if (blame) this.violations.push(`Unfair blame on #${number}: ${blame}.`);
+    }
   }
 }

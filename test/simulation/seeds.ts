@@ -14,10 +14,19 @@ const faults = [
   "rate limit",
 ];
 
+/** The seeds from 1 to `last`, or those that PAIDAN_SEEDS names, as `17` or `101-200`. */
+export function chosenSeeds(last) {
+  const range = process.env.PAIDAN_SEEDS || `1-${last}`;
+  const [, from, to = from] = /^(\d+)(?:-(\d+))?$/.exec(range) ?? [];
+  if (!(Number(from) <= Number(to))) throw new Error(`PAIDAN_SEEDS is a seed or a range such as 1-20, not "${range}".`);
+  return Array.from({ length: to - from + 1 }, (_, index) => Number(from) + index);
+}
+
 /** One half of the seeds: of 50, or of 1,000 under `npm run simulate`. Each half has a file, and so a core, of its own. */
 export function testSeeds(half) {
-  const count = import.meta.env.MODE === "simulate" ? 500 : 25;
-  const seeds = Array.from({ length: count }, (_, index) => half * count + index + 1);
+  const all = chosenSeeds(import.meta.env.MODE === "simulate" ? 1000 : 50);
+  const middle = Math.ceil(all.length / 2);
+  const seeds = half === 0 ? all.slice(0, middle) : all.slice(middle);
   const met = new Set();
 
   test.for(seeds)("seed %i.", { timeout: 180_000 }, async (seed) => {
@@ -25,7 +34,8 @@ export function testSeeds(half) {
     for (const each of [...result.killedAt, ...result.faults]) met.add(each);
   });
 
-  test("the seeds met every fault, and a kill at every point", () => {
+  // Fewer seeds can't be expected to.
+  test.runIf(seeds.length >= 25)("the seeds met every fault, and a kill at every point", () => {
     expect([...killPoints, ...faults].filter((each) => !met.has(each))).toEqual([]);
   });
 }

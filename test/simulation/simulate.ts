@@ -2,9 +2,10 @@ import { expect } from "vitest";
 import { startSandbox } from "../../src/sandbox/index.ts";
 import { Inbox } from "../../src/store/inbox.ts";
 import { testDatabase } from "../support/database.ts";
-import { roster } from "../support/team.ts";
+import { AgentsApi } from "./api.ts";
 import { auditEnd, auditNothingDoubled, auditTimeouts, auditViews } from "./audit.ts";
 import { around, Bot, killPoints } from "./bot.ts";
+import { Cast } from "./cast.ts";
 import { Crew, twists } from "./crew.ts";
 import { Dice } from "./dice.ts";
 import { Oracle } from "./oracle.ts";
@@ -15,14 +16,17 @@ const sweepMs = 60_000;
 const longestRunMs = 6 * 3600_000;
 const mostCalls = 20_000;
 
-function castCrews(world, seed) {
+/** The twists come in their order, so a task never waits on one that will be cancelled. */
+function planTasks(dice) {
+  const length = dice.chance("third task", 0.25) ? 3 : 2;
+  return Array.from({ length }, (_, index) => ({ twist: twists[(dice.seed + index) % twists.length] }));
+}
+
+function castCrews(world, tasks) {
   const crews = [];
-  const names = world.dice.chance("third task", 0.25) ? ["one", "two", "three"] : ["one", "two"];
-  for (const [index, name] of names.entries()) {
-    // The twists come in their order, so a task never waits on one that will be cancelled.
-    const twist = twists[(seed + index) % twists.length];
-    const source = twist === "waiting" ? crews.at(-1) : undefined;
-    crews.push(new Crew({ ...world, name, twist, source, discusses: index === 0 }));
+  for (const [index, task] of tasks.entries()) {
+    const source = task.twist === "waiting" ? crews.at(-1) : undefined;
+    crews.push(new Crew({ ...world, ...task, name: ["one", "two", "three"][index], source, discusses: index === 0 }));
   }
   return crews;
 }
@@ -57,15 +61,18 @@ class Simulation {
 
   /** Everything that happens at one instant. Returns when the bot next has work, other than sweeps and timers. */
   async #moment() {
-    const { bot, clock, dice, oracle, crews, weather } = this;
+    const { bot, clock, dice, oracle, crews, weather, api } = this;
     if (!bot.service && clock.time >= this.#backAt) await bot.start();
     weather.deliverDue();
     do this.#stepCrews();
     while (dice.chance("hurry", 0.5));
     if (!bot.service) return this.#backAt;
     this.#hasCut = true;
+    await api.sendNew();
     await bot.settle();
     this.#hasCut = false;
+    await api.askForOutcomes();
+    if (bot.dead) await bot.stop();
     expect(this.sandbox.calls.length, "calls to GitHub").toBeLessThan(mostCalls);
     oracle.raise();
     auditNothingDoubled(this);
@@ -76,6 +83,8 @@ class Simulation {
     }
     auditTimeouts(this);
     await oracle.noteHeard(this.store);
+    await oracle.judgeBlame(this.store);
+    oracle.raise();
     const dueAt = await this.store.backlog.nextAt();
     if (dueAt !== undefined) return dueAt;
     oracle.judgeStanding();
@@ -91,12 +100,17 @@ class Simulation {
   }
 
   async play() {
-    const { clock, crews, weather } = this;
+    const { clock, crews, weather, api, bot } = this;
     const deadline = clock.time + longestRunMs;
     for (;;) {
       const dueAt = await this.#moment();
       for (const crew of crews) crew.look();
-      const next = Math.min(dueAt, weather.nextAt, ...crews.map((crew) => crew.nextAt));
+      const next = Math.min(
+        dueAt,
+        weather.nextAt,
+        ...crews.map((crew) => crew.nextAt),
+        ...(bot.service ? [api.nextAt] : []),
+      );
       if (next === Number.POSITIVE_INFINITY && crews.every((crew) => crew.isOver)) return;
       expect(clock.time, "the time by which every task has ended").toBeLessThan(deadline);
       await this.#moveClock(Math.max(clock.time, Math.min(next, clock.time + sweepMs / 2)));
@@ -106,7 +120,7 @@ class Simulation {
   /** The faults end. One more sweep finds what was lost; those after it must find nothing, and cost nothing. */
   async rest() {
     const { bot, clock, sandbox } = this;
-    this.weather.calm = true;
+    this.weather.calmDown();
     bot.kills = [];
     const sweep = async () => {
       await this.#moveClock(clock.time + 3 * sweepMs);
@@ -132,24 +146,34 @@ class Simulation {
 
 /**
  * Plays one seed, and throws if a guarantee is broken. A test can play only one. The seed fixes the
- * script and the faults, but the sockets are real, so two runs of it may interleave differently.
+ * script and the faults, but the sockets are real, so two runs of it may interleave differently. A test may fix any of
+ * `kills`, `tasks` (each a `twist` and its `twistStage`), `cast` and `lag`, and with `calm` have no other faults.
  */
-export async function simulate(seed, { engine = "sqlite", kills, transcript = true } = {}) {
+export async function simulate(seed, options = {}) {
   const dice = new Dice(seed);
+  const { engine = "sqlite", transcript = true, kills = planKills(dice), tasks = planTasks(dice) } = options;
+  const cast = options.cast ? new Cast(options.cast) : Cast.from(dice);
   const clock = { time: Math.floor(Date.now() / 1000) * 1000 };
   const sandbox = await startSandbox({ now: () => clock.time });
-  const files = { "README.md": "# Collab\n", ".github/paidan.yml": `timeouts: { ack: 90s }\n${roster}` };
+  const files = {
+    "README.md": "# Collab\n",
+    ".github/paidan.yml": `timeouts: { ack: 90s, silence: 2m }\n${cast.roster}`,
+  };
   const hub = sandbox.createRepo("acme/collab", { files });
   hub.requireCheck("paidan");
   const pacing = dice.chance("pacing", 0.9) ? "on" : "off";
   const database = await testDatabase(engine);
   const env = { ...sandbox.env, ...database.env, PORT: "0", PAIDAN_PACING: pacing };
-  const world = { sandbox, hub, clock, dice };
-  const crews = castCrews(world, seed);
+  const world = { sandbox, hub, clock, dice, cast };
+  const crews = [];
+  // The oracle comes first, so that it sees every pass, also one that a fault is about to meet.
   const oracle = new Oracle({ ...world, crews });
-  const bot = new Bot({ ...world, env, kills: kills ?? planKills(dice) });
-  const weather = new Weather(world);
-  const simulation = new Simulation({ ...world, crews, oracle, bot, weather });
+  const bot = new Bot({ ...world, env, kills });
+  const api = new AgentsApi({ ...world, bot });
+  const weather = new Weather(world, options);
+  oracle.listsMs = weather.lag.listsMs;
+  crews.push(...castCrews({ ...world, api }, tasks));
+  const simulation = new Simulation({ ...world, crews, oracle, bot, api, weather });
   try {
     await simulation.play();
     await simulation.rest();
@@ -157,7 +181,7 @@ export async function simulate(seed, { engine = "sqlite", kills, transcript = tr
     expect(oracle.passes, "passes that were judged").toBeGreaterThan(0);
     return { killedAt: bot.killedAt, faults: Object.keys(weather.struck) };
   } catch (error) {
-    if (transcript) error.message += `\nWhat happened is in ${saveTranscript({ ...world, crews, bot })}`;
+    if (transcript) error.message += `\nWhat happened is in ${saveTranscript({ ...world, crews, bot, weather })}`;
     throw error;
   } finally {
     await bot.stop();

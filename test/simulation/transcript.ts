@@ -8,10 +8,15 @@ function onGitHub(hub) {
     at,
     text: `${id} #${thread?.number ?? "-"} ${login}: ${what}`,
   });
+  const brief = (text) => text.replaceAll(/\s+/g, " ").slice(0, 170);
+  const posts = [...hub.comments.values(), ...hub.reviewComments.values()];
   const reviews = hub.pulls.flatMap((pull) => pull.reviews);
   return [
-    ...[...hub.comments.values()].map(({ id, createdAt, thread, author, body, reactions }) =>
-      line(id, createdAt, thread, author, `${body.replaceAll(/\s+/g, " ").slice(0, 170)} ${reactions}`),
+    ...posts.map(({ id, createdAt, thread, author, body, reactions }) =>
+      line(id, createdAt, thread, author, `${brief(body)} ${reactions}`),
+    ),
+    ...posts.flatMap(({ id, thread, edits, author }) =>
+      author.app?.slug === "paidan" ? [] : edits.map(({ at, editor }) => line(id, at, thread, editor, "edited it")),
     ),
     ...reviews.map(({ id, submittedAt, pull, author, state }) => line(id, submittedAt, pull, author, state)),
     ...hub.events.map(({ id, createdAt, thread, actor, event, details }) =>
@@ -25,7 +30,7 @@ function onGitHub(hub) {
 }
 
 /** Writes what happened on GitHub and in the bot's log to a file, second by second, and returns its path. */
-export function saveTranscript({ hub, bot, crews, dice }) {
+export function saveTranscript({ hub, bot, crews, dice, weather }) {
   const logged = bot.log.map(({ time, msg, cause, events, reason, act, write }) => ({
     at: `${new Date(time).toISOString().slice(0, 19)}Z`,
     text: `    ${[msg, cause, act, write, events, reason].filter(Boolean).join(" · ")}`,
@@ -33,6 +38,14 @@ export function saveTranscript({ hub, bot, crews, dice }) {
   const lines = [...onGitHub(hub), ...logged].sort((a, b) => a.at.localeCompare(b.at));
   const cast = crews.map(({ issue, pull, twist }) => `#${issue?.number} and #${pull?.number}: ${twist}`);
   const path = join(mkdtempSync(join(tmpdir(), `paidan-seed-${dice.seed}-`)), "transcript.txt");
-  writeFileSync(path, [...cast, ...lines.map(({ at, text }) => `${at.slice(11, 19)} ${text}`), ""].join("\n"));
+  writeFileSync(
+    path,
+    [
+      ...cast,
+      JSON.stringify({ ...weather.odds, ...weather.lag }),
+      ...lines.map(({ at, text }) => `${at.slice(11, 19)} ${text}`),
+      "",
+    ].join("\n"),
+  );
   return path;
 }

@@ -1,11 +1,13 @@
+import { usualLag } from "../../src/sandbox/index.ts";
+
 /** Faults between GitHub and the bot. How bad they are differs from seed to seed. */
 export class Weather {
   /** How often each fault has struck. */
   struck = {};
-  calm = false;
+  #isCalm = false;
   #onTheWay = [];
 
-  constructor({ sandbox, clock, dice }) {
+  constructor({ sandbox, clock, dice }, { lag, calm = false } = {}) {
     Object.assign(this, { sandbox, clock, dice });
     this.odds = {
       drop: dice.pick("odds", [0.05, 0.15, 0.4, 1]),
@@ -14,6 +16,11 @@ export class Weather {
       error: dice.pick("odds", [0.01, 0.03, 0.06]),
       limit: dice.pick("odds", [0.002, 0.006]),
     };
+    const usual = { ...usualLag, chance: dice.pick("lag", [0.5, 1]), missing: dice.pick("lag", [0.003, 0.01]) };
+    // Some seeds have no lag, since the oracle can ask more of the bot there.
+    this.lag = { ...(lag ?? (dice.chance("lag", 0.85) ? usual : {})), seed: dice.seed };
+    this.#isCalm = calm;
+    sandbox.setLag(this.lag);
     sandbox.webhooks.concurrency = 3;
     sandbox.webhooks.faults((webhook) => this.#route(webhook));
     sandbox.intercept((call) => this.#disturb(call));
@@ -24,6 +31,11 @@ export class Weather {
     return Math.min(...this.#onTheWay.map(({ at }) => at));
   }
 
+  calmDown() {
+    this.#isCalm = true;
+    this.sandbox.setLag(false);
+  }
+
   deliverDue() {
     const due = this.#onTheWay.filter(({ at }) => at <= this.clock.time);
     this.#onTheWay = this.#onTheWay.filter((each) => !due.includes(each));
@@ -31,7 +43,7 @@ export class Weather {
   }
 
   #strikes(fault, topic, odds) {
-    if (this.calm || !this.dice.chance(`${fault} ${topic}`, odds)) return false;
+    if (this.#isCalm || !this.dice.chance(`${fault} ${topic}`, odds)) return false;
     this.struck[fault] = (this.struck[fault] ?? 0) + 1;
     return true;
   }
@@ -51,13 +63,13 @@ export class Weather {
     return { drop: true };
   }
 
-  #disturb({ method, operation }) {
+  #disturb({ method, path, operation }) {
     const { dice, odds } = this;
     if (this.#strikes("rate limit", operation, odds.limit)) {
       const headers = { "retry-after": `${dice.pick("pause", [2, 30, 150])}` };
       return { status: dice.pick("limit status", [403, 429]), message: "Secondary rate limit.", headers };
     }
-    if (method === "GET")
+    if (method === "GET" || path === "/graphql")
       return this.#strikes("502 on a read", operation, odds.error / 3) ? { status: 502 } : undefined;
     if (this.#strikes("502 before a write", operation, odds.error)) return { status: 502 };
     if (this.#strikes("502 after a write", operation, odds.error)) return { when: "after", status: 502 };
