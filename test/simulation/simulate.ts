@@ -96,7 +96,7 @@ class Simulation {
   async #moveClock(to) {
     this.clock.time = to;
     // A running server beats all the while.
-    if (this.bot.service) await this.store.notes.set(0, "heartbeat", to);
+    if (this.bot.service) await this.store.notes.set(0, "heartbeat", this.bot.service.runtime.now());
   }
 
   async play() {

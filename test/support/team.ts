@@ -94,7 +94,7 @@ export async function startTeam(options = {}) {
     /** Lets time go by. If the bot is running, it was running all along. */
     async pass(ms) {
       clock.time += ms;
-      if (team.service) await team.store.notes.set(0, "heartbeat", now());
+      if (team.service) await team.store.notes.set(0, "heartbeat", team.service.runtime.now());
       await team.settle();
     },
     async sweep() {
