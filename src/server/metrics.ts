@@ -40,6 +40,7 @@ export function metricsRoutes({ runtime }: ServerContext): Hono {
   const behind = new Gauge(
     about("sweeps_behind", "Repositories with no good sweep for five intervals; discovery is one."),
   );
+  const held = new Gauge(about("records_held_up", "Hubs whose records commit can't land, by the cause.", "cause"));
   const offset = new Gauge(about("clock_offset_seconds", "How far GitHub's clock is ahead of this machine's."));
   const used = new Gauge(about("write_budget_used", "Writes in the last hour.", "installation"));
   const limit = new Gauge(about("write_budget_limit", "Writes allowed in an hour.", "installation"));
@@ -49,10 +50,11 @@ export function metricsRoutes({ runtime }: ServerContext): Hono {
 
   const measure = async (): Promise<void> => {
     const load = await store.backlog.load();
-    const [failures, sweptAt, late] = await Promise.all([
+    const [failures, sweptAt, late, busy] = await Promise.all([
       store.backlog.failing(),
       store.retries.lastGoodSweep(),
       sweepsBehind(runtime),
+      store.views.busyRecords(),
     ]);
     const budgets = [];
     for (const installation of await store.repos.installations()) {
@@ -65,6 +67,7 @@ export function metricsRoutes({ runtime }: ServerContext): Hono {
     failing.set(failures);
     swept.set((sweptAt ?? 0) / 1000);
     behind.set(late);
+    held.set({ cause: "busy-branch" }, busy);
     offset.set((now() - Date.now()) / 1000);
     for (const [source, count] of Object.entries(load.parked)) parked.set({ source }, count);
     for (const gauge of [used, limit, paused]) gauge.reset();

@@ -73,7 +73,7 @@ test("an owner's /sign that is posted twice on the signer's login only hands in"
   await team.writer.comment(issue, "/sign");
   await team.writer.comment(issue, "/sign");
   expect(team.verdict(pull)).toMatchObject({ signatures: [], next: { action: "sign" } });
-  expect(team.lastReply(issue)).toContain("/sign as checker-1");
+  expect(team.lastReply(issue)).toMatch(/say-who[\s\S]*checker-1[\s\S]*\/sign as /);
 });
 
 test.each(["/status", "/help", "/sign for the Nth time"])(
