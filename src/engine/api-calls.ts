@@ -1,6 +1,5 @@
-import { issueSchema } from "../github/payloads.ts";
+import { readIssue } from "../github/issues.ts";
 import { type Place, placeOf, type Signal } from "../github/signals.ts";
-import { ifPresent } from "../github/trouble.ts";
 import { decide, type Outcome } from "../protocol/decide.ts";
 import type { Draft } from "../protocol/draft.ts";
 import { homeThread, taskOfThread } from "../protocol/lookups.ts";
@@ -22,10 +21,8 @@ async function placeFor(round: Round, draft: Draft, thread: Thread): Promise<Pla
   const task = repo === round.workspace ? await draft.get("task", number) : undefined;
   if (task) return { number, isPull: (await draft.get("pull", threadKey(thread))) !== undefined, title: task.title };
   const client = await round.client(repo);
-  const issue = await round.once(`issue ${threadKey(thread)}`, () =>
-    ifPresent(client.read((rest, where) => rest.issues.get({ ...where, issue_number: number }))),
-  );
-  return issue?.number === number ? placeOf(issueSchema.parse(issue)) : undefined;
+  const issue = await round.once(`issue ${threadKey(thread)}`, () => readIssue(client, number));
+  return issue && placeOf(issue);
 }
 
 /** A discussion shows its own turns. */
