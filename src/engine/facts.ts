@@ -7,16 +7,17 @@ import { isMaintainer } from "../github/queries.ts";
 import { hasStatus, httpFailure, isPermanent } from "../github/trouble.ts";
 import type { Facts, Haste } from "../protocol/facts.ts";
 import type { Change, PullSnapshot } from "../protocol/pull.ts";
-import { doubt, endDoubt } from "./doubts.ts";
 import type { Round } from "./round.ts";
 
 // GitHub fails for good on some very large comparisons. After this many tries the gate fails rather than hangs.
 const triesBeforeUnreadable = 4;
+const patienceMs = 8000;
 const unreadable: Change = { whole: false, files: [], commits: [], leaks: [] };
 
 /** Answers the rules' questions from GitHub and the store. */
 export function factsOf(round: Round, attempts = 0, trusted?: PullSnapshot): Facts {
-  const { git, store, now } = round.runtime;
+  const { git, github, store, now } = round.runtime;
+  const doubt = (answer: string): void => github.doubts.waitOut(answer, patienceMs);
   const read = <Result>(name: string, repo: number, ask: (client: RepoClient) => Promise<Result>): Promise<Result> =>
     round.once(name, async () => ask(await round.client(repo)));
   /** What is new can be missing, or cut short, for a moment. Undefined once it has stayed so. */
@@ -28,11 +29,11 @@ export function factsOf(round: Round, attempts = 0, trusted?: PullSnapshot): Fac
     const answer = `no ${name}`;
     try {
       const result = await reading;
-      endDoubt(round.runtime, answer);
+      github.doubts.drop(answer);
       return result;
     } catch (error) {
       if (!(error instanceof ShortRead || hasStatus(error, 404, 409, 410, 422))) throw error;
-      if (!atOnce) doubt(round.runtime, answer);
+      if (!atOnce) doubt(answer);
       return undefined;
     }
   };
@@ -49,16 +50,22 @@ export function factsOf(round: Round, attempts = 0, trusted?: PullSnapshot): Fac
     pull: (pull) => round.pull(pull, trusted),
     change: async (repo, span, haste) => {
       const name = `change ${repo} ${JSON.stringify(span)}`;
-      const reading = read(name, repo, (client) => git.change(client, span));
+      const reading = read(name, repo, async (client) => {
+        // The tree is asked for beside the tip, to save a round trip.
+        const [baseCommit] = await Promise.all([
+          span.baseCommit ?? round.freshTip(repo, span.base),
+          git.knownTree(client, span.head),
+        ]);
+        return git.change(client, { ...span, baseCommit });
+      });
       return (await patiently(name, reading, haste).catch(unlessFailing)) ?? unreadable;
     },
-    doubt: (answer) => doubt(round.runtime, answer),
+    doubt,
     tree: async (repo, commit) =>
       (await round.isAway(repo))
         ? undefined
         : readNew(`tree ${repo} ${commit}`, repo, (client) => git.knownTree(client, commit)),
-    tip: (repo, branch) =>
-      read(`tip ${repo} ${branch ?? ""}`, repo, (client) => git.tip(client, branch ?? client.address.defaultBranch)),
+    tip: (repo, branch) => round.tip(repo, branch),
     defaultBranch: async (repo) => (await round.client(repo)).address.defaultBranch,
     measure: async (repo, files, options) => {
       const digest = createHash("sha256").update(JSON.stringify(files)).digest("hex");

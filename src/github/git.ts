@@ -138,11 +138,8 @@ export class Git {
 
   /** Throws if GitHub does not know the base or the head, which may only be new. */
   async change(client: RepoClient, span: { base: string; baseCommit?: string; head: string }): Promise<Change> {
-    // By its hash, since a tag may share the branch's name. The tree is asked for now to save a round trip.
-    const [base] = await Promise.all([
-      span.baseCommit ?? this.#tip(client, span.base),
-      this.knownTree(client, span.head),
-    ]);
+    // By its hash, since a tag may share the branch's name.
+    const base = span.baseCommit ?? (await this.#tip(client, span.base));
     const comparison = await this.#compare(client, base, span.head);
     if (!comparison) return { whole: false, files: [], commits: [], leaks: [] };
     const { files, commits } = comparison;
