@@ -9,7 +9,7 @@ import { deliver } from "./deliver.ts";
 import { publishLabels } from "./labels.ts";
 import { PausingClient } from "./pauses.ts";
 import { publishLessons, publishRecords } from "./records/index.ts";
-import { retryOfWrite } from "./retry.ts";
+import { retryOfWrite, type Stakes } from "./retry.ts";
 
 export interface Publisher extends Pick<PublishContext, "store" | "github" | "log" | "now"> {
   /** Unlike `store`, it still takes writes once the lane's lock is lost. */
@@ -40,6 +40,11 @@ async function spacingOf({ github, store, workspace }: PublishContext, view: Vie
   return recordsSpacingMs.least + Math.round((recordsSpacingMs.most - recordsSpacingMs.least) * pressure ** 2);
 }
 
+function stakesOf(work: View | OutboxItem): Stakes {
+  if ("write" in work) return { posts: work.write.kind !== "reaction" && work.write.kind !== "unlabel" };
+  return { withdraws: work.urgency === "withdrawal", posts: work.key.startsWith("card:") && !work.shown };
+}
+
 async function attempt(context: PublishContext & Publisher, work: View | OutboxItem): Promise<void> {
   const { store, log, lag, now, workspace } = context;
   try {
@@ -52,8 +57,7 @@ async function attempt(context: PublishContext & Publisher, work: View | OutboxI
     if (wrote) lag.written(workspace, work, work.key.replace(/:.*/, ""), now());
     await store.views.finish(work, shown, wrote ? now() + (await spacingOf(context, work)) : 0);
   } catch (error) {
-    const withdraws = !("write" in work) && work.urgency === "withdrawal";
-    const { until, reason, failed, attempts } = retryOfWrite(error, work, now(), withdraws);
+    const { until, reason, failed, attempts } = retryOfWrite(error, work, now(), stakesOf(work));
     const before = { attempts: attempts - Number(failed) };
     const message = until === undefined ? "Parked a write" : "Will try a write again";
     if (failed) log[until === undefined ? "error" : "warn"]({ workspace, write: work.key, reason }, message);

@@ -38,11 +38,11 @@ export function count(text, part) {
 }
 
 /** A hub whose ledger the test writes by hand, with only the records' publisher between it and the sandbox. */
-export async function hubWith({ files, roster, pacing = false } = {}) {
+export async function hubWith({ files, memoryFiles, roster, pacing = false } = {}) {
   const sandbox = await startSandbox({ recordBodies: true });
   onTestFinished(() => sandbox.close());
   const repo = sandbox.createRepo("acme/hub", { files });
-  const memory = sandbox.createRepo("acme/memory");
+  const memory = sandbox.createRepo("acme/memory", { files: memoryFiles });
   const credentials = { appId: sandbox.app.appId, privateKey: sandbox.app.privateKey, apiUrl: sandbox.url };
   const now = () => hub.time;
   const hub = {
