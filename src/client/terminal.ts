@@ -1,6 +1,7 @@
 import { buffer } from "node:stream/consumers";
 import { InvalidArgumentError } from "commander";
 import { defaultPort } from "../api/basics.ts";
+import type { ErrorOutput } from "../api/outputs.ts";
 import { decodeText } from "../syntax/decode.ts";
 import { Refused, Unreachable } from "./transport.ts";
 
@@ -59,8 +60,9 @@ export function numberFrom(min: number, max: number, whole = true): (typed: stri
   };
 }
 
-export function describeError(error: Refused | Unreachable): { code: string; message: string; next: string } {
-  if (error instanceof Refused) return { code: error.code, message: error.message, next: error.next };
+export function describeError(error: Refused | Unreachable): ErrorOutput["error"] {
+  if (error instanceof Refused)
+    return { code: error.code, message: error.message, next: error.next, objected: error.objected };
   return {
     code: "unreachable",
     message: error.message,
@@ -71,9 +73,10 @@ export function describeError(error: Refused | Unreachable): { code: string; mes
 /** Shows a refusal or an outage and gives its exit code. Anything else is a bug, and is thrown on. */
 export function report(error: unknown, json: boolean | undefined, terminal: Terminal): number {
   if (!(error instanceof Refused || error instanceof Unreachable)) throw error;
-  const { code, message, next } = describeError(error);
+  const described = describeError(error);
+  const { code, message, next } = described;
   const status = error instanceof Refused ? "refused" : "unreachable";
-  if (json) terminal.out(JSON.stringify({ status, error: { code, message, next } }));
+  if (json) terminal.out(JSON.stringify({ status, error: described }));
   else terminal.warn(`${code}: ${message}\nNext: ${next}`);
   if (error instanceof Unreachable) return exitCodes.unreachable;
   return error.status === 401 ? exitCodes.token : error.status === 400 ? exitCodes.usage : exitCodes.refused;

@@ -19,12 +19,15 @@ export class Refused extends Error {
   readonly status: number;
   readonly code: string;
   readonly next: string;
+  /** What was refused stands as an objection. */
+  readonly objected?: true;
 
-  constructor(status: number, { code, message, next }: ErrorOutput["error"]) {
+  constructor(status: number, { code, message, next, objected }: ErrorOutput["error"]) {
     super(message);
     this.status = status;
     this.code = code;
     this.next = next;
+    this.objected = objected;
   }
 }
 

@@ -91,6 +91,9 @@ export function requestText(request: Request, language: Language): string {
   }
 }
 
+/** Stands for the speaker where a shared login must fill that in itself. */
+export const anyAgent = "<agent>";
+
 export function withSpeaker(command: string, agent: string): string {
   return command.replace(/$/m, () => ` as ${agent}`);
 }
@@ -121,9 +124,10 @@ export function commandLineIn({ workspace, task, thread }: Scene, request: Reque
   return commandLine(request, thread?.number, workspace.content.find(({ id }) => id === thread?.repo)?.name);
 }
 
-/** Whether a shared login is ever taken for the agent whose turn it is: not once the stage has changed hands. */
+/** Whether a shared login is ever taken for the agent whose turn it is: not once a stage has changed hands. */
 export function infersSpeakers({ workspace, task }: Scene): boolean {
-  return workspace.roster?.sharedAccounts !== "named" && !task?.stages[task.current].formerOwners?.length;
+  const changedHands = Object.values(task?.stages ?? {}).some(({ formerOwners }) => formerOwners?.length);
+  return workspace.roster?.sharedAccounts !== "named" && !changedHands;
 }
 
 /** The acts whose speaker is inferred without risk. */
@@ -134,14 +138,14 @@ export function commandFor(scene: Scene, id: string | undefined, request: Reques
   if (usesCommandLine(scene, id)) return commandLineIn(scene, request);
   const text = requestText(request, languageOf(scene.workspace));
   const mustSay = sharesLogin(scene, id) && !(infersSpeakers(scene) && inferred.includes(request.kind));
-  const speaker = request.as ?? (mustSay ? agentIn(scene, id)?.id : undefined);
+  const speaker = request.as ?? (id === anyAgent ? id : mustSay ? agentIn(scene, id)?.id : undefined);
   return speaker ? withSpeaker(text, speaker) : text;
 }
 
 /** A command that is text already, with the `as` that this agent needs. */
 export function signedBy(scene: Scene, id: string | undefined, command: string): string {
-  const agent = agentIn(scene, id);
+  const speaker = id === anyAgent ? id : sharesLogin(scene, id) ? agentIn(scene, id)?.id : undefined;
   const named = /\sas\s+(\S+)\s*$/i.exec(command.split("\n", 1)[0]?.slice(-200) ?? "")?.[1];
   const saysWho = named === "maintainer" || agentIn(scene, named) !== undefined;
-  return agent && sharesLogin(scene, id) && !saysWho ? withSpeaker(command, agent.id) : command;
+  return speaker && !saysWho ? withSpeaker(command, speaker) : command;
 }

@@ -1,4 +1,6 @@
+import type { RequestOf } from "../protocol/requests.ts";
 import { sameName } from "../protocol/roster.ts";
+import { type StageName, stageIndex, stageNamed } from "../protocol/stages.ts";
 import type { Objection } from "../protocol/task.ts";
 import { commandFor } from "./commands.ts";
 import type { Pen } from "./pen.ts";
@@ -6,23 +8,39 @@ import { maxFilledLength } from "./template.ts";
 import { fenced } from "./text.ts";
 import type { Scene } from "./view.ts";
 
-export function objectionSentence({ by, text: reason }: Pick<Objection, "by" | "text">, { say, text }: Pen): string {
-  const who = text(by.agent);
-  const words = text(reason) || say("未说明原因", "no reason given");
+/** A near miss's text is all that followed `/reject`, so it may hold a `to=` and an `as` around the reason. */
+function partsOf({ by, why, text }: Objection): { to?: StageName; reason: string } {
+  if (why !== "near-miss" && why !== "misplaced-command") return { reason: text.trim() };
+  const [flag = "", stage = ""] =
+    /^(?:-{1,2}to[ =]+|to ?[=:] ?|to (?=[\w-]+ ?[:：]))([\w-]+)[\s:：]*/i.exec(text) ?? [];
+  const to = stageNamed(stage);
+  const reason = text
+    .slice(to ? flag.length : 0)
+    .replace(/(?:^| )as (\S+)$/m, (whole, name) => (sameName(name, by.agent) ? "" : whole))
+    .replace(/^@reason ?[=:]/i, "");
+  return { to, reason: reason.trim() };
+}
+
+export function objectionSentence(objection: Objection, { say, text }: Pen): string {
+  const who = text(objection.by.agent);
+  const words = text(partsOf(objection).reason) || say("未说明原因", "no reason given");
   return say(`${who} 提出异议：${words}`, `${who} objects: ${words}`);
 }
 
-/** The reason in the agent's own objection, if it can be handed back whole. */
-export function reasonRead({ task }: Scene, agent: string | undefined): string | undefined {
-  const read = task?.objections?.find(({ by }) => sameName(by.agent, agent))?.text.trim();
-  return read && read.length <= maxFilledLength ? read : undefined;
+/** The rejection that this agent's objection seems to have meant. A reason too long to hand back whole is left blank. */
+export function rejectionMeant({ task }: Scene, agent: string | undefined, { say }: Pen): RequestOf<"reject"> {
+  const objection = task?.objections?.find(({ by }) => sameName(by.agent, agent));
+  const { to, reason = "" } = objection ? partsOf(objection) : {};
+  const canGoTo = task && to && stageIndex(to) <= stageIndex(task.current);
+  const isWhole = reason !== "" && reason.length <= maxFilledLength;
+  return { kind: "reject", to: canGoTo ? to : undefined, reason: isWhole ? reason : say("<原因>", "<why>") };
 }
 
-/** The rejection that the agent's objection seems to have meant. A controller that steps in is given the oldest. */
-export function rejectionFor(scene: Scene, agent: string | undefined, { say }: Pen): string {
+/** A controller that steps in has no objection of its own, and is given the oldest. */
+export function rejectionFor(scene: Scene, agent: string | undefined, pen: Pen): string {
   const objections = scene.task?.objections ?? [];
   const { by } = objections.find((each) => sameName(each.by.agent, agent)) ?? objections[0] ?? {};
-  return commandFor(scene, agent, { kind: "reject", reason: reasonRead(scene, by?.agent) ?? say("<原因>", "<why>") });
+  return commandFor(scene, agent, rejectionMeant(scene, by?.agent, pen));
 }
 
 /** The two ways to settle an objection. */

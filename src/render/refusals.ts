@@ -1,20 +1,18 @@
 import type { SessionRefusal } from "../bifrost/outcomes.ts";
 import { codeOf, type Refusal, type RefusalCode } from "../protocol/refusals.ts";
 import type { Request, RequestKind } from "../protocol/requests.ts";
-import { agentsOf, sameName } from "../protocol/roster.ts";
-import { ownerOf } from "../protocol/task.ts";
-import { signerOf } from "../protocol/turn.ts";
 import { describeSessionRefusal, isSessionRefusal } from "./bifrost.ts";
 import { commandFor } from "./commands.ts";
 import { rejectionFor, standstillSentence, waysToClarify } from "./objections.ts";
 import { markdownPen, type Pen, textPen } from "./pen.ts";
+import { addresseeOf } from "./refusals/addressee.ts";
 import { dispatchWordings } from "./refusals/dispatch.ts";
 import { signingWordings } from "./refusals/signing.ts";
 import { speakerWordings, workspaceWordings } from "./refusals/speaker.ts";
 import { taskWordings } from "./refusals/stage.ts";
 import type { Wordings } from "./refusals/wording.ts";
 import { bullets, comment, fenced, mention } from "./text.ts";
-import { type Advice, agentIn, controllerIn, type Scene, turnIn } from "./view.ts";
+import type { Advice, Scene } from "./view.ts";
 
 export interface RefusalOptions {
   /** The login to mention. */
@@ -64,30 +62,6 @@ export function refusedAmong(
   return [];
 }
 
-/** Text that can't be read is refused before anybody is identified, so its writer is told from the login and the turn. */
-function speakerBehind(refusal: Refusal, scene: Scene, login: string | undefined): string | undefined {
-  const {
-    task,
-    workspace: { roster },
-  } = scene;
-  const problem = refusal.code === "unreadable" ? refusal.problems[0] : undefined;
-  if (!roster) return undefined;
-  const [only, another] = agentsOf(roster).filter((agent) => sameName(agent.login, login));
-  const isControllers = problem?.kind === "dispatch" || problem?.kind === "unlock" || problem?.kind === "cancel";
-  const signer = task && signerOf(task, task.current, roster);
-  const likely = [
-    problem?.as,
-    refusal.code === "token-required" ? refusal.agent : undefined,
-    isControllers ? controllerIn(scene)?.id : undefined,
-    problem?.kind === "reject" || problem?.kind === "lock" ? signer : undefined,
-    turnIn(scene)?.agent,
-    task && ownerOf(task, task.current),
-    signer,
-  ];
-  const found = likely.find((id) => sameName(agentIn(scene, id)?.login, login));
-  return found ?? (another || only?.id.includes("*") ? undefined : only?.id);
-}
-
 /** The refusal's own next command if that is a rejection, since it keeps the writer's `to=`. */
 function properRejection({ command }: Advice, scene: Scene, pen: Pen): string {
   return command && /^(?:\/|paidan )reject /.test(command) ? command : rejectionFor(scene, scene.speaker, pen);
@@ -121,8 +95,9 @@ export function describeRefusal(
 
 export function renderRefusal(refusal: Refusal, given: Scene, options: RefusalOptions): string {
   const { to, accepted, skipped, objected, requests = [] } = options;
-  const speaker = options.speaker ?? speakerBehind(refusal, given, to);
-  const scene = { ...given, speaker, refused: refusedAmong(requests, options) };
+  const heard = { ...given, refused: refusedAmong(requests, options) };
+  const speaker = options.speaker ?? addresseeOf(refusal, heard, to);
+  const scene = { ...heard, speaker };
   const pen = markdownPen(scene.workspace);
   const { say, code, list } = pen;
   const advice = adviceFor(refusal, scene, pen);

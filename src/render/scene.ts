@@ -1,4 +1,5 @@
 import type { Facts } from "../protocol/facts.ts";
+import { cancelledSourceOf } from "../protocol/inputs.ts";
 import { pullOfTask } from "../protocol/lookups.ts";
 import { stageNames } from "../protocol/stages.ts";
 import type { State } from "../protocol/state.ts";
@@ -32,5 +33,6 @@ export async function sceneOf(
   if (!workspace) throw new Error("There is no workspace to speak about.");
   const pull = (task && (await pullOfTask(state, task))) ?? (thread && (await state.get("pull", threadKey(thread))));
   const scene = { workspace, task, pull, thread };
-  return { ...scene, tokenHolders: await tokenHoldersIn(scene, hasToken) };
+  const lostSource = task?.stalls.includes("source-cancelled") ? await cancelledSourceOf(state, task) : undefined;
+  return { ...scene, lostSource, tokenHolders: await tokenHoldersIn(scene, hasToken) };
 }

@@ -1,5 +1,4 @@
 import { vacancyIn } from "../protocol/eligibility.ts";
-import { stageNames } from "../protocol/stages.ts";
 import type { StallCause } from "../protocol/values.ts";
 import { commandFor } from "./commands.ts";
 import type { Pen } from "./pen.ts";
@@ -82,14 +81,7 @@ export function stallAdvice(stall: StallCause, scene: Scene, pen: Pen): Record<"
       };
     }
     case "source-cancelled": {
-      const waiting =
-        scene.lostSource ??
-        stageNames.find((name) => {
-          const { owner, waits = [], dispatch } = task?.stages[name] ?? {};
-          return owner === undefined && waits.length + (dispatch?.awaits.length ?? 0) > 0;
-        }) ??
-        stageNames.find((name) => task?.stages[name].sources.length) ??
-        task?.current;
+      const waiting = scene.lostSource ?? task?.current;
       const cause = say("提供输入的任务被取消了。", "The task that supplies an input was cancelled.");
       if (waiting && task?.stages[waiting].attempt?.lock) {
         const reason = say("提供输入的任务已取消", "the task that supplied its input was cancelled");

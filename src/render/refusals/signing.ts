@@ -122,8 +122,7 @@ export const signingWordings: Wordings<
       ...afterMending(scene, pen, remedy),
     };
   },
-  "too-large": (refusal, { say, code }) => {
-    const { limitBytes, limitFiles } = refusal as typeof refusal & { limitFiles?: number };
+  "too-large": ({ limitBytes, limitFiles }, { say, code }) => {
     if (limitFiles !== undefined) {
       return {
         cause: say(

@@ -2,7 +2,7 @@ import type { Problem } from "../../protocol/problems.ts";
 import type { Request } from "../../protocol/requests.ts";
 import { stageNames } from "../../protocol/stages.ts";
 import { commandFor, signedBy, usesCommandLine } from "../commands.ts";
-import { reasonRead } from "../objections.ts";
+import { rejectionMeant } from "../objections.ts";
 import type { Pen } from "../pen.ts";
 import { cleanCommand, describeProblem } from "../problems.ts";
 import { blankDispatch } from "../template.ts";
@@ -25,12 +25,8 @@ function requestLike({ kind, code }: Problem, scene: Scene, pen: Pen): Request |
     case "lock":
       return { kind, stage: scene.task?.current };
     case "reject": {
-      const to = code === "unknown-stage" || code === "unknown-flag" ? blank<never>("<工序>", "<stage>") : undefined;
-      return {
-        kind,
-        to: scene.task?.current === "A-draft" ? undefined : to,
-        reason: reasonRead(scene, scene.speaker) ?? reason,
-      };
+      const meant = rejectionMeant(scene, scene.speaker, pen);
+      return code === "unknown-stage" ? { ...meant, to: blank("<工序>", "<stage>") } : meant;
     }
     case "unlock": {
       const locked = stageNames.some((stage) => scene.task?.stages[stage].attempt?.lock);
