@@ -149,8 +149,8 @@ function details(scene: TaskScene, turn: Turn, pen: Pen): Blocks {
 
 function waysOut(scene: TaskScene, pen: Pen): Blocks {
   return scene.task.stalls.flatMap((stall) => {
-    const { cause, step, command } = stallAdvice(stall, scene, pen);
-    return [pen.say(cause + step, `${cause} ${step}`), fenced(command)];
+    const { cause, step, command, afterwards } = stallAdvice(stall, scene, pen);
+    return [pen.say(cause + step, `${cause} ${step}`), fenced(command), afterwards && fenced(afterwards)];
   });
 }
 

@@ -2,7 +2,7 @@ import type { RequestOf } from "../protocol/requests.ts";
 import { sameName } from "../protocol/roster.ts";
 import { type StageName, stageIndex, stageNamed } from "../protocol/stages.ts";
 import type { Objection } from "../protocol/task.ts";
-import { commandFor } from "./commands.ts";
+import { commandFor, usesCommandLine } from "./commands.ts";
 import type { Pen } from "./pen.ts";
 import { maxFilledLength } from "./template.ts";
 import { fenced } from "./text.ts";
@@ -40,7 +40,12 @@ export function rejectionMeant({ task }: Scene, agent: string | undefined, { say
 export function rejectionFor(scene: Scene, agent: string | undefined, pen: Pen): string {
   const objections = scene.task?.objections ?? [];
   const { by } = objections.find((each) => sameName(each.by.agent, agent)) ?? objections[0] ?? {};
-  return commandFor(scene, agent, rejectionMeant(scene, by?.agent, pen));
+  const rejection = commandFor(scene, agent, rejectionMeant(scene, by?.agent, pen));
+  if (!by || sameName(by.agent, agent)) return rejection;
+  // Only its author's rejection ends an objection.
+  return [rejection, commandFor(scene, agent, { kind: "withdraw" })].join(
+    usesCommandLine(scene, agent) ? " && " : "\n",
+  );
 }
 
 /** The two ways to settle an objection. */

@@ -15,7 +15,15 @@ export function cancelCommand(scene: Scene, { say }: Pen): string {
   return commandFor(scene, controllerIn(scene)?.id, { kind: "cancel", task: scene.task?.number, reason });
 }
 
-export function stallAdvice(stall: StallCause, scene: Scene, pen: Pen): Record<"cause" | "step" | "command", string> {
+interface StallAdvice {
+  cause: string;
+  step: string;
+  command: string;
+  /** A second command. The turn stays the controller's after the first, so no new call would give it. */
+  afterwards?: string;
+}
+
+export function stallAdvice(stall: StallCause, scene: Scene, pen: Pen): StallAdvice {
   const { say } = pen;
   const { task, workspace } = scene;
   const line = pen.code(joiningLine(task?.number, pen));
@@ -92,6 +100,7 @@ export function stallAdvice(stall: StallCause, scene: Scene, pen: Pen): Record<"
             `${waiting} used that input and is locked: unlock it, then dispatch it again with other inputs.`,
           ),
           command: commandFor(scene, controllerIn(scene)?.id, { kind: "unlock", stage: waiting, reason }),
+          afterwards: dispatchTemplate(scene, waiting, ["inputs"]),
         };
       }
       return {

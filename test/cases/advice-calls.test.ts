@@ -99,8 +99,9 @@ describe.each(teams)("with %s, in %s", (setup, language) => {
     async (stage) => {
       const cast = await Cast.create(setup, language);
       await consumed(cast, stage);
+      const [, second] = blocksIn((await cast.turn(2)).call);
       expect(await answers(cast, "unstall", { on: 2 })).toContain("ForceUnlock");
-      expect(cast.world.called(2)).toBe("lead");
+      expect(blocksIn((await cast.turn(2)).card)[0]).toBe(second);
       await answers(cast, "unstall", { on: 2, fill: ["none"] });
       expect(cast.world.turn(2)).toBe("writer ack A");
     },

@@ -331,7 +331,7 @@ export const scenarios = {
     },
     { given: at("D"), who: "lead", says: "✅ /sign", event: "Signed" },
   ],
-  "unknown-flag": { given: handedIn, who: "checker", says: "/reject --stage A 太短", event: "Rejected" },
+  "unknown-flag": { given: handedIn, who: "checker", says: "/reject --back A 太短", event: "Rejected" },
   "too-long": { given: handedIn, who: "checker", says: `/reject ${"长".repeat(10_001)}`, event: "Rejected" },
   "bad-session-id": {
     given: fresh,
