@@ -8,6 +8,7 @@ import { observePull } from "../protocol/pulls.ts";
 import { observeChecks } from "../protocol/required-checks.ts";
 import { sameName } from "../protocol/roster.ts";
 import { settle } from "../protocol/settle.ts";
+import { rosterLogin } from "../protocol/speaker.ts";
 import { threadKey } from "../protocol/values.ts";
 import type { InboxItem } from "../store/inbox.ts";
 import { hearCall } from "./api-calls.ts";
@@ -56,7 +57,7 @@ export async function apply(round: Round, decision: Decision, item: InboxItem<Si
       const isKnown = (await openPulls(draft, repo)).some(
         ({ branch, fork, verdict }) => !fork && branch === signal.branch && verdict?.task !== undefined,
       );
-      if (!isKnown) decision.presence.push({ login: signal.sender.login });
+      if (!isKnown) decision.presence.push({ login: rosterLogin(await draft.workspace(), signal.sender) });
       return;
     }
     case "checks": {
