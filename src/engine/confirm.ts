@@ -1,5 +1,7 @@
+import { patienceMs } from "../github/doubts.ts";
 import type { Signal } from "../github/signals.ts";
 import { Postponed } from "../github/trouble.ts";
+import type { Draft } from "../protocol/draft.ts";
 import type { PullSnapshot } from "../protocol/pull.ts";
 import { observePull } from "../protocol/pulls.ts";
 import { settle } from "../protocol/settle.ts";
@@ -34,6 +36,19 @@ export async function isNext(round: Round, threads: string[], place: InboxPlace)
   return dueAt === undefined;
 }
 
+/** A rejection's failure line holds whatever the head is, and must not wait. */
+function blames({ events }: Draft): boolean {
+  return events.some(({ type }) => type === "FailureRecorded") && !events.some(({ type }) => type === "Rejected");
+}
+
+/** Where no ref can be read, only time tells whether a pull request shows its true head. */
+function awaitUnconfirmed({ unconfirmed, runtime }: Round, draft: Draft): void {
+  for (const pull of blames(draft) ? draft.changed("pull") : []) {
+    if (unconfirmed.get(threadKey(pull)) === pull.head)
+      runtime.github.doubts.waitOut(`no ref confirms that ${threadKey(pull)} is at ${pull.head}`, patienceMs.stepBack);
+  }
+}
+
 /** A lock or a blame may not rest on a head that was taken on trust. False if the branch is elsewhere. */
 export async function headHolds(
   round: Round,
@@ -41,14 +56,13 @@ export async function headHolds(
   trusted: PullSnapshot | undefined,
 ): Promise<boolean> {
   if (trusted?.state !== "open" || round.has(`pull ${threadKey(trusted)}`)) return true;
-  const types = new Set(draft.events.map(({ type }) => type));
-  // A rejection holds whatever the head is, and must not wait.
-  if (types.has("Rejected") || !(types.has("FailureRecorded") || types.has("Locked"))) return true;
+  if (!blames(draft) && !draft.events.some(({ type }) => type === "Locked")) return true;
   return (await round.pull(trusted))?.head === trusted.head;
 }
 
 /** Reads afresh what a decision hinges on. False if that turned up anything, so that it must be made again. */
 export async function stillStands(round: Round, { draft }: Decision, item?: Item): Promise<boolean> {
+  awaitUnconfirmed(round, draft);
   const wanted = await wantedBy(draft, round.workspace);
   if (wanted.threads.length + wanted.openPullsIn.length === 0) return true;
   // Lists that are read side by side can show a lock and miss the objection just before it. A pass reads them again.

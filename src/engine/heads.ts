@@ -41,7 +41,8 @@ export async function confirmedPull(round: Round, thread: Thread): Promise<PullS
   const { snapshot, source } = (await shownPull(round, thread)) ?? {};
   if (snapshot?.state !== "open" || !source) return snapshot;
   const branch = { repo: source.repo, branch: snapshot.branch };
-  const read = (await refOf(round, thread.repo, source)) ?? snapshot.head;
+  const ref = await refOf(round, thread.repo, source);
+  const read = ref ?? snapshot.head;
   let head = github.pushes.follow(branch, read);
   const isTold = stored !== undefined && head === read && github.pushes.endedWith(branch, stored.head, head);
   const trailsPull = async (): Promise<boolean> =>
@@ -53,6 +54,7 @@ export async function confirmedPull(round: Round, thread: Thread): Promise<PullS
     github.doubts.waitOut(answer, patienceMs.stepBack);
     head = read;
   }
+  if (ref === undefined) round.unconfirmed.set(threadKey(thread), head);
   const updatedAt = stored?.updatedAt ?? 0;
   const newest = stored && updatedAt > snapshot.updatedAt ? stored : snapshot;
   return head === newest.head ? newest : { ...newest, head, pushedBy: github.pushes.heardAt(branch, head) ?? now() };

@@ -19,6 +19,8 @@ export class Round {
   readonly announced = new Map<string | undefined, number>();
   /** By thread, what its last read showed of events: the latest stamp, and whether any was new. */
   readonly events = new Map<string, { lastAt: number; turnedUp: boolean }>();
+  /** By thread, the heads that no ref could confirm, such as those in a private fork. */
+  readonly unconfirmed = new Map<string, string>();
   readonly #read = new Map<string, Promise<unknown>>();
 
   constructor(
@@ -39,6 +41,7 @@ export class Round {
     this.#read.clear();
     this.turnedUp.clear();
     this.events.clear();
+    this.unconfirmed.clear();
   }
 
   forget(...names: string[]): void {

@@ -26,9 +26,12 @@ export async function sessionIntent(draft: Draft, notice: SessionNotice, key: st
       state: "closed",
     });
   }
+  const tokenHolders: string[] = [];
+  for (const agent of session.turns[notice.turn]?.to ?? [])
+    if (await draft.facts.hasToken(agent)) tokenHolders.push(agent);
   const hadEnded = (await draft.stored.get("session", sessionKey(id)))?.status === "closed";
   return intentFor(key, id, {
-    body: renderTurn(workspace, session, notice.turn, notice.relayed),
+    body: renderTurn(workspace, session, notice.turn, notice.relayed, tokenHolders),
     state: hadEnded ? "open" : undefined,
   });
 }

@@ -53,8 +53,9 @@ test("a sweep that is shown the old head does not step back to it", async () => 
   expect(team.failures()).toEqual([]);
 });
 
-test("a fork's branch confirms its pull request's head", async () => {
+test.each([false, true])("a hand-in from a fork is of the pushed commit, private: %s", async (isPrivate) => {
   const team = await startTeam();
+  team.hub.isPrivate = isPrivate;
   const issue = await team.lead.openIssue(team.hub, { title: "第一章", body: dispatchText({ expect: "≥ 5字" }) });
   await team.writer.comment(issue, "/ack");
   const fork = await team.writer.fork(team.hub);
@@ -63,7 +64,10 @@ test("a fork's branch confirms its pull request's head", async () => {
   team.sandbox.setLag({ headsMs: 5000 });
   const pushed = await team.unheard(() => team.writer.push(fork, "work", { "chapters/01.md": "这一稿够长了" }));
   await team.writer.comment(issue, "/sign");
+  // The App can't read a private fork's ref.
+  if (isPrivate) await wait(team, 6);
   expect((await attemptOf(team, issue)).handIn.commit).toBe(pushed.sha);
+  expect(team.failures()).toEqual([]);
 });
 
 test.each([false, true])("no lock covers a head that a push has left, locking on signing: %s", async (onSign) => {
