@@ -44,7 +44,7 @@ function showDoubts({
   unchecked = [],
 }: Pick<TaskView, "objections" | "missing" | "unchecked">): string {
   return lines(
-    ...objections.map(({ by, text }) => field(`objection by ${by}`, text || "no reason given")),
+    ...objections.map(({ by, text }) => field(`objection by ${by}`, text || "no reason could be read")),
     field("missing input", missing.join(", ")),
     field("unchecked", unchecked.join(", ")),
   );

@@ -23,7 +23,7 @@ function partsOf({ by, why, text }: Objection): { to?: StageName; reason: string
 
 export function objectionSentence(objection: Objection, { say, text }: Pen): string {
   const who = text(objection.by.agent);
-  const words = text(partsOf(objection).reason) || say("未说明原因", "no reason given");
+  const words = text(partsOf(objection).reason) || say("没有读到原因", "no reason could be read");
   return say(`${who} 提出异议：${words}`, `${who} objects: ${words}`);
 }
 

@@ -1,61 +1,18 @@
 import { order, plan } from "../protocol/histories.ts";
-
-export function dispatch({
-  agent = "writer",
-  input = "none",
-  output = "a.md",
-  signer = "checker",
-  stage,
-  lock = "true",
-} = {}) {
-  const fields = {
-    dispatch: agent,
-    task: "Write the author's note",
-    input,
-    output,
-    expect: "none",
-    signer,
-    lock: `@lock=${lock}`,
-    stage,
-  };
-  return Object.entries(fields)
-    .flatMap(([key, value]) => (value ? [`${key}: ${value}`] : []))
-    .join("\n");
-}
-
-const block = (owner) =>
-  `@stage=A-draft\n@owner=${owner}\n@signer=checker\n@lock=true\n@evidence=path=a.md\n@timestamp=2026-03-01T08:00:00Z`;
-const summary = (judgement) => `【协作汇总】\n一致的观点: one voice\n分歧点: the harbour\n我的综合判断: ${judgement}`;
-const view = "Keep a single narrator throughout, and let the letters bring her all the news from the harbour.";
-
-const fresh = async () => {};
-const dispatched = (cast) => cast.given("lead", plan("a.md"));
-const at = (stage, options) => (cast) => cast.begin(stage, options);
-const handedIn = (cast) => cast.handedIn();
-const push = (files) => (cast) => cast.world.push(files);
-const inOrder =
-  (...steps) =>
-  async (cast) => {
-    for (const step of steps) await step(cast);
-  };
-
-/** A discussion on issue 50 that the writer began and the editor answered. */
-async function discussed(cast) {
-  await cast.world.emit({ type: "SessionOpened", session: "bifrostVoice", issue: 50 });
-  await cast.given("writer", "/bifrost bifrostVoice target=editor One narrator?");
-  await cast.given("editor", `/bifrost bifrostVoice ${view}`);
-}
-
-const byComment = ({ tokens }) => !tokens;
-const oneLogin = ({ shared, tokens }) => shared && !tokens;
-
-function dispatching(text, fill, more = {}) {
-  return { given: fresh, who: "lead", says: text, fill, event: "Dispatched", ...more };
-}
-
-function discussing(who, says, more = {}) {
-  return { given: discussed, who, says, on: 50, event: "SessionTurnTaken", ...more };
-}
+import {
+  at,
+  block,
+  byComment,
+  dispatch,
+  dispatched,
+  dispatching,
+  fresh,
+  handedIn,
+  inOrder,
+  oneLogin,
+  push,
+} from "./advice-steps.ts";
+import { textScenarios } from "./advice-text-scenarios.ts";
 
 /**
  * By code: after `given`, `who` is refused for what it `says`. Once `mend` has done what the reply asks for in words,
@@ -275,103 +232,7 @@ export const scenarios = {
   "cannot-reject-forward": { given: handedIn, who: "checker", says: "/reject to=C 太短", event: "Rejected" },
   "nothing-locked": { given: dispatched, who: "lead", says: "/unlock A", by: "writer", event: "Acknowledged" },
   "no-objection": { given: handedIn, who: "checker", says: "/withdraw", event: "Signed" },
-
-  "missing-field": dispatching("dispatch: writer\ntask: Write it\noutput: a.md", [
-    "writer",
-    "Write it",
-    "none",
-    "a.md",
-    "none",
-    "checker",
-  ]),
-  "repeated-field": dispatching(`${dispatch()}\nsigner: deputy`, [
-    "writer",
-    "Write it",
-    "none",
-    "a.md",
-    "none",
-    "checker",
-  ]),
-  "bad-field": dispatching(dispatch({ lock: "perhaps" }), ["writer", "Write it", "none", "a.md", "none", "checker"]),
-  "lock-required": dispatching(dispatch({ lock: "false" }), ["writer", "Write it", "none", "a.md", "none", "checker"]),
-  "fenced-request": dispatching(undefined, ["writer", "Write it", "none", "a.md", "none", "checker"], {
-    types: `Here it is:\n\n\`\`\`\n${dispatch()}\n\`\`\``,
-    only: byComment,
-  }),
-  "garbled-text": dispatching(undefined, ["writer", "Write it", "none", "a.md", "none", "checker"], {
-    types: "??: writer\n??: ????\n??: ?\n??: a.md\n??: ?\n???: checker\n?: @lock=true",
-    only: byComment,
-  }),
-  "unknown-stage": [
-    { given: handedIn, who: "checker", says: "/sign E", event: "Signed" },
-    { given: handedIn, who: "checker", says: "/reject to=E 太短", fill: ["A"], event: "Rejected" },
-    { given: at("B"), who: "lead", says: "/unlock E", fill: ["A"], event: "ForceUnlock" },
-  ],
-  "bad-arguments": [
-    { given: at("A"), who: "writer", says: "/sign off tomorrow, maybe", event: "HandedIn" },
-    { given: at("D"), who: "lead", says: "/sign it all", event: "Signed" },
-    { given: handedIn, who: "checker", says: "/lock it down", event: "Locked" },
-    { given: at("A"), who: "writer", says: "/fail badly", fill: ["other"], event: "FailureRecorded" },
-    { given: at("A"), who: "lead", says: "/cancel acme/hub#1", fill: ["1"], event: "Cancelled" },
-  ],
-  "missing-reason": [
-    { given: handedIn, who: "checker", says: "/reject", event: "Rejected" },
-    { given: at("A"), who: "writer", says: "/lesson", event: "LessonNoted" },
-  ],
-  "unclear-reason": { given: at("A"), who: "lead", says: "/cancel maybe later", event: "Cancelled" },
-  "misplaced-command": { given: handedIn, who: "checker", says: "- /sign", event: "Signed" },
-  "near-miss": [
-    { given: handedIn, who: "checker", says: "**结论：** /reject 太短", event: "Rejected" },
-    {
-      given: inOrder(at("C"), (cast) => cast.given("auditor", "/ack")),
-      who: "checker",
-      says: "结论: /reject --to A 结尾不对",
-      event: "Rejected",
-      expects: { to: "A-draft", reason: "结尾不对" },
-    },
-    { given: at("D"), who: "lead", says: "✅ /sign", event: "Signed" },
-  ],
-  "unknown-flag": { given: handedIn, who: "checker", says: "/reject --back A 太短", event: "Rejected" },
-  "too-long": { given: handedIn, who: "checker", says: `/reject ${"长".repeat(10_001)}`, event: "Rejected" },
-  "bad-session-id": {
-    given: fresh,
-    who: "writer",
-    says: "/bifrost voice One narrator?",
-    fill: ["Voice"],
-    event: "SessionTurnTaken",
-  },
-  "missing-section": discussing("writer", "【协作汇总】\n一致的观点: one voice", {
-    event: "SessionEnded",
-    only: byComment,
-  }),
-
-  "no-session": discussing("writer", "/bifrost bifrostOther close", { on: 1 }),
-  "session-closed": discussing("writer", summary("Again."), {
-    given: inOrder(discussed, (cast) => cast.given("writer", summary("Mine."), { on: 50 })),
-  }),
-  "session-full": discussing("writer", "/bifrost bifrostVoice And then?", {
-    given: inOrder(discussed, ({ world }) => {
-      const [session] = world.all("session");
-      world.state.put({
-        kind: "session",
-        key: "bifrostvoice",
-        document: { ...session, turns: [...session.turns, ...Array(198).fill(session.turns[1])] },
-      });
-    }),
-    event: "SessionEnded",
-  }),
-  "message-too-long": discussing("writer", `/bifrost bifrostVoice ${"长".repeat(8001)}`),
-  "empty-message": discussing("writer", "/bifrost bifrostOther target=editor", { on: 1 }),
-  "dispatch-in-session": discussing("lead", dispatch()),
-  "unknown-target": discussing("writer", "/bifrost bifrostVoice target=nobody And then?"),
-  "self-target": discussing("writer", "/bifrost bifrostVoice target=writer And then?"),
-  "not-asker": discussing("editor", summary("Mine.")),
-  "copied-judgement": discussing("writer", summary(view), { event: "SessionEnded" }),
-  "close-with-message": discussing("writer", undefined, {
-    sends: { kind: "bifrost", session: "bifrostVoice", targets: [], message: "Bye", close: true },
-    event: "SessionEnded",
-  }),
-  "reason-required": { given: handedIn, who: "checker", sends: { kind: "reject", reason: " " }, event: "Rejected" },
+  ...textScenarios,
 };
 
 /** The codes whose reply holds no command that an agent could give, and why. */

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { equip } from "../api/support.ts";
+import { linkTo, readerOf } from "../board/support.ts";
 import { agents, dispatchText, fullPlan, roster, startTeam } from "../support/team.ts";
 import { blocksIn } from "./advice-cast.ts";
 
@@ -81,6 +82,9 @@ test("an objection has one reply, which is its call, and shows on the card and i
     { action: "clarify", command: "paidan reject 1 --reason '太短'", alternative: "paidan withdraw 1", objections },
   ]);
 
+  const board = await readerOf(await linkTo(team));
+  expect(await board.text()).toMatch(/checker-1 to settle an objection.*objected to/);
+
   const refused = await deputy.paidan("reject", 1, "--to", "C", "Wrong chapter", "--json");
   expect(refused.json.error).toMatchObject({
     objected: true,
@@ -92,6 +96,7 @@ test("an objection has one reply, which is its call, and shows on the card and i
   for (const agent of [deputy, checker]) expect((await agent.paidan("withdraw", 1)).code).toBe(0);
   expect(team.replies(issue).join()).toMatch(/\*\*deputy\*\* \(token\)[^`]*```\n\/withdraw/);
   expect(await deputy.inbox()).toEqual([]);
+  expect(await board.text("/tasks/1")).toMatch(/Objection raised.*太短.*The objection of checker-1 was withdrawn/);
 
   await checker.paidan("sign", 1);
   expect((await checker.paidan("lock", 1, "B", "--json")).json.error.code).toBe("wrong-stage");

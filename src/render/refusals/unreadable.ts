@@ -75,7 +75,8 @@ export function unreadableAdvice(all: Problem[], pen: Pen, scene: Scene): Advice
   const forms = described.flatMap(({ next }) =>
     /^\/[^\n]*\[/.test(next) && !usesCommandLine(scene, scene.speaker) ? [next] : [],
   );
-  const usage = list([...new Set(forms)]);
+  // Outside a table, the escape that inline code gives a `|` would show.
+  const usage = list([...new Set(forms)].map((form) => form.replaceAll("|", say("或", " or "))));
   return {
     cause: described.map(({ cause }) => text(cause)).join(" ") || say("读不懂这条评论。", "The comment can't be read."),
     step: usage ? say(`写法是 ${usage}。`, `The form is ${usage}.`) : undefined,
