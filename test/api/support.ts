@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { vi } from "vitest";
 import { operations } from "../../src/api/operations.ts";
 import { registerAgentCommands } from "../../src/cli/commands/agent.ts";
 import { createToken } from "../../src/cli/tokens.ts";
@@ -55,6 +56,15 @@ export async function equip(team, agent: string, hub = "acme/collab") {
     http,
     client: () => new PaidanClient({ url: env().PAIDAN_URL, token, retries: 0 }),
     post: (path, body = {}, headers = {}) => inTurn(() => http(path, body, headers)),
+    /** For an issue that does not exist: the server believes a 404 only once it has lasted some seconds. */
+    async postToMissing(path) {
+      const from = team.sandbox.calls.length;
+      const answer = http(path, {});
+      await vi.waitUntil(() => team.sandbox.calls.slice(from).some(({ status }) => status === 404), 9000);
+      await team.settle();
+      for (let second = 0; second < 9; second++) await team.pass(1000);
+      return answer;
+    },
     inbox: async () => (await http("/inbox")).json.items,
     paidan: (...words) => inTurn(() => paidan(words)),
     pipe: (input, ...words) => inTurn(() => paidan(words, input)),

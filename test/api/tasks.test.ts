@@ -85,7 +85,7 @@ test("a refusal has the code and next step that a comment gets, and writes nothi
   expect(team.lastReply(issue)).toContain(json.error.code);
   expect(team.lastReply(issue)).toContain(json.error.next);
   expect((await checker.post("/tasks/1/reject", { reason: " " })).code).toBe("missing-reason");
-  expect((await checker.post("/tasks/99/ack")).code).toBe("no-task");
+  expect((await checker.postToMissing("/tasks/99/ack")).code).toBe("no-task");
   expect(await checker.http("/tasks/99")).toMatchObject({ status: 404, code: "no-task" });
 });
 
@@ -184,7 +184,7 @@ test("a token sees its own workspace only, and lists come in pages", async () =>
   expect([
     (await there.http("/tasks")).json.tasks,
     await there.inbox(),
-    (await there.post("/tasks/1/ack")).code,
+    (await there.postToMissing("/tasks/1/ack")).code,
   ]).toEqual([[], [], "no-task"]);
   const first = (await here.http("/tasks?limit=2")).json;
   const second = (await here.http(`/tasks?limit=2&after=${first.next}`)).json;

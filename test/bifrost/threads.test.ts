@@ -189,8 +189,8 @@ test("on a shared login the asker says who it is, and after that it is whoever h
   const account = team.as("team-account");
   const issue = await account.openIssue(team.hub, { title: "bifrostPlot", body: "q" });
   const advice = /```\n(.*?)\n```/s.exec(team.lastReply(issue))[1];
-  expect(advice).toBe("/bifrost <…> as <agent>");
-  await account.comment(issue, advice.replace("<…>", "bifrostPlot q").replace("<agent>", "writer"));
+  expect(advice).toBe("/bifrost bifrostPlot q as <agent>");
+  await account.comment(issue, advice.replace("<agent>", "writer"));
   await account.comment(issue, "a");
   await account.comment(issue, "aside as editor\nmore");
   expect(await said(team)).toEqual(["writer: q", "lead: a", "editor: aside\nmore"]);

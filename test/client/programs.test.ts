@@ -68,7 +68,7 @@ test("the official MCP client finds a tool for every operation, and works and di
 
 test("every command in SKILL.md works", async () => {
   const { team, lead, writer, checker, deputy } = await teamWithTokens();
-  const [find, ack, status, handIn, fail, lesson, reject, sign, dispatch, ask, answer, conclude, ...more] =
+  const [find, ack, status, handIn, fail, lesson, reject, withdraw, sign, dispatch, ask, answer, conclude, ...more] =
     blocksOf("SKILL.md");
   expect(more).toEqual([]);
   await team.lead.openIssue(team.hub, { title: "第一章" });
@@ -77,6 +77,8 @@ test("every command in SKILL.md works", async () => {
   await team.writer.push(team.hub, "one", { "chapters/01.md": "雨".repeat(900) });
   const pull = await team.writer.openPull(team.hub, { head: "one", body: "Task: acme/collab#1" });
   await shell([ack, status, handIn, fail, lesson].join("\n"), writer.env());
+  expect((await checker.paidan("reject", 1, "--json")).json.error.objected).toBe(true);
+  expect(await shell(withdraw, checker.env())).toContain("checker-1 to sign");
   await shell(reject, checker.env());
   await team.pass(1000);
   await shell(ack, writer.env());
