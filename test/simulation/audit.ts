@@ -4,6 +4,7 @@ import { isSegmentPath } from "../../src/ledger/segments.ts";
 import { verifyLedger } from "../../src/ledger/verify.ts";
 import { renderCard } from "../../src/render/card.ts";
 import { failureLine } from "../../src/render/failures.ts";
+import { usualLag } from "../../src/sandbox/index.ts";
 import { stages } from "./cast.ts";
 
 const markerOf = ({ body }) => /<!-- paidan:v1 (\S+) -->$/.exec(body)?.[1];
@@ -28,10 +29,20 @@ export async function auditViews({ hub, crews, store }) {
   }
 }
 
+/** Whether a run took a pass off, and the next came before any list had to show it. */
+function mayBeSentAgain(runs, index) {
+  const [run, next] = runs.slice(index);
+  const isHidden = (each, after) => Date.parse(after.startedAt) - Date.parse(each.startedAt) <= usualLag.listsMs;
+  if (!next || run.conclusion === "success" || !isHidden(run, next)) return false;
+  return index > 0 && (runs[index - 1].conclusion === "success" || mayBeSentAgain(runs, index - 1));
+}
+
 export function auditNothingDoubled({ sandbox, hub }) {
   const own = [...hub.comments.values(), ...hub.threads].filter(({ author }) => author === sandbox.bot);
   expect(repeated(own.map(markerOf)), "doubled comments and issues").toEqual([]);
-  for (const runs of hub.checkRunsBySha.values()) {
+  for (const all of hub.checkRunsBySha.values()) {
+    // Taking a pass off does not wait for GitHub's lists to show an earlier try, so that one write may be made twice.
+    const runs = all.filter((_, index) => !mayBeSentAgain(all, index));
     expect(repeated(runs.map(({ externalId }) => externalId)), "doubled check runs").toEqual([]);
     const abandoned = runs.slice(0, -1).filter(({ status }) => status !== "completed");
     expect(
