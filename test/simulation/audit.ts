@@ -63,11 +63,12 @@ async function auditAnswers({ sandbox, store }, crew, entries) {
   const causes = new Set(entries.map(({ cause }) => cause));
   const replies = [crew.issue, crew.pull].flatMap(({ comments }) => comments).filter((c) => c.author === sandbox.bot);
   const unclaimed = new Set(replies);
-  for (const { kind, key, login, thread, comment } of crew.acts.filter((act) => act.key)) {
+  for (const { kind, key, login, thread, comment, copy } of crew.acts.filter((act) => act.key)) {
     if (kind === "prose") continue;
     expect(await store.inbox.outcome(key), `the decision on ${kind} ${key}`).toBeDefined();
-    if (!comment || kind === "repeated ack" || comment.reactions.length > 0 || (causes.has(key) && kind !== "status"))
-      continue;
+    // Of two copies of an `/ack`, the one that is taken up second gets no answer.
+    if (kind === "repeated ack" || (kind === "ack" && causes.has(copy?.key))) continue;
+    if (!comment || comment.reactions.length > 0 || (causes.has(key) && kind !== "status")) continue;
     const opening = kind === "status" ? /^(?!@)/ : { test: (body) => body.startsWith(`@${login} **Not done**`) };
     const reply = [...unclaimed].find(
       (each) =>

@@ -32,7 +32,7 @@ export class Voice {
     this.#repeat = undefined;
     if (repeat && this.clock.time <= repeat.at + repeatWithinMs) {
       const kind = repeat.kind === "ack" ? "repeated ack" : "repeat";
-      this.post(kind, repeat.agent, repeat.stage, repeat.comment.body);
+      repeat.copy = this.post(kind, repeat.agent, repeat.stage, repeat.comment.body);
     }
     return this.sandbox.user(this.cast.loginOf(agent));
   }
