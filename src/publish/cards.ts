@@ -9,6 +9,7 @@ import type { View } from "../store/views.ts";
 import type { PublishContext } from "./context.ts";
 import { digest, findComment, withMarker } from "./markers.ts";
 import { keepsMissing } from "./retry.ts";
+import { findOwnWrite } from "./unseen.ts";
 
 export interface ShownCard {
   comment: number;
@@ -50,8 +51,7 @@ async function edit(
   }
 }
 
-/** Keeps a task's one status card up to date, and posts it again if somebody has deleted it. */
-export async function publishCard(context: PublishContext, view: View<ShownCard>): Promise<ShownCard | undefined> {
+async function showCard(context: PublishContext, view: View<ShownCard>): Promise<ShownCard | undefined> {
   const { state, store } = context;
   const issue_number = Number(view.key.split(":")[1]);
   const [workspace, task] = [await state.get("workspace", ""), await state.get("task", issue_number)];
@@ -68,8 +68,12 @@ export async function publishCard(context: PublishContext, view: View<ShownCard>
   const body = withMarker(renderCard({ ...scene, task }, options), id);
   if (view.shown?.digest === digest(body) && view.sending === undefined) return view.shown;
   const client = await context.repo(context.workspace);
-  const mayExist = async (): Promise<unknown> => view.sending ?? store.notes.get(context.workspace, "restored");
-  const comment = view.shown?.comment ?? ((await mayExist()) ? await findComment(client, issue_number, id) : undefined);
+  const look = (): Promise<number | undefined> => findComment(client, issue_number, id);
+  const earlier = async (): Promise<number | undefined> => {
+    if (view.sending !== undefined) return findOwnWrite(context, id, look);
+    return (await store.notes.get(context.workspace, "restored")) ? look() : undefined;
+  };
+  const comment = view.shown?.comment ?? (await earlier());
   const begin = (): Promise<void> => store.views.begin(view, id);
   const priority = isOver(task) ? "call" : "lagging";
   const send = (comment_id: number): Promise<{ id: number }> =>
@@ -77,10 +81,12 @@ export async function publishCard(context: PublishContext, view: View<ShownCard>
   const edited = comment === undefined ? undefined : await edit(client, view, comment, send);
   const card =
     edited ??
-    (await unlessStatus(
-      client.write("call", (rest, where) => rest.issues.createComment({ ...where, issue_number, body }), begin),
-      410,
-    ));
-  const postedAt = card?.id === view.shown?.comment ? view.shown?.postedAt : context.now();
-  return card && { comment: card.id, digest: digest(body), postedAt };
+    (await client.write("call", (rest, where) => rest.issues.createComment({ ...where, issue_number, body }), begin));
+  const postedAt = card.id === view.shown?.comment ? view.shown?.postedAt : context.now();
+  return { comment: card.id, digest: digest(body), postedAt };
+}
+
+/** Keeps a task's one status card up to date, and posts it again if somebody has deleted it, unless the issue is gone. */
+export function publishCard(context: PublishContext, view: View<ShownCard>): Promise<ShownCard | undefined> {
+  return unlessStatus(showCard(context, view), 410);
 }

@@ -14,6 +14,7 @@ import type { PublishContext } from "./context.ts";
 import { digest } from "./markers.ts";
 import { type Commit, fateOfPass } from "./outdated.ts";
 import { isGone } from "./retry.ts";
+import { findOwnWrite } from "./unseen.ts";
 
 interface Run extends OwnRun {
   /** When its merge group was found to have ended, while it is not known whether that merged. */
@@ -85,7 +86,7 @@ async function write(
   const begin = async (): Promise<void> => {
     // Asked again, since a budget that replicas share can keep a write waiting.
     await mayBeSent();
-    await context.store.views.begin(view, external_id);
+    await context.store.views.begin(view, `${conclusion ?? status}:${external_id}`);
   };
   // A completed run can't be reopened, and its annotations can't be taken back, so it is followed by a new one.
   const updated =
@@ -127,6 +128,23 @@ async function recover(context: PublishContext, { repo, head }: Commit, known?: 
   // The run's own text names only one of its pull requests.
   const isSame = found.run === known?.run && found.digest === known.digest;
   return isSame ? { ...found, pulls: known.pulls ?? found.pulls, leftAt: known.leftAt } : found;
+}
+
+/** A new run may not be listed yet. That is waited for, so as not to make it twice, unless a pass has to come off. */
+async function recoverUnsure(
+  context: PublishContext,
+  view: View<ShownCheck>,
+  commit: Commit,
+): Promise<Run | undefined> {
+  const { shown, sending = "", urgency } = view;
+  const mayPass = shown?.state === "success" || /^(success|unknown)/.test(sending);
+  const mustNotWait = mayPass && (urgency === "withdrawal" || urgency === "outdated");
+  if (mustNotWait || shown?.state === "in_progress") return recover(context, commit, shown);
+  const found = await findOwnWrite(context, view.key, async () => {
+    const run = await recover(context, commit, shown);
+    return run?.run === shown?.run ? undefined : run;
+  });
+  return found ?? shown;
 }
 
 /** Takes a pass off a commit that nothing open has: a force-push or a reopening would bring it back, bot or no bot. */
@@ -194,7 +212,7 @@ export async function publishCheck(context: PublishContext, view: View<ShownChec
   const now = context.now();
   const isUnsure = view.sending !== undefined;
   const doubtedAt = isUnsure ? now : view.shown?.doubtedAt;
-  const known = isUnsure ? await recover(context, commit, view.shown) : view.shown;
+  const known = isUnsure ? await recoverUnsure(context, view, commit) : view.shown;
   let shown = await update(context, view, commit, known);
   if (doubtedAt !== undefined && !isUnsure) {
     shown = await update(context, view, commit, await recover(context, commit, shown));

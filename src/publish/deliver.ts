@@ -7,6 +7,7 @@ import { removeLabel } from "./labels.ts";
 import { digest, findComment, findMarked, withMarker } from "./markers.ts";
 import { isGone, keepsMissing } from "./retry.ts";
 import { writeToSession } from "./sessions.ts";
+import { findOwnWrite } from "./unseen.ts";
 
 class Overtaken extends Error {}
 
@@ -32,10 +33,9 @@ async function send(context: PublishContext, item: OutboxItem, write: Write): Pr
     const { title, labels } = write;
     const creator = await context.github.botLogin();
     const recent = { creator, state: "all", per_page: recentIssues } as const;
-    const issues = item.unsure
-      ? await client.read((rest, where) => rest.issues.listForRepo({ ...where, ...recent }))
-      : [];
-    if (await findMarked(client, issues, id)) return;
+    const look = async (): Promise<unknown> =>
+      findMarked(client, await client.read((rest, where) => rest.issues.listForRepo({ ...where, ...recent })), id);
+    if (item.unsure && (await findOwnWrite(context, id, look))) return;
     await client.write(
       "call",
       (rest, where) => rest.issues.create({ ...where, title, labels, body: withMarker(write.body, id) }),
@@ -45,7 +45,7 @@ async function send(context: PublishContext, item: OutboxItem, write: Write): Pr
   }
   const issue_number = write.thread.number;
   if (write.kind === "comment") {
-    if (item.unsure && (await findComment(client, issue_number, id))) return;
+    if (item.unsure && (await findOwnWrite(context, id, () => findComment(client, issue_number, id)))) return;
     await client.write(
       "call",
       (rest, where) => rest.issues.createComment({ ...where, issue_number, body: withMarker(write.body, id) }),

@@ -1,4 +1,4 @@
-import { Blocked } from "../github/trouble.ts";
+import { Blocked, hasStatus, Postponed } from "../github/trouble.ts";
 import type { OutboxItem } from "../store/outbox.ts";
 import type { Store } from "../store/store.ts";
 import type { View, ViewLane } from "../store/views.ts";
@@ -9,7 +9,7 @@ import { deliver } from "./deliver.ts";
 import { publishLabels } from "./labels.ts";
 import { PausingClient } from "./pauses.ts";
 import { publishLessons, publishRecords } from "./records/index.ts";
-import { retryOfWrite, type Stakes } from "./retry.ts";
+import { retryOfWrite } from "./retry.ts";
 
 export interface Publisher extends Pick<PublishContext, "store" | "github" | "log" | "now"> {
   /** Unlike `store`, it still takes writes once the lane's lock is lost. */
@@ -40,11 +40,6 @@ async function spacingOf({ github, store, workspace }: PublishContext, view: Vie
   return recordsSpacingMs.least + Math.round((recordsSpacingMs.most - recordsSpacingMs.least) * pressure ** 2);
 }
 
-function stakesOf(work: View | OutboxItem): Stakes {
-  if ("write" in work) return { posts: work.write.kind !== "reaction" && work.write.kind !== "unlabel" };
-  return { withdraws: work.urgency === "withdrawal", posts: work.key.startsWith("card:") && !work.shown };
-}
-
 async function attempt(context: PublishContext & Publisher, work: View | OutboxItem): Promise<void> {
   const { store, log, lag, now, workspace } = context;
   try {
@@ -57,10 +52,13 @@ async function attempt(context: PublishContext & Publisher, work: View | OutboxI
     if (wrote) lag.written(workspace, work, work.key.replace(/:.*/, ""), now());
     await store.views.finish(work, shown, wrote ? now() + (await spacingOf(context, work)) : 0);
   } catch (error) {
-    const { until, reason, failed, attempts } = retryOfWrite(error, work, now(), stakesOf(work));
+    const withdraws = !("write" in work) && work.urgency === "withdrawal";
+    const { until, reason, failed, attempts } = retryOfWrite(error, work, now(), withdraws);
     const before = { attempts: attempts - Number(failed) };
     const message = until === undefined ? "Parked a write" : "Will try a write again";
-    if (failed) log[until === undefined ? "error" : "warn"]({ workspace, write: work.key, reason }, message);
+    const isRoutine = error instanceof Postponed || hasStatus(error, 404, 422);
+    if (failed)
+      log[until === undefined ? "error" : isRoutine ? "info" : "warn"]({ workspace, write: work.key, reason }, message);
     await ("write" in work
       ? store.outbox.postpone({ ...work, ...before }, until, reason, failed)
       : store.views.postpone({ ...work, ...before }, until, reason, failed));

@@ -14,8 +14,6 @@ export class BusyBranch extends Error {}
 const missWaitsMs = [1000, 2000, 4000, 8000, 15_000];
 const missPrefix = "GitHub may be lagging: ";
 const busyWaitMs = { first: 5000, longest: 300_000 };
-// What was posted may be missing from GitHub's lists for some seconds, and would be posted again.
-const listLagMs = 5000;
 const triesBeforeParking = 30;
 
 /** How many times in a row GitHub has answered 404 or 422. */
@@ -33,15 +31,8 @@ export function isGone(error: unknown, tries: Tries): boolean {
   return hasStatus(error, 410) || (hasStatus(error, 404) && keepsMissing(tries));
 }
 
-export interface Stakes {
-  /** It takes a pass back, so it is not parked for as long as the fault may pass. */
-  withdraws?: boolean;
-  /** It makes a comment or an issue, which must not be made twice. */
-  posts?: boolean;
-}
-
-/** When to try a failed write again. */
-export function retryOfWrite(error: unknown, tries: Tries, now: number, stakes: Stakes = {}): Retry & Tries {
+/** When to try a failed write again. One that `withdraws` a pass is not parked for as long as the fault may pass. */
+export function retryOfWrite(error: unknown, tries: Tries, now: number, withdraws = false): Retry & Tries {
   const retry = retryAfter(error, tries.attempts, now);
   if (hasStatus(error, 404, 422)) {
     const misses = missesOf(tries);
@@ -52,7 +43,6 @@ export function retryOfWrite(error: unknown, tries: Tries, now: number, stakes: 
   if (!retry.failed && !(error instanceof RateLimited)) return { ...retry, attempts: tries.attempts };
   const attempts = tries.attempts + 1;
   const busyMs = Math.min(busyWaitMs.first * 2 ** tries.attempts, busyWaitMs.longest);
-  const leastMs = error instanceof BusyBranch ? busyMs : stakes.posts && retry.failed ? listLagMs : 0;
-  const isParked = retry.until === undefined || (attempts >= triesBeforeParking && !stakes.withdraws);
-  return { ...retry, until: isParked ? undefined : Math.max(retry.until ?? 0, now + leastMs), failed: true, attempts };
+  const until = error instanceof BusyBranch ? now + busyMs : retry.until;
+  return { ...retry, until: attempts < triesBeforeParking || withdraws ? until : undefined, failed: true, attempts };
 }

@@ -7,6 +7,7 @@ import { renderDuplicate, renderSessionIntro } from "../render/bifrost.ts";
 import type { OutboxItem, Write } from "../store/outbox.ts";
 import type { PublishContext } from "./context.ts";
 import { digest, findComment, findMarked, withMarker } from "./markers.ts";
+import { findOwnWrite } from "./unseen.ts";
 
 type SessionWrite = Extract<Write, { kind: "session" }>;
 
@@ -30,10 +31,11 @@ async function threadOf(
   if (typeof noted === "number") return noted;
   const recent = { creator: await context.github.botLogin(), state: "all", per_page: 100 } as const;
   const mayExist = noted === "sending" || item.unsure;
-  const listed = mayExist ? await client.read((rest, where) => rest.issues.listForRepo({ ...where, ...recent })) : [];
+  const look = async (): Promise<{ number: number } | undefined> =>
+    findMarked(client, await client.read((rest, where) => rest.issues.listForRepo({ ...where, ...recent })), id);
   const body = withMarker(renderSessionIntro(workspace, session), id);
   const { number } =
-    (await findMarked(client, listed, id)) ??
+    (mayExist ? await findOwnWrite(context, id, look) : undefined) ??
     (await client.write(
       "call",
       (rest, where) => rest.issues.create({ ...where, title: session.id, labels, body }),
@@ -62,7 +64,10 @@ export async function writeToSession(context: PublishContext, item: OutboxItem, 
   const body = write.commented ? undefined : words;
   const id = digest([item.key, write.session]);
   try {
-    if (body !== undefined && !(item.unsure && (await findComment(client, issue_number, id)))) {
+    if (
+      body !== undefined &&
+      !(item.unsure && (await findOwnWrite(context, id, () => findComment(client, issue_number, id))))
+    ) {
       await client.write(
         "call",
         (rest, where) => rest.issues.createComment({ ...where, issue_number, body: withMarker(body, id) }),

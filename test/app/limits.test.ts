@@ -27,7 +27,6 @@ test("with pacing on, a burst stays inside GitHub's limits, and a pass is withdr
 
 test("each kind of rate limit on a read stops all calls until it ends, and loses nothing", async () => {
   const team = await startTeam({ troubled: true });
-  const issue = await team.lead.openIssue(team.hub, { title: "问" });
   const reset = () => `${team.clock.time / 1000 + 60}`;
   const limits = [
     () => ({ status: 429, headers: { "retry-after": "60" } }),
@@ -35,7 +34,8 @@ test("each kind of rate limit on a read stops all calls until it ends, and loses
     () => ({ status: 403, message: "You have exceeded a secondary rate limit." }),
     () => ({ status: 403, headers: { "x-ratelimit-remaining": "0", "x-ratelimit-reset": reset() } }),
   ];
-  for (const [index, limit] of limits.entries()) {
+  for (const limit of limits) {
+    const issue = await team.lead.openIssue(team.hub, { title: "问" });
     const lift = team.sandbox.intercept(({ installation }) => (installation ? limit() : undefined));
     await team.lead.comment(issue, "/help");
     await team.sweep();
@@ -43,7 +43,8 @@ test("each kind of rate limit on a read stops all calls until it ends, and loses
     const meanwhile = await team.callsFor(() => team.pass(59_000));
     expect(meanwhile.filter(({ installation }) => installation)).toEqual([]);
     await team.pass(2000);
-    expect(team.replies(issue)).toHaveLength(index + 1);
+    await team.pass(4000);
+    expect(team.replies(issue)).toHaveLength(1);
   }
 });
 

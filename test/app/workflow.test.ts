@@ -68,6 +68,8 @@ test("a task lives on a pull request, takes any path, and moves to its new owner
 
   await lead.deleteComment(team.cards(first)[0]);
   await lead.comment(first, dispatchText({ agent: "spare", output: "commit", stage: "A" }));
+  // A card this new may only seem to be missing, so GitHub is asked again first.
+  for (const ms of [1000, 2000, 4000]) await team.pass(ms);
   expect(team.cards(first)).toHaveLength(1);
   await spare.comment(first, "/ack");
   await spare.push(hub, "two", { "elsewhere.md": "另起" });

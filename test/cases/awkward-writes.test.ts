@@ -22,10 +22,11 @@ test.for([
   await team.lead.comment(pull, "/help");
   await team.deputy.push(team.hub, "notes", { ".paidan/x": "x" });
   expect(team.gate(pull)).toBe("failure");
-  await passSeconds(team, 420, 60);
+  await passSeconds(team, 460, 10);
   expect(tries.map((at) => Math.floor((at - tries[0]) / 60_000))).toEqual([0, 1, 3, 7]);
   lift();
   await team.pass(480_000);
+  await team.pass(4000);
   expect(team.replies(pull)).toHaveLength(1);
 });
 
@@ -38,10 +39,10 @@ test("when each write is first answered 404 or 422, all are made, and none twice
     return { status: operation === "checks/create" ? 422 : 404 };
   });
   const { issue, pull } = await team.begin();
-  await passSeconds(team, 3);
+  await passSeconds(team, 10, 2);
   await team.checker.approve(pull);
   await team.checker.label(pull, "@lock");
-  await passSeconds(team, 10);
+  await passSeconds(team, 16, 2);
   expect([issue.labels.toSorted(), pull.labels]).toEqual([["stage:B-refine", "task"], []]);
   expect([team.cards(issue).length, team.hub.checkRuns.size]).toEqual([1, 1]);
   expect(team.verdict(pull).stage).toBe("B-refine");
@@ -90,7 +91,7 @@ test.for([404, 422, 502])("a write that is always answered %i waits ever longer,
 
 test("a withdrawal is not parked, however long GitHub is down", () => {
   const error = Object.assign(new Error("No."), { status: 502 });
-  expect(retryOfWrite(error, { attempts: 500 }, 0, { withdraws: true }).until).toBe(60_000);
+  expect(retryOfWrite(error, { attempts: 500 }, 0, true).until).toBe(60_000);
 });
 
 test("records that keep losing the race back off, say why, and land once the pushes stop", async () => {
