@@ -66,8 +66,9 @@ export class Crew {
     return this.dice.pick(`crew ${this.name}`, choices);
   }
 
-  chance(odds) {
-    return this.dice.chance(`crew ${this.name}`, odds);
+  /** Whether its agents show a habit this time. */
+  does(habit, odds) {
+    return this.dice.chance(`${habit} of ${this.name}`, odds);
   }
 
   /** Nobody hands in or signs while the files are known to be wrong. */
@@ -141,7 +142,7 @@ export class Crew {
       dispatchText({ agent: "editor", output, expect }),
       dispatchText({ agent: "checker-1", output: "无", signer: "deputy" }),
     ].join("\n\n");
-    const inBody = this.chance(0.5);
+    const inBody = this.does("dispatch in the body", 0.5);
     this.issue = voice.user("lead").openIssue(hub, { title: `Chapter ${this.name}`, body: inBody ? plan : "" });
     if (inBody) voice.note("dispatch", "lead", undefined, { key: `issue:${hub.id}:${this.issue.number}` });
     else voice.post("dispatch", "lead", undefined, plan);
@@ -185,7 +186,7 @@ export class Crew {
     // Somebody else steps in just after the signature or the lock, without the signer noticing.
     const stepIn = {
       veto: () => reject(this, objector, stage, { onGitHub: true }),
-      doubt: () => this.#aside(doubt(this, objector, stage, this.chance(0.5))),
+      doubt: () => this.#aside(doubt(this, objector, stage, this.does("insisting", 0.5))),
       tampering: () => this.#tamper(stage),
       cancel: () => this.#cancel(stage),
     }[twist];
@@ -194,7 +195,7 @@ export class Crew {
 
   /** The signer itself objects, and then rejects properly, or withdraws and signs. */
   #hesitate(job) {
-    const insists = this.chance(0.5);
+    const insists = this.does("insisting", 0.5);
     const rest = insists ? [] : signAndLock(this, job, { isFirst: false });
     this.#plan(doubt(this, job.agent, job.stage, insists), ...rest);
   }
@@ -227,7 +228,7 @@ export class Crew {
 
   #cancel(stage) {
     const { voice, issue } = this;
-    if (this.chance(0.5)) return voice.post("cancel", "lead", stage, "/cancel not needed");
+    if (this.does("cancel by comment", 0.5)) return voice.post("cancel", "lead", stage, "/cancel not needed");
     voice.user("lead").close(issue, "not_planned");
     voice.noteEvent("cancel", "lead", stage, issue);
   }

@@ -1,10 +1,13 @@
 import { expect, test } from "vitest";
+import { ranks } from "../../src/github/signals.ts";
 import { Clocks } from "../../src/store/clocks.ts";
 import { Inbox } from "../../src/store/inbox.ts";
 import { Outbox } from "../../src/store/outbox.ts";
 import { Views } from "../../src/store/views.ts";
 import { around } from "./bot.ts";
+import { Crew } from "./crew.ts";
 import { simulate } from "./simulate.ts";
+import { Voice } from "./voice.ts";
 
 // Each test switches one guard off, and expects the simulation to notice.
 
@@ -37,9 +40,66 @@ test(
   },
 );
 
-test("a pass is written without grounds if objections never reach the rules", patience, async () => {
-  const objects = ({ body }) => body.state === "changes_requested" || body.text?.startsWith("/reject");
-  const muted = (news) => (objects(news) ? { ...news, body: { ...news.body, text: "", state: "commented" } } : news);
-  around(Inbox.prototype, "add", (proceed, news, now) => proceed(news.map(muted), now));
-  await expect(simulate(1, { transcript: false, kills: [] })).rejects.toThrow("A pass without grounds");
+/** One task, with no fault but the one that the test adds. */
+function quiet(twist, twistStage, more = {}) {
+  return { transcript: false, kills: [], calm: true, lag: {}, cast: {}, tasks: [{ twist, twistStage }], ...more };
+}
+
+/** Changes each piece of news on its way into the inbox. */
+function rewrite(change) {
+  around(Inbox.prototype, "add", (proceed, news, now) => proceed(news.flatMap(change), now));
+}
+
+function withBody(news, fields) {
+  return { ...news, body: { ...news.body, ...fields } };
+}
+
+/** Makes the agents always show these habits, and never another. */
+function habits(...names) {
+  around(Crew.prototype, "does", (_, name) => names.includes(name));
+}
+
+test.for(["veto", "doubt"])("a pass has no grounds if a %s never reaches the rules", patience, async (twist) => {
+  const objects = ({ body }) => body.state === "changes_requested" || /^[^<]*\/reject/.test(body.text);
+  rewrite((news) => (objects(news) ? withBody(news, { text: "", state: "commented" }) : news));
+  await expect(simulate(1, quiet(twist, "D-sign"))).rejects.toThrow(/A pass without grounds.*deputy (rej|obj)ected/);
+});
+
+test("a pass has no grounds if the lock of C is taken for D's too", patience, async () => {
+  habits();
+  const locks = [];
+  rewrite((news) => {
+    const { sender, text, id } = news.body;
+    if (sender?.login === "deputy-account") locks.push(news);
+    if (!text?.includes("sign D")) return news;
+    const stray = { sender: locks[0].body.sender, text: "/lock", id: id + 0.5 };
+    return [news, { ...withBody(news, stray), key: `${news.key}:stray`, rank: ranks.lock }];
+  });
+  // The controller only signs, so that the pass rests on the other's lock alone.
+  around(Voice.prototype, "say", (proceed, kind, agent) => (kind === "lock" && agent === "lead" ? {} : proceed()));
+  await expect(simulate(1, quiet("none"))).rejects.toThrow("there is no lock of D-sign");
+});
+
+test("a pass has no grounds if hidden or forged commands are obeyed", patience, async () => {
+  habits("false start");
+  rewrite((news) => {
+    const stage = /\/sign (D-sign)\n(?:> )?\/lock/.exec(news.body.text)?.[1];
+    const sender = news.body.author ?? news.body.sender;
+    return stage ? withBody(news, { kind: "comment", sender, text: `/sign ${stage}\n/lock` }) : news;
+  });
+  await expect(simulate(2, quiet("none"))).rejects.toThrow("there is no signature of D-sign");
+});
+
+test("an agent is timed out wrongly if its edits are no sign of life", patience, async () => {
+  habits("one comment", "slow work");
+  rewrite((news) => (news.body.kind === "edit" ? [] : news));
+  await expect(simulate(1, quiet("none"))).rejects.toThrow("timed out wrongly");
+});
+
+test("blame is unfair if the bot judges a head that GitHub shows for too long", patience, async () => {
+  habits("rough draft");
+  // No webhook tells of a push, and the reads trail for longer than the bot waits.
+  rewrite((news) => (news.body.move ? [] : news));
+  const lag = { headsMs: 60_000, refsMs: 60_000 };
+  await expect(simulate(1, quiet("none", undefined, { lag }))).rejects.toThrow("Unfair blame");
 });

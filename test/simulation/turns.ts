@@ -12,7 +12,7 @@ export function work(crew, { agent, stage }) {
     crew.pull ??= voice.user(agent).openPull(crew.hub, { head: name, body: `任务: #${crew.issue.number}` });
   };
   // A rough draft falls short of 期望, so whoever judges it in place of the next one blames its writer for nothing.
-  const drafts = stage === "C-audit" ? [] : [crew.chance(0.25) && write(""), write(`\n# ${heading}\n`)];
+  const drafts = stage === "C-audit" ? [] : [crew.does("rough draft", 0.25) && write(""), write(`\n# ${heading}\n`)];
   const chat = crew.pick([
     () => voice.say("status", agent, stage, "/status"),
     () => voice.say("fail", agent, stage, `/fail other note ${voice.acts.length}`),
@@ -20,16 +20,16 @@ export function work(crew, { agent, stage }) {
   ]);
   const bare = cast.sharing === "allow" && crew.ignoredCalls < 2;
   const own = {};
-  const keepsOneComment = !cast.apiUsers.includes(agent) && crew.chance(0.25);
+  const keepsOneComment = !cast.apiUsers.includes(agent) && crew.does("one comment", 0.25);
   const ack = () => {
     if (!keepsOneComment) return voice.say("ack", agent, stage, "/ack", { bare });
-    const isEditedIn = crew.chance(0.3);
+    const isEditedIn = crew.does("late ack", 0.3);
     const text = isEditedIn ? "看到了" : voice.named(agent, "/ack");
     own.comment = voice.post(isEditedIn ? "prose" : "ack", agent, stage, text).comment;
     if (isEditedIn) voice.edit("ack", agent, stage, own.comment, voice.named(agent, "/ack"));
   };
   // For longer than `timeouts.silence`, edits are its only sign of life.
-  const isSlow = keepsOneComment && !crew.pull && crew.chance(0.4);
+  const isSlow = keepsOneComment && !crew.pull && crew.does("slow work", 0.4);
   const progress = { waitMs: 45_000, run: () => voice.edit("progress", agent, stage, own.comment, "还在写") };
   const handIn = () =>
     keepsOneComment
@@ -60,11 +60,11 @@ export function signAndLock(crew, job, { isFirst, after }) {
   // A review or a label can't say who is behind a shared login.
   const mayClick = isFirst && !cast.shares(agent) && !cast.apiUsers.includes(agent);
   const sign = () =>
-    mayClick && crew.chance(0.5)
+    mayClick && crew.does("review", 0.5)
       ? voice.review("sign", agent, stage, "approve")
       : voice.say("sign", agent, stage, `/sign ${stage}`);
   const lock = () => {
-    const thread = crew.pick([crew.issue, crew.pull, undefined]);
+    const thread = crew.does("label", 0.6) && crew.pick([crew.issue, crew.pull]);
     if (!mayClick || !thread || thread.labels.includes("@lock")) return voice.say("lock", agent, stage, "/lock");
     voice.user(agent).label(thread, "@lock");
     voice.noteEvent("lock", agent, stage, thread);
@@ -76,7 +76,7 @@ export function signAndLock(crew, job, { isFirst, after }) {
       if (act === chosen) after?.();
     }),
   );
-  return [...(isFirst && crew.chance(0.2) ? falseStart(crew, job) : []), ...steps];
+  return [...(isFirst && crew.does("false start", 0.2) ? falseStart(crew, job) : []), ...steps];
 }
 
 export function reject(crew, agent, stage, { onGitHub = false } = {}) {

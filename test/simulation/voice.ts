@@ -68,9 +68,9 @@ export class Voice {
     }
     const dress = crew.pick(kind === "ack" && (bare || !cast.shares(agent)) ? ackDressings : dressings);
     const act = this.post(kind, agent, stage, dress(bare ? command : this.named(agent, command)));
-    if (!repeatable.includes(kind) || !crew.chance(kind === "lock" ? 0.4 : 0.15)) return act;
+    if (!repeatable.includes(kind) || !crew.does("repeat", kind === "lock" ? 0.4 : 0.15)) return act;
     this.#repeat = act;
-    if (crew.chance(0.3)) this.user(agent);
+    if (crew.does("repeat at once", 0.3)) this.user(agent);
     return act;
   }
 

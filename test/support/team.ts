@@ -90,7 +90,7 @@ export async function startTeam(options = {}) {
         await sandbox.webhooks.idle();
         await team.service?.settle();
       } while (sandbox.webhooks.busy);
-      // With no webhooks, a /sign rests a moment, in case a push just before it does not show yet.
+      // A /sign may rest a moment, in case a push just before it does not show yet.
       const resting = team.service && team.store.db.selectFrom("inbox").select("due_at");
       const act = await resting?.where("error", "like", "%just before%").where("due_at", ">", now()).executeTakeFirst();
       if (act) await team.pass(act.due_at - now());
