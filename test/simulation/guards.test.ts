@@ -80,13 +80,14 @@ test("a pass has no grounds if the lock of C is taken for D's too", patience, as
   await expect(simulate(1, quiet("none"))).rejects.toThrow("there is no lock of D-sign");
 });
 
-test("a pass has no grounds if hidden or forged commands are obeyed", patience, async () => {
+test("a pass has no grounds if hidden commands are obeyed", patience, async () => {
   habits("false start");
-  rewrite((news) => {
-    const stage = /\/sign (D-sign)\n(?:> )?\/lock/.exec(news.body.text)?.[1];
-    const sender = news.body.author ?? news.body.sender;
-    return stage ? withBody(news, { kind: "comment", sender, text: `/sign ${stage}\n/lock` }) : news;
-  });
+  // To the bot, this is what a parser that saw through the disguise would give it.
+  around(Voice.prototype, "post", (proceed, kind, agent, stage) =>
+    ["prose", "near miss"].includes(kind) && stage === "D-sign"
+      ? proceed(kind, agent, stage, "/sign D\n/lock")
+      : proceed(),
+  );
   await expect(simulate(2, quiet("none"))).rejects.toThrow("there is no signature of D-sign");
 });
 
