@@ -10,7 +10,7 @@ import { headHolds, isNext, stillStands, syncConfig } from "./confirm.ts";
 import { beginDecision, type Decision } from "./decision.ts";
 import { factsOf } from "./facts.ts";
 import { followUpOf } from "./follow-ups.ts";
-import { promptedPull } from "./heads.ts";
+import { awaitPushes, promptedPull } from "./heads.ts";
 import { apply } from "./observations.ts";
 import { agrees, wantedBy } from "./reread.ts";
 import { Round } from "./round.ts";
@@ -90,6 +90,7 @@ async function take(round: Round, item: Item): Promise<boolean> {
   const membership = await belongs(round, item);
   if (membership === "moved") return true;
   if (item.key !== undefined && item.thread !== undefined && !(await isNext(round, [item.thread], item))) return false;
+  if (membership === "yes") awaitPushes(round, item);
   const trusted = membership === "yes" ? await trustedFor(round, item) : undefined;
   const decision = await beginDecision(
     round,

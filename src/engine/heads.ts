@@ -1,10 +1,28 @@
 import { patienceMs } from "../github/doubts.ts";
 import { readPull, readSource, type ShownPull, type Source } from "../github/pulls.ts";
 import { branchDigest, type Signal } from "../github/signals.ts";
+import { Postponed } from "../github/trouble.ts";
 import type { Pull, PullSnapshot } from "../protocol/pull.ts";
 import { type Thread, threadKey } from "../protocol/values.ts";
+import type { InboxItem } from "../store/inbox.ts";
+import { roughOrder } from "../syntax/candidates.ts";
 import type { Round } from "./round.ts";
 import { isBehind } from "./tips.ts";
+
+// The second that a stamp stands for, and two more for a ref to catch up.
+const refLagMs = 3000;
+
+function restsOnHead(signal: Signal): boolean {
+  if (signal.kind === "api") return signal.requests.some(({ kind }) => kind === "sign" || kind === "stage-block");
+  return (signal.kind === "comment" || signal.kind === "edit") && roughOrder(signal.text) === "sign";
+}
+
+/** The pull request and its ref can both miss a push. With no webhook to tell of it, only time does. */
+export function awaitPushes({ runtime, readsFrom }: Round, { at, body, receivedAt }: InboxItem<Signal>): void {
+  const settledAt = Math.min(at, receivedAt) + refLagMs;
+  if (!runtime.github.hearsWebhooks && readsFrom < settledAt && restsOnHead(body))
+    throw new Postponed("The branch may not show a push that came just before.", settledAt);
+}
 
 function storedPull({ runtime, workspace }: Round, thread: Thread): Promise<Pull | undefined> {
   return runtime.store.state(workspace).get("pull", threadKey(thread));

@@ -48,6 +48,7 @@ export class Intake {
   async webhook(name: string, delivery: string, payload: unknown): Promise<void> {
     const { github, log, now } = this.runtime;
     const { news, source, reachChanged } = await readWebhook(name, payload, github.knownBotLogin, now());
+    github.hearsWebhooks = true;
     log.debug({ delivery, event: name, kept: news.length }, "Received a webhook");
     if (reachChanged) this.rediscover();
     if (!source || news.length === 0) return;

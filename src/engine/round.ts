@@ -21,12 +21,16 @@ export class Round {
   readonly events = new Map<string, { lastAt: number; turnedUp: boolean }>();
   /** By thread, the heads that no ref could confirm, such as those in a private fork. */
   readonly unconfirmed = new Map<string, string>();
+  /** Nothing that it has read is older than this. */
+  readsFrom: number;
   readonly #read = new Map<string, Promise<unknown>>();
 
   constructor(
     readonly runtime: Runtime,
     readonly workspace: number,
-  ) {}
+  ) {
+    this.readsFrom = runtime.now();
+  }
 
   once<Result>(name: string, read: () => Promise<Result>): Promise<Result> {
     const known = this.#read.get(name);
@@ -38,6 +42,7 @@ export class Round {
   }
 
   forgetReads(): void {
+    this.readsFrom = this.runtime.now();
     this.#read.clear();
     this.turnedUp.clear();
     this.events.clear();

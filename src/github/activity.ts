@@ -192,7 +192,7 @@ export class ActivityReader {
     const strays = comments.filter((each) => !histories.has(numberOf(each)) && !sameName(each.user.login, bot));
     const [known, notes] = await Promise.all([seen.acts(strays.map(key)), seen.texts(strays.map(key))]);
     const isNews = (each: CommentData): boolean =>
-      !known.has(key(each)) || each.updated_at > Math.max(each.created_at + 1000, notes.get(key(each))?.at ?? 0);
+      !known.has(key(each)) || each.updated_at > Math.max(each.created_at, notes.get(key(each))?.at ?? 0);
     for (const issue_number of new Set(strays.filter(isNews).map(numberOf))) {
       const found = await ifPresent(client.read((rest, where) => rest.issues.get({ ...where, issue_number })));
       const [issue] = readable(issueSchema, found ? [found] : [], seen.skipped);

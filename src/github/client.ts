@@ -63,6 +63,8 @@ export class GitHub {
   // Probot's own cache goes by the machine's clock, and would keep an expired token if that were set back.
   readonly #tokens = new LRUCache<string, string>({ max: 15_000, ttl: 59 * 60_000 });
   readonly #stop = new AbortController();
+  /** Whether any webhook has reached this process. Until one has, none can be counted on. */
+  hearsWebhooks = false;
   #bot?: string;
 
   constructor(

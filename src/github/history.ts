@@ -97,8 +97,10 @@ export interface ThreadNews {
 /** The comments and events of one issue or pull request that the inbox lacks. */
 export async function readThread(client: RepoClient, issue_number: number, seen: Seen): Promise<ThreadNews> {
   const { github, address } = client;
+  const listComments = (): Promise<unknown[]> =>
+    client.list((rest, page) => rest.issues.listComments({ ...page, issue_number }));
   const lists = Promise.all([
-    client.list((rest, page) => rest.issues.listComments({ ...page, issue_number })),
+    listComments(),
     client.list((rest, page) => rest.issues.listEvents({ ...page, issue_number })),
   ]);
   // They fail along with an issue that is gone.
@@ -110,7 +112,9 @@ export async function readThread(client: RepoClient, issue_number: number, seen:
     const gone = news(address.id, github.now(), { kind: "issue-news", ...said, news: "deleted" }, key);
     return { news: [gone], lastEventAt: gone.at };
   }
-  const [listedComments, listedEvents] = await lists;
+  const [firstListed, listedEvents] = await lists;
+  // A comment may have come between the two reads.
+  const listedComments = firstListed.length < issue.comments ? await listComments() : firstListed;
   const isShort = `${address.name}#${issue_number} counts more comments than it lists`;
   if (listedComments.length < issue.comments) github.doubts.waitOut(isShort, patienceMs.absence);
   else github.doubts.drop(isShort);

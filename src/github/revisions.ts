@@ -45,7 +45,7 @@ function isOpen(question: Question, seen: Seen): boolean {
   if (isNew) return listed.isWorthAsking;
   if (!isComment(listed)) return hasChanged(question) && (note !== undefined || listed.createdAt >= seen.floor);
   const hasMoved = listed.updatedAt > Math.max(note?.at ?? 0, listed.createdAt + slackMs, seen.floor - 1);
-  return hasChanged(question) ? note !== undefined || hasMoved : hasMoved && seen.isAgent(listed.author);
+  return hasChanged(question) ? listed.updatedAt >= seen.floor : hasMoved && seen.isAgent(listed.author);
 }
 
 function sameText(a: string | undefined, b: string): boolean {
@@ -112,8 +112,10 @@ async function assumeWorst(client: RepoClient, question: Question, isEdited: boo
   const { text, author: editor, createdAt, updatedAt } = listed;
   const now = client.github.now();
   const at = listed.kind === "review" && !isNew ? now : updatedAt;
-  // With no note, an issue or review was taken in before notes were kept, and nothing shows that it has changed.
-  const hasEdit = isNew ? isComment(listed) && at > createdAt + slackMs : isComment(listed) || note !== undefined;
+  // With no note it may have been taken in before notes were kept, so only a comment's stamps can show a change.
+  const hasEdit = isNew
+    ? isComment(listed) && at > createdAt + slackMs
+    : note !== undefined || (isComment(listed) && !listed.seemsUnedited);
   const inDoubt = isNew ? isEdited : hasEdit && hasChanged(question);
   const edit = { editor, at, before: "", text: inDoubt ? text : "", late: true, edited: true };
   const found = [
@@ -121,7 +123,7 @@ async function assumeWorst(client: RepoClient, question: Question, isEdited: boo
     ...(hasEdit ? await newsOfEdits(listed, [edit], seen) : []),
   ];
   // Its webhook would settle the matter, and may be on its way.
-  const isAwaited = client.github.credentials.webhookSecret !== undefined && now - at < webhookLate.withinMs;
+  const isAwaited = client.github.hearsWebhooks && now - at < webhookLate.withinMs;
   seen.notes.push({ ...noteOf(listed, text, at), foreign: inDoubt && !isAwaited });
   const mayWait = ({ body }: News): boolean => inDoubt && isAwaited && "text" in body && body.text !== "";
   return found.map((item) => (mayWait(item) ? { ...item, dueAt: now + webhookLate.waitMs } : item));

@@ -42,6 +42,19 @@ test.each([
   expect(team.failures()).toEqual([]);
 });
 
+test("with no webhooks, a hand-in in the second of a push waits for the ref to show that push", async () => {
+  const { team, issue, branch } = await tooShort({ poll: true });
+  team.sandbox.setLag({ headsMs: 5000, refsMs: 1500 });
+  await team.pass(1000);
+  const writer = team.sandbox.user("writer-account");
+  const pushed = writer.push(team.hub, branch, { "chapters/01.md": "这一稿够长了" });
+  writer.comment(issue, "/sign");
+  await team.sweep();
+  await wait(team, 3);
+  expect((await attemptOf(team, issue)).handIn?.commit).toBe(pushed.sha);
+  expect(team.failures()).toEqual([]);
+});
+
 test("a sweep that is shown the old head does not step back to it", async () => {
   const { team, issue, pull, mend } = await tooShort({ poll: true });
   team.sandbox.setLag({ headsMs: 5000 });
