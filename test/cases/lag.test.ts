@@ -96,13 +96,17 @@ test.each([false, true])("no lock covers a head that a push has left, locking on
 });
 
 test("a signature written before a push does not cover it, although the pull request's stamp has not moved", async () => {
-  const team = await startTeam({ poll: true });
-  const { issue, branch } = await team.begin();
+  const team = await startTeam();
+  const { issue, pull, branch } = await team.begin();
+  const shown = { updated_at: pull.updatedAt };
   team.sandbox.setLag({ headsMs: 9000 });
-  await team.stop();
+  team.sandbox.webhooks.hold();
   await team.checker.comment(issue, "/sign");
   await team.writer.push(team.hub, branch, { "chapters/01.md": "重写" });
-  await team.start();
+  rewriteAnswers(/\/pulls\/\d+$/, (read) => ({ ...read, ...shown }));
+  team.sandbox.webhooks.redeliver(team.sandbox.webhooks.dropHeld()[0]);
+  await team.settle();
+  expect(team.lastReply(issue)).toContain("content-changed");
   expect((await attemptOf(team, issue)).signature).toBeUndefined();
 });
 
