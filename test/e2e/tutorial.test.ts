@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import remarkParse from "remark-parse";
 import { unified } from "unified";
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { freshSandbox, root, scratch } from "../operator/run.ts";
 import { gitAs } from "../support/git.ts";
 import { eventually } from "./agent.ts";
@@ -29,6 +29,8 @@ function readTutorial(name: string) {
   return { install, inSandbox, onRepository, neverRun: rest.flat(), all: sections.flat() };
 }
 
+type Tutorial = ReturnType<typeof readTutorial>;
+
 /** The page writes … for whatever it leaves out. */
 function patternOf(shown: string): RegExp {
   const pieces = shown.split("…").map((piece) => piece.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
@@ -47,82 +49,96 @@ async function registerApp(github, screen: string) {
   await fetch(`${manifest.redirect_url}?code=${github.manifestCode(manifest)}&state=${state}`);
 }
 
-describe.each(["tutorial.md", "tutorial.zh-CN.md"])("%s", (name) => {
-  const { install, inSandbox, onRepository, neverRun } = readTutorial(name);
-
-  test("the only commands that are not run here are the README's, for installing", () => {
-    const readme = readFileSync(join(root, "README.md"), "utf8");
-    const commands = install.flatMap(({ input }) => input.split("\n"));
-    expect(commands).toEqual(["npm ci", expect.stringMatching(/^npm install/)]);
-    for (const command of commands) expect(readme).toContain(command);
-    expect(neverRun).toEqual([]);
-  });
-
-  test("the commands take a task to its merge in the sandbox, and print what the page shows", async () => {
-    const folder = scratch();
-    const [first, second] = [openTerminal(folder), openTerminal(folder)];
-    for (const { language, input, shown } of inSandbox) {
-      expect(language).toBe("sh");
-      first.clear();
-      if (input.startsWith("paidan sandbox")) first.type(input);
-      // The merge that comes too early has to fail.
-      else if (shown.some((text) => text.includes('"status":"405"'))) await second.run(`if ${input}; then exit 1; fi`);
-      else await second.run(input);
-      let looks = 0;
-      await appears(shown, async () => {
-        // The page says to pull again if the records are not there yet.
-        if (input.includes("git pull") && looks++ > 0) await second.run(input);
-        return first.screen() + second.screen();
-      });
-    }
-    await second.run("git log --merges --format=%s main");
-    expect(second.screen()).toContain("Merge pull request #2");
-  });
-
-  test("the commands for a real repository lead to an acknowledged dispatch, on the stand-in", async () => {
-    const github = await freshSandbox({ recordBodies: false });
-    const reader = github.user("your-login");
-    const hub = github.createRepo("your-login/hub", { files: { "README.md": "# hub\n" } });
-    hub.setRole(reader, "admin");
-    const clone = gitAs(reader.login, reader.token());
-    await clone.clone(`${github.url}/${hub.fullName}.git`);
-    await clone.git("config", "user.name", reader.login);
-    await clone.git("config", "user.email", `${reader.login}@users.noreply.github.com`);
-    const quickly = { PORT: "0", PAIDAN_SWEEP: "200ms", PAIDAN_PACING: "off" };
-    const terminal = openTerminal(clone.folder, {
-      GITHUB_API_URL: github.url,
-      GITHUB_TOKEN: reader.token(),
-      ...quickly,
+async function followInSandbox({ inSandbox }: Tutorial) {
+  const folder = scratch();
+  const [first, second] = [openTerminal(folder), openTerminal(folder)];
+  for (const { language, input, shown } of inSandbox) {
+    expect(language).toBe("sh");
+    first.clear();
+    if (input.startsWith("paidan sandbox")) first.type(input);
+    // The merge that comes too early has to fail.
+    else if (shown.some((text) => text.includes('"status":"405"'))) await second.run(`if ${input}; then exit 1; fi`);
+    else await second.run(input);
+    let looks = 0;
+    await appears(shown, async () => {
+      // The page says to pull again if the records are not there yet.
+      if (input.includes("git pull") && looks++ > 0) await second.run(input);
+      return first.screen() + second.screen();
     });
-    const thread = () => [...hub.comments.values()].map(({ body }) => body).join("\n");
+  }
+  await second.run("git log --merges --format=%s main");
+  expect(second.screen()).toContain("Merge pull request #2");
+}
 
-    let issue: ReturnType<typeof reader.openIssue> | undefined;
-    for (const { language, input, shown } of onRepository) {
-      if (language === "yaml") writeFileSync(join(clone.folder, ".github/paidan.yml"), input);
-      else if (language === "markdown" && issue) reader.comment(issue, input);
-      else if (language === "markdown") issue = reader.openIssue(hub, { title: "Welcome", body: input });
-      else if (/^paidan (setup|serve)/.test(input)) terminal.type(input);
-      else await terminal.run(input);
-      await appears(shown, language === "markdown" ? thread : terminal.screen);
-      if (input.startsWith("paidan setup")) {
-        await registerApp(github, terminal.screen());
-        await terminal.done();
-      }
-    }
-    expect(thread()).toMatch(/▶ (working|工作中)/);
-    await clone.git("pull");
-    await clone.commit({ "welcome.md": "Straight to main" });
-    await expect(clone.git("push")).rejects.toThrow('Required status check "paidan"');
+async function followOnRepository({ onRepository }: Tutorial) {
+  const github = await freshSandbox({ recordBodies: false });
+  const reader = github.user("your-login");
+  const hub = github.createRepo("your-login/hub", { files: { "README.md": "# hub\n" } });
+  hub.setRole(reader, "admin");
+  const clone = gitAs(reader.login, reader.token());
+  await clone.clone(`${github.url}/${hub.fullName}.git`);
+  await clone.git("config", "user.name", reader.login);
+  await clone.git("config", "user.email", `${reader.login}@users.noreply.github.com`);
+  const quickly = { PORT: "0", PAIDAN_SWEEP: "200ms", PAIDAN_PACING: "off" };
+  const terminal = openTerminal(clone.folder, {
+    GITHUB_API_URL: github.url,
+    GITHUB_TOKEN: reader.token(),
+    ...quickly,
   });
+  const thread = () => [...hub.comments.values()].map(({ body }) => body).join("\n");
+
+  let issue: ReturnType<typeof reader.openIssue> | undefined;
+  for (const { language, input, shown } of onRepository) {
+    if (language === "yaml") writeFileSync(join(clone.folder, ".github/paidan.yml"), input);
+    else if (language === "markdown" && issue) reader.comment(issue, input);
+    else if (language === "markdown") issue = reader.openIssue(hub, { title: "Welcome", body: input });
+    else if (/^paidan (setup|serve)/.test(input)) terminal.type(input);
+    else await terminal.run(input);
+    await appears(shown, language === "markdown" ? thread : terminal.screen);
+    if (input.startsWith("paidan setup")) {
+      await registerApp(github, terminal.screen());
+      await terminal.done();
+    }
+  }
+  expect(thread()).toMatch(/▶ (working|工作中)/);
+  await clone.git("pull");
+  await clone.commit({ "welcome.md": "Straight to main" });
+  await expect(clone.git("push")).rejects.toThrow('Required status check "paidan"');
+}
+
+const [english, chinese] = ["tutorial.md", "tutorial.zh-CN.md"].map(readTutorial);
+
+/** Side by side, to save time. Both end before the test does, so that neither outlives its terminals. */
+async function followBoth(follow: (tutorial: Tutorial) => Promise<void>) {
+  const runs = [english, chinese].map(follow);
+  await Promise.allSettled(runs);
+  await Promise.all(runs);
+}
+
+test("each tutorial takes a task to its merge in the sandbox, and prints what its page shows", async () => {
+  await followBoth(followInSandbox);
+});
+
+test("each tutorial's steps for a real repository lead to an acknowledged dispatch, on the stand-in", async () => {
+  await followBoth(followOnRepository);
+});
+
+test("the only commands that are not run here are the README's, for installing", () => {
+  const { install, neverRun } = english;
+  const readme = readFileSync(join(root, "README.md"), "utf8");
+  const commands = install.flatMap(({ input }) => input.split("\n"));
+  expect(commands).toEqual(["npm ci", expect.stringMatching(/^npm install/)]);
+  for (const command of commands) expect(readme).toContain(command);
+  expect(neverRun).toEqual([]);
 });
 
 test("the Chinese tutorial has the same commands, apart from the language and the words in quotes", () => {
   const commandsIn = (quoted: string) => quoted.match(/(?<=^'?)\/[a-z]+( [A-D]\b| as \w+)?/gm)?.join(" ") ?? "";
-  const outline = (name: string) =>
-    readTutorial(name).all.map(({ language, input, shown }) => ({
+  const outline = ({ all }: Tutorial) =>
+    all.map(({ language, input, shown }) => ({
       input:
         language === "markdown" ? commandsIn(input) : input.replace(/'[^']*'/g, commandsIn).replace(/\bzh\b/, "en"),
       outputs: shown.length,
     }));
-  expect(outline("tutorial.zh-CN.md")).toEqual(outline("tutorial.md"));
+  expect(outline(chinese)).toEqual(outline(english));
 });
