@@ -51,11 +51,12 @@ export function unfairBlame({ acts, ignoredCalls, refusals }, failures) {
   const owners = (stage) => acts.filter((act) => act.kind === "ack" && act.stage === stage).map(({ agent }) => agent);
   const earned = [
     ...Array(ignoredCalls).fill({ why: "timeout", agents: ["writer"] }),
-    ...acts.flatMap(({ kind, agent }) => {
+    ...acts.flatMap(({ kind, agent, login }) => {
       if (kind === "fail") return { why: "reported", agents: [agent] };
       // Neither a rejection nor a push tells whose work was at fault, but it is that of somebody who worked on the task.
+      // A push from a shared login is put down to the login.
       const why = { reject: "rejected", tamper: "locked-change" }[kind];
-      return why ? { why, agents: [agent, ...stages.flatMap(owners)] } : [];
+      return why ? { why, agents: [agent, login, ...stages.flatMap(owners)] } : [];
     }),
   ];
   for (const { kind, cause, agent } of failures) {
