@@ -97,22 +97,18 @@ test.each([
     await checker.says(issue, "/reject --to A 结尾不对");
     expect((await writer.hears(/acknowledge A-draft/)).text).toMatch(/back to A-draft: 结尾不对$/m);
 
+    // This time nobody hands in, and the checker names the commit that it read.
     const ending = "搁下一封没有署名的信";
-    let head = "";
-    for (const [owner, stage, text] of [
-      [writer, "A-draft", "放下一封没有署名的信"],
-      [editor, "B-refine", ending],
-    ] as const) {
-      if (owner === editor) await editor.hears(/acknowledge B-refine/);
-      await owner.says(issue, "／ack");
-      head = await owner.pushes(branch, chapter(text));
-      await owner.says(issue, "/sign");
-      const { command } = await checker.hears(new RegExp(`sign ${stage}`));
-      await checker.says(issue, `${command}\n/lock`);
-    }
+    await writer.says(issue, "／ack");
+    const rewritten = await writer.pushes(branch, chapter("放下一封没有署名的信"));
+    await checker.says(issue, `/sign A ${rewritten}\n/lock`);
+    await editor.hears(/acknowledge B-refine/);
+    await editor.says(issue, "@ack");
+    const head = await editor.pushes(branch, chapter(ending));
+    await checker.says(issue, `/sign B ${head}\n/lock`);
     await checker.hears(/acknowledge C-audit/);
-    await checker.says(issue, "/ack\n情节与初稿一致。\n/sign");
-    await lead.says(issue, `${(await lead.hears(/sign C-audit/)).command}\n/lock`);
+    await checker.says(issue, "/ack\n情节与初稿一致。");
+    await lead.says(issue, `/sign C ${head}\n/lock`);
 
     await ci.call(`POST statuses/${head}`, { state: "success", context: "ci/test" });
     await lead.hears(/D-sign/);
