@@ -3,7 +3,7 @@ import type { Language } from "../protocol/roster.ts";
 
 interface LensSpec {
   asks: Record<Language, string>;
-  /** docs/bifrost.md lists them. An English one matches the start of a word. */
+  /** docs/reference/bifrost.md lists them. An English one matches the start of a word. */
   keywords: string[];
 }
 

@@ -1,4 +1,4 @@
-/** What one comment may hold. docs/commands.md states each of these. */
+/** What one comment may hold. docs/reference/commands.md states each of these. */
 export const limits = {
   characters: 262_144,
   lines: 10_000,

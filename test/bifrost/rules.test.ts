@@ -145,7 +145,7 @@ test("a day of silence makes a session dormant, and a message wakes it", async (
 });
 
 test("the lens follows the keyword table that the manual prints", () => {
-  const manual = readFileSync("docs/bifrost.md", "utf8");
+  const manual = readFileSync("docs/reference/bifrost.md", "utf8");
   for (const [lens, { keywords }] of Object.entries(lensTable)) {
     expect(manual).toContain(keywords.join(", "));
     for (const word of keywords) expect(lensFor(`… ${word.toUpperCase()}?`, "none")).toBe(lens);

@@ -93,14 +93,14 @@ test("every command in SKILL.md works", async () => {
 test("every command in the manual's pages on the API and on Bifrost works, while the server runs", async () => {
   const team = await startTeam({ config: `${roster}bifrost: { targets: { ls1: deputy } }\n` });
   await team.lead.openIssue(team.hub, { title: "第一章", body: dispatchText() });
-  const [tokens, curl, ...more] = blocksOf("docs/api.md");
-  const [discuss, ...rest] = blocksOf("docs/bifrost.md");
+  const [tokens, curl, ...more] = blocksOf("docs/reference/api.md");
+  const [discuss, ...rest] = blocksOf("docs/reference/bifrost.md");
   expect([...more, ...rest]).toEqual([]);
   expect(await shell(tokens, team.database.env)).toMatch(
     /^sk-paidan-\S+\n(\w{12}) {2}acme\/collab {2}writer .* live\nRevoked \1\.\n$/,
   );
   const env = (await equip(team, "writer")).env();
-  const [program] = blocksOf("docs/api.md", "ts");
+  const [program] = blocksOf("docs/reference/api.md", "ts");
   await run(process.execPath, ["--input-type=module", "-e", program.replace("http://127.0.0.1:8765", env.PAIDAN_URL)], {
     env,
   });

@@ -10,7 +10,7 @@ import { linkTo, readerOf } from "../board/support.ts";
 import { testDatabase } from "../support/database.ts";
 import { startTeam } from "../support/team.ts";
 
-const manual = readFileSync("docs/deploying.md", "utf8");
+const manual = readFileSync("docs/how-to/backup.md", "utf8");
 
 /** Runs the manual's block of commands that holds these words, as it is printed. */
 function follow(words, env) {

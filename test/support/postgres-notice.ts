@@ -8,6 +8,6 @@ export default function setup() {
   return () =>
     console.warn(
       `\n${annotation}The PostgreSQL tests were left out: the store and the simulation on PostgreSQL, replicas, and the move.\n` +
-        "To run them, use .ci/run or set PAIDAN_TEST_DATABASE_URL (see docs/postgresql.md).\n",
+        "To run them, use .ci/run or set PAIDAN_TEST_DATABASE_URL (see CONTRIBUTING.md).\n",
     );
 }
