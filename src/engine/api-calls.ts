@@ -9,6 +9,7 @@ import { type Thread, threadKey } from "../protocol/values.ts";
 import { languageOf } from "../protocol/workspace.ts";
 import { renderRelay } from "../render/notices.ts";
 import type { Decision } from "./decision.ts";
+import { awaitFreshWork } from "./fresh-work.ts";
 import type { Round } from "./round.ts";
 
 /** `turn` is the index of the turn that a message became. */
@@ -54,6 +55,7 @@ export async function hearCall(
         problems,
       )
     : { accepted: [], skipped: [], refusal: { code: "no-task" } };
+  awaitFreshWork(round, draft, outcome);
   const turn = draft.notices.find((notice) => notice.kind === "session" && notice.says === "turn")?.turn;
   decision.outcome = { ...outcome, turn } satisfies CallOutcome;
   const task = await taskOfThread(draft, thread);

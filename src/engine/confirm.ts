@@ -10,7 +10,7 @@ import type { InboxItem, InboxPlace } from "../store/inbox.ts";
 import { commit } from "./commit.ts";
 import { configOf, refreshConfig } from "./config.ts";
 import { beginDecision, type Decision } from "./decision.ts";
-import { reread, unjudgedTwins, wantedBy } from "./reread.ts";
+import { awaitJoining, reread, unjudgedTwins, wantedBy } from "./reread.ts";
 import type { Round } from "./round.ts";
 
 type Item = InboxItem<Signal>;
@@ -75,6 +75,7 @@ export async function stillStands(round: Round, { draft }: Decision, item?: Item
   if (found || reconfigured) return false;
   // Whatever arrived by webhook while this was being read is in the inbox already, and may be earlier.
   if (!(await isNext(round, wanted.threads.map(threadKey), item ?? { at: draft.at + 1, rank: 0, id: 0 }))) return false;
+  await awaitJoining(round, draft);
   // A check belongs to a commit, so a pass must be committed together with the verdicts that may outweigh it.
   const twins = await unjudgedTwins(round, draft);
   for (const twin of twins) await observePull(draft, twin);

@@ -1,3 +1,4 @@
+import { patienceMs } from "../github/doubts.ts";
 import { readThread } from "../github/history.ts";
 import { readOpenPulls, type ShownPull } from "../github/pulls.ts";
 import { readReviews } from "../github/reviews.ts";
@@ -76,6 +77,19 @@ export async function unjudgedTwins(round: Round, draft: Draft): Promise<Thread[
     }
   }
   return twins;
+}
+
+/** Waits while a task with no pull request is named by a listed one whose own read has failed so far. */
+export async function awaitJoining(round: Round, draft: Draft): Promise<void> {
+  for (const number of draft.reread.tasks) {
+    const task = await draft.task(number);
+    if (task.repo === undefined || pullOf(task) || (await round.isAway(task.repo))) continue;
+    for (const { snapshot } of await openPullsOf(round, task.repo)) {
+      const key = threadKey(snapshot);
+      if (snapshot.references.some((named) => named.number === number) && !(await draft.get("pull", key)))
+        round.runtime.github.doubts.waitOut(`${key} is listed but not yet read`, patienceMs.stepBack);
+    }
+  }
 }
 
 /** Reads, all at once, whatever of this the round has not read yet. True if the inbox lacked any of it. */

@@ -18,6 +18,7 @@ import { answer } from "./answers.ts";
 import type { Decision } from "./decision.ts";
 import { inDiscussion } from "./discussions.ts";
 import { addedByEdit } from "./edits.ts";
+import { awaitFreshWork } from "./fresh-work.ts";
 import type { Round } from "./round.ts";
 
 export type Speech = Extract<Signal, { kind: "comment" | "issue" | "edit" | "review" | "label" }>;
@@ -132,6 +133,7 @@ export async function hear(round: Round, decision: Decision, repo: number, speec
   // Comments on the diff are numbered apart, so their ids order nothing.
   Object.assign(act, editOf(speech, { requests, problems }), { comment: comment?.onDiff ? undefined : comment?.id });
   const outcome = await decide(draft, act, requests, problems);
+  awaitFreshWork(round, draft, outcome);
   decision.premature = prematurity(decision, requests, outcome, task);
   await answer(round, decision, { act, requests, comment }, outcome);
 }

@@ -64,7 +64,13 @@ async function nodesFor(client: RepoClient, ids: string[]): Promise<unknown[]> {
   const { github, address } = client;
   const failing = `GraphQL fails for ${address.name}`;
   try {
-    const asking = client.ifOffered("GraphQL", () => github.graphql(address.installation, query, { ids }));
+    // A rate limit can be a 403, which must not be taken for GraphQL not being offered.
+    const ask = (): Promise<unknown> =>
+      github.graphql(address.installation, query, { ids }).catch((error) => {
+        if (rateLimitEnd(error, github.now())) return { errors: [{ type: "RATE_LIMITED" }] };
+        throw error;
+      });
+    const asking = client.ifOffered("GraphQL", ask);
     const { data, errors } = answerSchema.parse(await asking);
     if (data || !errors?.some(({ type }) => type === "RATE_LIMITED")) {
       github.doubts.drop(failing);
@@ -73,7 +79,7 @@ async function nodesFor(client: RepoClient, ids: string[]): Promise<unknown[]> {
   } catch (error) {
     if (error instanceof Postponed) throw error;
     const status = httpFailure(error)?.status ?? 0;
-    const mayPass = (status >= 500 && status !== 501) || status === 401 || rateLimitEnd(error, github.now());
+    const mayPass = (status >= 500 && status !== 501) || status === 401;
     if (!mayPass) return [];
   }
   github.doubts.waitOut(failing, patienceMs.stepBack);

@@ -41,8 +41,8 @@ export async function isEnforced(client: RepoClient, branch: string, keptMs: num
   cache.set(`${address.id} ${branch}`, known);
   if (known.enforced !== undefined && github.now() - known.at < keptMs) return known.enforced;
   const ask = async (): Promise<boolean> => (await enforcementOf(sparing(client, known), branch)) === "pinned";
-  // A stray 404 reads as no protection, so losing it takes two answers.
-  const enforced = (await ask()) || (known.enforced === true && (await ask()));
+  // A stray 404 reads as no protection, so believing that takes two answers.
+  const enforced = (await ask()) || (known.enforced !== false && (await ask()));
   Object.assign(known, { enforced, at: github.now() });
   return enforced;
 }

@@ -59,8 +59,8 @@ function listedComment(repo: number, issue: IssueData, comment: CommentData, pla
   const isPlain = updatedAt <= createdAt;
   return {
     ...{ kind: "comment", repo, id, node, text, author, place, createdAt, updatedAt, seemsUnedited: isPlain },
-    // An agent's comment may have held a command that somebody has edited out.
-    isWorthAsking: !isPlain && (mayHoldRequest(text) || isDiscussion(issue) || seen.isAgent(author)),
+    // Stamps can't show an edit made in the comment's own second. And an agent's command may have been edited out.
+    isWorthAsking: mayHoldRequest(text) || (!isPlain && (isDiscussion(issue) || seen.isAgent(author))),
     first: async (body, edited = false) => [await commentNews(repo, issue, { ...comment, body }, { edited })],
   };
 }

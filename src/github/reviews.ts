@@ -31,7 +31,7 @@ function listedOnDiff(
   const seemsUnedited = updatedAt <= createdAt;
   return {
     ...{ kind: "diff", repo, id, node, text, author, place: placeOfPull(pull), createdAt, updatedAt, seemsUnedited },
-    isWorthAsking: !seemsUnedited && (mayHoldRequest(text) || seen.isAgent(author)),
+    isWorthAsking: mayHoldRequest(text) || (!seemsUnedited && seen.isAgent(author)),
     first: async (body, edited = false) => [
       await diffNews(repo, pull, { ...comment, body, created_at: createdAt }, { edited }),
     ],

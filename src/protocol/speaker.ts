@@ -134,7 +134,8 @@ async function behindAccount(draft: Draft, act: Act, account: Account, claim: Cl
   if (!agent && claim.as !== undefined) return { code: "unknown-agent", agent: claim.as };
   if (!agent)
     return { code: "say-who", command: `/${claim.act}`, candidates: await candidatesFor(draft, act, account, claim) };
-  if (!writesFrom(workspace, agent.id, account)) return { code: "not-your-agent", agent: agent.id };
+  if (claim.as !== undefined && !writesFrom(workspace, agent.id, account))
+    return { code: "not-your-agent", agent: agent.id };
   if (second && !onlyAsks(claim) && !isPattern(agent.id) && (await draft.facts.hasToken(agent.id))) {
     return { code: "token-required", agent: agent.id, act: claim.act };
   }

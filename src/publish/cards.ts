@@ -46,7 +46,8 @@ async function edit(
     const listed = await findComment(client, Number(view.key.split(":")[1]), view.key);
     if (listed !== undefined && listed !== comment) return send(listed);
     const isNew = client.github.now() - (view.shown?.postedAt ?? 0) < newForMs;
-    if (listed === comment || (isNew && !keepsMissing(view))) throw error;
+    // One that was only just found in the list has been seen to exist.
+    if (listed === comment || comment !== view.shown?.comment || (isNew && !keepsMissing(view))) throw error;
     return undefined;
   }
 }
