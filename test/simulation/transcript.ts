@@ -1,6 +1,7 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { toStamp } from "../../src/sandbox/model.ts";
 
 function onGitHub(hub) {
   const line = (id, at, thread, { login }, what) => ({
@@ -30,12 +31,15 @@ function onGitHub(hub) {
 }
 
 /** Writes what happened on GitHub and in the bot's log to a file, second by second, and returns its path. */
-export function saveTranscript({ hub, bot, crews, dice, weather }) {
+export function saveTranscript({ sandbox, hub, bot, crews, dice, weather }) {
   const logged = bot.log.map(({ time, msg, cause, events, reason, act, write }) => ({
-    at: `${new Date(time).toISOString().slice(0, 19)}Z`,
+    at: toStamp(time),
     text: `    ${[msg, cause, act, write, events, reason].filter(Boolean).join(" · ")}`,
   }));
-  const lines = [...onGitHub(hub), ...logged].sort((a, b) => a.at.localeCompare(b.at));
+  const refused = sandbox.calls
+    .filter(({ status }) => status >= 400)
+    .map(({ at, status, method, path }) => ({ at: toStamp(at), text: `    ${status} for ${method} ${path}` }));
+  const lines = [...onGitHub(hub), ...refused, ...logged].sort((a, b) => a.at.localeCompare(b.at));
   const cast = crews.map(({ issue, pull, twist }) => `#${issue?.number} and #${pull?.number}: ${twist}`);
   const path = join(mkdtempSync(join(tmpdir(), `paidan-seed-${dice.seed}-`)), "transcript.txt");
   writeFileSync(
