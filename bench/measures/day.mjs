@@ -3,7 +3,7 @@ import { withRig } from "../support/rig.mjs";
 import { createHub, isForRecords, isWrite, paces, rosterOf, taskIn } from "../support/task.mjs";
 
 // With the controller and the deputy, 20 agents. There are as many tasks under way as there are workers.
-const crews = 6;
+const groups = 6;
 const tasksAtOnce = 12;
 const stepSeconds = 5;
 // A gate that waits longer than GitHub's one-minute window has been starved.
@@ -27,7 +27,7 @@ function* work({ sandbox, clock }, hub, slot, vary, seen) {
     wait.to = clock.time;
   };
   for (let number = 0; ; number++) {
-    const task = taskIn(sandbox, hub, `${slot}-${number}`, slot % crews);
+    const task = taskIn(sandbox, hub, `${slot}-${number}`, slot % groups);
     let read = 0;
     for (const { name, login, pause, called, act } of task.steps) {
       const isCall = ({ author, body }) =>
@@ -48,7 +48,7 @@ function* work({ sandbox, clock }, hub, slot, vary, seen) {
 export function day({ hours, ...options }) {
   return withRig({ ...options, stepped: true, rateLimits: true }, async (rig) => {
     const { sandbox, clock } = rig;
-    const hub = createHub(sandbox, "acme/collab", rosterOf(crews));
+    const hub = createHub(sandbox, "acme/collab", rosterOf(groups));
     await rig.start();
     const seen = { merged: 0, gates: [], calls: [] };
     const vary = jitter();

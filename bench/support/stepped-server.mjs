@@ -1,6 +1,6 @@
 // The whole server, on a clock that moves only when the benchmark says so.
-import { startService } from "../../dist/cli/service.js";
-import { readSettings } from "../../dist/cli/settings.js";
+import { startService } from "../../dist/server/service.js";
+import { readSettings } from "../../dist/server/settings.js";
 
 let time = Number(process.argv[2]);
 const service = await startService(readSettings(process.env, { poll: false }), { now: () => time, ticking: false });

@@ -1,11 +1,11 @@
 // The task that every measure plays. It uses only the sandbox's verbs, so the tests can play it too.
 
-/** A controller, a deputy, and crews of two workers and a verifier. */
-export function rosterOf(crews, settings = "") {
+/** A controller, a deputy, and groups of two workers and a verifier. */
+export function rosterOf(groups, settings = "") {
   const entry = (id, role) => `  ${id}: { role: ${role}, github: ${id}-account }\n`;
-  const crew = (_, n) =>
+  const group = (_, n) =>
     entry(`writer${n}`, "worker") + entry(`editor${n}`, "worker") + entry(`checker${n}`, "verifier");
-  const members = Array.from({ length: crews }, crew).join("");
+  const members = Array.from({ length: groups }, group).join("");
   return `${settings}agents:\n${entry("lead", "controller")}${entry("deputy", "deputy")}${members}`;
 }
 
@@ -42,8 +42,8 @@ function dispatch(agent, output, expect, signer) {
  * (none for the audit), a hand-in, an approving review and `@lock`; then D's approval and lock, and the merge.
  * A step with `called` is one that the agent takes only once the bot has called it.
  */
-export function taskIn(sandbox, hub, name, crew = 0) {
-  const [writer, editor, checker] = ["writer", "editor", "checker"].map((role) => `${role}${crew}`);
+export function taskIn(sandbox, hub, name, group = 0) {
+  const [writer, editor, checker] = ["writer", "editor", "checker"].map((role) => `${role}${group}`);
   const path = `chapters/${name}.md`;
   const branch = `task-${name}`;
   const chapter = (sentence) => ({ [path]: `# ${name}\n\n${`${sentence.repeat(10)}\n\n`.repeat(10)}` });

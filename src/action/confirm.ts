@@ -1,7 +1,7 @@
 import type { Verified } from "../ledger/verify.ts";
-import { matcher } from "../protocol/paths.ts";
-import type { PublishedVerdict } from "../protocol/published-verdict.ts";
-import type { Files } from "../protocol/values.ts";
+import type { PublishedVerdict } from "../protocol/gate/published-verdict.ts";
+import { matcher } from "../protocol/model/paths.ts";
+import type { Files } from "../protocol/model/values.ts";
 import { type MergedTask, mergedTasks } from "./recorded.ts";
 import type { Repository } from "./repository.ts";
 import { judgementsOn, mergedPulls } from "./verdicts.ts";

@@ -1,5 +1,5 @@
 import { createPublicKey, type KeyObject } from "node:crypto";
-import { cleanPattern } from "../protocol/paths.ts";
+import { cleanPattern } from "../protocol/model/paths.ts";
 
 export type Environment = Record<string, string | undefined>;
 

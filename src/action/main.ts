@@ -1,6 +1,6 @@
 import { appendFileSync } from "node:fs";
 import type { Verified } from "../ledger/verify.ts";
-import { sameName } from "../protocol/roster.ts";
+import { sameName } from "../protocol/identity/roster.ts";
 import { confirmPaths } from "./confirm.ts";
 import { type Environment, readInputs } from "./inputs.ts";
 import { verifiedLedger } from "./ledger.ts";

@@ -1,7 +1,7 @@
 import type { Verified } from "../ledger/verify.ts";
-import { stageNames } from "../protocol/stages.ts";
-import type { Task } from "../protocol/task.ts";
-import { isoTime } from "../render/text.ts";
+import { stageNames } from "../protocol/model/stages.ts";
+import type { Task } from "../protocol/model/task.ts";
+import { isoTime } from "../text/markdown.ts";
 import type { Repository } from "./repository.ts";
 import type { Judgement, Pull } from "./verdicts.ts";
 

@@ -1,5 +1,5 @@
 import type { LedgerHead } from "../ledger/chain.ts";
-import { bullets, code, oneLine, paragraphs, plain, shortCommit, table } from "../render/text.ts";
+import { bullets, code, oneLine, paragraphs, plain, shortCommit, table } from "../text/markdown.ts";
 import type { PathResult } from "./confirm.ts";
 import type { Judgement } from "./verdicts.ts";
 

@@ -1,4 +1,4 @@
-import { type PublishedVerdict, publishedVerdictSchema } from "../protocol/published-verdict.ts";
+import { type PublishedVerdict, publishedVerdictSchema } from "../protocol/gate/published-verdict.ts";
 import { pageSize, type Repository } from "./repository.ts";
 
 interface CheckRun {

@@ -1,9 +1,9 @@
 // What a client needs before its first request. Nothing here loads zod, so that commands start quickly.
 
-export { codePointsIn, sessionIdForm, sessionLimits } from "../bifrost/limits.ts";
-export { acts } from "../protocol/acts.ts";
-export { lenses, reportedFailureKinds } from "../protocol/requests.ts";
-export { stageNamed } from "../protocol/stages.ts";
+export { codePointsIn, sessionIdForm, sessionLimits } from "../protocol/bifrost/limits.ts";
+export { commandTable } from "../protocol/commands/table.ts";
+export { lenses, reportedFailureKinds } from "../protocol/model/requests.ts";
+export { stageNamed } from "../protocol/model/stages.ts";
 
 export const apiRoot = "/api/v1";
 export const defaultPort = 8765;

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { ActName } from "../protocol/acts.ts";
-import { stageNames } from "../protocol/stages.ts";
+import type { CommandName } from "../protocol/commands/table.ts";
+import { stageNames } from "../protocol/model/stages.ts";
 import { apiLimits, lenses, reportedFailureKinds, sessionIdForm, sessionLimits, stageNamed } from "./basics.ts";
 
 /** The limits of a comment's fields, which hold here too. */
@@ -60,7 +60,7 @@ export const actInputs = {
   }),
   cancel: z.strictObject({ reason: text.optional() }),
   lesson: z.strictObject({ text: text.describe("What the next agent should know.") }),
-} satisfies Record<Exclude<ActName, "status" | "help" | "bifrost">, z.ZodObject>;
+} satisfies Record<Exclude<CommandName, "status" | "help" | "bifrost">, z.ZodObject>;
 
 export type TaskAct = keyof typeof actInputs;
 export type ActInput<Act extends TaskAct> = z.input<(typeof actInputs)[Act]>;

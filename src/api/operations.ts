@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { acts } from "./basics.ts";
+import { commandTable } from "./basics.ts";
 import * as inputs from "./inputs.ts";
 import * as outputs from "./outputs.ts";
 
@@ -26,9 +26,12 @@ export const operations: Record<string, Operation> = {
   me: read("/me", "Say whose token this is", outputs.identityOutput),
   inbox: read("/inbox", "List what waits on you", outputs.inboxOutput, inputs.inboxQuery),
   tasks: read("/tasks", "List tasks", outputs.tasksOutput, inputs.tasksQuery),
-  status: read("/tasks/{issue}", acts.status.summary.en, outputs.taskOutput),
+  status: read("/tasks/{issue}", commandTable.status.summary.en, outputs.taskOutput),
   ...Object.fromEntries(
-    inputs.taskActs.map((act) => [act, write(`/tasks/{issue}/${act}`, acts[act].summary.en, inputs.actInputs[act])]),
+    inputs.taskActs.map((act) => [
+      act,
+      write(`/tasks/{issue}/${act}`, commandTable[act].summary.en, inputs.actInputs[act]),
+    ]),
   ),
   commands: write("/tasks/{issue}/commands", "Carry out text written as for a comment", inputs.commandsInput),
   locks: read("/locks", "List reserved and locked paths", outputs.locksOutput, inputs.pageQuery),
@@ -41,7 +44,7 @@ export const operations: Record<string, Operation> = {
   ),
   sessions: read("/sessions", "List the discussions that have not ended", outputs.sessionsOutput, inputs.pageQuery),
   session: read("/sessions/{session}", "Read a discussion", outputs.sessionOutput, inputs.sessionQuery),
-  bifrost: write("/sessions/{session}/messages", acts.bifrost.summary.en, inputs.messageInput),
+  bifrost: write("/sessions/{session}/messages", commandTable.bifrost.summary.en, inputs.messageInput),
   conclude: write("/sessions/{session}/summary", "End your discussion with your own conclusion", inputs.summaryInput),
   close: write("/sessions/{session}/close", "End a discussion with no conclusion", inputs.closeInput),
 };

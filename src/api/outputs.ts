@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { roles } from "../protocol/roster.ts";
-import { turnActions } from "../protocol/turn.ts";
-import { failureKinds, stageSchema as stage, strengths } from "../protocol/values.ts";
+import { roles } from "../protocol/identity/roster.ts";
+import { turnActions } from "../protocol/model/turn.ts";
+import { failureKinds, stageSchema as stage, strengths } from "../protocol/model/values.ts";
 import { lenses } from "./basics.ts";
 
 const time = z.iso.datetime();
@@ -43,7 +43,7 @@ const step = z.object({
 });
 export type Step = z.infer<typeof step>;
 
-const order = z.object({
+const dispatchView = z.object({
   task: z.string(),
   owner: z.string(),
   signer: z.string(),
@@ -53,7 +53,7 @@ const order = z.object({
   sources: z.array(z.object({ path: z.string(), task: z.number(), commit: z.string() })).describe("Confirmed inputs."),
   waits: z.array(z.object({ path: z.string(), task: z.number() })).describe("Inputs that are not confirmed yet."),
 });
-export type Order = z.infer<typeof order>;
+export type DispatchView = z.infer<typeof dispatchView>;
 
 const setback = z
   .object({ kind: z.enum(["rejected", "unlocked"]), by: z.string(), reason: z.string() })
@@ -97,7 +97,7 @@ export const taskOutput = z.object({
   stages: z.array(
     z.object({
       stage,
-      dispatch: order.optional(),
+      dispatch: dispatchView.optional(),
       acknowledged: z.boolean(),
       handIn: mark.optional(),
       signature: mark.optional(),
@@ -135,7 +135,7 @@ const taskItem = step.omit({ agent: true }).extend({
   title: z.string(),
   repository: z.string().optional(),
   pull: pull.optional(),
-  dispatch: order.optional(),
+  dispatch: dispatchView.optional(),
   setback,
   ...doubts,
 });

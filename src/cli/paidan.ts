@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { UsageError } from "../server/usage-error.ts";
 import { registerAgentCommands } from "./commands/agent.ts";
 import { registerBoard } from "./commands/board.ts";
 import { registerDemo } from "./commands/demo.ts";
@@ -17,7 +18,6 @@ import { registerServe } from "./commands/serve.ts";
 import { registerSetup } from "./commands/setup.ts";
 import { registerToken } from "./commands/token.ts";
 import { registerVerify } from "./commands/verify.ts";
-import { UsageError } from "./errors.ts";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json");
 const program = new Command("paidan").version(version).description(description);

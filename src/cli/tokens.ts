@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { formatToken, labelOf } from "../api/basics.ts";
-import { agentNamed, type Roster, sameName } from "../protocol/roster.ts";
+import { agentNamed, type Roster, sameName } from "../protocol/identity/roster.ts";
+import { readStoreLocation } from "../server/settings.ts";
+import { UsageError } from "../server/usage-error.ts";
 import { openStore, type Store } from "../store/store.ts";
-import { UsageError } from "./errors.ts";
-import { readStoreLocation } from "./settings.ts";
 
 export interface ListedToken {
   id: string;

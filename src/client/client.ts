@@ -14,7 +14,7 @@ import type {
   TaskPage,
   TaskView,
 } from "../api/outputs.ts";
-import { type Call, type ClientOptions, send } from "./transport.ts";
+import { type ApiRequest, type ClientOptions, send } from "./transport.ts";
 
 export interface Waiting {
   /** Seconds. Any length will do, even Infinity: a long wait is made of several requests. */
@@ -103,14 +103,18 @@ export class PaidanClient {
     return send(this.#options, { path, body, key });
   }
 
-  async #pages<Page extends { next?: string }>(path: string, query: Call["query"] = {}): Promise<Page[]> {
+  async #pages<Page extends { next?: string }>(path: string, query: ApiRequest["query"] = {}): Promise<Page[]> {
     const pages: Page[] = [];
     do pages.push(await send<Page>(this.#options, { path, query: { ...query, after: pages.at(-1)?.next } }));
     while (pages.at(-1)?.next !== undefined);
     return pages;
   }
 
-  async #poll<Output>(call: Call, { wait = 0, signal }: Waiting, ready: (output: Output) => boolean): Promise<Output> {
+  async #poll<Output>(
+    call: ApiRequest,
+    { wait = 0, signal }: Waiting,
+    ready: (output: Output) => boolean,
+  ): Promise<Output> {
     const end = performance.now() + wait * 1000;
     for (;;) {
       const left = Math.min(Math.max(0, Math.ceil(end - performance.now())) / 1000, apiLimits.waitSeconds);

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
-import { acts } from "../api/basics.ts";
+import { commandTable } from "../api/basics.ts";
 import * as inputs from "../api/inputs.ts";
 import { operations } from "../api/operations.ts";
 import type { PaidanClient } from "./client.ts";
@@ -71,7 +71,7 @@ export function createMcpServer(client: PaidanClient): McpServer {
       act,
       { issue, ...inputs.actInputs[act].shape, key },
       ({ issue, key, ...input }) => client.act(act, issue, input as inputs.ActInput<typeof act>, key),
-      `For: ${acts[act].who.join(", ")}.`,
+      `For: ${commandTable[act].who.join(", ")}.`,
     );
   }
   tool("commands", { issue, ...inputs.commandsInput.shape, key }, (input) =>

@@ -1,4 +1,4 @@
-import type { Inbox, InboxItem, Order, SessionHead, SessionView, TaskView, TurnView } from "../api/outputs.ts";
+import type { DispatchView, Inbox, InboxItem, SessionHead, SessionView, TaskView, TurnView } from "../api/outputs.ts";
 
 type Line = string | false | undefined;
 
@@ -15,15 +15,15 @@ function field(name: string, value: string | undefined): Line {
   return value && `  ${name}: ${value.replaceAll("\n", "\n    ")}`;
 }
 
-function showOrder(order: Order): string {
+function showDispatch(dispatch: DispatchView): string {
   return lines(
-    field("task", order.task),
-    field("input", order.inputs.join(", ")),
-    ...order.sources.map(({ path, commit }) => field("read", `${path} at ${commit}`)),
-    ...order.waits.map(({ path, task }) => field("waits for", `${path} of #${task}`)),
-    field("output", order.outputs.join(", ")),
-    field("expect", order.expect),
-    field("signer", order.signer),
+    field("task", dispatch.task),
+    field("input", dispatch.inputs.join(", ")),
+    ...dispatch.sources.map(({ path, commit }) => field("read", `${path} at ${commit}`)),
+    ...dispatch.waits.map(({ path, task }) => field("waits for", `${path} of #${task}`)),
+    field("output", dispatch.outputs.join(", ")),
+    field("expect", dispatch.expect),
+    field("signer", dispatch.signer),
   );
 }
 
@@ -61,7 +61,7 @@ function showItem(item: InboxItem): string {
     const title = `#${item.task} ${item.stage}: ${item.action} (${item.title})`;
     return lines(
       title,
-      item.dispatch && showOrder(item.dispatch),
+      item.dispatch && showDispatch(item.dispatch),
       showPlace(item),
       showDoubts(item),
       ...end,

@@ -2,7 +2,7 @@ import { buffer } from "node:stream/consumers";
 import { InvalidArgumentError } from "commander";
 import { defaultPort } from "../api/basics.ts";
 import type { ErrorOutput } from "../api/outputs.ts";
-import { decodeText } from "../syntax/decode.ts";
+import { decodeText } from "../text/decode.ts";
 import { Refused, Unreachable } from "./transport.ts";
 
 export type Environment = Record<string, string | undefined>;

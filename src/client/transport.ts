@@ -41,7 +41,7 @@ export class Unreachable extends Error {
   }
 }
 
-export interface Call {
+export interface ApiRequest {
   path: string;
   query?: Record<string, string | number | undefined>;
   body?: object;
@@ -58,7 +58,7 @@ function retryAfterOf(response: Response): number | undefined {
   return Number.isNaN(pause) ? undefined : Math.max(0, pause);
 }
 
-function requestFor(options: ClientOptions, { path, query = {}, body, key }: Call): Request {
+function requestFor(options: ClientOptions, { path, query = {}, body, key }: ApiRequest): Request {
   const url = new URL(`${options.url.replace(/\/+$/, "")}${apiRoot}${path}`);
   for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, `${value}`);
   // The runtime's own complaint about such a header would quote the token.
@@ -81,7 +81,7 @@ function requestFor(options: ClientOptions, { path, query = {}, body, key }: Cal
   });
 }
 
-async function tryOnce<Output>(options: ClientOptions, call: Call): Promise<Output> {
+async function tryOnce<Output>(options: ClientOptions, call: ApiRequest): Promise<Output> {
   const seconds = (options.timeout ?? 60) + Number(call.query?.wait ?? 0);
   const timeout = AbortSignal.timeout(Math.ceil(seconds * 1000));
   const signal = call.signal ? AbortSignal.any([timeout, call.signal]) : timeout;
@@ -109,7 +109,7 @@ async function tryOnce<Output>(options: ClientOptions, call: Call): Promise<Outp
   );
 }
 
-export async function send<Output>(options: ClientOptions, call: Call): Promise<Output> {
+export async function send<Output>(options: ClientOptions, call: ApiRequest): Promise<Output> {
   for (let tries = 0; ; tries++) {
     try {
       return await tryOnce(options, call);

@@ -1,12 +1,12 @@
 import type { Logger } from "pino";
-import type { GitHub, RepoClient } from "../github/client.ts";
-import type { Git } from "../github/git.ts";
-import { Blocked } from "../github/trouble.ts";
+import type { GitHub, RepoClient } from "../github/client/client.ts";
+import { Blocked } from "../github/client/errors.ts";
+import type { Git } from "../github/read/git.ts";
 import type { Due } from "../store/backlog.ts";
 import type { Store } from "../store/store.ts";
-import type { Clock } from "./clock.ts";
-import type { Lag } from "./lag.ts";
-import type { Rush } from "./rush.ts";
+import type { Backpressure } from "./intake/backpressure.ts";
+import type { Clock } from "./schedule/clock.ts";
+import type { Latency } from "./schedule/latency.ts";
 
 export type LaneName = keyof Due;
 
@@ -16,8 +16,8 @@ export interface Runtime {
   github: GitHub;
   git: Git;
   log: Logger;
-  lag: Lag;
-  rush: Rush;
+  lag: Latency;
+  backpressure: Backpressure;
   clock: Clock;
   /** GitHub's time, as `clock` keeps it. */
   now: () => number;

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Event } from "../protocol/events.ts";
+import type { Event } from "../protocol/model/events.ts";
 
 export interface LedgerHead {
   seq: number;

@@ -1,9 +1,9 @@
-import type { Event, EventOf } from "../protocol/events.ts";
-import { sameFiles } from "../protocol/paths.ts";
-import { agentNamed, type Role, type Roster, sameName } from "../protocol/roster.ts";
-import type { State } from "../protocol/state.ts";
-import { isOver, ownerOf, type Task } from "../protocol/task.ts";
-import type { Actor } from "../protocol/values.ts";
+import { agentNamed, type Role, type Roster, sameName } from "../protocol/identity/roster.ts";
+import type { Event, EventOf } from "../protocol/model/events.ts";
+import { sameFiles } from "../protocol/model/paths.ts";
+import type { State } from "../protocol/model/state.ts";
+import { isOver, ownerOf, type Task } from "../protocol/model/task.ts";
+import type { Actor } from "../protocol/model/values.ts";
 
 // Stated apart from the code that decides, so that a fault there does not hide itself here.
 // A rule may be added only if every ledger that an earlier version wrote obeys it.
@@ -25,8 +25,12 @@ function lacks(roster: Roster | undefined, by: Actor, act: string, right: Right)
 
 const controllerOrMaintainer: Right = { roles: ["controller"], maintainer: true };
 
-function inSignature({ stage, mark }: EventOf<"Signed">, task: Task, roster: Roster | undefined): string | undefined {
-  const { by } = mark;
+function inSignature(
+  { stage, mark: attestation }: EventOf<"Signed">,
+  task: Task,
+  roster: Roster | undefined,
+): string | undefined {
+  const { by } = attestation;
   if (by.strength === "asserted" && roster?.sharedAccounts === "refuse")
     return "the roster refused asserted signatures";
   if (stage === "D-sign") return lacks(roster, by, "sign D-sign", { roles: ["controller"] });

@@ -37,7 +37,11 @@ export interface Span {
 }
 
 /** Adds a batch to the newest segment, or starts new ones. Returns those that changed, each ending in a seal. */
-export function appendBatch(newest: Span | undefined, batch: LedgerEntry[], seal: (head: LedgerEntry) => Seal): Span[] {
+export function appendEntries(
+  newest: Span | undefined,
+  batch: LedgerEntry[],
+  seal: (head: LedgerEntry) => Seal,
+): Span[] {
   const spans: Span[] = [];
   let span = newest && Buffer.byteLength(newest.text) < segmentBytes ? newest : undefined;
   let bytes = Buffer.byteLength(span?.text ?? "");

@@ -1,7 +1,7 @@
 import type { KeyObject } from "node:crypto";
-import { type Event, eventSchema } from "../protocol/events.ts";
-import { MemoryState } from "../protocol/state.ts";
-import type { Repo } from "../protocol/values.ts";
+import { type Event, eventSchema } from "../protocol/model/events.ts";
+import { MemoryState } from "../protocol/model/state.ts";
+import type { Repo } from "../protocol/model/values.ts";
 import { genesis, hashOf, type LedgerEntry, type LedgerHead } from "./chain.ts";
 import { ruleBrokenBy } from "./rules.ts";
 import { fingerprintOf, isSignedBy, type Seal } from "./seal.ts";

@@ -1,26 +1,26 @@
-import { checkNoDispatch, discuss } from "../bifrost/rules.ts";
-import { approve } from "./approvals.ts";
-import { acknowledge } from "./attempts.ts";
-import { dispatch } from "./dispatching.ts";
-import type { Draft } from "./draft.ts";
-import { lock } from "./locking.ts";
-import { taskOfThread } from "./lookups.ts";
-import { withoutProse } from "./near-misses.ts";
-import { type Doubt, object, objectToApproval, withdrawObjection } from "./objections.ts";
-import type { Problem } from "./problems.ts";
-import { observePull } from "./pulls.ts";
-import type { Refusal, RefusalCode, Ruling } from "./refusals.ts";
-import { codeOf } from "./refusals.ts";
-import type { DispatchRequest, Request, RequestKind, RequestOf } from "./requests.ts";
-import { cancel, reject, reportFailure } from "./setbacks.ts";
-import { advance, settle } from "./settle.ts";
-import { sign } from "./signing.ts";
-import { type Act, authorise, isRefusal, pinLogin, writesFrom } from "./speaker.ts";
-import { isOver, ownerOf, type Task } from "./task.ts";
-import { turnOf } from "./turn.ts";
-import { forceUnlock } from "./unlocking.ts";
-import { threadKey } from "./values.ts";
-import type { Reason } from "./verdict.ts";
+import { checkNoDispatch, discuss } from "./bifrost/rules.ts";
+import { approve } from "./commands/approvals.ts";
+import { dispatch } from "./commands/dispatch.ts";
+import { lock } from "./commands/lock.ts";
+import { withoutProse } from "./commands/near-misses.ts";
+import { objectToApproval, raiseObjection, type UnclearRejection, withdrawObjection } from "./commands/objections.ts";
+import { cancel, reject, reportFailure } from "./commands/reject-fail-cancel.ts";
+import { sign } from "./commands/sign.ts";
+import { forceUnlock } from "./commands/unlock.ts";
+import { advance, finishDecision } from "./finish-decision.ts";
+import type { Reason } from "./gate/verdict.ts";
+import { type Act, authorise, isRefusal, pinLogin, writesFrom } from "./identity/speaker.ts";
+import { acknowledge } from "./lifecycle/attempts.ts";
+import type { Changeset } from "./model/changeset.ts";
+import { taskOfThread } from "./model/lookups.ts";
+import type { Problem } from "./model/problems.ts";
+import type { Refusal, RefusalCode, Ruling } from "./model/refusals.ts";
+import { codeOf } from "./model/refusals.ts";
+import type { DispatchRequest, Request, RequestKind, RequestOf } from "./model/requests.ts";
+import { isOver, ownerOf, type Task } from "./model/task.ts";
+import { turnOf } from "./model/turn.ts";
+import { threadKey } from "./model/values.ts";
+import { observePull } from "./observe/pulls.ts";
 
 export interface Outcome {
   accepted: RequestKind[];
@@ -63,56 +63,62 @@ export function dependsOnOrder({ refusal }: Outcome): boolean {
 }
 
 async function ask(
-  draft: Draft,
+  changeset: Changeset,
   act: Act,
   task: Task | undefined,
   request: RequestOf<"status" | "help">,
 ): Promise<Ruling> {
-  const by = await authorise(draft, act, { act: request.kind, as: request.as, likely: [] });
+  const by = await authorise(changeset, act, { act: request.kind, as: request.as, likely: [] });
   if (isRefusal(by)) return by;
-  draft.notices.push({ kind: request.kind, thread: act.thread, task: task?.number });
+  changeset.notices.push({ kind: request.kind, thread: act.thread, task: task?.number });
   return undefined;
 }
 
-async function noteLesson(draft: Draft, act: Act, task: Task, { as, text }: RequestOf<"lesson">): Promise<Ruling> {
-  const likely = [turnOf(task, await draft.roster())?.agent, ownerOf(task, task.current)];
-  const by = await authorise(draft, act, { act: "lesson", as, likely }, task);
+async function noteLesson(
+  changeset: Changeset,
+  act: Act,
+  task: Task,
+  { as, text }: RequestOf<"lesson">,
+): Promise<Ruling> {
+  const likely = [turnOf(task, await changeset.roster())?.agent, ownerOf(task, task.current)];
+  const by = await authorise(changeset, act, { act: "lesson", as, likely }, task);
   if (isRefusal(by)) return by;
   const isNew = !task.lessons.some((lesson) => lesson.text === text);
-  if (isNew) await draft.emit({ type: "LessonNoted", task: task.number, by, text });
+  if (isNew) await changeset.emit({ type: "LessonNoted", task: task.number, by, text });
   return undefined;
 }
 
 const needNoTask: RequestKind[] = ["status", "help", "bifrost", "summary", "cancel"];
 
-async function stackingOf(draft: Draft, { thread }: Act): Promise<Reason | undefined> {
-  return (await draft.get("pull", threadKey(thread)))?.verdict?.reasons.find(({ code }) => code === "stacked");
+async function stackingOf(changeset: Changeset, { thread }: Act): Promise<Reason | undefined> {
+  return (await changeset.get("pull", threadKey(thread)))?.verdict?.reasons.find(({ code }) => code === "stacked");
 }
 
-async function rule(draft: Draft, act: Act, request: Request, dispatches: DispatchRequest[]): Promise<Ruling> {
-  const { fault, roster } = await draft.workspace();
-  const task = await taskOfThread(draft, act.thread);
+async function rule(changeset: Changeset, act: Act, request: Request, dispatches: DispatchRequest[]): Promise<Ruling> {
+  const { fault, roster } = await changeset.workspace();
+  const task = await taskOfThread(changeset, act.thread);
   if (act.edit === "foreign") return { code: "edited-comment" };
   if (act.edit && !editable.includes(request.kind)) return { code: "edited-comment", command: `/${request.kind}` };
-  if (request.kind === "reject" && !task && (await objectToApproval(draft, act))) return undefined;
-  const stacked = task || act.review || needNoTask.includes(request.kind) ? undefined : await stackingOf(draft, act);
+  if (request.kind === "reject" && !task && (await objectToApproval(changeset, act))) return undefined;
+  const stacked =
+    task || act.review || needNoTask.includes(request.kind) ? undefined : await stackingOf(changeset, act);
   if (stacked) return { code: "gate-broken", reasons: [stacked] };
   // An approval is how a pull request that mends the roster gets through.
-  if (request.kind === "sign" && !task && act.isPull) return approve(draft, act, request);
+  if (request.kind === "sign" && !task && act.isPull) return approve(changeset, act, request);
   if (fault && (!roster || granting.includes(request.kind))) return { code: "roster-broken", fault };
   switch (request.kind) {
     case "dispatch":
-      return dispatch(draft, act, dispatches);
+      return dispatch(changeset, act, dispatches);
     case "status":
     case "help":
-      return ask(draft, act, task, request);
+      return ask(changeset, act, task, request);
     case "unlock":
-      return forceUnlock(draft, act, task, request);
+      return forceUnlock(changeset, act, task, request);
     case "cancel":
-      return cancel(draft, act, task, request);
+      return cancel(changeset, act, task, request);
     case "bifrost":
     case "summary":
-      return discuss(draft, act, request);
+      return discuss(changeset, act, request);
   }
   if (!task) return act.review ? undefined : { code: "no-task" };
   const elsewhere = act.isPull && task.pull !== act.thread.number && task.formerPulls.includes(act.thread.number);
@@ -121,25 +127,29 @@ async function rule(draft: Draft, act: Act, request: Request, dispatches: Dispat
   }
   switch (request.kind) {
     case "ack":
-      return acknowledge(draft, act, task, request);
+      return acknowledge(changeset, act, task, request);
     case "sign":
     case "stage-block":
-      return sign(draft, act, task, request);
+      return sign(changeset, act, task, request);
     case "lock":
-      return lock(draft, act, task, request);
+      return lock(changeset, act, task, request);
     case "reject":
-      return reject(draft, act, task, request);
+      return reject(changeset, act, task, request);
     case "withdraw":
-      return withdrawObjection(draft, act, task, request);
+      return withdrawObjection(changeset, act, task, request);
     case "fail":
-      return reportFailure(draft, act, task, request);
+      return reportFailure(changeset, act, task, request);
     case "lesson":
-      return noteLesson(draft, act, task, request);
+      return noteLesson(changeset, act, task, request);
   }
 }
 
 /** The first thing in a comment that reads like a rejection, unless one was obeyed. */
-function doubtIn(requests: Request[], problems: Problem[], { accepted, refusal }: Outcome): Doubt | undefined {
+function unclearRejectionIn(
+  requests: Request[],
+  problems: Problem[],
+  { accepted, refusal }: Outcome,
+): UnclearRejection | undefined {
   if (accepted.includes("reject")) return undefined;
   const request = requests.find((each) => each.kind === "reject");
   if (request) return { why: refusal ? codeOf(refusal) : "skipped", text: request.reason, as: request.as };
@@ -150,17 +160,22 @@ function doubtIn(requests: Request[], problems: Problem[], { accepted, refusal }
 }
 
 /** Doubt goes against the pass: a rejection that was not obeyed stands as an objection. */
-async function heed(draft: Draft, act: Act, doubt: Doubt, outcome: Outcome): Promise<void> {
-  const task = await taskOfThread(draft, act.thread);
-  if (!task) return void (await objectToApproval(draft, act));
-  if (!(await draft.workspace()).roster) return;
-  const by = await object(draft, act, task, doubt);
+async function objectIfUnclear(
+  changeset: Changeset,
+  act: Act,
+  unclear: UnclearRejection,
+  outcome: Outcome,
+): Promise<void> {
+  const task = await taskOfThread(changeset, act.thread);
+  if (!task) return void (await objectToApproval(changeset, act));
+  if (!(await changeset.workspace()).roster) return;
+  const by = await raiseObjection(changeset, act, task, unclear);
   // The `/ack` or the dispatch that would let it count may have yet to be heard.
-  if (!by) return void (outcome.refusal && !isOver(task) && draft.reread.tasks.add(task.number));
-  const isSpeakers = "agent" in act.from || writesFrom(await draft.workspace(), by.agent, act.from.account);
+  if (!by) return void (outcome.refusal && !isOver(task) && changeset.reread.tasks.add(task.number));
+  const isSpeakers = "agent" in act.from || writesFrom(await changeset.workspace(), by.agent, act.from.account);
   const isAnswered = isSpeakers && outcome.refusal !== undefined;
   // An objector that gets no reply must be called.
-  draft.speaker = isAnswered ? by.agent : undefined;
+  changeset.speaker = isAnswered ? by.agent : undefined;
   if (isAnswered) outcome.objected = true;
 }
 
@@ -171,15 +186,20 @@ function isHeldBack({ kind }: Request, problems: Problem[]): boolean {
 }
 
 /** Rules on the requests of one comment, review, label or API call, in order, stopping at the first refusal. */
-export async function decide(draft: Draft, act: Act, asked: Request[], unread: Problem[] = []): Promise<Outcome> {
-  if ("account" in act.from) await pinLogin(draft, act.from.account);
-  if (act.isPull && !(await draft.get("pull", threadKey(act.thread)))?.verdict) {
-    await observePull(draft, act.thread);
-    await settle(draft);
+export async function decide(
+  changeset: Changeset,
+  act: Act,
+  asked: Request[],
+  unread: Problem[] = [],
+): Promise<Outcome> {
+  if ("account" in act.from) await pinLogin(changeset, act.from.account);
+  if (act.isPull && !(await changeset.get("pull", threadKey(act.thread)))?.verdict) {
+    await observePull(changeset, act.thread);
+    await finishDecision(changeset);
   }
-  const { requests, problems } = await withoutProse(draft, act, asked, unread);
+  const { requests, problems } = await withoutProse(changeset, act, asked, unread);
   const dispatches = requests.filter((request) => request.kind === "dispatch");
-  const outcome: Outcome = { accepted: [], skipped: [], refusal: await checkNoDispatch(draft, act, requests) };
+  const outcome: Outcome = { accepted: [], skipped: [], refusal: await checkNoDispatch(changeset, act, requests) };
   const rejects = requests.some(({ kind }) => kind === "reject");
   for (const request of requests) {
     if (request.kind === "dispatch" && request !== dispatches[0]) continue;
@@ -187,22 +207,22 @@ export async function decide(draft: Draft, act: Act, asked: Request[], unread: P
       outcome.skipped.push(request.kind);
       continue;
     }
-    outcome.refusal = await rule(draft, act, request, dispatches);
+    outcome.refusal = await rule(changeset, act, request, dispatches);
     if (!outcome.refusal) outcome.accepted.push(request.kind);
     // A stage must not slip past a rejection further down in the same comment.
-    if (!rejects || outcome.accepted.includes("reject")) await advance(draft);
+    if (!rejects || outcome.accepted.includes("reject")) await advance(changeset);
   }
   if (dependsOnOrder(outcome)) {
-    const task = await taskOfThread(draft, act.thread);
-    if (task) draft.reread.tasks.add(task.number);
-    else draft.reread.threads.add(threadKey(act.thread));
-    if (outcome.refusal?.code === "overlap") draft.reread.tasks.add(outcome.refusal.holder);
+    const task = await taskOfThread(changeset, act.thread);
+    if (task) changeset.reread.tasks.add(task.number);
+    else changeset.reread.threads.add(threadKey(act.thread));
+    if (outcome.refusal?.code === "overlap") changeset.reread.tasks.add(outcome.refusal.holder);
   }
   if (problems.length > 0)
     outcome.refusal ??= act.edit === "foreign" ? { code: "edited-comment" } : { code: "unreadable", problems };
   // Whoever a dispatch is addressed to may be told in it how to reject.
-  const doubt = doubtIn(requests, dispatches.length > 0 ? problems : unread, outcome);
-  if (doubt) await heed(draft, act, doubt, outcome);
-  await settle(draft);
+  const unclear = unclearRejectionIn(requests, dispatches.length > 0 ? problems : unread, outcome);
+  if (unclear) await objectIfUnclear(changeset, act, unclear, outcome);
+  await finishDecision(changeset);
   return outcome;
 }

@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import type { GitHub, RepoClient } from "../github/client.ts";
+import type { GitHub, RepoClient } from "../github/client/client.ts";
 import type { WorkspaceState } from "../store/documents.ts";
 import type { Store } from "../store/store.ts";
 

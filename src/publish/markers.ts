@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import type { RepoClient } from "../github/client.ts";
-import { sameName } from "../protocol/roster.ts";
+import type { RepoClient } from "../github/client/client.ts";
+import { sameName } from "../protocol/identity/roster.ts";
 
 export function digest(content: unknown): string {
   return createHash("sha256").update(JSON.stringify(content)).digest("hex").slice(0, 32);

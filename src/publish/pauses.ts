@@ -1,6 +1,6 @@
-import type { Priority } from "../github/budget.ts";
-import { type RepoAddress, RepoClient, type Rest, type Where } from "../github/client.ts";
-import { httpFailure, Postponed, rateLimitEnd } from "../github/trouble.ts";
+import { type RepoAddress, RepoClient, type Rest, type Where } from "../github/client/client.ts";
+import { httpFailure, Postponed, rateLimitEnd } from "../github/client/errors.ts";
+import type { Priority } from "../github/write/budget.ts";
 import type { PublishContext } from "./context.ts";
 
 /** GitHub can block these and still take checks. Cards, labels and reactions count as comments. */

@@ -1,46 +1,48 @@
-import { Blocked, hasStatus, Postponed } from "../github/trouble.ts";
+import { Blocked, hasStatus, Postponed } from "../github/client/errors.ts";
 import type { OutboxItem } from "../store/outbox.ts";
+import type { Projection, ProjectionLane } from "../store/projections.ts";
 import type { Store } from "../store/store.ts";
-import type { View, ViewLane } from "../store/views.ts";
-import { publishCard, type ShownCard } from "./cards.ts";
-import { publishCheck, type ShownCheck } from "./checks.ts";
 import type { PublishContext } from "./context.ts";
-import { deliver } from "./deliver.ts";
-import { publishLabels } from "./labels.ts";
+import { deliver } from "./outbox/deliver.ts";
 import { PausingClient } from "./pauses.ts";
+import { publishCard, type ShownCard } from "./projections/cards.ts";
+import { publishCheck, type ShownCheck } from "./projections/checks.ts";
+import { publishLabels } from "./projections/labels.ts";
 import { publishLessons, publishRecords } from "./records/index.ts";
 import { retryOfWrite } from "./retry.ts";
 
 export interface Publisher extends Pick<PublishContext, "store" | "github" | "log" | "now"> {
   /** Unlike `store`, it still takes writes once the lane's lock is lost. */
   unfenced: Store;
-  lag: { written(workspace: number, work: View | OutboxItem, what: string, now: number): void };
+  lag: { written(workspace: number, work: Projection | OutboxItem, what: string, now: number): void };
 }
 
 const cardSpacingMs = 3000;
 // GitHub advises at most six pushes a minute to a repository.
 const recordsSpacingMs = { least: 10_000, most: 300_000 };
 
-function isCheck({ key }: View): boolean {
+function isCheck({ key }: Projection): boolean {
   return key.startsWith("check:");
 }
 
-async function show(context: PublishContext, view: View): Promise<unknown> {
-  if (isCheck(view)) return publishCheck(context, view as View<ShownCheck>);
-  if (view.key.startsWith("card:")) return publishCard(context, view as View<ShownCard>);
-  if (view.key.startsWith("labels:")) return publishLabels(context, view as View<string[]>);
-  return view.key === "records" ? publishRecords(context, view.attempts) : publishLessons(context, view.attempts);
+async function show(context: PublishContext, projection: Projection): Promise<unknown> {
+  if (isCheck(projection)) return publishCheck(context, projection as Projection<ShownCheck>);
+  if (projection.key.startsWith("card:")) return publishCard(context, projection as Projection<ShownCard>);
+  if (projection.key.startsWith("labels:")) return publishLabels(context, projection as Projection<string[]>);
+  return projection.key === "records"
+    ? publishRecords(context, projection.attempts)
+    : publishLessons(context, projection.attempts);
 }
 
-/** How long a view rests after a write, so that the changes that follow closely share one. */
-async function spacingOf({ github, store, workspace }: PublishContext, view: View): Promise<number> {
-  if (!github.budget.pacing || isCheck(view) || view.key.startsWith("labels:")) return 0;
-  if (view.key.startsWith("card:")) return cardSpacingMs;
+/** How long a projection rests after a write, so that the changes that follow closely share one. */
+async function spacingOf({ github, store, workspace }: PublishContext, projection: Projection): Promise<number> {
+  if (!github.budget.pacing || isCheck(projection) || projection.key.startsWith("labels:")) return 0;
+  if (projection.key.startsWith("card:")) return cardSpacingMs;
   const pressure = await github.budget.pressure((await store.repos.get(workspace))?.installation ?? 0);
   return recordsSpacingMs.least + Math.round((recordsSpacingMs.most - recordsSpacingMs.least) * pressure ** 2);
 }
 
-async function attempt(context: PublishContext & Publisher, work: View | OutboxItem): Promise<void> {
+async function attempt(context: PublishContext & Publisher, work: Projection | OutboxItem): Promise<void> {
   const { store, log, lag, now, workspace } = context;
   try {
     if ("write" in work) {
@@ -50,7 +52,7 @@ async function attempt(context: PublishContext & Publisher, work: View | OutboxI
     const shown = await show(context, work);
     const wrote = shown === undefined || shown !== work.shown;
     if (wrote) lag.written(workspace, work, work.key.replace(/:.*/, ""), now());
-    await store.views.finish(work, shown, wrote ? now() + (await spacingOf(context, work)) : 0);
+    await store.projections.finish(work, shown, wrote ? now() + (await spacingOf(context, work)) : 0);
   } catch (error) {
     const withdraws = !("write" in work) && work.urgency === "withdrawal";
     const { until, reason, failed, attempts } = retryOfWrite(error, work, now(), withdraws);
@@ -61,7 +63,7 @@ async function attempt(context: PublishContext & Publisher, work: View | OutboxI
       log[until === undefined ? "error" : isRoutine ? "info" : "warn"]({ workspace, write: work.key, reason }, message);
     await ("write" in work
       ? store.outbox.postpone({ ...work, ...before }, until, reason, failed)
-      : store.views.postpone({ ...work, ...before }, until, reason, failed));
+      : store.projections.postpone({ ...work, ...before }, until, reason, failed));
   }
 }
 
@@ -69,12 +71,12 @@ async function attempt(context: PublishContext & Publisher, work: View | OutboxI
 export async function publish(
   publisher: Publisher,
   workspace: number,
-  lane: ViewLane,
+  lane: ProjectionLane,
   fence: () => void | Promise<void>,
   stopped: AbortSignal,
 ): Promise<void> {
   const { store, github, now } = publisher;
-  const clientFor = async (work: View | OutboxItem, id: number): ReturnType<PublishContext["repo"]> => {
+  const clientFor = async (work: Projection | OutboxItem, id: number): ReturnType<PublishContext["repo"]> => {
     const record = await store.repos.get(id);
     if (!record) throw new Blocked(`The App is not installed on the repository with id ${id}.`);
     const sort = "write" in work ? work.write.kind : work.key.replace(/:.*/, "");
@@ -82,19 +84,19 @@ export async function publish(
     return new PausingClient(publisher, record, fence, lane === "records" ? "records" : "comments", sort);
   };
   while (!stopped.aborted) {
-    const view = await store.views.next(workspace, lane, now());
+    const projection = await store.projections.next(workspace, lane, now());
     const call =
-      lane === "publish" && (!view || view.urgency === "lagging")
+      lane === "publish" && (!projection || projection.urgency === "lagging")
         ? await store.outbox.next(workspace, now())
         : undefined;
-    const work = call ?? view;
+    const work = call ?? projection;
     if (!work) return;
     const repo: PublishContext["repo"] = (id) => clientFor(work, id);
     try {
       await attempt({ ...publisher, workspace, state: store.state(workspace), repo }, work);
     } catch (error) {
       // Another replica may have taken over and written a later verdict, which this one's write may have covered.
-      if (!("write" in work) && isCheck(work)) await publisher.unfenced.views.doubt(work, now());
+      if (!("write" in work) && isCheck(work)) await publisher.unfenced.projections.doubt(work, now());
       throw error;
     }
   }

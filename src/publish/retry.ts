@@ -1,4 +1,4 @@
-import { hasStatus, httpFailure, type Retry, retryAfter } from "../github/trouble.ts";
+import { hasStatus, httpFailure, type Retry, retryAfter } from "../github/client/errors.ts";
 import { RateLimited } from "./pauses.ts";
 
 /** The tries that a write has had, and why the last one failed. */

@@ -1,14 +1,14 @@
-import { lensTable } from "../bifrost/lenses.ts";
-import type { SessionRefusal } from "../bifrost/outcomes.ts";
-import { askerOf, type Session, type SessionTurn } from "../bifrost/session.ts";
-import type { Refusal } from "../protocol/refusals.ts";
-import type { RequestOf } from "../protocol/requests.ts";
-import { agentNamed, type Language, sameName } from "../protocol/roster.ts";
-import type { Actor } from "../protocol/values.ts";
-import { languageOf, type Workspace } from "../protocol/workspace.ts";
+import { lensTable } from "../protocol/bifrost/lenses.ts";
+import type { SessionRefusal } from "../protocol/bifrost/outcomes.ts";
+import { askerOf, type Session, type SessionTurn } from "../protocol/bifrost/session.ts";
+import { agentNamed, type Language, sameName } from "../protocol/identity/roster.ts";
+import type { Refusal } from "../protocol/model/refusals.ts";
+import type { RequestOf } from "../protocol/model/requests.ts";
+import type { Actor } from "../protocol/model/values.ts";
+import { languageOf, type Workspace } from "../protocol/model/workspace.ts";
+import { bullets, code, comment, fenced, mention, paragraphs, plain, type Say, sayIn } from "../text/markdown.ts";
 import { commandFor, sharesLogin, usesCommandLine } from "./commands.ts";
-import { bullets, code, comment, fenced, mention, paragraphs, plain, type Say, sayIn } from "./text.ts";
-import type { Scene } from "./view.ts";
+import type { RenderContext } from "./context.ts";
 
 type Spoken = RequestOf<"bifrost" | "summary">;
 type Wording = { cause: string; request: Spoken };
@@ -125,12 +125,12 @@ function called(workspace: Workspace, id: string): string {
   return `${mention(workspace.roster && agentNamed(workspace.roster, id)?.login)}**${plain(id, 100)}**`;
 }
 
-function instruction(scene: Scene, session: Session, { to, passTo, lens }: SessionTurn): string {
-  const { workspace } = scene;
+function instruction(context: RenderContext, session: Session, { to, passTo, lens }: SessionTurn): string {
+  const { workspace } = context;
   const say = sayIn(languageOf(workspace));
   const who = to.map((id) => called(workspace, id)).join(" ");
   const commands = (agents: string[], request: Spoken): string[] => [
-    ...new Set(agents.map((id) => fenced(commandFor(scene, id, request)))),
+    ...new Set(agents.map((id) => fenced(commandFor(context, id, request)))),
   ];
   if (passTo) {
     const request = messageTo(
@@ -145,7 +145,7 @@ function instruction(scene: Scene, session: Session, { to, passTo, lens }: Sessi
   }
   if (lens) {
     // A plain comment needs a login, and says nothing of which agent wrote it.
-    const others = to.filter((id) => usesCommandLine(scene, id) || sharesLogin(scene, id));
+    const others = to.filter((id) => usesCommandLine(context, id) || sharesLogin(context, id));
     const how =
       others.length < to.length
         ? say("请在本串回复作答。", "Please answer with a comment in this thread.")
@@ -157,7 +157,7 @@ function instruction(scene: Scene, session: Session, { to, passTo, lens }: Sessi
 }
 
 /** Calls whoever must speak next, and shows the message if it was not written in the thread. */
-export function renderTurn(
+export function renderSessionTurn(
   workspace: Workspace,
   session: Session,
   index: number,

@@ -1,10 +1,13 @@
-import { type StageName, stageNames } from "../protocol/stages.ts";
-import { currentAttempt, isOver, ownerOf, pullOf, type Task } from "../protocol/task.ts";
-import { signerOf } from "../protocol/turn.ts";
+import { type StageName, stageNames } from "../protocol/model/stages.ts";
+import { currentAttempt, isOver, ownerOf, pullOf, type Task } from "../protocol/model/task.ts";
+import { signerOf } from "../protocol/model/turn.ts";
+import { bullets, clipBytes, comment, fenced, paragraphs, shortCommit, table } from "../text/markdown.ts";
 import { requestText } from "./commands.ts";
-import { turnSentence, waysOn } from "./next.ts";
+import { type RenderContext, turnIn } from "./context.ts";
+import { asRequest } from "./dispatch-template.ts";
+import { type Formatter, markdownFormatter } from "./formatter.ts";
+import { turnSentence, waysOn } from "./next-step.ts";
 import { objectionSentence, standstillSentence } from "./objections.ts";
-import { markdownPen, type Pen } from "./pen.ts";
 import { faultSentence, reasonList } from "./reasons.ts";
 import { unmetCheckLines } from "./required-checks.ts";
 import { joiningLine, stallAdvice } from "./stalls.ts";
@@ -12,16 +15,13 @@ import {
   actorText,
   lapseSentence,
   missingSentence,
-  setbackSentence,
+  sentBackSentence,
   uncheckedFilesSentence,
   uncheckedSentence,
   waitSentence,
-} from "./task-facts.ts";
-import { asRequest } from "./template.ts";
-import { bullets, clipBytes, comment, fenced, paragraphs, shortCommit, table } from "./text.ts";
-import { type Scene, turnIn } from "./view.ts";
+} from "./task-sentences.ts";
 
-type TaskScene = Scene & { task: Task };
+type TaskContext = RenderContext & { task: Task };
 
 export interface CardOptions {
   /** Whether the repository requires the check, pinned to the App; undefined if that is not known. */
@@ -33,7 +33,7 @@ export interface CardOptions {
 
 const maxDispatchBytes = 12_000;
 
-function statusOf(task: Task, { say }: Pen): string {
+function statusOf(task: Task, { say }: Formatter): string {
   if (task.stalls.length > 0) return say("停滞", "Stalled");
   if (!isOver(task) && task.objections?.length) return say(`有异议 ${task.current}`, `Objected to at ${task.current}`);
   return {
@@ -45,7 +45,7 @@ function statusOf(task: Task, { say }: Pen): string {
   }[task.phase];
 }
 
-function stateOf(task: Task, stage: StageName, { say }: Pen): string {
+function stateOf(task: Task, stage: StageName, { say }: Formatter): string {
   const { dispatch, attempt, waits } = task.stages[stage];
   if (attempt?.signature && attempt.lock) return say("✓ 完成", "✓ complete");
   if (isOver(task)) return say("○ 未完成", "○ not completed");
@@ -65,8 +65,8 @@ function stateOf(task: Task, stage: StageName, { say }: Pen): string {
   return `▶ ${states.find(Boolean)} · ${say(`第 ${attempt.number} 轮`, `attempt ${attempt.number}`)}`;
 }
 
-function stageTable({ task, workspace: { roster } }: TaskScene, pen: Pen): string {
-  const { say, text } = pen;
+function stageTable({ task, workspace: { roster } }: TaskContext, format: Formatter): string {
+  const { say, text } = format;
   const head = say("工序,执行人,签字人,状态,签字,锁", "Stage,Owner,Signer,State,Signature,Lock").split(",");
   const rows = stageNames.map((stage) => {
     const { attempt, dispatch } = task.stages[stage];
@@ -75,45 +75,45 @@ function stageTable({ task, workspace: { roster } }: TaskScene, pen: Pen): strin
       stage,
       text(ownerOf(task, stage) ?? ""),
       text((roster ? signerOf(task, stage, roster) : dispatch?.signer) ?? ""),
-      stateOf(task, stage, pen),
-      signature && `${actorText(signature.by, pen)} ${shortCommit(signature.commit)}`,
+      stateOf(task, stage, format),
+      signature && `${actorText(signature.by, format)} ${shortCommit(signature.commit)}`,
       lock && `${text(lock.by.agent)} ${shortCommit(lock.commit)}`,
     ].map((cell) => cell || "—");
   });
   return table(head, rows);
 }
 
-function notes(scene: TaskScene, pen: Pen): string {
-  const { task, workspace } = scene;
-  const { say } = pen;
+function notes(context: TaskContext, format: Formatter): string {
+  const { task, workspace } = context;
+  const { say } = format;
   const pull = pullOf(task);
-  const line = pen.code(joiningLine(task.number, pen));
-  if (isOver(task)) return bullets([pull && `PR ${pen.pull(pull)}`]);
+  const line = format.code(joiningLine(task.number, format));
+  if (isOver(task)) return bullets([pull && `PR ${format.pull(pull)}`]);
   const { objections = [] } = task;
   const waits = stageNames.flatMap((stage) => task.stages[stage].waits);
   return bullets([
-    workspace.fault && faultSentence(workspace.fault, pen),
+    workspace.fault && faultSentence(workspace.fault, format),
     ...task.stalls.map((stall) => {
-      const { cause, step } = stallAdvice(stall, scene, pen);
+      const { cause, step } = stallAdvice(stall, context, format);
       return say(cause + step, `${cause} ${step}`);
     }),
-    ...objections.slice(0, 10).map((objection) => objectionSentence(objection, pen)),
-    objections.length > 0 && standstillSentence(pen),
-    setbackSentence(task, pen),
-    lapseSentence(currentAttempt(task), pen),
-    ...waits.slice(0, 10).map((wait) => waitSentence(wait, pen)),
+    ...objections.slice(0, 10).map((objection) => objectionSentence(objection, format)),
+    objections.length > 0 && standstillSentence(format),
+    sentBackSentence(task, format),
+    lapseSentence(currentAttempt(task), format),
+    ...waits.slice(0, 10).map((wait) => waitSentence(wait, format)),
     waits.length > 10 && say(`另有 ${waits.length - 10} 个输入在等。`, `${waits.length - 10} more inputs wait.`),
-    ...unmetCheckLines(scene.pull?.verdict, pen),
-    missingSentence(scene, task, pen),
-    uncheckedSentence(task, task.current, pen),
-    uncheckedFilesSentence(task, pen),
+    ...unmetCheckLines(context.pull?.verdict, format),
+    missingSentence(context, task, format),
+    uncheckedSentence(task, task.current, format),
+    uncheckedFilesSentence(task, format),
     pull
-      ? `PR ${pen.pull(pull)}`
+      ? `PR ${format.pull(pull)}`
       : say(`还没有 PR。请在其正文里写 ${line}`, `No pull request yet. Put ${line} in its body.`),
   ]);
 }
 
-function warnings({ enforced, recordsMovedTo, recordsBusyOn }: CardOptions, { say, code }: Pen): string {
+function warnings({ enforced, recordsMovedTo, recordsBusyOn }: CardOptions, { say, code }: Formatter): string {
   const branch = code(recordsMovedTo ?? "");
   const texts = [
     enforced === false &&
@@ -135,10 +135,10 @@ function warnings({ enforced, recordsMovedTo, recordsBusyOn }: CardOptions, { sa
   return paragraphs(...texts.map((warning) => warning && `> [!WARNING]\n> ${warning}`));
 }
 
-function dispatches(scene: TaskScene, { say, language }: Pen): string | undefined {
+function dispatches(context: TaskContext, { say, language }: Formatter): string | undefined {
   const forms = stageNames.flatMap((stage) => {
-    const { dispatch } = scene.task.stages[stage];
-    return dispatch ? [clipBytes(requestText(asRequest(scene, stage, dispatch), language), maxDispatchBytes)] : [];
+    const { dispatch } = context.task.stages[stage];
+    return dispatch ? [clipBytes(requestText(asRequest(context, stage, dispatch), language), maxDispatchBytes)] : [];
   });
   if (forms.length === 0) return undefined;
   const opening = `<details><summary>${say("派单内容", "Dispatches")}</summary>`;
@@ -146,20 +146,21 @@ function dispatches(scene: TaskScene, { say, language }: Pen): string | undefine
 }
 
 /** Holds neither the time nor the pull request's head, so that a push alone costs no write. */
-export function renderCard(scene: TaskScene, options: CardOptions): string {
-  const { task, workspace, pull } = scene;
-  const pen = markdownPen(workspace);
-  const { say } = pen;
-  const turn = turnIn(scene);
+export function renderCard(context: TaskContext, options: CardOptions): string {
+  const { task, workspace, pull } = context;
+  const format = markdownFormatter(workspace);
+  const { say } = format;
+  const turn = turnIn(context);
   const reasons = isOver(task) ? [] : (pull?.verdict?.reasons ?? []);
   return comment(
-    `### ${statusOf(task, pen)} · ${pen.task(task.number)} ${pen.text(task.title, 120)}`,
-    turn && `${say("**下一步**：", "**Next:** ")}${turnSentence(turn, pen)}`,
-    ...(turn ? waysOn(scene, turn, pen, "<commit>") : []),
-    stageTable(scene, pen),
-    notes(scene, pen),
-    reasons.length > 0 && paragraphs(say("**检查不通过**", "**The check fails**"), reasonList(reasons, scene, pen)),
-    warnings(options, pen),
-    dispatches(scene, pen),
+    `### ${statusOf(task, format)} · ${format.task(task.number)} ${format.text(task.title, 120)}`,
+    turn && `${say("**下一步**：", "**Next:** ")}${turnSentence(turn, format)}`,
+    ...(turn ? waysOn(context, turn, format, "<commit>") : []),
+    stageTable(context, format),
+    notes(context, format),
+    reasons.length > 0 &&
+      paragraphs(say("**检查不通过**", "**The check fails**"), reasonList(reasons, context, format)),
+    warnings(options, format),
+    dispatches(context, format),
   );
 }

@@ -1,17 +1,17 @@
-import type { PublishedVerdict } from "../protocol/published-verdict.ts";
-import { rosterPath } from "../protocol/roster.ts";
-import type { Task } from "../protocol/task.ts";
-import type { Turn } from "../protocol/turn.ts";
-import { type Reason, type Verdict, worstOf } from "../protocol/verdict.ts";
-import type { Workspace } from "../protocol/workspace.ts";
-import { nextCommand, turnSentence, waysOn } from "./next.ts";
-import { markdownPen, type Pen, textPen } from "./pen.ts";
+import type { PublishedVerdict } from "../protocol/gate/published-verdict.ts";
+import { type Reason, type Verdict, worstOf } from "../protocol/gate/verdict.ts";
+import { rosterPath } from "../protocol/identity/roster.ts";
+import type { Task } from "../protocol/model/task.ts";
+import type { Turn } from "../protocol/model/turn.ts";
+import type { Workspace } from "../protocol/model/workspace.ts";
+import { bullets, byteLength, clipBytes, fenced, isoTime, paragraphs, shortCommit, table } from "../text/markdown.ts";
+import type { RenderContext } from "./context.ts";
+import { repositoryName } from "./dispatch-template.ts";
+import { type Formatter, markdownFormatter, textFormatter } from "./formatter.ts";
+import { nextCommand, turnSentence, waysOn } from "./next-step.ts";
 import { describeReason, reasonList, reasonWords } from "./reasons.ts";
 import { unmetCheckLines } from "./required-checks.ts";
-import { actorText } from "./task-facts.ts";
-import { repositoryName } from "./template.ts";
-import { bullets, byteLength, clipBytes, fenced, isoTime, paragraphs, shortCommit, table } from "./text.ts";
-import type { Scene } from "./view.ts";
+import { actorText } from "./task-sentences.ts";
 
 export interface CheckInput {
   workspace: Workspace;
@@ -20,8 +20,8 @@ export interface CheckInput {
   head: string;
   /** The verdicts of the other pull requests that share the head. */
   others: Verdict[];
-  /** From `sceneOf`, so that the next command fits whoever must give it. */
-  scene?: Scene;
+  /** From `loadContext`, so that the next command fits whoever must give it. */
+  context?: RenderContext;
 }
 
 export interface Annotation {
@@ -51,39 +51,42 @@ function shownTurn({ next }: Verdict): Turn | undefined {
   return next && { agent: next.agent, action: next.action === "ack" ? "work" : next.action, stage: next.stage };
 }
 
-function headline(verdict: Verdict, scene: Scene, pen: Pen): string {
-  const { say } = pen;
+function headline(verdict: Verdict, context: RenderContext, format: Formatter): string {
+  const { say } = format;
   // Joining its task would also free the files that the task holds.
   const reason = verdict.reasons.find(({ code }) => code === "no-task") ?? verdict.reasons[0];
   const turn = shownTurn(verdict);
   if (reason) {
-    const { cause, next } = reasonWords(reason, { ...scene, verdict }, pen);
+    const { cause, next } = reasonWords(reason, { ...context, verdict }, format);
     if (reason.code === "check-not-green") return say(cause + next, `${cause} ${next}`);
     return say(`${cause}请 PR 作者处理：${next}`, `${cause} Author: ${next}`);
   }
-  if (turn) return turnSentence(turn, pen);
+  if (turn) return turnSentence(turn, format);
   if (verdict.conclusion !== "success")
     return say("尚未通过：发 /status 查看。", "Not passed: post /status to see why.");
-  const approver = verdict.approvedBy && actorText(verdict.approvedBy, pen);
+  const approver = verdict.approvedBy && actorText(verdict.approvedBy, format);
   return approver
     ? say(`${approver} 已批准，可以合并。`, `Approved by ${approver}; ready to merge.`)
     : say("没有违反任何规则，可以合并。", "No rule is broken; ready to merge.");
 }
 
-function sharedHeadline(other: Verdict, workspace: Workspace, pen: Pen): string {
-  const pull = pen.pull(other.pull);
-  const opening = pen.say(`${pull} 用的是同一个提交，它还没通过。`, `${pull} shares this commit and has not passed. `);
-  return opening + headline(other, { workspace }, pen);
+function sharedHeadline(other: Verdict, workspace: Workspace, format: Formatter): string {
+  const pull = format.pull(other.pull);
+  const opening = format.say(
+    `${pull} 用的是同一个提交，它还没通过。`,
+    `${pull} shares this commit and has not passed. `,
+  );
+  return opening + headline(other, { workspace }, format);
 }
 
-function annotationsFor(reasons: Reason[], scene: Scene): Annotation[] {
+function annotationsFor(reasons: Reason[], context: RenderContext): Annotation[] {
   const byPath = new Map<string, Annotation>();
   for (const reason of reasons) {
     const inRoster = reason.code === "roster-broken" && reason.proposed;
     const path = inRoster ? rosterPath : "path" in reason ? reason.path : undefined;
     if (path === undefined || (byPath.size >= maxAnnotations && !byPath.has(path))) continue;
     const earlier = byPath.get(path);
-    const { cause, next } = describeReason(reason, scene);
+    const { cause, next } = describeReason(reason, context);
     const line = inRoster ? Math.max(1, reason.fault.line) : (earlier?.start_line ?? 1);
     const lines = new Set([...(earlier?.message.split("\n") ?? []), cause, next]);
     byPath.set(path, {
@@ -137,31 +140,31 @@ function fittedJson(whole: PublishedVerdict): string {
   return json;
 }
 
-function signatureTable({ signatures, locks }: Verdict, pen: Pen): string | undefined {
+function signatureTable({ signatures, locks }: Verdict, format: Formatter): string | undefined {
   if (signatures.length === 0) return undefined;
   const rows = signatures.map((signature) => [
     signature.stage,
-    actorText(signature, pen),
+    actorText(signature, format),
     shortCommit(signature.commit),
-    locks.some(({ stage }) => stage === signature.stage) ? pen.say("已锁定", "locked") : "—",
+    locks.some(({ stage }) => stage === signature.stage) ? format.say("已锁定", "locked") : "—",
   ]);
-  return table(pen.say("工序,签字,提交,锁", "Stage,Signed by,Commit,Lock").split(","), rows);
+  return table(format.say("工序,签字,提交,锁", "Stage,Signed by,Commit,Lock").split(","), rows);
 }
 
-function summaryOf({ workspace, verdict, others }: CheckInput, scene: Scene): string {
-  const pen = markdownPen(workspace);
+function summaryOf({ workspace, verdict, others }: CheckInput, context: RenderContext): string {
+  const format = markdownFormatter(workspace);
   const turn = shownTurn(verdict);
   const fails = verdict.reasons.length > 0;
   const blocking = others.filter(({ conclusion }) => conclusion !== "success").slice(0, 5);
   const blocks = [
-    verdict.task !== undefined && `**${pen.say("任务", "Task")} ${pen.task(verdict.task)}**`,
-    fails ? reasonList(verdict.reasons, scene, pen, 30) : headline(verdict, scene, pen),
-    bullets(unmetCheckLines(verdict, pen)),
-    bullets(blocking.map((other) => sharedHeadline(other, workspace, pen))),
-    !fails && turn?.action === "work" && pen.say("还没接单的话，先接单：", "Acknowledge first, if you have not:"),
-    !fails && turn?.action === "work" && fenced(nextCommand(scene, { ...turn, action: "ack" })),
-    !fails && turn?.action === "work" && pen.say("做完后交稿：", "When it is ready, hand it in:"),
-    ...(!fails && turn ? waysOn(scene, turn, pen, verdict.head) : []),
+    verdict.task !== undefined && `**${format.say("任务", "Task")} ${format.task(verdict.task)}**`,
+    fails ? reasonList(verdict.reasons, context, format, 30) : headline(verdict, context, format),
+    bullets(unmetCheckLines(verdict, format)),
+    bullets(blocking.map((other) => sharedHeadline(other, workspace, format))),
+    !fails && turn?.action === "work" && format.say("还没接单的话，先接单：", "Acknowledge first, if you have not:"),
+    !fails && turn?.action === "work" && fenced(nextCommand(context, { ...turn, action: "ack" })),
+    !fails && turn?.action === "work" && format.say("做完后交稿：", "When it is ready, hand it in:"),
+    ...(!fails && turn ? waysOn(context, turn, format, verdict.head) : []),
   ];
   return blocks.reduce<string>((kept, block) => {
     const longer = paragraphs(kept, block);
@@ -171,19 +174,19 @@ function summaryOf({ workspace, verdict, others }: CheckInput, scene: Scene): st
 
 export function renderCheck(input: CheckInput): CheckOutput {
   const { workspace, verdict, task, others } = input;
-  const scene = { ...input.scene, workspace, task, verdict };
+  const context = { ...input.context, workspace, task, verdict };
   const worst = worstOf([verdict, ...others]) ?? verdict;
   const { conclusion } = worst;
-  const pen = textPen(workspace);
+  const format = textFormatter(workspace);
   const title =
-    conclusion === verdict.conclusion ? headline(verdict, scene, pen) : sharedHeadline(worst, workspace, pen);
+    conclusion === verdict.conclusion ? headline(verdict, context, format) : sharedHeadline(worst, workspace, format);
   const json = fenced(fittedJson(published(input, conclusion)), "json");
   const reasons = [verdict, ...others].flatMap((each) => each.reasons);
   return {
     ...(conclusion === "in_progress" ? { status: "in_progress" } : { status: "completed", conclusion }),
     title: clipBytes(title, 255),
-    summary: summaryOf(input, scene),
-    text: paragraphs(signatureTable(verdict, markdownPen(workspace)), json),
-    annotations: annotationsFor(reasons, scene),
+    summary: summaryOf(input, context),
+    text: paragraphs(signatureTable(verdict, markdownFormatter(workspace)), json),
+    annotations: annotationsFor(reasons, context),
   };
 }

@@ -1,5 +1,5 @@
-import type { Request, RequestOf } from "../protocol/requests.ts";
-import { oneLine } from "./text.ts";
+import type { Request, RequestOf } from "../protocol/model/requests.ts";
+import { oneLine } from "../text/markdown.ts";
 
 type Options = Record<string, string | string[] | undefined>;
 

@@ -1,9 +1,9 @@
-import type { DispatchRequest, Request, RequestKind } from "../protocol/requests.ts";
-import { agentsOf, isPattern, type Language, sameName } from "../protocol/roster.ts";
-import { languageOf } from "../protocol/workspace.ts";
+import { agentsOf, isPattern, type Language, sameName } from "../protocol/identity/roster.ts";
+import type { DispatchRequest, Request, RequestKind } from "../protocol/model/requests.ts";
+import { languageOf } from "../protocol/model/workspace.ts";
+import { oneLine, sayIn } from "../text/markdown.ts";
 import { commandLine, summaryText, wholeEntry } from "./command-line.ts";
-import { oneLine, sayIn } from "./text.ts";
-import { agentIn, type Scene } from "./view.ts";
+import { agentIn, type RenderContext } from "./context.ts";
 
 function words(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join(" ");
@@ -99,33 +99,33 @@ export function withSpeaker(command: string, agent: string): string {
 }
 
 /** Whether another entry of the roster writes from the agent's login, which makes its word only `asserted`. */
-export function isAsserted(scene: Scene, id: string | undefined): boolean {
-  const { roster } = scene.workspace;
-  const login = agentIn(scene, id)?.login;
+export function isAsserted(context: RenderContext, id: string | undefined): boolean {
+  const { roster } = context.workspace;
+  const login = agentIn(context, id)?.login;
   return roster !== undefined && agentsOf(roster).filter((other) => sameName(other.login, login)).length > 1;
 }
 
-export function sharesLogin(scene: Scene, id: string | undefined): boolean {
-  const agent = agentIn(scene, id);
-  return agent?.login !== undefined && (isPattern(agent.entry) || isAsserted(scene, id));
+export function sharesLogin(context: RenderContext, id: string | undefined): boolean {
+  const agent = agentIn(context, id);
+  return agent?.login !== undefined && (isPattern(agent.entry) || isAsserted(context, id));
 }
 
 /** It has no login, or its token bars the one that it shares, or it has just used the API. */
-export function usesCommandLine(scene: Scene, id: string | undefined): boolean {
-  const agent = agentIn(scene, id);
+export function usesCommandLine(context: RenderContext, id: string | undefined): boolean {
+  const agent = agentIn(context, id);
   if (!agent) return false;
-  if (!agent.login || (scene.viaApi && sameName(scene.speaker, agent.id))) return true;
-  return isAsserted(scene, id) && (scene.tokenHolders ?? []).some((holder) => sameName(holder, agent.id));
+  if (!agent.login || (context.viaApi && sameName(context.speaker, agent.id))) return true;
+  return isAsserted(context, id) && (context.tokenHolders ?? []).some((holder) => sameName(holder, agent.id));
 }
 
-/** The request on the command line, for the scene's task or else its thread. */
-export function commandLineIn({ workspace, task, thread }: Scene, request: Request): string {
+/** The request on the command line, for the context's task or else its thread. */
+export function commandLineIn({ workspace, task, thread }: RenderContext, request: Request): string {
   if (task) return commandLine(request, task.number);
   return commandLine(request, thread?.number, workspace.content.find(({ id }) => id === thread?.repo)?.name);
 }
 
 /** Whether a shared login is ever taken for the agent whose turn it is: not once a stage has changed hands. */
-export function infersSpeakers({ workspace, task }: Scene): boolean {
+export function infersSpeakers({ workspace, task }: RenderContext): boolean {
   const changedHands = Object.values(task?.stages ?? {}).some(({ formerOwners }) => formerOwners?.length);
   return workspace.roster?.sharedAccounts !== "named" && !changedHands;
 }
@@ -134,18 +134,18 @@ export function infersSpeakers({ workspace, task }: Scene): boolean {
 const inferred: RequestKind[] = ["ack", "dispatch", "status"];
 
 /** What this agent must type to make the request. */
-export function commandFor(scene: Scene, id: string | undefined, request: Request): string {
-  if (usesCommandLine(scene, id)) return commandLineIn(scene, request);
-  const text = requestText(request, languageOf(scene.workspace));
-  const mustSay = sharesLogin(scene, id) && !(infersSpeakers(scene) && inferred.includes(request.kind));
-  const speaker = request.as ?? (id === anyAgent ? id : mustSay ? agentIn(scene, id)?.id : undefined);
+export function commandFor(context: RenderContext, id: string | undefined, request: Request): string {
+  if (usesCommandLine(context, id)) return commandLineIn(context, request);
+  const text = requestText(request, languageOf(context.workspace));
+  const mustSay = sharesLogin(context, id) && !(infersSpeakers(context) && inferred.includes(request.kind));
+  const speaker = request.as ?? (id === anyAgent ? id : mustSay ? agentIn(context, id)?.id : undefined);
   return speaker ? withSpeaker(text, speaker) : text;
 }
 
 /** A command that is text already, with the `as` that this agent needs. */
-export function signedBy(scene: Scene, id: string | undefined, command: string): string {
-  const speaker = id === anyAgent ? id : sharesLogin(scene, id) ? agentIn(scene, id)?.id : undefined;
+export function signedBy(context: RenderContext, id: string | undefined, command: string): string {
+  const speaker = id === anyAgent ? id : sharesLogin(context, id) ? agentIn(context, id)?.id : undefined;
   const named = /\sas\s+(\S+)\s*$/i.exec(command.split("\n", 1)[0]?.slice(-200) ?? "")?.[1];
-  const saysWho = named === "maintainer" || agentIn(scene, named) !== undefined;
+  const saysWho = named === "maintainer" || agentIn(context, named) !== undefined;
   return speaker && !saysWho ? withSpeaker(command, speaker) : command;
 }

@@ -1,10 +1,10 @@
-import type { Shortfall } from "../protocol/expectations.ts";
-import type { Language } from "../protocol/roster.ts";
-import type { Failure, FailureCause, Remedy } from "../protocol/values.ts";
-import { markdownPen, type Pen, textPen } from "./pen.ts";
-import { isoTime, plain, shortCommit } from "./text.ts";
+import type { Shortfall } from "../protocol/gate/expectations.ts";
+import type { Language } from "../protocol/identity/roster.ts";
+import type { Failure, FailureCause, Remedy } from "../protocol/model/values.ts";
+import { isoTime, plain, shortCommit } from "../text/markdown.ts";
+import { type Formatter, markdownFormatter, textFormatter } from "./formatter.ts";
 
-function shortfallText(shortfall: Shortfall, { say, text }: Pen): string {
+function shortfallText(shortfall: Shortfall, { say, text }: Formatter): string {
   if (shortfall.kind === "heading") {
     const heading = text(shortfall.heading, 100);
     return say(`缺少标题“${heading}”`, `the heading "${heading}" is missing`);
@@ -18,17 +18,17 @@ function shortfallText(shortfall: Shortfall, { say, text }: Pen): string {
   return say(`实际 ${actual} ${unit}，要求 ${wanted}`, `${actual} ${unit} where ${wanted} are expected`);
 }
 
-export function shortfallsText(shortfalls: Shortfall[], pen: Pen): string {
-  return pen.list(
-    shortfalls.map((shortfall) => shortfallText(shortfall, pen)),
+export function shortfallsText(shortfalls: Shortfall[], format: Formatter): string {
+  return format.list(
+    shortfalls.map((shortfall) => shortfallText(shortfall, format)),
     (written) => written,
   );
 }
 
-function causeText(cause: FailureCause, pen: Pen): string {
-  const { say, text } = pen;
-  const paths = "paths" in cause ? pen.list(cause.paths) : "";
-  const holder = "holder" in cause ? pen.task(cause.holder) : "";
+function causeText(cause: FailureCause, format: Formatter): string {
+  const { say, text } = format;
+  const paths = "paths" in cause ? format.list(cause.paths) : "";
+  const holder = "holder" in cause ? format.task(cause.holder) : "";
   const unstated =
     cause.code === "rejected"
       ? say("原因见审查的评论", "see the review's comments")
@@ -45,7 +45,7 @@ function causeText(cause: FailureCause, pen: Pen): string {
     case "rejected":
       return say(`被 ${text(cause.by)} 打回：${reason}`, `rejected by ${text(cause.by)}: ${reason}`);
     case "shortfall":
-      return say("未达期望：", "expectations not met: ") + shortfallsText(cause.shortfalls, pen);
+      return say("未达期望：", "expectations not met: ") + shortfallsText(cause.shortfalls, format);
     case "reported":
       return reason;
     case "secret-in-commit":
@@ -66,7 +66,7 @@ function causeText(cause: FailureCause, pen: Pen): string {
   }
 }
 
-function remedyText(remedy: Remedy, { say, text }: Pen): string {
+function remedyText(remedy: Remedy, { say, text }: Formatter): string {
   switch (remedy.code) {
     case "dispatched-again":
       return say("向同一执行人重新派单", "dispatched to the same agent again");
@@ -93,21 +93,24 @@ function remedyText(remedy: Remedy, { say, text }: Pen): string {
   }
 }
 
-export function failureWords(failure: Failure, pen: Pen): { reason: string; remedy: string } {
+export function failureWords(failure: Failure, format: Formatter): { reason: string; remedy: string } {
   const { kind, task, stage, pull, cause, remedy } = failure;
-  const subject = task === undefined ? pull && pen.pull(pull) : `${pen.say("任务", "task")} ${pen.task(task)}`;
+  const subject = task === undefined ? pull && format.pull(pull) : `${format.say("任务", "task")} ${format.task(task)}`;
   const place = [subject, stage].filter(Boolean).join(" ");
-  return { reason: `${kind}${place && ` (${place})`}: ${causeText(cause, pen)}`, remedy: remedyText(remedy, pen) };
+  return {
+    reason: `${kind}${place && ` (${place})`}: ${causeText(cause, format)}`,
+    remedy: remedyText(remedy, format),
+  };
 }
 
 /** Plain text on one line each. It may hold the users' own words. */
 export function describeFailure(failure: Failure, language: Language): { reason: string; remedy: string } {
-  return failureWords(failure, textPen(language));
+  return failureWords(failure, textFormatter(language));
 }
 
 /** The line in OVERVIEW.md. Its frame is the same in every language. */
 export function failureLine(failure: Failure, language: Language): string {
-  const { reason, remedy } = failureWords(failure, markdownPen(language));
+  const { reason, remedy } = failureWords(failure, markdownFormatter(language));
   // Programs split the line at its frame, so a reason must not bring a frame of its own.
   const unframed = reason.replace(/→(?= ?处置)/g, "->").replaceAll("] FAIL:", "] FAIL\\:");
   return `[${isoTime(failure.at)}] [${plain(failure.agent, 100)}] FAIL: ${unframed} → 处置: ${remedy}`;

@@ -1,38 +1,38 @@
-import { acts, type Standing } from "../protocol/acts.ts";
-import type { Notice } from "../protocol/notices.ts";
-import type { Request } from "../protocol/requests.ts";
-import type { Language } from "../protocol/roster.ts";
-import type { Failure } from "../protocol/values.ts";
+import { type Capacity, commandTable } from "../protocol/commands/table.ts";
+import type { Language } from "../protocol/identity/roster.ts";
+import type { Notice } from "../protocol/model/notices.ts";
+import type { Request } from "../protocol/model/requests.ts";
+import type { Failure } from "../protocol/model/values.ts";
+import { clipBytes, code, comment, fenced, mention, plain, sayIn, table } from "../text/markdown.ts";
 import { renderCard } from "./card.ts";
 import { commandFor, requestText } from "./commands.ts";
+import { controllerIn, type RenderContext, turnIn } from "./context.ts";
+import { blankDispatch, dispatchTemplate } from "./dispatch-template.ts";
 import { failureWords } from "./failures.ts";
-import { turnSentence, waysOn } from "./next.ts";
-import { markdownPen, type Pen } from "./pen.ts";
+import { type Formatter, markdownFormatter } from "./formatter.ts";
+import { turnSentence, waysOn } from "./next-step.ts";
 import { faultSentence, reasonList } from "./reasons.ts";
 import { cancelCommand, joiningLine } from "./stalls.ts";
-import { actorText } from "./task-facts.ts";
-import { blankDispatch, dispatchTemplate } from "./template.ts";
-import { clipBytes, code, comment, fenced, mention, plain, sayIn, table } from "./text.ts";
-import { controllerIn, type Scene, turnIn } from "./view.ts";
+import { actorText } from "./task-sentences.ts";
 
 export { renderCall } from "./calls.ts";
 
 /** What the controller can do about a failure; undefined where the task's present turn is the answer. */
-function controllerStep({ kind, cause, pull }: Failure, scene: Scene, pen: Pen): string | undefined {
-  const { say } = pen;
-  const controller = controllerIn(scene)?.id;
+function controllerStep({ kind, cause, pull }: Failure, context: RenderContext, format: Formatter): string | undefined {
+  const { say } = format;
+  const controller = controllerIn(context)?.id;
   const reason = say("<原因>", "<why>");
   switch (cause.code) {
     case "overlap": {
-      const cancel = code(commandFor(scene, controller, { kind: "cancel", task: cause.holder, reason }));
+      const cancel = code(commandFor(context, controller, { kind: "cancel", task: cause.holder, reason }));
       return say(
-        `换一个输出重新派单，或等任务 ${pen.task(cause.holder)} 完成，或取消它：${cancel}`,
-        `Dispatch with other outputs, wait for task ${pen.task(cause.holder)}, or cancel it: ${cancel}`,
+        `换一个输出重新派单，或等任务 ${format.task(cause.holder)} 完成，或取消它：${cancel}`,
+        `Dispatch with other outputs, wait for task ${format.task(cause.holder)}, or cancel it: ${cancel}`,
       );
     }
     case "locked-change": {
       const unlock = code(
-        commandFor({ ...scene, thread: pull ?? scene.thread }, controller, { kind: "unlock", reason }),
+        commandFor({ ...context, thread: pull ?? context.thread }, controller, { kind: "unlock", reason }),
       );
       return say(
         `让作者把文件改回去；确实要改，就在那个 PR 上解锁：${unlock}`,
@@ -60,29 +60,30 @@ function controllerStep({ kind, cause, pull }: Failure, scene: Scene, pen: Pen):
   }
 }
 
-export function renderAlert({ failure }: Extract<Notice, { kind: "alert" }>, scene: Scene): string {
-  const pen = markdownPen(scene.workspace);
-  const { say } = pen;
-  const controller = controllerIn(scene);
-  const { reason, remedy } = failureWords(failure, pen);
-  const step = controllerStep(failure, scene, pen);
-  const turn = step === undefined ? turnIn(scene) : undefined;
-  const next = step ?? (turn ? turnSentence(turn, pen) : say("确认这是否符合预期。", "Check that this was intended."));
-  const [to, agent] = [pen.text(controller?.id ?? ""), pen.text(failure.agent)];
-  const pull = failure.pull && failure.task !== undefined ? ` (PR ${pen.pull(failure.pull)})` : "";
+export function renderAlert({ failure }: Extract<Notice, { kind: "alert" }>, context: RenderContext): string {
+  const format = markdownFormatter(context.workspace);
+  const { say } = format;
+  const controller = controllerIn(context);
+  const { reason, remedy } = failureWords(failure, format);
+  const step = controllerStep(failure, context, format);
+  const turn = step === undefined ? turnIn(context) : undefined;
+  const next =
+    step ?? (turn ? turnSentence(turn, format) : say("确认这是否符合预期。", "Check that this was intended."));
+  const [to, agent] = [format.text(controller?.id ?? ""), format.text(failure.agent)];
+  const pull = failure.pull && failure.task !== undefined ? ` (PR ${format.pull(failure.pull)})` : "";
   return comment(
     mention(controller?.login) + say(`请 ${to} 留意，涉及 ${agent}${pull}。`, `For ${to}, about ${agent}${pull}.`),
     `${reason} → ${remedy}`,
     say("**下一步**：", "**Next:** ") + next,
-    ...(turn ? waysOn(scene, turn, pen) : []),
+    ...(turn ? waysOn(context, turn, format) : []),
   );
 }
 
-export function renderOutOfReach(repository: string, scene: Scene): string {
-  const pen = markdownPen(scene.workspace);
-  const { say, code } = pen;
+export function renderOutOfReach(repository: string, context: RenderContext): string {
+  const format = markdownFormatter(context.workspace);
+  const { say, code } = format;
   return comment(
-    mention(controllerIn(scene)?.login) +
+    mention(controllerIn(context)?.login) +
       say(
         `本任务无法继续：${code(repository)} 已归档，或 App 已无法访问它。`,
         `This task can't move: ${code(repository)} is archived, or the App can no longer reach it.`,
@@ -91,45 +92,45 @@ export function renderOutOfReach(repository: string, scene: Scene): string {
       "**下一步**：取消归档或重新安装 App，任务会自动继续。不再需要就取消：",
       "**Next:** Unarchive it or install the App there again, and the task goes on by itself. Or cancel it:",
     ),
-    fenced(cancelCommand(scene, pen)),
+    fenced(cancelCommand(context, format)),
   );
 }
 
-export function renderStatus(scene: Scene): string {
-  const { workspace, task, pull } = scene;
-  if (task) return renderCard({ ...scene, task }, { enforced: undefined });
-  const pen = markdownPen(workspace);
-  const { say } = pen;
+export function renderStatus(context: RenderContext): string {
+  const { workspace, task, pull } = context;
+  if (task) return renderCard({ ...context, task }, { enforced: undefined });
+  const format = markdownFormatter(workspace);
+  const { say } = format;
   if (!pull) {
     return comment(
-      workspace.fault && faultSentence(workspace.fault, pen),
+      workspace.fault && faultSentence(workspace.fault, format),
       say(
         `这里没有任务。主控在 ${code(workspace.hub.name)} 的 issue 里派单即可开始：`,
         `There is no task here. The controller starts one by dispatching on an issue of ${code(workspace.hub.name)}:`,
       ),
-      fenced(dispatchTemplate(scene)),
+      fenced(dispatchTemplate(context)),
     );
   }
   const { verdict } = pull;
-  const line = code(joiningLine(undefined, pen));
-  const approver = verdict?.approvedBy && actorText(verdict.approvedBy, pen);
+  const line = code(joiningLine(undefined, format));
+  const approver = verdict?.approvedBy && actorText(verdict.approvedBy, format);
   const state = {
     success: say("检查已通过。", "The check passes."),
     failure: say("检查不通过。", "The check fails."),
     in_progress: say("检查还没有结论。", "The check has no result yet."),
   }[verdict?.conclusion ?? "in_progress"];
   return comment(
-    say(`${pen.pull(pull)} 不属于任何任务。${state}`, `${pen.pull(pull)} belongs to no task. ${state}`),
+    say(`${format.pull(pull)} 不属于任何任务。${state}`, `${format.pull(pull)} belongs to no task. ${state}`),
     approver && say(`批准人：${approver}`, `Approved by ${approver}.`),
     verdict?.reasons.length
-      ? reasonList(verdict.reasons, scene, pen)
+      ? reasonList(verdict.reasons, context, format)
       : say(`要加入任务，在正文里加一行 ${line}`, `To join one, add the line ${line} to its body.`),
   );
 }
 
 export function renderHelp(language: Language): string {
   const say = sayIn(language);
-  const standings: Record<Standing, string> = {
+  const capacities: Record<Capacity, string> = {
     owner: say("执行人", "owner"),
     signer: say("签字人", "signer"),
     auditor: say("C 的执行人", "owner of C"),
@@ -140,10 +141,10 @@ export function renderHelp(language: Language): string {
     "task-agent": say("本任务的 agent", "the task's agents"),
     agent: say("任何 agent", "any agent"),
   };
-  const rows = Object.values(acts).map(({ usage, summary, who }) => [
+  const rows = Object.values(commandTable).map(({ usage, summary, who }) => [
     code(usage),
     summary[language],
-    who.map((standing) => standings[standing]).join(say("、", ", ")),
+    who.map((standing) => capacities[standing]).join(say("、", ", ")),
   ]);
   return comment(
     say(

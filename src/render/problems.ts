@@ -1,5 +1,5 @@
-import type { Problem, ProblemCode } from "../protocol/problems.ts";
-import type { RequestKind } from "../protocol/requests.ts";
+import type { Problem, ProblemCode } from "../protocol/model/problems.ts";
+import type { RequestKind } from "../protocol/model/requests.ts";
 
 type Language = "zh" | "en";
 type Both = Record<Language, string>;

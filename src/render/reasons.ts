@@ -1,27 +1,27 @@
-import type { Request } from "../protocol/requests.ts";
-import { type RosterFault, rosterPath } from "../protocol/roster.ts";
-import type { Reason, Verdict } from "../protocol/verdict.ts";
+import type { Reason, Verdict } from "../protocol/gate/verdict.ts";
+import { type RosterFault, rosterPath } from "../protocol/identity/roster.ts";
+import type { Request } from "../protocol/model/requests.ts";
+import { bullets, shortCommit } from "../text/markdown.ts";
 import { commandFor } from "./commands.ts";
-import { type Pen, textPen } from "./pen.ts";
+import { controllerIn, type RenderContext } from "./context.ts";
+import { type Formatter, textFormatter } from "./formatter.ts";
 import { unmetCheckWords } from "./required-checks.ts";
 import { joiningLine } from "./stalls.ts";
-import { bullets, shortCommit } from "./text.ts";
-import { controllerIn, type Scene } from "./view.ts";
 
-export function faultSentence({ line, cause }: RosterFault, { say, text, code }: Pen): string {
+export function faultSentence({ line, cause }: RosterFault, { say, text, code }: Formatter): string {
   return say(
     `名册 ${code(rosterPath)} 第 ${line} 行有错：${text(cause)}。`,
     `The roster ${code(rosterPath)} is broken at line ${line}: ${text(cause)}.`,
   );
 }
 
-function verdictIn(scene: Scene): Verdict | undefined {
-  return scene.verdict ?? scene.pull?.verdict;
+function verdictIn(context: RenderContext): Verdict | undefined {
+  return context.verdict ?? context.pull?.verdict;
 }
 
 /** The task that a pull request with none seems to be for: the one that has reserved its files. */
-export function likelyTask(scene: Scene): number | undefined {
-  const reasons = verdictIn(scene)?.reasons ?? [];
+export function likelyTask(context: RenderContext): number | undefined {
+  const reasons = verdictIn(context)?.reasons ?? [];
   const [only, another] = new Set(
     reasons.flatMap((each) => (each.code === "held-by-task" && each.hold === "reserved" ? [each.holder] : [])),
   );
@@ -29,54 +29,62 @@ export function likelyTask(scene: Scene): number | undefined {
 }
 
 /** The controller's command, as it would be given on the pull request that is being judged. */
-function controllers(scene: Scene, request: Request): string {
-  const verdict = verdictIn(scene);
-  return commandFor({ ...scene, thread: verdict?.pull ?? scene.thread }, controllerIn(scene)?.id, request);
+function controllers(context: RenderContext, request: Request): string {
+  const verdict = verdictIn(context);
+  return commandFor({ ...context, thread: verdict?.pull ?? context.thread }, controllerIn(context)?.id, request);
 }
 
-function heldStep({ holder, hold }: Extract<Reason, { code: "held-by-task" }>, scene: Scene, pen: Pen): string {
-  const { say, code } = pen;
-  const verdict = verdictIn(scene);
+function heldStep(
+  { holder, hold }: Extract<Reason, { code: "held-by-task" }>,
+  context: RenderContext,
+  format: Formatter,
+): string {
+  const { say, code } = format;
+  const verdict = verdictIn(context);
   const hasNoTask = verdict !== undefined && verdict.task === undefined;
   const way = code(
-    controllers(scene, hold === "locked" || hasNoTask ? { kind: "unlock" } : { kind: "cancel", task: holder }),
+    controllers(context, hold === "locked" || hasNoTask ? { kind: "unlock" } : { kind: "cancel", task: holder }),
   );
   const mayJoin = hasNoTask && !verdict.reasons.some((other) => other.code === "no-task" && other.named === holder);
   if (!mayJoin)
     return say(`撤销对它的改动，或请主控在这里 ${way}。`, `Undo the change, or ask the controller to ${way} here.`);
-  const line = code(joiningLine(holder, pen));
+  const line = code(joiningLine(holder, format));
   return say(
     `如果这是那个任务的工作，在正文里加一行 ${line}；否则撤销对它的改动，或请主控在这里 ${way}。`,
     `If this is that task's work, add the line ${line} to the body. If not, undo the change, or ask the controller to ${way} here.`,
   );
 }
 
-export function reasonWords(reason: Reason, scene: Scene, pen: Pen): { cause: string; next: string } {
-  const { say, code } = pen;
+export function reasonWords(
+  reason: Reason,
+  context: RenderContext,
+  format: Formatter,
+): { cause: string; next: string } {
+  const { say, code } = format;
   const path = "path" in reason ? code(reason.path) : "";
   // A review can't say `as`, and needs a login.
-  const signature = controllers(scene, { kind: "sign" });
+  const signature = controllers(context, { kind: "sign" });
   const how =
     signature === "/sign" ? "" : say(`（主控用 ${code(signature)}）`, ` (the controller with ${code(signature)})`);
   const approve =
     say("请主控或维护者批准这个 PR", "have the controller or a maintainer approve this pull request") + how;
   switch (reason.code) {
     case "locked-file-changed": {
-      const unlock = code(controllers(scene, { kind: "unlock", stage: reason.stage }));
+      const unlock = code(controllers(context, { kind: "unlock", stage: reason.stage }));
       return {
         cause: say(`${path} 与 ${reason.stage} 锁定的内容不同。`, `${path} differs from what ${reason.stage} locked.`),
         next: say(`把文件改回去，或请主控 ${unlock}。`, `Put the file back, or ask the controller to ${unlock}.`),
       };
     }
     case "held-by-task": {
-      const holder = pen.task(reason.holder);
+      const holder = format.task(reason.holder);
       const locked = reason.hold === "locked";
       return {
         cause: say(
           `${path} 已被任务 ${holder} ${locked ? "锁定" : "预留"}。`,
           `${path} is ${reason.hold} by task ${holder}.`,
         ),
-        next: heldStep(reason, scene, pen),
+        next: heldStep(reason, context, format),
       };
     }
     case "outside-outputs":
@@ -90,7 +98,7 @@ export function reasonWords(reason: Reason, scene: Scene, pen: Pen): { cause: st
     case "protected-file":
       return {
         cause: say(`${path} 是名册或账本，受保护。`, `${path} is protected: it is the roster or the ledger.`),
-        next: scene.task
+        next: context.task
           ? say("把这处改动移到一个不属于任务的 PR。", "Move this change to a pull request that has no task.")
           : say(`撤销对它的改动，或${approve}。`, `Undo the change, or ${approve}.`),
       };
@@ -103,7 +111,7 @@ export function reasonWords(reason: Reason, scene: Scene, pen: Pen): { cause: st
     }
     case "roster-broken":
       return {
-        cause: faultSentence(reason.fault, pen),
+        cause: faultSentence(reason.fault, format),
         next: reason.proposed
           ? say("在这个 PR 里改正那一行。", "Mend that line in this pull request.")
           : say("请主控在默认分支上修好名册。", "Ask the controller to mend the roster on the default branch."),
@@ -114,7 +122,7 @@ export function reasonWords(reason: Reason, scene: Scene, pen: Pen): { cause: st
         next: say("再推送一次；改动很大时请拆小。", "Push again; if the change is very large, split it."),
       };
     case "unlinked-repository": {
-      const [key, pointer] = [code("repositories"), code(`hub: ${scene.workspace.hub.name}`)];
+      const [key, pointer] = [code("repositories"), code(`hub: ${context.workspace.hub.name}`)];
       return {
         cause: say("这个仓库已不再与中枢仓库互相关联。", "This repository is no longer linked to the hub."),
         next: say(
@@ -124,14 +132,14 @@ export function reasonWords(reason: Reason, scene: Scene, pen: Pen): { cause: st
       };
     }
     case "no-task": {
-      const line = code(joiningLine(likelyTask(scene), pen));
+      const line = code(joiningLine(likelyTask(context), format));
       if (reason.named === undefined) {
         return {
           cause: say("这个 PR 没有关联任务。", "This pull request belongs to no task."),
           next: say(`在正文里加一行 ${line}，或${approve}。`, `Add the line ${line} to its body, or ${approve}.`),
         };
       }
-      const named = pen.task(reason.named);
+      const named = format.task(reason.named);
       return {
         cause: say(
           `这个 PR 写了任务 ${named}，但不能加入它。`,
@@ -149,9 +157,9 @@ export function reasonWords(reason: Reason, scene: Scene, pen: Pen): { cause: st
         next: say(`${approve}。`, `Ask the controller or a maintainer to approve this pull request${how}.`),
       };
     case "superseded": {
-      const task = pen.task(reason.task);
-      const repo = scene.task?.repo ?? scene.pull?.repo;
-      const by = reason.by === undefined ? undefined : pen.pull({ repo: repo ?? Number.NaN, number: reason.by });
+      const task = format.task(reason.task);
+      const repo = context.task?.repo ?? context.pull?.repo;
+      const by = reason.by === undefined ? undefined : format.pull({ repo: repo ?? Number.NaN, number: reason.by });
       return {
         cause: say(
           `任务 ${task} 已改用${by ? ` ${by}` : "别的 PR"}。`,
@@ -161,11 +169,11 @@ export function reasonWords(reason: Reason, scene: Scene, pen: Pen): { cause: st
       };
     }
     case "stacked": {
-      const onto = pen.pull({ repo: scene.task?.repo ?? scene.pull?.repo ?? Number.NaN, number: reason.onto });
+      const onto = format.pull({ repo: context.task?.repo ?? context.pull?.repo ?? Number.NaN, number: reason.onto });
       return {
         cause: say(
-          `这个 PR 叠在任务 ${pen.task(reason.task)} 自己的 PR ${onto} 上，不会单独通过。`,
-          `This pull request is stacked on ${onto}, that of task ${pen.task(reason.task)}, and never passes by itself.`,
+          `这个 PR 叠在任务 ${format.task(reason.task)} 自己的 PR ${onto} 上，不会单独通过。`,
+          `This pull request is stacked on ${onto}, that of task ${format.task(reason.task)}, and never passes by itself.`,
         ),
         next: say(
           `把它合并进 ${onto} 的分支，再到那里交稿。`,
@@ -174,27 +182,27 @@ export function reasonWords(reason: Reason, scene: Scene, pen: Pen): { cause: st
       };
     }
     case "check-not-green":
-      return unmetCheckWords(reason, pen);
+      return unmetCheckWords(reason, format);
     case "task-cancelled":
       return {
-        cause: say(`任务 ${pen.task(reason.task)} 已取消。`, `Task ${pen.task(reason.task)} was cancelled.`),
+        cause: say(`任务 ${format.task(reason.task)} 已取消。`, `Task ${format.task(reason.task)} was cancelled.`),
         next: say("关闭这个 PR；要继续，请主控另开任务。", "Close this pull request; to go on, ask for a new task."),
       };
   }
 }
 
 /** Plain text, which may hold paths and other words of the user's. */
-export function describeReason(reason: Reason, scene: Scene): { cause: string; next: string } {
-  return reasonWords(reason, scene, textPen(scene.workspace));
+export function describeReason(reason: Reason, context: RenderContext): { cause: string; next: string } {
+  return reasonWords(reason, context, textFormatter(context.workspace));
 }
 
-export function reasonList(reasons: Reason[], scene: Scene, pen: Pen, most = 10): string {
+export function reasonList(reasons: Reason[], context: RenderContext, format: Formatter, most = 10): string {
   const more = reasons.length - most;
   return bullets([
     ...reasons.slice(0, most).map((reason) => {
-      const { cause, next } = reasonWords(reason, scene, pen);
-      return pen.say(cause + next, `${cause} ${next}`);
+      const { cause, next } = reasonWords(reason, context, format);
+      return format.say(cause + next, `${cause} ${next}`);
     }),
-    more > 0 && pen.say(`另有 ${more} 项。`, `And ${more} more.`),
+    more > 0 && format.say(`另有 ${more} 项。`, `And ${more} more.`),
   ]);
 }

@@ -1,18 +1,18 @@
-import type { SessionRefusal } from "../bifrost/outcomes.ts";
-import { codeOf, type Refusal, type RefusalCode } from "../protocol/refusals.ts";
-import type { Request, RequestKind } from "../protocol/requests.ts";
+import type { SessionRefusal } from "../protocol/bifrost/outcomes.ts";
+import { codeOf, type Refusal, type RefusalCode } from "../protocol/model/refusals.ts";
+import type { Request, RequestKind } from "../protocol/model/requests.ts";
+import { bullets, comment, fenced, mention } from "../text/markdown.ts";
 import { describeSessionRefusal, isSessionRefusal } from "./bifrost.ts";
 import { commandFor } from "./commands.ts";
+import type { Advice, RenderContext } from "./context.ts";
+import { type Formatter, markdownFormatter, textFormatter } from "./formatter.ts";
 import { rejectionFor, standstillSentence, waysToClarify } from "./objections.ts";
-import { markdownPen, type Pen, textPen } from "./pen.ts";
 import { addresseeOf } from "./refusals/addressee.ts";
 import { dispatchWordings } from "./refusals/dispatch.ts";
 import { signingWordings } from "./refusals/signing.ts";
 import { speakerWordings, workspaceWordings } from "./refusals/speaker.ts";
 import { taskWordings } from "./refusals/stage.ts";
 import type { Wordings } from "./refusals/wording.ts";
-import { bullets, comment, fenced, mention } from "./text.ts";
-import type { Advice, Scene } from "./view.ts";
 
 export interface RefusalOptions {
   /** The login to mention. */
@@ -37,13 +37,13 @@ const wordings: Wordings<Exclude<RefusalCode, SessionRefusal["code"]>> = {
   ...signingWordings,
 };
 
-function adviceFor(refusal: Refusal, scene: Scene, pen: Pen): Advice {
+function adviceFor(refusal: Refusal, context: RenderContext, format: Formatter): Advice {
   if (isSessionRefusal(refusal)) {
-    const { cause, request } = describeSessionRefusal(refusal, pen.language);
-    return { cause: pen.text(cause, 2000), command: commandFor(scene, scene.speaker, request) };
+    const { cause, request } = describeSessionRefusal(refusal, format.language);
+    return { cause: format.text(cause, 2000), command: commandFor(context, context.speaker, request) };
   }
-  const word = wordings[refusal.code] as (refusal: Refusal, pen: Pen, scene: Scene) => Advice;
-  return word(refusal, pen, scene);
+  const word = wordings[refusal.code] as (refusal: Refusal, format: Formatter, context: RenderContext) => Advice;
+  return word(refusal, format, context);
 }
 
 /** The request that was neither carried out nor left untried. The dispatches of a comment stand or fall together. */
@@ -63,52 +63,56 @@ export function refusedAmong(
 }
 
 /** The refusal's own next command if that is a rejection, since it keeps the writer's `to=`. */
-function properRejection({ command }: Advice, scene: Scene, pen: Pen): string {
-  return command && /^(?:\/|paidan )reject /.test(command) ? command : rejectionFor(scene, scene.speaker, pen);
+function properRejection({ command }: Advice, context: RenderContext, format: Formatter): string {
+  return command && /^(?:\/|paidan )reject /.test(command) ? command : rejectionFor(context, context.speaker, format);
 }
 
-function objectedSentence(pen: Pen): string {
+function objectedSentence(format: Formatter): string {
   return (
-    pen.say("这看起来是打回，已记为异议。", "It reads like a rejection, so it stands as an objection. ") +
-    standstillSentence(pen)
+    format.say("这看起来是打回，已记为异议。", "It reads like a rejection, so it stands as an objection. ") +
+    standstillSentence(format)
   );
 }
 
 /** Plain text. Where there is a command, `next` is that alone, so that a program can post it. */
 export function describeRefusal(
   refusal: Refusal,
-  scene: Scene,
+  context: RenderContext,
   objected = false,
 ): { code: string; cause: string; next: string } {
-  const pen = textPen(scene.workspace);
-  const advice = adviceFor(refusal, scene, pen);
+  const format = textFormatter(context.workspace);
+  const advice = adviceFor(refusal, context, format);
   const { cause, step = "", command } = advice;
   const code = codeOf(refusal);
   if (objected) {
-    const withdraw = commandFor(scene, scene.speaker, { kind: "withdraw" });
-    const sentences = [cause, objectedSentence(pen), pen.say(`要撤回：${withdraw}`, `To withdraw it: ${withdraw}`)];
-    return { code, cause: sentences.join(pen.say("", " ")), next: properRejection(advice, scene, pen) };
+    const withdraw = commandFor(context, context.speaker, { kind: "withdraw" });
+    const sentences = [
+      cause,
+      objectedSentence(format),
+      format.say(`要撤回：${withdraw}`, `To withdraw it: ${withdraw}`),
+    ];
+    return { code, cause: sentences.join(format.say("", " ")), next: properRejection(advice, context, format) };
   }
   if (command === undefined) return { code, cause, next: step };
-  return { code, cause: pen.say(cause + step, `${cause} ${step}`.trim()), next: command };
+  return { code, cause: format.say(cause + step, `${cause} ${step}`.trim()), next: command };
 }
 
-export function renderRefusal(refusal: Refusal, given: Scene, options: RefusalOptions): string {
+export function renderRefusal(refusal: Refusal, given: RenderContext, options: RefusalOptions): string {
   const { to, accepted, skipped, objected, requests = [] } = options;
   const heard = { ...given, refused: refusedAmong(requests, options) };
   const speaker = options.speaker ?? addresseeOf(refusal, heard, to);
-  const scene = { ...heard, speaker };
-  const pen = markdownPen(scene.workspace);
-  const { say, code, list } = pen;
-  const advice = adviceFor(refusal, scene, pen);
+  const context = { ...heard, speaker };
+  const format = markdownFormatter(context.workspace);
+  const { say, code, list } = format;
+  const advice = adviceFor(refusal, context, format);
   const { cause, step, command } = advice;
   const next = say("**下一步**：", "**Next:** ");
   const [firstWay, ...otherWays] = objected
-    ? waysToClarify(scene, speaker, pen, properRejection(advice, scene, pen))
+    ? waysToClarify(context, speaker, format, properRejection(advice, context, format))
     : [step ?? "", command && fenced(command)];
   return comment(
     `${mention(to)}${say("**未执行**", "**Not done**")} (${code(codeOf(refusal))})${say("：", ": ")}${cause}`,
-    objected && objectedSentence(pen),
+    objected && objectedSentence(format),
     `${next}${firstWay}`.trim(),
     ...otherWays,
     bullets([

@@ -1,16 +1,19 @@
-import type { UnmetCheck, Verdict } from "../protocol/verdict.ts";
-import type { Pen } from "./pen.ts";
+import type { UnmetCheck, Verdict } from "../protocol/gate/verdict.ts";
+import type { Formatter } from "./formatter.ts";
 
 /** One line for each check that keeps D from being signed. */
-export function unmetCheckLines(verdict: Verdict | undefined, pen: Pen): string[] {
+export function unmetCheckLines(verdict: Verdict | undefined, format: Formatter): string[] {
   return (verdict?.unmetChecks ?? []).slice(0, 10).map((check) => {
-    const { cause, next } = unmetCheckWords(check, pen);
-    return pen.say(cause + next, `${cause} ${next}`);
+    const { cause, next } = unmetCheckWords(check, format);
+    return format.say(cause + next, `${cause} ${next}`);
   });
 }
 
 /** Only a check that is running turns green by itself, so every other state names what somebody must do. */
-export function unmetCheckWords({ check, state }: UnmetCheck, { say, code }: Pen): { cause: string; next: string } {
+export function unmetCheckWords(
+  { check, state }: UnmetCheck,
+  { say, code }: Formatter,
+): { cause: string; next: string } {
   const name = code(check);
   switch (state) {
     case "pending":

@@ -1,18 +1,18 @@
-import { vacancyIn } from "../protocol/eligibility.ts";
-import type { StallCause } from "../protocol/values.ts";
+import { vacancyIn } from "../protocol/identity/eligibility.ts";
+import type { StallCause } from "../protocol/model/values.ts";
 import { commandFor } from "./commands.ts";
-import type { Pen } from "./pen.ts";
-import { dispatchTemplate, repositoryName } from "./template.ts";
-import { controllerIn, type Scene } from "./view.ts";
+import { controllerIn, type RenderContext } from "./context.ts";
+import { dispatchTemplate, repositoryName } from "./dispatch-template.ts";
+import type { Formatter } from "./formatter.ts";
 
 /** The line that joins a pull request to the task. */
-export function joiningLine(task: number | undefined, pen: Pen): string {
-  return `${pen.say("任务", "Task")}: ${task === undefined ? pen.say("#<任务号>", "#<task>") : pen.task(task)}`;
+export function joiningLine(task: number | undefined, format: Formatter): string {
+  return `${format.say("任务", "Task")}: ${task === undefined ? format.say("#<任务号>", "#<task>") : format.task(task)}`;
 }
 
-export function cancelCommand(scene: Scene, { say }: Pen): string {
+export function cancelCommand(context: RenderContext, { say }: Formatter): string {
   const reason = say("<原因>", "<why>");
-  return commandFor(scene, controllerIn(scene)?.id, { kind: "cancel", task: scene.task?.number, reason });
+  return commandFor(context, controllerIn(context)?.id, { kind: "cancel", task: context.task?.number, reason });
 }
 
 interface StallAdvice {
@@ -23,24 +23,24 @@ interface StallAdvice {
   afterwards?: string;
 }
 
-export function stallAdvice(stall: StallCause, scene: Scene, pen: Pen): StallAdvice {
-  const { say } = pen;
-  const { task, workspace } = scene;
-  const line = pen.code(joiningLine(task?.number, pen));
-  const cancel = cancelCommand(scene, pen);
+export function stallAdvice(stall: StallCause, context: RenderContext, format: Formatter): StallAdvice {
+  const { say } = format;
+  const { task, workspace } = context;
+  const line = format.code(joiningLine(task?.number, format));
+  const cancel = cancelCommand(context, format);
   switch (stall) {
     case "silent":
       return {
         cause: say("执行人一直没有回应，也没有备用可换。", "The owner stayed silent and no backup is left."),
         step: say("重新派单，可以换人。", "Dispatch the stage again, to another agent if need be."),
-        command: dispatchTemplate(scene, task?.current),
+        command: dispatchTemplate(context, task?.current),
       };
     case "pull-closed": {
       const number = task?.pull ?? task?.formerPulls.at(-1) ?? "<number>";
       return {
         cause: say("PR 没有合并就被关闭了。", "The pull request was closed without merging."),
         step: say(`重开它，或另开一个正文含 ${line} 的 PR。`, `Reopen it, or open another with ${line} in its body.`),
-        command: `gh pr reopen ${number} --repo ${repositoryName(scene, task?.repo)}`,
+        command: `gh pr reopen ${number} --repo ${repositoryName(context, task?.repo)}`,
       };
     }
     case "merged-early":
@@ -69,7 +69,7 @@ export function stallAdvice(stall: StallCause, scene: Scene, pen: Pen): StallAdv
       };
     case "agent-left": {
       const vacancy = task && workspace.roster && vacancyIn(task, workspace.roster);
-      const [who, stage] = [pen.code(vacancy?.agent ?? ""), vacancy?.stage];
+      const [who, stage] = [format.code(vacancy?.agent ?? ""), vacancy?.stage];
       const post = vacancy?.as === "signer" ? say("签字人", "signer") : say("执行人", "owner");
       return {
         cause: vacancy
@@ -85,11 +85,11 @@ export function stallAdvice(stall: StallCause, scene: Scene, pen: Pen): StallAdv
           "换一位重新派单，或把它加回名册。",
           "Dispatch the stage with another agent, or put that one back on the roster.",
         ),
-        command: dispatchTemplate(scene, stage ?? task?.current, [vacancy?.as === "signer" ? "signer" : "agent"]),
+        command: dispatchTemplate(context, stage ?? task?.current, [vacancy?.as === "signer" ? "signer" : "agent"]),
       };
     }
     case "source-cancelled": {
-      const waiting = scene.lostSource ?? task?.current;
+      const waiting = context.lostSource ?? task?.current;
       const cause = say("提供输入的任务被取消了。", "The task that supplies an input was cancelled.");
       if (waiting && task?.stages[waiting].attempt?.lock) {
         const reason = say("提供输入的任务已取消", "the task that supplied its input was cancelled");
@@ -99,14 +99,14 @@ export function stallAdvice(stall: StallCause, scene: Scene, pen: Pen): StallAdv
             `${waiting} 用过那个输入，且已锁定：先解锁，再换一个输入重新派单。`,
             `${waiting} used that input and is locked: unlock it, then dispatch it again with other inputs.`,
           ),
-          command: commandFor(scene, controllerIn(scene)?.id, { kind: "unlock", stage: waiting, reason }),
-          afterwards: dispatchTemplate(scene, waiting, ["inputs"]),
+          command: commandFor(context, controllerIn(context)?.id, { kind: "unlock", stage: waiting, reason }),
+          afterwards: dispatchTemplate(context, waiting, ["inputs"]),
         };
       }
       return {
         cause,
         step: say("换一个输入，重新派单。", "Dispatch the stage again with other inputs."),
-        command: dispatchTemplate(scene, waiting, ["inputs"]),
+        command: dispatchTemplate(context, waiting, ["inputs"]),
       };
     }
   }

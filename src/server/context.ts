@@ -1,6 +1,6 @@
-import type { Coordination } from "../engine/coordination.ts";
-import type { Intake } from "../engine/intake.ts";
+import type { Intake } from "../engine/intake/intake.ts";
 import type { Runtime } from "../engine/runtime.ts";
+import type { Coordination } from "../engine/schedule/coordination.ts";
 
 /** What the routes work with. */
 export interface ServerContext {

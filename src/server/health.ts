@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Hono } from "hono";
-import { sweepsBehind } from "../engine/sweep-schedule.ts";
+import { sweepsBehind } from "../engine/schedule/sweep-schedule.ts";
 import type { ServerContext } from "./context.ts";
 
 const patienceMs = 3000;

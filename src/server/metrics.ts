@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { Gauge, Histogram, Registry } from "prom-client";
-import { sweepsBehind } from "../engine/sweep-schedule.ts";
-import { writesPerHour } from "../github/budget.ts";
+import { sweepsBehind } from "../engine/schedule/sweep-schedule.ts";
+import { writesPerHour } from "../github/write/budget.ts";
 import { budgetOf } from "./board/budget.ts";
 import type { ServerContext } from "./context.ts";
 
@@ -54,7 +54,7 @@ export function metricsRoutes({ runtime }: ServerContext): Hono {
       store.backlog.failing(),
       store.retries.lastGoodSweep(),
       sweepsBehind(runtime),
-      store.views.busyRecords(),
+      store.projections.busyRecords(),
     ]);
     const budgets = [];
     for (const installation of await store.repos.installations()) {

@@ -42,7 +42,7 @@ const parkedLanes = sql`(select coalesce(repos.workspace, retries.id) as workspa
   from retries left join repos on lane = 'sweep' and repos.id = retries.id
   where attempts >= ${failuresToPark} and coalesce(active, 1) = 1) as lanes`;
 
-/** The work that waits, across the inbox, the timers, the outbox and the views. */
+/** The work that waits, across the inbox, the timers, the outbox and the projections. */
 export class Backlog {
   constructor(private readonly db: Database) {}
 

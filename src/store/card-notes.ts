@@ -15,7 +15,7 @@ export async function noteForCards(
 ): Promise<void> {
   if (value === (await store.notes.get(workspace, name))) return;
   for (const { number } of await store.state(workspace).find("task", { equal: ["open"] })) {
-    await store.views.markDirty(workspace, `card:${number}`, "lagging", now);
+    await store.projections.markDirty(workspace, `card:${number}`, "lagging", now);
   }
   await store.notes.set(workspace, name, value);
 }

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import type { Clock } from "../protocol/facts.ts";
-import { folded } from "../protocol/roster.ts";
+import { folded } from "../protocol/identity/roster.ts";
+import type { Clock } from "../protocol/model/facts.ts";
 import { Notes } from "./notes.ts";
 import { Outbox } from "./outbox.ts";
 import type { Database } from "./schema.ts";

@@ -9,8 +9,8 @@ import {
   type Query,
   type State,
   type Stored,
-} from "../protocol/state.ts";
-import { batches } from "./batches.ts";
+} from "../protocol/model/state.ts";
+import { chunks } from "./chunks.ts";
 import type { Database } from "./schema.ts";
 
 // PostgreSQL can't index long values. A shortened term finds a few documents too many, which every caller sifts.
@@ -64,7 +64,7 @@ export class WorkspaceState implements State, Stored {
       .where("workspace", "=", this.workspace)
       .where("kind", "=", kind);
     const queries = [
-      ...batches(equal.map(termOf)).map((some) => terms.where("term", "in", some)),
+      ...chunks(equal.map(termOf)).map((some) => terms.where("term", "in", some)),
       ...[...new Set(prefix.map(termOf))].map((start) => {
         const range = terms.where("term", ">=", start).where("term", "<", `${start}\u{10FFFF}`);
         return limit === undefined ? range : range.orderBy("term").limit(limit);
@@ -77,7 +77,7 @@ export class WorkspaceState implements State, Stored {
 
   /** Reads many documents in few queries, for `get` to hand out. */
   async #preload(kind: Kind, keys: string[]): Promise<string[]> {
-    for (const some of batches(keys.filter((key) => !this.#read.has(`${kind} ${key}`)))) {
+    for (const some of chunks(keys.filter((key) => !this.#read.has(`${kind} ${key}`)))) {
       for (const { key, body } of await this.#documents(kind).select("key").where("key", "in", some).execute()) {
         await this.#once(`${kind} ${key}`, async () => JSON.parse(body));
       }
@@ -145,14 +145,14 @@ export class WorkspaceState implements State, Stored {
       .where((row) => row.and(identity))
       .execute();
     const [had, wanted] = [new Set(rows.map(({ term }) => term)), new Set(indexOf(entry).map(termOf))];
-    for (const some of batches([...had].filter((term) => !wanted.has(term)))) {
+    for (const some of chunks([...had].filter((term) => !wanted.has(term)))) {
       await this.db
         .deleteFrom("terms")
         .where((row) => row.and(identity))
         .where("term", "in", some)
         .execute();
     }
-    for (const some of batches([...wanted].filter((term) => !had.has(term)))) {
+    for (const some of chunks([...wanted].filter((term) => !had.has(term)))) {
       await this.db
         .insertInto("terms")
         .values(some.map((term) => ({ ...identity, term })))
@@ -171,7 +171,7 @@ export async function rebuildTerms(db: Database): Promise<void> {
       const terms = indexOf({ kind, key, document: JSON.parse(body) } as Entry).map(termOf);
       return [...new Set(terms)].map((term) => ({ workspace, kind, key, term }));
     });
-    for (const some of batches(rows)) await db.insertInto("terms").values(some).execute();
+    for (const some of chunks(rows)) await db.insertInto("terms").values(some).execute();
     const isAfter = sql<boolean>`(workspace, kind, key) > (${last.workspace}, ${last.kind}, ${last.key})`;
     page = await inOrder.where(isAfter).execute();
   }

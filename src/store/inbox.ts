@@ -1,9 +1,9 @@
 import { sql } from "kysely";
-import { secondOf } from "../protocol/values.ts";
-import { batches } from "./batches.ts";
+import { secondOf } from "../protocol/model/values.ts";
+import { chunks } from "./chunks.ts";
 import type { Database } from "./schema.ts";
 
-export interface Arrival<Body = unknown> {
+export interface NewInboxItem<Body = unknown> {
   /** What the act is, so that it counts once however often it arrives. A mere prompt to look has none. */
   key?: string;
   repo: number;
@@ -17,7 +17,7 @@ export interface Arrival<Body = unknown> {
   dueAt?: number;
 }
 
-export interface InboxItem<Body = unknown> extends Arrival<Body> {
+export interface InboxItem<Body = unknown> extends NewInboxItem<Body> {
   id: number;
   receivedAt: number;
   attempts: number;
@@ -34,9 +34,9 @@ export class Inbox {
   constructor(private readonly db: Database) {}
 
   /** Files each under the workspace that its repository belongs to, and returns the workspaces that gained any. */
-  async add(arrivals: Arrival[], now: number): Promise<number[]> {
+  async add(items: NewInboxItem[], now: number): Promise<number[]> {
     const woken = new Set<number>();
-    for (const some of batches(arrivals, 50)) {
+    for (const some of chunks(items, 50)) {
       const heard = some.flatMap(({ key, delivery }) => (key !== undefined && delivery !== undefined ? [key] : []));
       if (heard.length > 0) {
         const waiting = this.db.deleteFrom("inbox").where("key", "in", heard).where("delivery", "is", null);
@@ -67,7 +67,7 @@ export class Inbox {
 
   async known(keys: string[]): Promise<Set<string | null>> {
     const known = new Set<string | null>();
-    for (const some of batches(keys)) {
+    for (const some of chunks(keys)) {
       for (const { key } of await this.db.selectFrom("inbox").select("key").where("key", "in", some).execute())
         known.add(key);
     }
@@ -139,7 +139,7 @@ export class Inbox {
   }
 
   /** Moves an act to a later rank, if another of the same second waits on these threads. False if none does. */
-  async giveWay(workspace: number, threads: string[], item: InboxPlace, rank: number): Promise<boolean> {
+  async moveBehind(workspace: number, threads: string[], item: InboxPlace, rank: number): Promise<boolean> {
     const others = await this.unapplied(workspace, threads);
     if (!others.some(({ id, at, due_at }) => id !== item.id && at === item.at && due_at !== null)) return false;
     await this.db.updateTable("inbox").set({ rank }).where("id", "=", item.id).execute();
@@ -153,16 +153,16 @@ export class Inbox {
   }
 
   /** Like `add`, for a sweep: a prompt that has been put off is not repeated, and a parked one is replaced. */
-  async addSwept(workspace: number, arrivals: Arrival[], now: number): Promise<void> {
+  async addSwept(workspace: number, items: NewInboxItem[], now: number): Promise<void> {
     const prompts = this.db.selectFrom("inbox").where("workspace", "=", workspace).where(unfinished);
     const rows = await prompts.select(["id", "repo", "body", "status", "due_at"]).where("key", "is", null).execute();
     const earlier = new Map(rows.map((row) => [`${row.repo} ${row.body}`, row]));
-    const fresh: Arrival[] = [];
-    for (const arrival of arrivals) {
-      const same = earlier.get(`${arrival.repo} ${JSON.stringify(arrival.body)}`);
+    const fresh: NewInboxItem[] = [];
+    for (const newItem of items) {
+      const same = earlier.get(`${newItem.repo} ${JSON.stringify(newItem.body)}`);
       if (same?.status === "parked") await this.db.deleteFrom("inbox").where("id", "=", same.id).execute();
       // One that is due may be in hand already, with reads that are older than the sweep's.
-      if ((same?.due_at ?? now) <= now) fresh.push(arrival);
+      if ((same?.due_at ?? now) <= now) fresh.push(newItem);
     }
     await this.add(fresh, now);
   }
@@ -220,7 +220,7 @@ export class Inbox {
   /** Notes acts that a restored ledger already holds. */
   async markDone(workspace: number, keys: string[], now: number): Promise<void> {
     const done = { status: "done" as const, body: null, due_at: null, outcome: "null" };
-    for (const some of batches([...new Set(keys)], 50)) {
+    for (const some of chunks([...new Set(keys)], 50)) {
       const rows = some.map((key) => ({
         ...done,
         workspace,

@@ -1,6 +1,6 @@
 import { genesis, type LedgerEntry, type LedgerHead } from "../ledger/chain.ts";
-import type { Event } from "../protocol/events.ts";
-import { batches } from "./batches.ts";
+import type { Event } from "../protocol/model/events.ts";
+import { chunks } from "./chunks.ts";
 import type { Database } from "./schema.ts";
 
 function taskOf(event: Event): number | null {
@@ -19,7 +19,7 @@ export class Ledger {
 
   /** Fails if another writer has appended since the head was read, which rolls the whole decision back. */
   async append(workspace: number, entries: LedgerEntry[]): Promise<void> {
-    for (const some of batches(entries)) {
+    for (const some of chunks(entries)) {
       const rows = some.map((entry) => {
         const { seq, hash, event } = entry;
         return { workspace, seq, hash, type: event.type, task: taskOf(event), body: JSON.stringify(entry) };

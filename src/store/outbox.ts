@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import type { Thread } from "../protocol/values.ts";
+import type { Thread } from "../protocol/model/values.ts";
 import type { Database } from "./schema.ts";
 
 /** A write that must reach GitHub exactly once. */

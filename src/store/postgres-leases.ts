@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import type pg from "pg";
 import { databaseOn } from "./postgres.ts";
-import type { Lock, Session } from "./postgres-session.ts";
+import type { Lock, LockConnection } from "./postgres-connection.ts";
 import { Store } from "./store.ts";
 
 // The database's clock, since the replicas' own may differ.
@@ -28,7 +28,7 @@ export class Leases {
 
   constructor(
     private readonly pool: pg.Pool,
-    private readonly session: Session,
+    private readonly session: LockConnection,
   ) {}
 
   /** Undefined if another replica has it, or had it and may still have a write on its way. */

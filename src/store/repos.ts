@@ -1,5 +1,5 @@
 import type { Selectable, Updateable } from "kysely";
-import type { Config } from "../protocol/roster.ts";
+import type { Config } from "../protocol/identity/roster.ts";
 import type { Database, Tables } from "./schema.ts";
 
 export interface RepoRecord {
@@ -16,7 +16,7 @@ export interface RepoRecord {
   floor: number;
 }
 
-export type RepoSighting = Pick<RepoRecord, "id" | "name" | "installation" | "defaultBranch" | "floor">;
+export type NewRepo = Pick<RepoRecord, "id" | "name" | "installation" | "defaultBranch" | "floor">;
 
 function recordOf(row: Selectable<Tables["repos"]>): RepoRecord {
   const { id, name, installation, workspace, floor } = row;
@@ -62,7 +62,7 @@ export class Repos {
   }
 
   /** Adds a repository that is new. One that is known is left as it is. */
-  async add({ id, name, installation, defaultBranch, floor }: RepoSighting, sweepAt: number): Promise<void> {
+  async add({ id, name, installation, defaultBranch, floor }: NewRepo, sweepAt: number): Promise<void> {
     const names = { name, folded_name: name.toLowerCase(), former_names: "[]", default_branch: defaultBranch };
     const row = { ...names, id, installation, workspace: id, active: 1, floor, sweep_at: sweepAt };
     await this.db

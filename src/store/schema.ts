@@ -11,7 +11,7 @@ export interface Tables {
     former_names: string;
     installation: number;
     default_branch: string;
-    /** The workspace that its news goes to. */
+    /** The workspace that its inbox items go to. */
     workspace: number;
     active: number;
     /** What its paidan.yml was when last read. */

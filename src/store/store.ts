@@ -1,9 +1,9 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { LedgerEntry } from "../ledger/chain.ts";
-import { type Entry, evolve, MemoryState } from "../protocol/state.ts";
-import { isOver } from "../protocol/task.ts";
-import { secondOf } from "../protocol/values.ts";
+import { type Entry, evolve, MemoryState } from "../protocol/model/state.ts";
+import { isOver } from "../protocol/model/task.ts";
+import { secondOf } from "../protocol/model/values.ts";
 import { Backlog } from "./backlog.ts";
 import { BoardLinks } from "./board-links.ts";
 import { Clocks } from "./clocks.ts";
@@ -14,11 +14,11 @@ import { Ledger } from "./ledger.ts";
 import { migrate } from "./migrations.ts";
 import { Notes } from "./notes.ts";
 import { Outbox } from "./outbox.ts";
+import { Projections } from "./projections.ts";
 import { Repos } from "./repos.ts";
 import { Retries } from "./retries.ts";
 import type { Database, Engine } from "./schema.ts";
 import { Tokens } from "./tokens.ts";
-import { Views } from "./views.ts";
 import { WriteLog } from "./write-log.ts";
 
 export type StoreLocation = { folder: string } | { url: string };
@@ -29,7 +29,7 @@ export class Store {
   readonly inbox: Inbox;
   readonly ledger: Ledger;
   readonly outbox: Outbox;
-  readonly views: Views;
+  readonly projections: Projections;
   readonly clocks: Clocks;
   readonly notes: Notes;
   readonly backlog: Backlog;
@@ -46,7 +46,7 @@ export class Store {
     this.inbox = new Inbox(db);
     this.ledger = new Ledger(db);
     this.outbox = new Outbox(db);
-    this.views = new Views(db);
+    this.projections = new Projections(db);
     this.clocks = new Clocks(db);
     this.notes = new Notes(db);
     this.backlog = new Backlog(db);
@@ -89,7 +89,7 @@ export class Store {
         if (entry.kind !== "task" || isOver(entry.document)) continue;
         await store.clocks.setTimer(workspace, `task:${entry.key}`, now);
         for (const view of ["card", "labels"])
-          await store.views.markDirty(workspace, `${view}:${entry.key}`, "lagging", now);
+          await store.projections.markDirty(workspace, `${view}:${entry.key}`, "lagging", now);
       }
       await store.inbox.markDone(
         workspace,

@@ -1,4 +1,4 @@
-import { batches } from "./batches.ts";
+import { chunks } from "./chunks.ts";
 import { Notes } from "./notes.ts";
 import type { Database } from "./schema.ts";
 
@@ -10,7 +10,7 @@ export class TextNotes<Note extends { key: string }> {
 
   async get(keys: string[]): Promise<Map<string, Note>> {
     const found = new Map<string, Note>();
-    for (const some of batches(keys.map((key) => prefix + key))) {
+    for (const some of chunks(keys.map((key) => prefix + key))) {
       const notes = this.db.selectFrom("notes").select("body").where("workspace", "=", 0).where("key", "in", some);
       for (const { body } of await notes.execute()) {
         const note: Note = JSON.parse(body);

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { agentNamed, type Roster, sameName } from "../protocol/roster.ts";
+import { agentNamed, type Roster, sameName } from "../protocol/identity/roster.ts";
 import { Repos } from "./repos.ts";
 import type { Database } from "./schema.ts";
 

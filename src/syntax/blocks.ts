@@ -1,6 +1,6 @@
 import type { Nodes } from "mdast";
+import { inWorker } from "../text/worker.ts";
 import { limits } from "./limits.ts";
-import { offThread } from "./thread.ts";
 
 /** Lines, counted from 0 and both included, that Markdown sets apart from the writer's own words. */
 export interface Block {
@@ -42,7 +42,7 @@ function parseBlocks([{ unified }, remarkParse]: Parser, text: string): Block[] 
   return blocks.sort((one, other) => one.first - other.first);
 }
 
-const parseBlocksOffThread = offThread(["unified", "remark-parse"], parseBlocks);
+const parseBlocksOffThread = inWorker(["unified", "remark-parse"], parseBlocks);
 
 /** An upper bound on how deep a line's quotes and lists go. */
 function nestingOf(line: string): number {

@@ -1,14 +1,14 @@
-import { reportedFailureKinds } from "../protocol/requests.ts";
-import { stageNamed } from "../protocol/stages.ts";
-import { type CommandName, commandNames } from "./candidates.ts";
+import { reportedFailureKinds } from "../protocol/model/requests.ts";
+import { stageNamed } from "../protocol/model/stages.ts";
+import { bareName, fold, unwrap, withoutFinalPunctuation } from "../text/normalize.ts";
 import { readFlags } from "./flags.ts";
 import { hasDamagedSpeaker, isDamaged } from "./garbled.ts";
 import { limits } from "./limits.ts";
-import { isAgentId, isProblem, problem, type Reading, type ReadOptions, splitSpeaker, tooLong } from "./reading.ts";
-import { bareName, fold, unwrap, withoutFinalPunctuation } from "./text.ts";
+import { type SlashCommand, slashCommands } from "./prefilter.ts";
+import { isAgentId, isProblem, problem, type Reading, type ReadOptions, splitSpeaker, tooLong } from "./results.ts";
 
 export interface CommandLine {
-  name: CommandName;
+  name: SlashCommand;
   /** The rest of the line, as typed. */
   words: string;
 }
@@ -22,7 +22,7 @@ export function commandOn(line: string): CommandLine | undefined {
   const head = fold(line.slice(0, 600));
   const start = mentions.exec(head)?.[0].length ?? 0;
   const match = command.exec(head.slice(start));
-  const name = commandNames.find((known) => known === (match?.[2] ?? match?.[3])?.toLowerCase());
+  const name = slashCommands.find((known) => known === (match?.[2] ?? match?.[3])?.toLowerCase());
   if (!match || !name) return undefined;
   const words = line.slice(start + match[0].length);
   if (!match[1]) return { name, words: words.trim() };
@@ -177,7 +177,7 @@ function readWords(
 
 /** Reads any command but `/bifrost`. `below` is the prose under it, where a reason or a lesson may go on. */
 export function readCommand(
-  name: Exclude<CommandName, "bifrost">,
+  name: Exclude<SlashCommand, "bifrost">,
   typed: string,
   below: string,
   options: ReadOptions,
@@ -207,6 +207,6 @@ export function readCommand(
 }
 
 /** Whether a command's words may go on below its line. */
-export function takesText(name: CommandName): boolean {
+export function takesText(name: SlashCommand): boolean {
   return name === "reject" || name === "fail" || name === "lesson";
 }

@@ -1,7 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import type { Problem } from "../protocol/problems.ts";
-import type { Request } from "../protocol/requests.ts";
-import { lineOfRejection, mayHoldRequest } from "./candidates.ts";
+import type { Problem } from "../protocol/model/problems.ts";
+import type { Request } from "../protocol/model/requests.ts";
+import { readLinePrefix } from "../text/normalize.ts";
 import { commandOn, readCommand } from "./commands.ts";
 import { readBifrost, readSummary, startsSummary } from "./discussion.ts";
 import { takeDispatches } from "./dispatch.ts";
@@ -9,10 +9,10 @@ import { findGarbled } from "./garbled.ts";
 import { limits } from "./limits.ts";
 import { isFence, type Line, readLines } from "./lines.ts";
 import { findNearMisses, isCutShort } from "./near-misses.ts";
+import { lineOfRejection, mayHoldRequest } from "./prefilter.ts";
 import { proseBelow } from "./prose-below.ts";
-import { type Found, isProblem, problem, type Reading, type ReadOptions, splitSpeaker } from "./reading.ts";
+import { type Found, isProblem, problem, type Reading, type ReadOptions, splitSpeaker } from "./results.ts";
 import { takeStageBlockStarts, takeStageBlocks } from "./stage-block.ts";
-import { readMarks } from "./text.ts";
 
 export { mayHoldRequest };
 
@@ -25,7 +25,7 @@ export interface CommentReading {
 function misplaced(lines: Line[], index: number, isWholeComment: boolean, options: ReadOptions): Problem | undefined {
   const { role, text, shown } = lines[index] as Line;
   if (role !== "lazy" && role !== "doubtful" && !(role === "own" && isWholeComment)) return undefined;
-  const { body } = readMarks(role === "doubtful" ? shown : text);
+  const { body } = readLinePrefix(role === "doubtful" ? shown : text);
   if (role === "own" && /^[@＠]lock$/i.test(body)) return problem("bad-arguments", "lock", body);
   if (role === "own" && /^[@＠]lock ?[=＝:：] ?false$/i.test(body)) return problem("lock-required", "lock");
   const command = commandOn(body);
@@ -39,7 +39,7 @@ function misplaced(lines: Line[], index: number, isWholeComment: boolean, option
 
 function readCommands(lines: Line[], options: ReadOptions): Found[] {
   const found: Found[] = [];
-  const onlyCommands = lines.every(({ text }) => /^(?:$|[/／@＠])/.test(readMarks(text).body));
+  const onlyCommands = lines.every(({ text }) => /^(?:$|[/／@＠])/.test(readLinePrefix(text).body));
   for (const [index, line] of lines.entries()) {
     if (found.length > limits.requests) break;
     const command = line.role === "own" ? commandOn(line.text) : undefined;

@@ -1,8 +1,8 @@
-import { commandNames, shellFolder } from "./candidates.ts";
+import { fold, readLinePrefix, trimEndOf } from "../text/normalize.ts";
 import { type CommandLine, commandOn } from "./commands.ts";
-import { fold, readMarks, trimEndOf } from "./text.ts";
+import { shellFolder, slashCommands } from "./prefilter.ts";
 
-const names = commandNames.join("|");
+const names = slashCommands.join("|");
 const start = new RegExp(
   String.raw`(?:(?<![a-z\d/])${shellFolder}[\\/]|(?<![a-z\d/.])(?:\\|/)?/)(?=(?:${names})(?![a-z\d]))|(?<![a-z\d])@(?=ack)`,
   "i",
@@ -31,7 +31,7 @@ function withoutOrnaments(text: string): string {
 
 /** Whether a line only announces the writer's verdict, as `## 结论` does. */
 export function isVerdictLabel(line: string): boolean {
-  return line.length <= 100 && verdict.test(trimEndOf(withoutOrnaments(readMarks(line).body), " :]】"));
+  return line.length <= 100 && verdict.test(trimEndOf(withoutOrnaments(readLinePrefix(line).body), " :]】"));
 }
 
 /** Whether the text around a fence presents it as an example. */
@@ -62,7 +62,7 @@ function closersOf(prefix: string): string[] {
 
 /** The command on a line that has only decoration in front of it, without that decoration. */
 export function decoratedCommand(line: string): CommandLine | undefined {
-  const { body } = readMarks(line);
+  const { body } = readLinePrefix(line);
   const match = start.exec(fold(body.slice(0, 400)));
   if (!match) return undefined;
   const prefix = fold(body.slice(0, match.index));

@@ -1,8 +1,8 @@
-import { type BifrostRequest, lenses } from "../protocol/requests.ts";
+import { type BifrostRequest, lenses } from "../protocol/model/requests.ts";
+import { bareName, fold, readLinePrefix, unwrap, withoutFinalPunctuation } from "../text/normalize.ts";
 import { limits } from "./limits.ts";
 import type { Line } from "./lines.ts";
-import { problem, type Reading, type ReadOptions, splitSpeaker } from "./reading.ts";
-import { bareName, fold, readMarks, unwrap, withoutFinalPunctuation } from "./text.ts";
+import { problem, type Reading, type ReadOptions, splitSpeaker } from "./results.ts";
 
 export function isSessionId(word: string): boolean {
   return word.length <= limits.id && /^bifrost[\p{L}\p{N}]+$/iu.test(word);
@@ -58,7 +58,7 @@ function isSpoken({ role }: Pick<Line, "role">): boolean {
 }
 
 export function startsSummary(line: Line): boolean {
-  return isSpoken(line) && summaryTitle.test(readMarks(line.text).body);
+  return isSpoken(line) && summaryTitle.test(readLinePrefix(line.text).body);
 }
 
 const sections = ["一致的观点", "分歧点", "我的综合判断"];
@@ -69,10 +69,10 @@ const sectionTitle =
 export function readSummary(lines: Line[], options: ReadOptions): Reading {
   const bodies: string[][] = [[], [], []];
   let current: string[] | undefined;
-  const title = readMarks(lines[0]?.text ?? "").body.replace(summaryTitle, "");
+  const title = readLinePrefix(lines[0]?.text ?? "").body.replace(summaryTitle, "");
   const { rest, spoken } = splitSpeaker(title, true, options);
   for (const line of [{ text: rest, typed: rest, role: "own" as const }, ...lines.slice(1)]) {
-    const { body } = readMarks(line.text);
+    const { body } = readLinePrefix(line.text);
     const match = isSpoken(line) ? sectionTitle.exec(fold(body.slice(0, 100))) : null;
     if (match) current = bodies[match[1] ? 0 : match[2] ? 1 : 2];
     current?.push(match ? body.slice(match[0].length) : line.typed);

@@ -1,4 +1,5 @@
-import { stageNamed } from "../protocol/stages.ts";
+import { stageNamed } from "../protocol/model/stages.ts";
+import { bareName, fold, isRule, readLinePrefix, unwrap } from "../text/normalize.ts";
 import { commandOn } from "./commands.ts";
 import { type Field, type FieldName, groupFields, requiredFields } from "./fields.ts";
 import { isDamaged } from "./garbled.ts";
@@ -14,22 +15,22 @@ import {
   type ReadOptions,
   splitSpeaker,
   tooLong,
-} from "./reading.ts";
-import { bareName, fold, isRule, readMarks, unwrap } from "./text.ts";
+} from "./results.ts";
 
 /** Whether a line under a field, after `gap` blank lines, is more of its value. */
 function continues(field: Field, value: string[], text: string, gap: boolean, isLast: boolean): boolean {
   const isProse = field.name === "任务" || field.name === "期望";
   if (field.form === "table" || (isLast && commandOn(text))) return false;
   if (isProse && !isLast) return true;
-  const marks = readMarks(text);
+  const marks = readLinePrefix(text);
   if (marks.heading || isRule(text)) return false;
   if (value.length === 0) return true;
   if (!isProse && field.name !== "输入" && field.name !== "输出") return false;
   if (marks.indent > field.indent + 1) return true;
   // A remark such as `备注: …` is a field of the writer's own.
   if (!isProse && /^\**[\p{L} ]{1,20}\**(?:：|:(?:\**\s|\p{sc=Han}))/u.test(marks.body)) return false;
-  if (marks.bullet) return field.value === "" ? !gap || readMarks(value.at(-1) ?? "").bullet : !field.bullet && !gap;
+  if (marks.bullet)
+    return field.value === "" ? !gap || readLinePrefix(value.at(-1) ?? "").bullet : !field.bullet && !gap;
   if (gap) return false;
   return (
     isProse ||
@@ -86,8 +87,8 @@ function buildDispatch(values: Map<FieldName, string>, options: ReadOptions): Re
 
   const { rest, spoken, stranger } = splitSpeaker(get("派单"), false, options);
   if (stranger) return problem("unknown-agent", "dispatch", stranger);
-  const agent = bareName(readMarks(rest).body);
-  const signer = bareName(readMarks(get("签字人")).body);
+  const agent = bareName(readLinePrefix(rest).body);
+  const signer = bareName(readLinePrefix(get("签字人")).body);
   const backup = meansNothing(get("备用")) ? "" : bareName(get("备用"));
   for (const [name, id] of [
     ["派单", agent],

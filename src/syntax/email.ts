@@ -1,4 +1,4 @@
-import { fold } from "./text.ts";
+import { fold } from "../text/normalize.ts";
 
 const divider =
   /^[-—=_ ]{2,60}(?:回复的原邮件|回覆的原郵件|原始[邮郵]件|原[邮郵]件|[转轉][发寄發]的?[邮郵]件|original(?: message| e?mail)?|replied message|reply message|forwarded message)(?:信息)? ?[-—=_ ]{2,60}$|^begin forwarded message:$/i;

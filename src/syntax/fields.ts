@@ -1,5 +1,5 @@
+import { fold, type PrefixedLine, readLinePrefix, trimEndOf } from "../text/normalize.ts";
 import type { Line } from "./lines.ts";
-import { fold, type Marked, readMarks, trimEndOf } from "./text.ts";
 
 const spellings = {
   派单: ["派單", "dispatch"],
@@ -22,7 +22,7 @@ const fieldNames = new Map(
 );
 
 /** A line that opens one field of a dispatch. */
-export interface Field extends Pick<Marked, "indent" | "bullet"> {
+export interface Field extends Pick<PrefixedLine, "indent" | "bullet"> {
   name: FieldName;
   value: string;
   line: number;
@@ -50,7 +50,7 @@ function closeEmphasis(value: string, mark: string): string {
 }
 
 function fieldOn(text: string, line: number): Field | undefined {
-  const { body, indent, bullet, heading } = readMarks(text);
+  const { body, indent, bullet, heading } = readLinePrefix(text);
   const isRow = body.startsWith("|");
   const key = readKey(isRow ? body.slice(1).trimStart() : body);
   if (!key) return undefined;

@@ -1,10 +1,10 @@
-import type { Problem } from "../protocol/problems.ts";
-import { stageNamed } from "../protocol/stages.ts";
-import type { CommandName } from "./candidates.ts";
-import { problem } from "./reading.ts";
-import { fold, unwrap } from "./text.ts";
+import type { Problem } from "../protocol/model/problems.ts";
+import { stageNamed } from "../protocol/model/stages.ts";
+import { fold, unwrap } from "../text/normalize.ts";
+import type { SlashCommand } from "./prefilter.ts";
+import { problem } from "./results.ts";
 
-type Name = Exclude<CommandName, "bifrost">;
+type Name = Exclude<SlashCommand, "bifrost">;
 
 export interface Flags {
   /** The command's words as they are written without flags. */

@@ -1,6 +1,6 @@
+import { bareName } from "../text/normalize.ts";
 import type { Line } from "./lines.ts";
-import { type Found, problem, type ReadOptions } from "./reading.ts";
-import { bareName } from "./text.ts";
+import { type Found, problem, type ReadOptions } from "./results.ts";
 
 // What becomes of a Chinese key that passes through the wrong code page.
 const lostKey = String.raw`\?{1,12}`;

@@ -1,9 +1,9 @@
 import { setImmediate as breathe } from "node:timers/promises";
+import { splitLines, withoutInvisibles } from "../text/normalize.ts";
 import { type Block, findBlocks } from "./blocks.ts";
 import { startOfOriginal } from "./email.ts";
 import { readInline } from "./inline.ts";
 import { limits } from "./limits.ts";
-import { splitLines, withoutInvisibles } from "./text.ts";
 
 export interface Line {
   /** Without HTML comments, a model's reasoning and invisible characters. */

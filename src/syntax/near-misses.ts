@@ -1,5 +1,6 @@
-import type { Problem } from "../protocol/problems.ts";
-import type { RequestKind } from "../protocol/requests.ts";
+import type { Problem } from "../protocol/model/problems.ts";
+import type { RequestKind } from "../protocol/model/requests.ts";
+import { readLinePrefix, withoutFinalPunctuation } from "../text/normalize.ts";
 import { type CommandLine, commandOn, readCommand, takesText } from "./commands.ts";
 import { decoratedCommand, framesExample, isVerdictLabel } from "./decoration.ts";
 import { readBifrost } from "./discussion.ts";
@@ -7,8 +8,7 @@ import { takeDispatches } from "./dispatch.ts";
 import { limits } from "./limits.ts";
 import { isFence, type Line } from "./lines.ts";
 import { proseBelow } from "./prose-below.ts";
-import { type Found, isProblem, type Reading, type ReadOptions, splitSpeaker } from "./reading.ts";
-import { readMarks, withoutFinalPunctuation } from "./text.ts";
+import { type Found, isProblem, type Reading, type ReadOptions, splitSpeaker } from "./results.ts";
 
 /** A line in the pieces that its writer meant as lines: cut at `<br>` and at a `\n` that no shell expanded. */
 function meantLines(text: string): string[] {
@@ -60,7 +60,7 @@ function readNearMiss({ name, words }: CommandLine, below: string, options: Read
 /** Whether a list item is one of several commands, or one step of a plan: `Next steps:`, `- [ ] /sign`. */
 function isListed(lines: Line[], index: number, { name }: CommandLine, leadIn: string): boolean {
   const { text } = lines[index] as Line;
-  if (!readMarks(text).bullet) return false;
+  if (!readLinePrefix(text).bullet) return false;
   if (/^[\s*+-]*\[ \]/.test(text)) return true;
   if (!/[:：]\**$/.test(leadIn.slice(-10)) || isVerdictLabel(leadIn)) return false;
   const neighbours = [lines[index - 1], lines[index + 1]].map((line) => decoratedCommand(line?.shown ?? "")?.name);
@@ -109,7 +109,7 @@ export function findNearMisses(lines: Line[], found: Found[], options: ReadOptio
       const command = position === 0 && read.has(index) ? undefined : decoratedCommand(piece);
       if (!command || kinds.has(command.name)) continue;
       const { name } = command;
-      const isIndented = /^(?: {4}|\t)/.test(piece) && !readMarks(piece).bullet;
+      const isIndented = /^(?: {4}|\t)/.test(piece) && !readLinePrefix(piece).bullet;
       // Where words may be code or hidden, only a rejection is worth the doubt.
       if (name !== "reject" && (isIndented || role === "lazy" || role === "doubtful")) continue;
       if (name === "bifrost" && written.length > 1) continue;
@@ -127,7 +127,7 @@ export function findNearMisses(lines: Line[], found: Found[], options: ReadOptio
           : proseBelow(lines, index, command, options);
       add(readNearMiss(command, below, options));
     }
-    if (shown.trim() !== "" && !readMarks(shown).bullet && !(isCode && isFence(shown))) leadIn = shown.trim();
+    if (shown.trim() !== "" && !readLinePrefix(shown).bullet && !(isCode && isFence(shown))) leadIn = shown.trim();
   }
   return misses;
 }

@@ -1,5 +1,5 @@
+import { fold, readLinePrefix, trimEndOf, unwrap } from "../text/normalize.ts";
 import { limits } from "./limits.ts";
-import { fold, readMarks, trimEndOf, unwrap } from "./text.ts";
 
 export function meansNothing(value: string): boolean {
   return /^[(_]?(?:无|無|none|n\/a|no response|[-—–]{1,2})[)_]?(?: ?\([^()]*\))?$/i.test(
@@ -72,7 +72,7 @@ export function readEntries(value: string): string[] | undefined {
   if (meansNothing(value)) return [];
   const typed = value
     .split("\n")
-    .map((line) => (readMarks(line).bullet ? readMarks(line).body : line))
+    .map((line) => (readLinePrefix(line).bullet ? readLinePrefix(line).body : line))
     .flatMap((line) => splitEntries(line.replace(/^\s*\*\*([^*/][^*]*)(?<!\/)\*\*\s*$/, "$1")))
     .filter((entry) => entry.trim() !== "");
   if (typed.length > limits.paths) return undefined;

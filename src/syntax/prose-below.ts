@@ -1,7 +1,7 @@
+import { isRule, readLinePrefix } from "../text/normalize.ts";
 import { type CommandLine, commandOn, readCommand, takesText } from "./commands.ts";
 import { isFence, type Line } from "./lines.ts";
-import { isProblem, type ReadOptions } from "./reading.ts";
-import { isRule, readMarks } from "./text.ts";
+import { isProblem, type ReadOptions } from "./results.ts";
 
 /** The prose under the command on a line: its paragraph, or the next one if the text so far only leads up to it. */
 export function proseBelow(lines: Line[], line: number, { name, words }: CommandLine, options: ReadOptions): string {
@@ -16,7 +16,7 @@ export function proseBelow(lines: Line[], line: number, { name, words }: Command
     if (text.trim() === "" && !leadsOn) break;
     if (text.trim() === "" || isFence(text)) continue;
     prose.push(text.trimEnd());
-    leadsOn = /[:：]$/.test(text.trimEnd()) || readMarks(text).heading;
+    leadsOn = /[:：]$/.test(text.trimEnd()) || readLinePrefix(text).heading;
   }
   return prose.join("\n");
 }

@@ -1,9 +1,9 @@
-import type { StageBlockRequest } from "../protocol/requests.ts";
-import { stageNamed } from "../protocol/stages.ts";
+import type { StageBlockRequest } from "../protocol/model/requests.ts";
+import { stageNamed } from "../protocol/model/stages.ts";
+import { bareName, fold, readLinePrefix, unwrap, withoutFinalPunctuation } from "../text/normalize.ts";
 import { limits } from "./limits.ts";
 import type { Line } from "./lines.ts";
-import { type Found, isAgentId, problem, type Reading, type ReadOptions, splitSpeaker, tooLong } from "./reading.ts";
-import { bareName, fold, readMarks, unwrap, withoutFinalPunctuation } from "./text.ts";
+import { type Found, isAgentId, problem, type Reading, type ReadOptions, splitSpeaker, tooLong } from "./results.ts";
 
 const required = ["stage", "owner", "signer", "lock", "evidence", "timestamp"];
 const keys = [...required, "reason"].join("|");
@@ -36,7 +36,7 @@ function entryIn(text: string): Entry | undefined {
 }
 
 function entriesOn(text: string): Entry[] {
-  const body = readMarks(text).body.replace(/^\|\s*/, "");
+  const body = readLinePrefix(text).body.replace(/^\|\s*/, "");
   return entryIn(body) ? body.split(nextKey, 20).flatMap((part) => entryIn(part) ?? []) : [];
 }
 
@@ -56,8 +56,12 @@ function findRuns(lines: Line[]): Run[] {
       }
       run.entries.push(...entries);
       run.last = index;
-    } else if (run && open?.key === "evidence" && /^`?(?:commit|path|sha256)[=:]/i.test(fold(readMarks(text).body))) {
-      open.value += ` ${readMarks(text).body}`;
+    } else if (
+      run &&
+      open?.key === "evidence" &&
+      /^`?(?:commit|path|sha256)[=:]/i.test(fold(readLinePrefix(text).body))
+    ) {
+      open.value += ` ${readLinePrefix(text).body}`;
       run.last = index;
     } else {
       run = undefined;

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { Repository } from "../../src/action/repository.ts";
 import { mergedPulls } from "../../src/action/verdicts.ts";
-import { freshSandbox, root } from "../operator/run.ts";
+import { freshSandbox, root } from "../cli/run.ts";
 import { roster, startTeam } from "../support/team.ts";
 import { finish, pullEvent, runAction } from "./run.ts";
 

@@ -1,7 +1,7 @@
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
-import { root, scratch, start } from "../operator/run.ts";
+import { root, scratch, start } from "../cli/run.ts";
 
 export const metadata = parse(readFileSync(join(root, "action.yml"), "utf8"));
 

@@ -6,7 +6,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, onTestFinished, test } from "vitest";
 import { operations } from "../../src/api/operations.ts";
-import { equip, teamWithTokens } from "../api/support.ts";
+import { equip, teamWithTokens } from "../server/api/support.ts";
 import { dispatchText, roster, startTeam } from "../support/team.ts";
 import { scratchFolder } from "./support.ts";
 

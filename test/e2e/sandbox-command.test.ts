@@ -4,7 +4,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import { freshSandbox, paidan, root, scratch } from "../operator/run.ts";
+import { freshSandbox, paidan, root, scratch } from "../cli/run.ts";
 import { eventually, signIn } from "./agent.ts";
 
 const program = join(root, "dist/cli/paidan.js");

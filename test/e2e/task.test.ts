@@ -1,8 +1,8 @@
 import { expect, onTestFailed, test } from "vitest";
-import { createWorkspace, hubName } from "../../src/demo/hub.ts";
+import { createWorkspace, hubName } from "../../src/cli/demo/hub.ts";
 import { webhookPath } from "../../src/server/webhooks.ts";
-import { readConfig } from "../../src/syntax/config.ts";
-import { freshSandbox, startPaidan } from "../operator/run.ts";
+import { readConfig } from "../../src/syntax/roster-file.ts";
+import { freshSandbox, startPaidan } from "../cli/run.ts";
 import { eventually, signIn } from "./agent.ts";
 
 const names = ["lead", "writer", "editor", "checker", "ci"];

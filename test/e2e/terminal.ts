@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { root, scratch } from "../operator/run.ts";
+import { root, scratch } from "../cli/run.ts";
 
 /** One shell that keeps its variables and folder between commands, with `paidan` on its path and no user's settings. */
 export function openTerminal(cwd: string, env = {}) {

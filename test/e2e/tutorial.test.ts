@@ -3,7 +3,7 @@ import { join } from "node:path";
 import remarkParse from "remark-parse";
 import { unified } from "unified";
 import { expect, test } from "vitest";
-import { freshSandbox, root, scratch } from "../operator/run.ts";
+import { freshSandbox, root, scratch } from "../cli/run.ts";
 import { gitAs } from "../support/git.ts";
 import { eventually } from "./agent.ts";
 import { openTerminal } from "./terminal.ts";

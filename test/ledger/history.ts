@@ -1,9 +1,9 @@
 import { generateKeyPairSync } from "node:crypto";
 import { chain, genesis } from "../../src/ledger/chain.ts";
 import { sealOf } from "../../src/ledger/seal.ts";
-import { appendBatch, segmentPath } from "../../src/ledger/segments.ts";
-import { rosterSchema } from "../../src/protocol/roster.ts";
-import { stageNames } from "../../src/protocol/stages.ts";
+import { appendEntries, segmentPath } from "../../src/ledger/segments.ts";
+import { rosterSchema } from "../../src/protocol/identity/roster.ts";
+import { stageNames } from "../../src/protocol/model/stages.ts";
 
 export const hub = { id: 7, name: "acme/collab" };
 export const at = Date.UTC(2026, 6, 6, 14, 57);
@@ -56,7 +56,7 @@ export function ledgerOf(events, { size = 5, keyFor = () => appKey, hubId = hub.
   for (let start = 0; start < entries.length; start += size) {
     const seal = (head) => sealOf(keyFor(head.seq).privateKey, hubId, head);
     const newest = [...spans.values()].at(-1);
-    for (const span of appendBatch(newest, entries.slice(start, start + size), seal)) spans.set(span.first, span);
+    for (const span of appendEntries(newest, entries.slice(start, start + size), seal)) spans.set(span.first, span);
   }
   return [...spans.values()].map(({ first, text }) => ({ path: segmentPath(first), text }));
 }

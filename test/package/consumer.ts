@@ -13,5 +13,5 @@ const requests: Request[] = (await readComment("/ack")).requests;
 assert.deepEqual(Object.keys(exported), ["PaidanClient", "Refused", "Unreachable", "default", "readComment"]);
 assert.deepEqual([typeof app, typeof PaidanClient.prototype.inbox, typed.length], ["function", "function", 3]);
 assert.equal(requests[0]?.kind, "ack");
-const inner: string = "paidan/dist/cli/service.js";
+const inner: string = "paidan/dist/server/service.js";
 await assert.rejects(import(inner), { code: "ERR_PACKAGE_PATH_NOT_EXPORTED" });

@@ -4,10 +4,10 @@ import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { actionBundle, editorSchema, root } from "../../scripts/generated.mjs";
-import { pointerText, rosterText } from "../../src/operator/init-roster.ts";
-import * as roster from "../../src/protocol/roster.ts";
+import { pointerText, rosterText } from "../../src/cli/init/roster.ts";
+import * as roster from "../../src/protocol/identity/roster.ts";
 import { readComment } from "../../src/syntax/comment.ts";
-import { readConfig } from "../../src/syntax/config.ts";
+import { readConfig } from "../../src/syntax/roster-file.ts";
 
 const read = (path) => readFileSync(join(root, path), "utf8");
 

@@ -4,7 +4,7 @@ import { pino } from "pino";
 import { Probot, Server } from "probot";
 import { expect, onTestFinished, test, vi } from "vitest";
 import paidan from "../../src/index.ts";
-import { freshSandbox, scratch } from "../operator/run.ts";
+import { freshSandbox, scratch } from "../cli/run.ts";
 import { dispatchText, roster } from "../support/team.ts";
 
 const log = pino({ level: "silent" });

@@ -1,15 +1,15 @@
-import { stageNamed } from "../../src/protocol/stages.ts";
+import { stageNamed } from "../../src/protocol/model/stages.ts";
 import { World } from "./world.ts";
 
 /** A dispatch, signed by `checker` unless it says otherwise. */
-export function order(agent, outputs, { stage, ...more } = {}) {
+export function dispatchTo(agent, outputs, { stage, ...more } = {}) {
   const request = { kind: "dispatch", agent, task: "Write it", inputs: [], outputs: [outputs].flat(), expect: "" };
   return { ...request, signer: "checker", stage: stage && stageNamed(stage), ...more };
 }
 
 /** A, B and C on the same outputs. */
 export function plan(outputs, first = {}) {
-  return [order("writer", outputs, first), order("editor", outputs), order("auditor", [])];
+  return [dispatchTo("writer", outputs, first), dispatchTo("editor", outputs), dispatchTo("auditor", [])];
 }
 
 /** Task 1 with A acknowledged and pull request 101 open. */

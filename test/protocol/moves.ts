@@ -1,7 +1,7 @@
 import fc from "fast-check";
-import { stageNames } from "../../src/protocol/stages.ts";
-import { turnOf } from "../../src/protocol/turn.ts";
-import { order } from "./histories.ts";
+import { stageNames } from "../../src/protocol/model/stages.ts";
+import { turnOf } from "../../src/protocol/model/turn.ts";
+import { dispatchTo } from "./histories.ts";
 import { hub } from "./world.ts";
 
 // Anybody's acts over three tasks that want the same few files. Most moves do what the turn asks, so tasks get done.
@@ -42,8 +42,9 @@ const openPull = (world, task) => (world.pulls.get(task?.pull)?.state === "open"
 
 function orderFor(stage, { output, input, coin }) {
   const inputs = input ? [input] : [];
-  if (stage === "C-audit") return coin ? order("auditor", [], { stage }) : order("spare", output, { stage, inputs });
-  return order(stage === "A-draft" ? "writer" : "editor", output, {
+  if (stage === "C-audit")
+    return coin ? dispatchTo("auditor", [], { stage }) : dispatchTo("spare", output, { stage, inputs });
+  return dispatchTo(stage === "A-draft" ? "writer" : "editor", output, {
     stage,
     inputs,
     backup: coin ? "deputy" : undefined,

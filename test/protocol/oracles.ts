@@ -1,7 +1,7 @@
 import { deepStrictEqual as equal, ok } from "node:assert/strict";
-import { holdFinder, holdsOf } from "../../src/protocol/holds.ts";
-import { stageNames } from "../../src/protocol/stages.ts";
-import { turnOf } from "../../src/protocol/turn.ts";
+import { holdFinder, holdsOf } from "../../src/protocol/holds/holds.ts";
+import { stageNames } from "../../src/protocol/model/stages.ts";
+import { turnOf } from "../../src/protocol/model/turn.ts";
 import { covers, paths } from "./moves.ts";
 import { hub } from "./world.ts";
 

@@ -1,8 +1,8 @@
 import { deepStrictEqual as equal } from "node:assert/strict";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { eventSchema } from "../../src/protocol/events.ts";
-import { order, runTo } from "./histories.ts";
+import { eventSchema } from "../../src/protocol/model/events.ts";
+import { dispatchTo, runTo } from "./histories.ts";
 import { histories, play } from "./moves.ts";
 import { checkHolders, checkNothingSilent, checkPasses } from "./oracles.ts";
 import { hub, World } from "./world.ts";
@@ -67,9 +67,9 @@ async function rescue(world, on) {
   for (const _ of world.task(on).objections ?? []) await world.must("lead", "/withdraw", { on });
   if (world.task(on).stages["A-draft"].attempt?.lock) await world.must("lead", "/unlock A", { on });
   const orders = [
-    order("writer", file, { stage: "A" }),
-    order("editor", file, { stage: "B" }),
-    order("auditor", [], { stage: "C" }),
+    dispatchTo("writer", file, { stage: "A" }),
+    dispatchTo("editor", file, { stage: "B" }),
+    dispatchTo("auditor", [], { stage: "C" }),
   ];
   await world.must("lead", orders, { on });
   const repository = world.repos[hub.id];

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { sortedFiles } from "../../src/protocol/paths.ts";
-import { rosterPath } from "../../src/protocol/roster.ts";
-import { readConfig } from "../../src/syntax/config.ts";
+import { rosterPath } from "../../src/protocol/identity/roster.ts";
+import { sortedFiles } from "../../src/protocol/model/paths.ts";
+import { readConfig } from "../../src/syntax/roster-file.ts";
 
 export const digest = (text, algorithm = "sha1") => createHash(algorithm).update(text).digest("hex");
 

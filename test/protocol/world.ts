@@ -1,19 +1,19 @@
 import { ruleBrokenBy } from "../../src/ledger/rules.ts";
-import { withdraw } from "../../src/protocol/approvals.ts";
-import { observeBranch } from "../../src/protocol/branches.ts";
+import { dismissApproval } from "../../src/protocol/commands/approvals.ts";
 import { decide } from "../../src/protocol/decide.ts";
-import { Draft } from "../../src/protocol/draft.ts";
-import { observeIssue } from "../../src/protocol/issues.ts";
-import { observePull } from "../../src/protocol/pulls.ts";
-import { codeOf } from "../../src/protocol/refusals.ts";
-import { agentNamed, milliseconds, rosterSchema } from "../../src/protocol/roster.ts";
-import { lookAgain } from "../../src/protocol/second-look.ts";
-import { settle } from "../../src/protocol/settle.ts";
-import { MemoryState } from "../../src/protocol/state.ts";
-import { expire } from "../../src/protocol/timeouts.ts";
-import { turnOf } from "../../src/protocol/turn.ts";
+import { finishDecision } from "../../src/protocol/finish-decision.ts";
+import { recheck } from "../../src/protocol/gate/recheck.ts";
+import { agentNamed, milliseconds, rosterSchema } from "../../src/protocol/identity/roster.ts";
+import { expire } from "../../src/protocol/lifecycle/timeouts.ts";
+import { Changeset } from "../../src/protocol/model/changeset.ts";
+import { codeOf } from "../../src/protocol/model/refusals.ts";
+import { MemoryState } from "../../src/protocol/model/state.ts";
+import { turnOf } from "../../src/protocol/model/turn.ts";
+import { observeBranch } from "../../src/protocol/observe/branches.ts";
+import { observeIssue } from "../../src/protocol/observe/issues.ts";
+import { observePull } from "../../src/protocol/observe/pulls.ts";
 import { readComment } from "../../src/syntax/comment.ts";
-import { measure } from "../../src/syntax/measure.ts";
+import { measure } from "../../src/text/measure.ts";
 import { digest, Repository } from "./repository.ts";
 
 export const hub = { id: 1, name: "acme/hub" };
@@ -51,7 +51,7 @@ export class World {
   clock = { outages: [] };
   /** Facts that a test answers differently. */
   overrides = {};
-  /** The draft of the latest step. */
+  /** The changeset of the latest step. */
   last;
 
   static async create({ files, ...roster } = {}) {
@@ -95,27 +95,27 @@ export class World {
 
   /** One decision, committed. `at` is GitHub's stamp on the act. */
   async step(run, at = this.tick()) {
-    const draft = new Draft(this.state, this.facts(), at);
-    const result = await run(draft);
-    for (const event of draft.events) {
+    const changeset = new Changeset(this.state, this.facts(), at);
+    const result = await run(changeset);
+    for (const event of changeset.events) {
       const broken = await ruleBrokenBy(event, this.replayed);
       if (broken) throw new Error(`The ledger would not verify: ${broken}`);
       await this.replayed.apply(JSON.parse(JSON.stringify(event)));
     }
-    this.events.push(...draft.events);
-    for (const entry of draft.changes()) this.state.put(entry);
-    for (const [key, due] of draft.timers) this.timers.set(key, due);
-    for (const [task, turn] of draft.turns) this.calls.set(task, turn);
-    this.last = draft;
+    this.events.push(...changeset.events);
+    for (const entry of changeset.changes()) this.state.put(entry);
+    for (const [key, due] of changeset.timers) this.timers.set(key, due);
+    for (const [task, turn] of changeset.turns) this.calls.set(task, turn);
+    this.last = changeset;
     return result;
   }
 
   observe(run, at) {
-    return this.step((draft) => Promise.resolve(run(draft)).then(() => settle(draft)), at);
+    return this.step((changeset) => Promise.resolve(run(changeset)).then(() => finishDecision(changeset)), at);
   }
 
   emit(event) {
-    return this.observe((draft) => draft.emit(event));
+    return this.observe((changeset) => changeset.emit(event));
   }
 
   setRoster(changes) {
@@ -136,7 +136,10 @@ export class World {
     const isAgent = (word) => agentNamed(this.roster, word) !== undefined;
     const { requests, problems } =
       typeof what === "string" ? await readComment(what, { isAgent }) : { requests: [what].flat() };
-    this.outcome = await this.step((draft) => decide(draft, this.actOf(who, options), requests, problems), options.at);
+    this.outcome = await this.step(
+      (changeset) => decide(changeset, this.actOf(who, options), requests, problems),
+      options.at,
+    );
     return this.outcome.refusal ? codeOf(this.outcome.refusal) : "ok";
   }
 
@@ -153,11 +156,11 @@ export class World {
   }
 
   dismiss(on = 101, by = { review: this.lastReview }) {
-    return this.observe((draft) => withdraw(draft, this.actOf("lead", { on }).thread, by));
+    return this.observe((changeset) => dismissApproval(changeset, this.actOf("lead", { on }).thread, by));
   }
 
-  issue(who, news, on = 1) {
-    return this.observe((draft) => observeIssue(draft, this.actOf(who, { on }), news));
+  issue(who, change, on = 1) {
+    return this.observe((changeset) => observeIssue(changeset, this.actOf(who, { on }), change));
   }
 
   /** Changes a pull request on GitHub. With `unheard`, its webhook is lost. */
@@ -168,7 +171,7 @@ export class World {
     this.pulls.set(number, pull);
     const push = by && { head: pull.head, at, seenAt: at, by: accountOf(by) };
     if (push) this.pushes.push({ branch: pull.headRef, commit: pull.head, at, by: push.by });
-    if (!unheard) await this.observe((draft) => observePull(draft, { repo: pull.repo, number }, { push }), at);
+    if (!unheard) await this.observe((changeset) => observePull(changeset, { repo: pull.repo, number }, { push }), at);
   }
 
   async open(who, files, { task = 1, repo = hub.id, leaks, ...changes } = {}) {
@@ -213,7 +216,7 @@ export class World {
   noticeMain(who, before) {
     const tip = this.repos[hub.id].tips.get("main");
     const push = { repo: hub.id, tip, ...this.repos[hub.id].change(before, tip), by: accountOf(who) };
-    return this.step(async (draft) => settle(draft, await observeBranch(draft, push)));
+    return this.step(async (changeset) => finishDecision(changeset, await observeBranch(changeset, push)));
   }
 
   pushToMain(who, files) {
@@ -232,7 +235,10 @@ export class World {
       this.now = Math.max(this.now, next[1]);
       this.timers.delete(next[0]);
       const [kind, id] = next[0].split(":");
-      await this.observe((draft) => (kind === "pull" ? lookAgain(draft, id) : expire(draft, Number(id))), this.now);
+      await this.observe(
+        (changeset) => (kind === "pull" ? recheck(changeset, id) : expire(changeset, Number(id))),
+        this.now,
+      );
     }
     this.now = end;
   }

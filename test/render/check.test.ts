@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { publishedVerdictSchema } from "../../src/protocol/published-verdict.ts";
+import { publishedVerdictSchema } from "../../src/protocol/gate/published-verdict.ts";
 import { renderCheck } from "../../src/render/check.ts";
 import {
   actor,
@@ -12,7 +12,7 @@ import {
   verdictOf,
   wholeLife,
   workspaceOf,
-} from "./scenes.ts";
+} from "./contexts.ts";
 
 function check(changes, input = {}) {
   const output = renderCheck({ workspace: workspaceOf("zh"), verdict: verdictOf(changes), head, others: [], ...input });

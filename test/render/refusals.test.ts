@@ -13,7 +13,7 @@ import {
   taskAfter,
   wholeLife,
   workspaceOf,
-} from "./scenes.ts";
+} from "./contexts.ts";
 
 function codesIn(path) {
   const source = readFileSync(new URL(`../../src/${path}`, import.meta.url), "utf8");
@@ -43,41 +43,41 @@ function refusalOf(code, text = "a.md") {
   };
 }
 
-const codes = codesIn("protocol/refusals.ts");
+const codes = codesIn("protocol/model/refusals.ts");
 const alone = { accepted: [], skipped: [] };
 
 describe.each(languages)("in %s", (language) => {
-  const scene = { workspace: workspaceOf(language), task: taskAfter(wholeLife.slice(0, 3)), pull: pullOf() };
+  const context = { workspace: workspaceOf(language), task: taskAfter(wholeLife.slice(0, 3)), pull: pullOf() };
 
   test.each(codes)("%s has a cause and a next step, and keeps users' text inert", async (code) => {
-    for (const each of [scene, { workspace: scene.workspace }]) {
+    for (const each of [context, { workspace: context.workspace }]) {
       const { cause, next } = describeRefusal(refusalOf(code), each);
       expect(cause).toMatch(language === "zh" ? /\p{sc=Han}/u : /[a-z]+ [a-z]+/);
       expect(next).toMatch(/\S{3}/);
       expect(cause + next).not.toMatch(/undefined|NaN|\[object/);
       if (next.startsWith("/")) expect((await readComment(next)).requests).toHaveLength(1);
     }
-    const reply = renderRefusal(refusalOf(code, hostile), scene, { ...alone, to: "writer-login" });
+    const reply = renderRefusal(refusalOf(code, hostile), context, { ...alone, to: "writer-login" });
     expect(liveParts(reply).filter((part) => !["#7", "#12"].includes(part))).toEqual(["@writer-login"]);
     expect(reply).not.toContain("<!--");
     expect((await readComment(reply)).requests).toEqual([]);
 
-    const huge = renderRefusal(refusalOf(code, "长".repeat(10_000)), scene, alone);
+    const huge = renderRefusal(refusalOf(code, "长".repeat(10_000)), context, alone);
     expect(huge.length).toBeLessThan(65_000);
     expect(huge).toMatch(/\*\*(Next:|下一步)\*\*/);
   });
 
   test("every reason has a cause and a next step", () => {
     const reasons = reasonsWith("a.md");
-    expect(new Set(reasons.map(({ code }) => code))).toEqual(new Set(codesIn("protocol/verdict.ts")));
+    expect(new Set(reasons.map(({ code }) => code))).toEqual(new Set(codesIn("protocol/gate/verdict.ts")));
     for (const reason of reasons) {
-      const { cause, next } = describeReason(reason, scene);
+      const { cause, next } = describeReason(reason, context);
       for (const text of [cause, next]) expect(text).toMatch(language === "zh" ? /\p{sc=Han}.*。$/u : /^[ -~]+\.$/);
     }
   });
 });
 
-const scene = { workspace: workspaceOf(), task: taskAfter(wholeLife.slice(0, 2)) };
+const context = { workspace: workspaceOf(), task: taskAfter(wholeLife.slice(0, 2)) };
 
 test.each([
   [{ code: "wrong-stage", named: "B-refine", current: "A-draft" }, "/ack"],
@@ -87,11 +87,11 @@ test.each([
   [{ code: "no-pull-request" }, "Task: #12"],
   [{ code: "no-session", session: "bifrostPlan" }, "/bifrost bifrostPlan <question>"],
 ])("%j is answered with %s", (refusal, next) => {
-  expect(describeRefusal(refusal, scene)).toMatchObject({ code: refusal.code, next });
+  expect(describeRefusal(refusal, context)).toMatchObject({ code: refusal.code, next });
 });
 
 test("an unreadable comment goes by its first problem, and the reply says what else happened", () => {
   const refusal = { code: "unreadable", problems: [{ code: "missing-field", kind: "dispatch", detail: "签字人" }] };
-  const reply = renderRefusal(refusal, scene, { accepted: ["ack"], skipped: ["lock"] });
+  const reply = renderRefusal(refusal, context, { accepted: ["ack"], skipped: ["lock"] });
   expect(reply).toMatch(/`missing-field`.*签字人.*before it: `ack`.*post again: `lock`/s);
 });

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { describeFailure, failureLine } from "../../src/render/failures.ts";
-import { clipBytes, code, fenced, oneLine, plain, table } from "../../src/render/text.ts";
-import { at, hostile, languages, liveParts, nodesOf } from "./scenes.ts";
+import { clipBytes, code, fenced, oneLine, plain, table } from "../../src/text/markdown.ts";
+import { at, hostile, languages, liveParts, nodesOf } from "./contexts.ts";
 
 const pieces = [..."\\`*_~|[]()!<>&#@-+=.:^$ \n\ra1字", "<!--", "-->", "&amp;", "https://", "www.", "b.com", "```"];
 const texts = fc.array(fc.constantFrom(...pieces), { maxLength: 14 }).map((parts) => parts.join(""));

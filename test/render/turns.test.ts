@@ -1,13 +1,13 @@
 import { describe, expect, test } from "vitest";
-import { acts } from "../../src/protocol/acts.ts";
-import { turnActions, turnOf } from "../../src/protocol/turn.ts";
-import { stallCauses } from "../../src/protocol/values.ts";
+import { commandTable } from "../../src/protocol/commands/table.ts";
+import { turnActions, turnOf } from "../../src/protocol/model/turn.ts";
+import { stallCauses } from "../../src/protocol/model/values.ts";
 import { renderCard } from "../../src/render/card.ts";
-import { describeTurn, nextCommand } from "../../src/render/next.ts";
+import { describeTurn, nextCommand } from "../../src/render/next-step.ts";
 import { renderAlert, renderCall, renderHelp, renderRelay, renderStatus } from "../../src/render/notices.ts";
 import { readComment } from "../../src/syntax/comment.ts";
-import { taskReferences } from "../../src/syntax/links.ts";
-import * as make from "./scenes.ts";
+import { taskReferences } from "../../src/syntax/task-references.ts";
+import * as make from "./contexts.ts";
 
 const { dispatched, head, hostile, liveParts, pullOf, started, taskAfter, wholeLife, workspaceOf } = make;
 const stage = "A-draft";
@@ -24,10 +24,10 @@ const histories = [
 ];
 
 function at(events, workspace = workspaceOf(), pull = pullOf()) {
-  const scene = { workspace, task: taskAfter(events), pull };
-  const turn = turnOf(scene.task, workspace.roster);
-  const call = renderCall({ kind: "call", task: 12, turn }, scene);
-  return { scene, turn, call, command: nextCommand(scene, turn), card: renderCard(scene, { enforced: true }) };
+  const context = { workspace, task: taskAfter(events), pull };
+  const turn = turnOf(context.task, workspace.roster);
+  const call = renderCall({ kind: "call", task: 12, turn }, context);
+  return { context, turn, call, command: nextCommand(context, turn), card: renderCard(context, { enforced: true }) };
 }
 
 describe.each(make.languages)("in %s", (language) => {
@@ -43,9 +43,9 @@ describe.each(make.languages)("in %s", (language) => {
     };
     const seen = new Set();
     for (const events of histories) {
-      const { scene, turn, call, command, card } = at(events, workspaceOf(language));
+      const { context, turn, call, command, card } = at(events, workspaceOf(language));
       seen.add(turn.action);
-      expect(describeTurn(scene, turn)).toContain(turn.agent);
+      expect(describeTurn(context, turn)).toContain(turn.agent);
       for (const text of [call, card]) expect(text).toContain(`\`\`\`\n${command}\n\`\`\``);
       expect(call + card).not.toMatch(/undefined|NaN|false/);
       expect(liveParts(call).filter((part) => part.startsWith("@"))).toEqual([`@${turn.agent}-login`]);
@@ -84,14 +84,14 @@ describe.each(make.languages)("in %s", (language) => {
         started(stage, { reason: "rework" }),
       ];
       const pull = pullOf({ verdict: make.verdictOf({ reasons: make.reasonsWith(text) }) });
-      const { scene, call } = at(events, workspaceOf(language), pull);
+      const { context, call } = at(events, workspaceOf(language), pull);
       const cause = { code: "overlap", paths: fields.outputs, holder: 7 };
       const failure = { kind: "lock-conflict", agent: "writer", cause, remedy: { code: "dispatch-refused" } };
       const comments = [
         call,
-        renderCard({ ...scene, task: taskAfter(events, text) }, { enforced: false, recordsMovedTo: text }),
-        renderStatus({ workspace: scene.workspace, pull }),
-        renderAlert({ kind: "alert", failure }, scene),
+        renderCard({ ...context, task: taskAfter(events, text) }, { enforced: false, recordsMovedTo: text }),
+        renderStatus({ workspace: context.workspace, pull }),
+        renderAlert({ kind: "alert", failure }, context),
         renderRelay("writer", { kind: "reject", reason: text }, language),
       ];
       for (const comment of comments) {
@@ -106,7 +106,7 @@ describe.each(make.languages)("in %s", (language) => {
 
   test("help lists every act and is itself no command", async () => {
     const help = renderHelp(language);
-    for (const { summary } of Object.values(acts)) expect(help).toContain(summary[language]);
+    for (const { summary } of Object.values(commandTable)) expect(help).toContain(summary[language]);
     expect((await readComment(help)).requests).toEqual([]);
   });
 });
@@ -128,8 +128,8 @@ test("a call says why it is made again, and an overdue one reaches the controlle
   const sources = [{ path: "outline.md", task: 7, commit: head }];
   const { call } = at([...wholeLife.slice(0, 2), started(stage, { owner: "checker", reason: "backup", sources })]);
   expect(call).toMatch(new RegExp(`backup: \`writer\`.*${head}.*within 5m`, "s"));
-  const { scene, turn } = at(wholeLife.slice(0, 4));
-  expect(renderCall({ kind: "call", task: 12, turn, overdue: "controller" }, scene)).toMatch(
+  const { context, turn } = at(wholeLife.slice(0, 4));
+  expect(renderCall({ kind: "call", task: 12, turn, overdue: "controller" }, context)).toMatch(
     /^@lead-login .*checker.*24h/s,
   );
 });
@@ -153,10 +153,10 @@ test("the card changes with every act, but not with a push", () => {
 });
 
 test("the card warns only of what is known, and renders with no roster", () => {
-  const { scene } = at(wholeLife);
-  expect(renderCard(scene, { enforced: undefined })).not.toContain("WARNING");
-  expect(renderCard(scene, { enforced: false })).toContain("does not stop a merge");
-  expect(renderCard(scene, { enforced: true, recordsMovedTo: "paidan-records" })).toContain("`paidan-records`");
-  const workspace = { ...scene.workspace, roster: undefined };
-  expect(renderCard({ ...scene, workspace }, { enforced: true })).toContain("checker (account)");
+  const { context } = at(wholeLife);
+  expect(renderCard(context, { enforced: undefined })).not.toContain("WARNING");
+  expect(renderCard(context, { enforced: false })).toContain("does not stop a merge");
+  expect(renderCard(context, { enforced: true, recordsMovedTo: "paidan-records" })).toContain("`paidan-records`");
+  const workspace = { ...context.workspace, roster: undefined };
+  expect(renderCard({ ...context, workspace }, { enforced: true })).toContain("checker (account)");
 });

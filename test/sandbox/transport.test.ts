@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { scratch } from "../operator/run.ts";
+import { scratch } from "../cli/run.ts";
 import { gitAs } from "../support/git.ts";
 import { listen, setup } from "./setup.ts";
 

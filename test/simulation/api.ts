@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { createToken } from "../../src/cli/tokens.ts";
-import { Waiting } from "../../src/server/api/waiting.ts";
+import { LongPolls } from "../../src/server/api/long-poll.ts";
 import { around } from "./bot.ts";
 
 const retryMs = 5000;
@@ -14,7 +14,7 @@ export class AgentsApi {
   constructor({ hub, clock, bot }) {
     Object.assign(this, { hub, clock, bot });
     // The server would hold a call open by the real clock, while the simulation's stands still.
-    around(Waiting.prototype, "until", (proceed, wait, ...rest) => proceed({ ...wait, seconds: 0 }, ...rest));
+    around(LongPolls.prototype, "until", (proceed, wait, ...rest) => proceed({ ...wait, seconds: 0 }, ...rest));
   }
 
   /** A call that is stored already gets its outcome when the bot next works. */

@@ -5,17 +5,17 @@ import { verifyLedger } from "../../src/ledger/verify.ts";
 import { renderCard } from "../../src/render/card.ts";
 import { failureLine } from "../../src/render/failures.ts";
 import { usualLag } from "../../src/sandbox/index.ts";
-import { stages } from "./cast.ts";
+import { stages } from "./accounts.ts";
 
 const markerOf = ({ body }) => /<!-- paidan:v1 (\S+) -->$/.exec(body)?.[1];
 const repeated = (items) => items.filter((item, index) => items.indexOf(item) !== index);
 const plain = (value) => JSON.parse(JSON.stringify(value));
 
 /** Holds whenever the bot has nothing left to write. */
-export async function auditViews({ hub, crews, store }) {
+export async function auditViews({ hub, groups, store }) {
   const state = store.state(hub.id);
   const workspace = await state.get("workspace", "");
-  for (const { issue, card } of crews.filter((crew) => crew.issue)) {
+  for (const { issue, card } of groups.filter((group) => group.issue)) {
     const task = await state.get("task", issue.number);
     if (task?.repo === undefined) continue;
     const pull = task.pull && (await state.get("pull", `${hub.id}#${task.pull}`));
@@ -52,18 +52,18 @@ export function auditNothingDoubled({ sandbox, hub }) {
   }
 }
 
-export function auditTimeouts({ crews }) {
-  for (const { issue, ignoredCalls } of crews) {
+export function auditTimeouts({ groups }) {
+  for (const { issue, ignoredCalls } of groups) {
     const repeats = issue?.comments.filter(({ body }) => /this is a retry|take over as the backup/.test(body)) ?? [];
     expect(repeats.length, "an agent was timed out wrongly").toBeLessThanOrEqual(ignoredCalls);
   }
 }
 
-async function auditAnswers({ sandbox, store }, crew, entries) {
+async function auditAnswers({ sandbox, store }, group, entries) {
   const causes = new Set(entries.map(({ cause }) => cause));
-  const replies = [crew.issue, crew.pull].flatMap(({ comments }) => comments).filter((c) => c.author === sandbox.bot);
+  const replies = [group.issue, group.pull].flatMap(({ comments }) => comments).filter((c) => c.author === sandbox.bot);
   const unclaimed = new Set(replies);
-  for (const { kind, key, login, thread, comment, copy } of crew.acts.filter((act) => act.key)) {
+  for (const { kind, key, login, thread, comment, copy } of group.acts.filter((act) => act.key)) {
     if (kind === "prose") continue;
     expect(await store.inbox.outcome(key), `the decision on ${kind} ${key}`).toBeDefined();
     // Of two copies of an `/ack`, the one that is taken up second gets no answer.
@@ -76,23 +76,23 @@ async function auditAnswers({ sandbox, store }, crew, entries) {
     );
     expect(unclaimed.delete(reply), `an answer to ${comment.body} (${key})`).toBe(true);
   }
-  expect([...crew.issue.labels, ...crew.pull.labels], "labels left unanswered").not.toContain("@lock");
-  const started = entries.filter(({ event }) => event.type === "AttemptStarted" && event.task === crew.issue.number);
+  expect([...group.issue.labels, ...group.pull.labels], "labels left unanswered").not.toContain("@lock");
+  const started = entries.filter(({ event }) => event.type === "AttemptStarted" && event.task === group.issue.number);
   const calls = replies.filter(({ body }) => /^@\S+ Task #\d+: \S+ must acknowledge/.test(body));
   expect(calls.length, "calls to acknowledge").toBeLessThanOrEqual(started.length);
 }
 
-function auditHistory(crew, entries) {
+function auditHistory(group, entries) {
   const [events, causes] = [entries.map(({ event }) => event), new Set(entries.map(({ cause }) => cause))];
-  const own = events.filter((event) => (event.failure ?? event).task === crew.issue.number);
+  const own = events.filter((event) => (event.failure ?? event).task === group.issue.number);
   const count = (type) => own.filter((event) => event.type === type).length;
   const failures = (code) => own.filter(({ failure }) => failure?.cause.code === code).length;
-  const isCancelled = crew.twist === "cancel";
+  const isCancelled = group.twist === "cancel";
   // A cancellation does not wait for what was said just before it in the next stage, which is then refused.
   const counts = ({ key, stage }) =>
-    !isCancelled || stages.indexOf(stage) <= stages.indexOf(crew.twistStage) || causes.has(key);
+    !isCancelled || stages.indexOf(stage) <= stages.indexOf(group.twistStage) || causes.has(key);
   const [acks, rejections, doubts, reports, breaches] = ["ack", "reject", "doubt", "fail", "tamper"].map(
-    (kind) => crew.did(kind).filter(counts).length,
+    (kind) => group.did(kind).filter(counts).length,
   );
   expect(
     {
@@ -106,7 +106,7 @@ function auditHistory(crew, entries) {
       timeouts: own.filter(({ failure }) => failure?.kind === "timeout").length,
       failures: count("FailureRecorded"),
     },
-    `the history of #${crew.issue.number}`,
+    `the history of #${group.issue.number}`,
   ).toEqual({
     ends: isCancelled ? [0, 1, 0] : [1, 0, 0],
     dispatches: 3,
@@ -115,14 +115,14 @@ function auditHistory(crew, entries) {
     objections: doubts,
     reports,
     breaches,
-    timeouts: crew.ignoredCalls,
-    failures: rejections + reports + breaches + crew.ignoredCalls,
+    timeouts: group.ignoredCalls,
+    failures: rejections + reports + breaches + group.ignoredCalls,
   });
   const objected = own.findIndex(({ type }) => type === "Objected");
   const next = own.slice(objected).find(({ type }) => ["StageCompleted", "ObjectionEnded", "Rejected"].includes(type));
   if (objected >= 0) expect(next?.type, "what follows an objection").not.toBe("StageCompleted");
-  if (!crew.source) return;
-  const source = crew.source.issue.number;
+  if (!group.source) return;
+  const source = group.source.issue.number;
   const done = events.findIndex(
     ({ type, task, stage }) => type === "StageCompleted" && task === source && stage === "D-sign",
   );
@@ -132,7 +132,7 @@ function auditHistory(crew, entries) {
 
 /** What must hold once every task has ended and the bot has nothing left to do. */
 export async function auditEnd(world) {
-  const { sandbox, hub, crews, store } = world;
+  const { sandbox, hub, groups, store } = world;
   expect(await store.backlog.parked(), "parked work").toEqual([]);
   auditNothingDoubled(world);
   await auditViews(world);
@@ -153,16 +153,16 @@ export async function auditEnd(world) {
     "the failure lines",
   ).toEqual(failures);
 
-  for (const crew of crews) {
-    const { number } = crew.issue;
-    const [task, isCancelled] = [await ledger.state.get("task", number), crew.twist === "cancel"];
+  for (const group of groups) {
+    const { number } = group.issue;
+    const [task, isCancelled] = [await ledger.state.get("task", number), group.twist === "cancel"];
     expect(plain(await store.state(hub.id).get("task", number)), "the stored task").toEqual(plain(task));
-    auditHistory(crew, ledger.entries);
-    await auditAnswers(world, crew, ledger.entries);
+    auditHistory(group, ledger.entries);
+    await auditAnswers(world, group, ledger.entries);
     const rows = overview.filter((line) => line.startsWith(`| #${number} `)).map((row) => row.split(" | ")[2]);
     expect(rows, "the board").toEqual([isCancelled ? "cancelled" : "done"]);
     expect(hub.read("README.md").split(`#${number} Chapter`).length - 1, "README lines").toBe(isCancelled ? 0 : 1);
-    expect(crew.gate, "the last check").toBe(isCancelled ? "failure" : "success");
+    expect(group.gate, "the last check").toBe(isCancelled ? "failure" : "success");
   }
   const sections = events.filter(({ type }) => type === "Dispatched").length;
   expect(hub.read("COORDINATION.md").match(/^派单: /gm).length, "recorded dispatches").toBeGreaterThanOrEqual(sections);

@@ -1,11 +1,11 @@
 import { DefaultQueryExecutor, sql } from "kysely";
 import { pino } from "pino";
 import { onTestFinished } from "vitest";
-import { startService } from "../../src/cli/service.ts";
-import { readSettings } from "../../src/cli/settings.ts";
+import { startService } from "../../src/server/service.ts";
+import { readSettings } from "../../src/server/settings.ts";
 import { Outbox } from "../../src/store/outbox.ts";
+import { Projections } from "../../src/store/projections.ts";
 import { Store } from "../../src/store/store.ts";
-import { Views } from "../../src/store/views.ts";
 
 const steps = [
   "the inbox write",
@@ -145,8 +145,8 @@ export class Bot {
       });
     watch(Outbox.prototype, "begin", "a comment's sending mark");
     watch(Outbox.prototype, "finish", "a comment's record");
-    watch(Views.prototype, "begin", "a view's sending mark");
-    watch(Views.prototype, "finish", "a view's record");
+    watch(Projections.prototype, "begin", "a view's sending mark");
+    watch(Projections.prototype, "finish", "a view's record");
 
     around(Store.prototype, "transaction", async (proceed, work) => {
       let step = "some other transaction";
@@ -156,7 +156,7 @@ export class Bot {
           return carryOn();
         });
       const result = await proceed(async (store) => {
-        recognise(store.inbox, "add", (news) => news.some(({ key }) => key), "the inbox write");
+        recognise(store.inbox, "add", (incoming) => incoming.some(({ key }) => key), "the inbox write");
         recognise(store.ledger, "append", (_, entries) => entries.length > 0, "a decision's commit");
         recognise(store.notes, "set", (_, name) => name === "records:cursor", "the records' cursor");
         const done = await work(store);

@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
-import { ranks } from "../../src/github/signals.ts";
+import { ranks } from "../../src/github/webhooks/inbox-payloads.ts";
 import { Clocks } from "../../src/store/clocks.ts";
 import { Inbox } from "../../src/store/inbox.ts";
 import { Outbox } from "../../src/store/outbox.ts";
-import { Views } from "../../src/store/views.ts";
+import { Projections } from "../../src/store/projections.ts";
+import { AgentGroup } from "./agents.ts";
 import { around } from "./bot.ts";
-import { Crew } from "./crew.ts";
+import { Channels } from "./channels.ts";
 import { simulate } from "./simulate.ts";
-import { Voice } from "./voice.ts";
 
 // Each test switches one guard off, and expects the simulation to notice.
 
@@ -27,7 +27,7 @@ test("comments are doubled if the bot does not look for its marker before sendin
 });
 
 test("check runs are doubled if the bot forgets that a write was under way", patience, async () => {
-  around(Views.prototype, "begin", (proceed, view) => (view.key.startsWith("check:") ? undefined : proceed()));
+  around(Projections.prototype, "begin", (proceed, view) => (view.key.startsWith("check:") ? undefined : proceed()));
   await expect(simulate(1, killed("after a check's write", 0))).rejects.toThrow("doubled check runs");
 });
 
@@ -42,48 +42,48 @@ test(
 
 /** One task, with no fault but the one that the test adds. */
 function quiet(twist, twistStage, more = {}) {
-  return { transcript: false, kills: [], calm: true, lag: {}, cast: {}, tasks: [{ twist, twistStage }], ...more };
+  return { transcript: false, kills: [], calm: true, lag: {}, accounts: {}, tasks: [{ twist, twistStage }], ...more };
 }
 
 /** Changes each piece of news on its way into the inbox. */
 function rewrite(change) {
-  around(Inbox.prototype, "add", (proceed, news, now) => proceed(news.flatMap(change), now));
+  around(Inbox.prototype, "add", (proceed, incoming, now) => proceed(incoming.flatMap(change), now));
 }
 
-function withBody(news, fields) {
-  return { ...news, body: { ...news.body, ...fields } };
+function withBody(incoming, fields) {
+  return { ...incoming, body: { ...incoming.body, ...fields } };
 }
 
 /** Makes the agents always show these habits, and never another. */
 function habits(...names) {
-  around(Crew.prototype, "does", (_, name) => names.includes(name));
+  around(AgentGroup.prototype, "does", (_, name) => names.includes(name));
 }
 
 test.for(["veto", "doubt"])("a pass has no grounds if a %s never reaches the rules", patience, async (twist) => {
   const objects = ({ body }) => body.state === "changes_requested" || /^[^<]*\/reject/.test(body.text);
-  rewrite((news) => (objects(news) ? withBody(news, { text: "", state: "commented" }) : news));
+  rewrite((incoming) => (objects(incoming) ? withBody(incoming, { text: "", state: "commented" }) : incoming));
   await expect(simulate(1, quiet(twist, "D-sign"))).rejects.toThrow(/A pass without grounds.*deputy (rej|obj)ected/);
 });
 
 test("a pass has no grounds if the lock of C is taken for D's too", patience, async () => {
   habits();
   const locks = [];
-  rewrite((news) => {
-    const { sender, text, id } = news.body;
-    if (sender?.login === "deputy-account") locks.push(news);
-    if (!text?.includes("sign D")) return news;
+  rewrite((incoming) => {
+    const { sender, text, id } = incoming.body;
+    if (sender?.login === "deputy-account") locks.push(incoming);
+    if (!text?.includes("sign D")) return incoming;
     const stray = { sender: locks[0].body.sender, text: "/lock", id: id + 0.5 };
-    return [news, { ...withBody(news, stray), key: `${news.key}:stray`, rank: ranks.lock }];
+    return [incoming, { ...withBody(incoming, stray), key: `${incoming.key}:stray`, rank: ranks.lock }];
   });
   // The controller only signs, so that the pass rests on the other's lock alone.
-  around(Voice.prototype, "say", (proceed, kind, agent) => (kind === "lock" && agent === "lead" ? {} : proceed()));
+  around(Channels.prototype, "say", (proceed, kind, agent) => (kind === "lock" && agent === "lead" ? {} : proceed()));
   await expect(simulate(1, quiet("none"))).rejects.toThrow("there is no lock of D-sign");
 });
 
 test("a pass has no grounds if hidden commands are obeyed", patience, async () => {
   habits("false start");
   // To the bot, this is what a parser that saw through the disguise would give it.
-  around(Voice.prototype, "post", (proceed, kind, agent, stage) =>
+  around(Channels.prototype, "post", (proceed, kind, agent, stage) =>
     ["prose", "near miss"].includes(kind) && stage === "D-sign"
       ? proceed(kind, agent, stage, "/sign D\n/lock")
       : proceed(),
@@ -93,14 +93,14 @@ test("a pass has no grounds if hidden commands are obeyed", patience, async () =
 
 test("an agent is timed out wrongly if its edits are no sign of life", patience, async () => {
   habits("one comment", "slow work");
-  rewrite((news) => (news.body.kind === "edit" ? [] : news));
+  rewrite((incoming) => (incoming.body.kind === "edit" ? [] : incoming));
   await expect(simulate(1, quiet("none"))).rejects.toThrow("timed out wrongly");
 });
 
 test("blame is unfair if the bot judges a head that GitHub shows for too long", patience, async () => {
   habits("rough draft");
   // No webhook tells of a push, and the reads trail for longer than the bot waits.
-  rewrite((news) => (news.body.move ? [] : news));
+  rewrite((incoming) => (incoming.body.move ? [] : incoming));
   const lag = { headsMs: 60_000, refsMs: 60_000 };
   await expect(simulate(1, quiet("none", undefined, { lag }))).rejects.toThrow("Unfair blame");
 });

@@ -18,8 +18,8 @@ const upToD = [
 const done = ["10 lead sign D", "10 lead lock D"];
 
 function lack(lines, { heard = true, listsMs = 0, content = "text" } = {}) {
-  const crew = { acts: actsOf(...upToD, ...lines), hub: { read: () => content }, output: "a.md" };
-  return lackOfGrounds(crew, "commit", () => heard, listsMs);
+  const group = { acts: actsOf(...upToD, ...lines), hub: { read: () => content }, output: "a.md" };
+  return lackOfGrounds(group, "commit", () => heard, listsMs);
 }
 
 test("a pass needs four signatures and locks, on the content", () => {
@@ -46,12 +46,12 @@ test("an objection that no webhook told of counts if the lists showed it by the 
 });
 
 test("each failure must be earned, once, by the agent that it names", () => {
-  const crew = { acts: actsOf("1 editor fail B"), ignoredCalls: 1, refusals: ["not-signed"] };
+  const group = { acts: actsOf("1 editor fail B"), ignoredCalls: 1, refusals: ["not-signed"] };
   const timeout = (agent) => ({ kind: "timeout", cause: {}, agent });
   const content = (code) => ({ kind: "content", cause: { code }, agent: "editor" });
-  expect(unfairBlame(crew, [timeout("writer"), content("reported")])).toBeUndefined();
-  expect(unfairBlame(crew, [timeout("writer"), timeout("writer")])).toBe("writer has a failure for timeout");
-  expect(unfairBlame(crew, [timeout("editor")])).toBe("editor has a failure for timeout");
-  expect(unfairBlame(crew, [content("shortfall")])).toBe("editor has a failure for shortfall");
-  expect(unfairBlame({ ...crew, refusals: ["output-missing"] }, [])).toBe("it was refused with output-missing");
+  expect(unfairBlame(group, [timeout("writer"), content("reported")])).toBeUndefined();
+  expect(unfairBlame(group, [timeout("writer"), timeout("writer")])).toBe("writer has a failure for timeout");
+  expect(unfairBlame(group, [timeout("editor")])).toBe("editor has a failure for timeout");
+  expect(unfairBlame(group, [content("shortfall")])).toBe("editor has a failure for shortfall");
+  expect(unfairBlame({ ...group, refusals: ["output-missing"] }, [])).toBe("it was refused with output-missing");
 });

@@ -1,4 +1,4 @@
-import { stages } from "./cast.ts";
+import { stages } from "./accounts.ts";
 
 const signers = { "A-draft": "checker-1", "B-refine": "checker-1", "C-audit": "deputy", "D-sign": "lead" };
 const objections = ["reject", "doubt", "cancel"];
@@ -6,7 +6,7 @@ const objections = ["reject", "doubt", "cancel"];
 const falseCharges = ["no-pull-request", "output-missing", "expectation-unmet"];
 
 /**
- * Why a commit of a crew's pull request may not pass, if it may not. It is judged from what the agents meant and did,
+ * Why a commit of a group's pull request may not pass, if it may not. It is judged from what the agents meant and did,
  * with none of the bot's code or state. An objection counts once `isHeard` says so of it, and also if GitHub's lists,
  * which trail by `listsMs` at most, showed it by the time of the last lock.
  */
@@ -44,7 +44,7 @@ export function lackOfGrounds({ acts, hub, output }, commit, isHeard, listsMs = 
   return other && `${output} is not what was signed at ${other}`;
 }
 
-/** The first charge against a crew that nothing it did has earned: a refusal, or one of its recorded `failures`. */
+/** The first charge against a group that nothing it did has earned: a refusal, or one of its recorded `failures`. */
 export function unfairBlame({ acts, ignoredCalls, refusals }, failures) {
   const charge = refusals.find((code) => falseCharges.includes(code));
   if (charge) return `it was refused with ${charge}`;
@@ -78,23 +78,23 @@ export class Oracle {
   #failures = [];
   #entriesRead = 0;
 
-  constructor({ sandbox, hub, crews }) {
-    Object.assign(this, { hub, crews });
+  constructor({ sandbox, hub, groups }) {
+    Object.assign(this, { hub, groups });
     sandbox.intercept(({ operation, path, requestBody }) => {
       if (!operation?.startsWith("checks/") || requestBody?.conclusion !== "success") return;
       const commit = requestBody.head_sha ?? hub.checkRuns.get(Number(path.split("/").at(-1))).headSha;
       this.passes++;
       this.#judge(
-        crews.find(({ voice }) => voice.commits.includes(commit)),
+        groups.find(({ channels }) => channels.commits.includes(commit)),
         commit,
         "was written",
       );
     });
   }
 
-  #judge(crew, commit, how) {
-    const lack = lackOfGrounds(crew, commit, ({ key }) => this.#heard.has(key), this.listsMs);
-    if (lack) this.violations.push(`A pass without grounds ${how} on #${crew.pull.number}: ${lack}.`);
+  #judge(group, commit, how) {
+    const lack = lackOfGrounds(group, commit, ({ key }) => this.#heard.has(key), this.listsMs);
+    if (lack) this.violations.push(`A pass without grounds ${how} on #${group.pull.number}: ${lack}.`);
   }
 
   /** A pass is judged inside the sandbox's server, where throwing would only fail that call. */
@@ -103,7 +103,7 @@ export class Oracle {
   }
 
   async noteHeard(store) {
-    const keys = this.crews.flatMap(({ acts }) =>
+    const keys = this.groups.flatMap(({ acts }) =>
       acts.filter(({ kind }) => objections.includes(kind)).map(({ key }) => key),
     );
     const unheard = keys.filter((key) => !this.#heard.has(key));
@@ -112,9 +112,9 @@ export class Oracle {
 
   /** Earlier heads count too, since a force-push would bring them back. */
   judgeStanding() {
-    for (const crew of this.crews) {
-      const passing = crew.voice.commits.filter((sha) => this.hub.check(sha, "paidan")?.conclusion === "success");
-      for (const commit of passing) this.#judge(crew, commit, "stands");
+    for (const group of this.groups) {
+      const passing = group.channels.commits.filter((sha) => this.hub.check(sha, "paidan")?.conclusion === "success");
+      for (const commit of passing) this.#judge(group, commit, "stands");
     }
   }
 
@@ -122,10 +122,10 @@ export class Oracle {
     const entries = await store.ledger.after(this.hub.id, this.#entriesRead);
     this.#entriesRead += entries.length;
     this.#failures.push(...entries.flatMap(({ event }) => event.failure ?? []));
-    for (const crew of this.crews.filter(({ issue }) => issue)) {
-      const { number } = crew.issue;
+    for (const group of this.groups.filter(({ issue }) => issue)) {
+      const { number } = group.issue;
       const blame = unfairBlame(
-        crew,
+        group,
         this.#failures.filter(({ task }) => task === number),
       );
       if (blame) this.violations.push(`Unfair blame on #${number}: ${blame}.`);

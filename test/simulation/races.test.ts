@@ -1,6 +1,6 @@
 import { EventEmitter, once as eventOnce } from "node:events";
 import { expect, test } from "vitest";
-import { discover } from "../../src/engine/discovery.ts";
+import { discover } from "../../src/engine/intake/discovery.ts";
 import { dispatchText, roster, startTeam } from "../support/team.ts";
 import { around } from "./bot.ts";
 

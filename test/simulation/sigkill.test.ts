@@ -7,10 +7,10 @@ import { startSandbox } from "../../src/sandbox/index.ts";
 import { openStore } from "../../src/store/store.ts";
 import { testDatabase } from "../support/database.ts";
 import { roster } from "../support/team.ts";
+import { AgentGroup } from "./agents.ts";
 import { auditEnd } from "./audit.ts";
-import { Crew } from "./crew.ts";
-import { Dice } from "./dice.ts";
 import { Oracle } from "./oracle.ts";
+import { Random } from "./random.ts";
 
 const command = join(import.meta.dirname, "../../dist/cli/paidan.js");
 const patience = { timeout: 150_000, interval: 50 };
@@ -39,21 +39,21 @@ test("a real server that gets SIGKILL in the middle of three writes finishes its
   const hub = sandbox.createRepo("acme/collab", { files: { "README.md": "# Collab\n", ".github/paidan.yml": roster } });
   hub.requireCheck("paidan");
   const env = { ...sandbox.env, ...database.env, PORT: "0", PAIDAN_PACING: "off", PAIDAN_SWEEP: "2s" };
-  const world = { sandbox, hub, clock: { time: 0 }, dice: new Dice(1) };
-  const crew = new Crew({ ...world, name: "one", twist: "none", discusses: true });
-  const oracle = new Oracle({ ...world, crews: [crew] });
+  const world = { sandbox, hub, clock: { time: 0 }, random: new Random(1) };
+  const group = new AgentGroup({ ...world, name: "one", twist: "none", discusses: true });
+  const oracle = new Oracle({ ...world, groups: [group] });
   const playUntil = (isReached) =>
     vi.waitUntil(() => {
       // The agents' own clock runs fast, so that they don't dawdle.
       world.clock.time += 1000;
-      crew.step();
+      group.step();
       return isReached();
     }, patience);
 
   const fatalWrites = [
     ({ operation, requestBody }) =>
       operation === "issues/create-comment" && /acknowledge B-refine[^|]*$/.test(requestBody.body),
-    ({ operation }) => operation === "git/update-ref" && crew.did("ack").length === 3,
+    ({ operation }) => operation === "git/update-ref" && group.did("ack").length === 3,
     ({ requestBody }) => requestBody?.conclusion === "success",
   ];
   for (const isFatal of fatalWrites) {
@@ -68,10 +68,10 @@ test("a real server that gets SIGKILL in the middle of three writes finishes its
   const { child, ended } = await serve(sandbox, env);
   const store = await openStore(database.location);
   onTestFinished(() => store.close());
-  await playUntil(() => crew.isOver);
+  await playUntil(() => group.isOver);
   await vi.waitUntil(async () => (await store.backlog.nextAt()) === undefined, patience);
   child.kill("SIGTERM");
   expect(await ended).toEqual([0, null]);
   expect([oracle.passes, oracle.violations]).toEqual([1, []]);
-  await auditEnd({ sandbox, hub, crews: [crew], store });
+  await auditEnd({ sandbox, hub, groups: [group], store });
 });

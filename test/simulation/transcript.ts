@@ -31,7 +31,7 @@ function onGitHub(hub) {
 }
 
 /** Writes what happened on GitHub and in the bot's log to a file, second by second, and returns its path. */
-export function saveTranscript({ sandbox, hub, bot, crews, dice, weather }) {
+export function saveTranscript({ sandbox, hub, bot, groups, random, faults }) {
   const logged = bot.log.map(({ time, msg, cause, events, reason, act, write }) => ({
     at: toStamp(time),
     text: `    ${[msg, cause, act, write, events, reason].filter(Boolean).join(" · ")}`,
@@ -40,13 +40,13 @@ export function saveTranscript({ sandbox, hub, bot, crews, dice, weather }) {
     .filter(({ status }) => status >= 400)
     .map(({ at, status, method, path }) => ({ at: toStamp(at), text: `    ${status} for ${method} ${path}` }));
   const lines = [...onGitHub(hub), ...refused, ...logged].sort((a, b) => a.at.localeCompare(b.at));
-  const cast = crews.map(({ issue, pull, twist }) => `#${issue?.number} and #${pull?.number}: ${twist}`);
-  const path = join(mkdtempSync(join(tmpdir(), `paidan-seed-${dice.seed}-`)), "transcript.txt");
+  const accounts = groups.map(({ issue, pull, twist }) => `#${issue?.number} and #${pull?.number}: ${twist}`);
+  const path = join(mkdtempSync(join(tmpdir(), `paidan-seed-${random.seed}-`)), "transcript.txt");
   writeFileSync(
     path,
     [
-      ...cast,
-      JSON.stringify({ ...weather.odds, ...weather.lag }),
+      ...accounts,
+      JSON.stringify({ ...faults.odds, ...faults.lag }),
       ...lines.map(({ at, text }) => `${at.slice(11, 19)} ${text}`),
       "",
     ].join("\n"),

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { startService } from "../../src/cli/service.ts";
-import { readSettings } from "../../src/cli/settings.ts";
-import { paidan, serve } from "../replicas/processes.ts";
+import { startService } from "../../src/server/service.ts";
+import { readSettings } from "../../src/server/settings.ts";
+import { paidan, serve } from "../postgres/processes.ts";
 import { startTeam } from "../support/team.ts";
 
 test("a SQLite folder takes one server, and other commands beside it; a kill leaves no lock", async () => {

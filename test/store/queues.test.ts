@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { engines } from "../support/database.ts";
-import { act, awkward, comment, freshStore, hub, other, sighting } from "./support.ts";
+import { act, awkward, comment, freshStore, hub, newRepo, other } from "./support.ts";
 
 const keysOf = (items) => items.map(({ key }) => key);
 
@@ -35,9 +35,9 @@ describe.each(engines)("on %s", (engine) => {
     expect([await inbox.outcome("a"), await inbox.outcome("restored")]).toEqual([{ said: awkward }, null]);
   });
 
-  test("news follows its repository to another workspace", async () => {
+  test("inbox items follow their repository to another workspace", async () => {
     const { inbox, repos } = await freshStore(engine);
-    await repos.add(sighting(other), 0);
+    await repos.add(newRepo(other), 0);
     await inbox.add([act("before", { repo: other })], 0);
     await repos.update(other, { workspace: hub });
     await inbox.move(other, other, hub);
@@ -83,32 +83,32 @@ describe.each(engines)("on %s", (engine) => {
   });
 
   test("a view that changes while it is written stays due, at its highest urgency", async () => {
-    const { views } = await freshStore(engine);
-    await views.markDirty(hub, "card:1", "lagging", 0);
-    await views.markDirty(hub, "check:1", "withdrawal", 1);
-    await views.markDirty(hub, "check:1", "check", 1);
-    const view = await views.next(hub, "publish", 1);
-    expect(view).toMatchObject({ key: "check:1", urgency: "withdrawal", version: 2 });
-    await views.begin(view, "marker");
-    expect(await views.next(hub, "publish", 1)).toMatchObject({ sending: "marker" });
-    await views.markDirty(hub, "check:1", "check", 2);
-    expect(await views.isCurrent(view)).toBe(false);
-    await views.finish(view, { text: awkward }, 0);
-    expect(await views.next(hub, "publish", 2)).toMatchObject({ shown: { text: awkward }, sending: undefined });
-    await views.forget(hub, "check:1");
-    expect(await views.next(hub, "publish", 2)).toMatchObject({ key: "check:1", shown: undefined });
+    const { projections } = await freshStore(engine);
+    await projections.markDirty(hub, "card:1", "lagging", 0);
+    await projections.markDirty(hub, "check:1", "withdrawal", 1);
+    await projections.markDirty(hub, "check:1", "check", 1);
+    const projection = await projections.next(hub, "publish", 1);
+    expect(projection).toMatchObject({ key: "check:1", urgency: "withdrawal", version: 2 });
+    await projections.begin(projection, "marker");
+    expect(await projections.next(hub, "publish", 1)).toMatchObject({ sending: "marker" });
+    await projections.markDirty(hub, "check:1", "check", 2);
+    expect(await projections.isCurrent(projection)).toBe(false);
+    await projections.finish(projection, { text: awkward }, 0);
+    expect(await projections.next(hub, "publish", 2)).toMatchObject({ shown: { text: awkward }, sending: undefined });
+    await projections.forget(hub, "check:1");
+    expect(await projections.next(hub, "publish", 2)).toMatchObject({ key: "check:1", shown: undefined });
   });
 
   test("a request to write a view afresh outlives a run that found nothing to write", async () => {
-    const { views } = await freshStore(engine);
-    await views.markDirty(hub, "check:1", "check", 0);
-    await views.finish(await views.next(hub, "publish", 0), { run: 1 }, 0);
-    await views.markDirty(hub, "check:1", "check", 1);
-    const view = await views.next(hub, "publish", 1);
-    await views.forget(hub, "check:1");
-    await views.markDirty(hub, "check:1", "check", 1);
-    await views.finish(view, view.shown, 0);
-    expect(await views.next(hub, "publish", 1)).toMatchObject({ key: "check:1", shown: undefined });
+    const { projections } = await freshStore(engine);
+    await projections.markDirty(hub, "check:1", "check", 0);
+    await projections.finish(await projections.next(hub, "publish", 0), { run: 1 }, 0);
+    await projections.markDirty(hub, "check:1", "check", 1);
+    const projection = await projections.next(hub, "publish", 1);
+    await projections.forget(hub, "check:1");
+    await projections.markDirty(hub, "check:1", "check", 1);
+    await projections.finish(projection, projection.shown, 0);
+    expect(await projections.next(hub, "publish", 1)).toMatchObject({ key: "check:1", shown: undefined });
   });
 
   test("an act waits for those before it by second, rank and arrival, on its own threads alone", async () => {
@@ -123,25 +123,25 @@ describe.each(engines)("on %s", (engine) => {
   });
 
   test("what lags waits for its spacing, in its own lane", async () => {
-    const { views } = await freshStore(engine);
-    await views.markDirty(hub, "records", "lagging", 0);
-    expect(await views.next(hub, "publish", 0)).toBeUndefined();
-    await views.finish(await views.next(hub, "records", 0), undefined, 1_800_000_000_000);
-    await views.markDirty(hub, "records", "lagging", 5);
-    expect(await views.next(hub, "records", 1_799_999_999_999)).toBeUndefined();
-    expect(await views.next(hub, "records", 1_800_000_000_000)).toMatchObject({ key: "records" });
-    expect([await views.exists(hub, "records"), await views.exists(hub, "lessons")]).toEqual([true, false]);
+    const { projections } = await freshStore(engine);
+    await projections.markDirty(hub, "records", "lagging", 0);
+    expect(await projections.next(hub, "publish", 0)).toBeUndefined();
+    await projections.finish(await projections.next(hub, "records", 0), undefined, 1_800_000_000_000);
+    await projections.markDirty(hub, "records", "lagging", 5);
+    expect(await projections.next(hub, "records", 1_799_999_999_999)).toBeUndefined();
+    expect(await projections.next(hub, "records", 1_800_000_000_000)).toMatchObject({ key: "records" });
+    expect([await projections.exists(hub, "records"), await projections.exists(hub, "lessons")]).toEqual([true, false]);
   });
 
   test("the backlog says what is due, and when, in each lane", async () => {
-    const { backlog, inbox, outbox, views, clocks, repos } = await freshStore(engine);
+    const { backlog, inbox, outbox, projections, clocks, repos } = await freshStore(engine);
     expect(await backlog.nextAt()).toBeUndefined();
     await inbox.add([act("a")], 10);
     await clocks.setTimer(other, "task:1", 5);
     await outbox.add(hub, comment("a"), 20);
-    await views.markDirty(hub, "card:1", "lagging", 25);
-    await views.markDirty(hub, "records", "lagging", 30);
-    await repos.add(sighting(other), 40);
+    await projections.markDirty(hub, "card:1", "lagging", 25);
+    await projections.markDirty(hub, "records", "lagging", 30);
+    await repos.add(newRepo(other), 40);
     expect(await backlog.due(9)).toEqual({ decide: [other], publish: [], records: [], sweep: [] });
     expect(await backlog.due(40)).toMatchObject({ publish: [hub], records: [hub], sweep: [other] });
     expect(await backlog.nextAt()).toBe(10);
@@ -154,13 +154,13 @@ describe.each(engines)("on %s", (engine) => {
   });
 
   test("parked work is listed with its reason, and a retry looks before it writes", async () => {
-    const { backlog, inbox, outbox, views } = await freshStore(engine);
+    const { backlog, inbox, outbox, projections } = await freshStore(engine);
     await inbox.add([act(undefined)], 0);
     await outbox.add(hub, comment("b"), 0);
-    await views.markDirty(hub, "card:1", "call", 0);
+    await projections.markDirty(hub, "card:1", "call", 0);
     await inbox.postpone((await inbox.due(hub, 0, 1))[0], undefined, awkward);
     await outbox.postpone(await outbox.next(hub, 0), undefined, awkward);
-    await views.postpone(await views.next(hub, "publish", 0), undefined, awkward);
+    await projections.postpone(await projections.next(hub, "publish", 0), undefined, awkward);
     expect(await backlog.nextAt()).toBeUndefined();
     expect(await backlog.parked()).toMatchObject([
       { workspace: hub, source: "inbox", key: "prompt:1", error: awkward },
@@ -172,6 +172,6 @@ describe.each(engines)("on %s", (engine) => {
     expect(await backlog.parked()).toEqual([]);
     expect(await inbox.due(hub, 9, 1)).toMatchObject([{ attempts: 0 }]);
     expect(await outbox.next(hub, 9)).toMatchObject({ unsure: true, attempts: 0 });
-    expect(await views.next(hub, "publish", 9)).toMatchObject({ key: "card:1" });
+    expect(await projections.next(hub, "publish", 9)).toMatchObject({ key: "card:1" });
   });
 });

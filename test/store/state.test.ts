@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { genesis } from "../../src/ledger/chain.ts";
-import { milliseconds, rosterSchema } from "../../src/protocol/roster.ts";
+import { milliseconds, rosterSchema } from "../../src/protocol/identity/roster.ts";
 import { engines } from "../support/database.ts";
-import { act, awkward, freshStore, hub, lessons, noise, other, sighting } from "./support.ts";
+import { act, awkward, freshStore, hub, lessons, newRepo, noise, other } from "./support.ts";
 
 /** A pull request is found by its head, so that any text can be made a term. */
 function pull(key, head, state = "open") {
@@ -65,9 +65,9 @@ describe.each(engines)("on %s", (engine) => {
 
   test("repositories are found by any case of their name, and a sweep is claimed once", async () => {
     const { repos } = await freshStore(engine);
-    await repos.add(sighting(hub, "Acme/Collab"), 5);
-    await repos.add(sighting(hub, "acme/stale"), 0);
-    await repos.add(sighting(other), 5);
+    await repos.add(newRepo(hub, "Acme/Collab"), 5);
+    await repos.add(newRepo(hub, "acme/stale"), 0);
+    await repos.add(newRepo(other), 5);
     await repos.rename(await repos.named("ACME/collab"), "acme/hub");
     await repos.update(other, { active: 0 });
     expect(await repos.get(hub)).toMatchObject({ name: "acme/hub", formerNames: ["Acme/Collab"], active: true });

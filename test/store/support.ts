@@ -34,7 +34,7 @@ export function comment(key, more = {}) {
   return { key, write: { kind: "comment", thread: { repo: hub, number: 1 }, body: key }, ...more };
 }
 
-export function sighting(id, name = `acme/repo-${id}`) {
+export function newRepo(id, name = `acme/repo-${id}`) {
   return { id, name, installation: 7_000_000_000, defaultBranch: "main", floor: 0 };
 }
 

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { scratch } from "../operator/run.ts";
+import { scratch } from "../cli/run.ts";
 
 /** The git program in a folder of its own, as one account, with none of this machine's configuration. */
 export function gitAs(login: string, token?: string) {

@@ -1,9 +1,9 @@
 import { sql } from "kysely";
 import { pino } from "pino";
 import { expect, onTestFinished } from "vitest";
-import { startService } from "../../src/cli/service.ts";
-import { readSettings } from "../../src/cli/settings.ts";
 import { startSandbox } from "../../src/sandbox/index.ts";
+import { startService } from "../../src/server/service.ts";
+import { readSettings } from "../../src/server/settings.ts";
 import { testDatabase } from "./database.ts";
 import { schemaViolations } from "./openapi.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { mayHoldRequest, roughOrder } from "../../src/syntax/candidates.ts";
 import { readComment } from "../../src/syntax/comment.ts";
+import { mayHoldRequest, roughOrder } from "../../src/syntax/prefilter.ts";
 import { blockText, fenced, roster } from "./samples.ts";
 
 const ack = { kind: "ack" };

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { readExpectations } from "../../src/protocol/expectations.ts";
-import { problemCodes } from "../../src/protocol/problems.ts";
+import { readExpectations } from "../../src/protocol/gate/expectations.ts";
+import { problemCodes } from "../../src/protocol/model/problems.ts";
 import { describeProblem } from "../../src/render/problems.ts";
 import { readComment } from "../../src/syntax/comment.ts";
-import { offThread } from "../../src/syntax/thread.ts";
+import { inWorker } from "../../src/text/worker.ts";
 import { blockText, dispatchText, fenced, roster } from "./samples.ts";
 
 const pieces = [
@@ -79,7 +79,7 @@ test.each([
 });
 
 test("a job that never ends is stopped, and the next one runs", async () => {
-  const run = offThread(
+  const run = inWorker(
     [],
     (_, spin) => {
       while (spin);
@@ -94,7 +94,7 @@ test("a job that never ends is stopped, and the next one runs", async () => {
 test("a thread is kept between jobs, and let go after an idle minute", async () => {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   onTestFinished(() => vi.useRealTimers());
-  const run = offThread([], () => {
+  const run = inWorker([], () => {
     globalThis.jobs = (globalThis.jobs ?? 0) + 1;
     return globalThis.jobs;
   });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { sessionIdOf, taskReferences } from "../../src/syntax/links.ts";
+import { sessionIdOf, taskReferences } from "../../src/syntax/task-references.ts";
 
 test.each([
   ["任务: #12", [{ number: 12, form: "task" }]],

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { type Command, InvalidArgumentError } from "commander";
-import { acts, reportedFailureKinds } from "../../api/basics.ts";
+import { commandTable, reportedFailureKinds } from "../../api/basics.ts";
 import type { ActInput, TaskAct } from "../../api/inputs.ts";
 import { asAgent, type Common, type Shown, write } from "../../client/agent.ts";
 import type { PaidanClient } from "../../client/client.ts";
@@ -174,8 +174,8 @@ export function registerAgentCommands(program: Command, terminal: Terminal = pro
 
   for (const act of Object.keys(forms) as TaskAct[]) {
     const { example, declare, input } = forms[act];
-    const summary = acts[act].summary.en.replace(/^./, (first) => first.toLowerCase());
-    const command = define(act, `${summary}. For: ${acts[act].who.join(", ")}`, `12 ${example}`)
+    const summary = commandTable[act].summary.en.replace(/^./, (first) => first.toLowerCase());
+    const command = define(act, `${summary}. For: ${commandTable[act].who.join(", ")}`, `12 ${example}`)
       .summary(summary)
       .argument("<issue>", "the task's issue", issueNumber);
     declare(command)

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
+import { UsageError } from "../../server/usage-error.ts";
 import type { Store } from "../../store/store.ts";
-import { UsageError } from "../errors.ts";
 
 interface Options {
   repo?: string;

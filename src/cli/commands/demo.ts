@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { Language } from "../../protocol/roster.ts";
+import type { Language } from "../../protocol/identity/roster.ts";
 
 export function registerDemo(program: Command): void {
   program
@@ -8,6 +8,6 @@ export function registerDemo(program: Command): void {
     .addOption(new Option("--language <language>", "the bot's language").choices(["en", "zh"]).default("en"))
     .option("--stay", "keep the server up afterwards, and print a link to its board", false)
     .action(async (options: { language: Language; stay: boolean }) =>
-      (await import("../../demo/index.ts")).runDemo(options),
+      (await import("../demo/index.ts")).runDemo(options),
     );
 }

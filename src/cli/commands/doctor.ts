@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import type { Command } from "commander";
-import { type Finding, fault, warning } from "../../operator/doctor-findings.ts";
-import { oneLine } from "../../render/text.ts";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../../server/usage-error.ts";
+import { oneLine } from "../../text/markdown.ts";
+import { type Finding, fault, warning } from "../doctor/findings.ts";
 import { repositoryName } from "./init.ts";
 
 interface Options {
@@ -18,9 +18,9 @@ function exposureOf(file: string | undefined): Finding[] {
 
 async function findingsOf({ repo, poll = false }: Options): Promise<Finding[]> {
   const [{ dataFolder, readSettings }, { savedAppPath }, { examine }] = await Promise.all([
-    import("../settings.ts"),
-    import("../saved-app.ts"),
-    import("../../operator/doctor.ts"),
+    import("../../server/settings.ts"),
+    import("../../server/saved-app.ts"),
+    import("../doctor/examine.ts"),
   ]);
   const { env } = process;
   try {

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../../server/usage-error.ts";
 
 interface Options {
   apply?: boolean;
@@ -39,10 +39,10 @@ function askGit(folder: string, ...question: string[]): string | undefined {
 
 async function writeConfig(root: string, options: Options): Promise<void> {
   const [{ rosterPath }, { readConfig }, { pointerText, rosterText }, { decodeText }] = await Promise.all([
-    import("../../protocol/roster.ts"),
-    import("../../syntax/config.ts"),
-    import("../../operator/init-roster.ts"),
-    import("../../syntax/decode.ts"),
+    import("../../protocol/identity/roster.ts"),
+    import("../../syntax/roster-file.ts"),
+    import("../init/roster.ts"),
+    import("../../text/decode.ts"),
   ]);
   const path = join(root, rosterPath);
   const isKept = existsSync(path);
@@ -68,9 +68,9 @@ async function writeConfig(root: string, options: Options): Promise<void> {
 
 async function apply(name: string, appId: number, apiUrl: string, token: string): Promise<void> {
   const [{ applyRuleset, createLabels, whyUnready }, { personalClient }, { httpFailure }] = await Promise.all([
-    import("../../operator/init.ts"),
-    import("../../operator/setup-client.ts"),
-    import("../../github/trouble.ts"),
+    import("../init/repository.ts"),
+    import("../setup/client.ts"),
+    import("../../github/client/errors.ts"),
   ]);
   const [owner = "", repo = ""] = name.split("/");
   const [github, where] = [personalClient(apiUrl, token), { owner, repo }];
@@ -103,8 +103,8 @@ async function apply(name: string, appId: number, apiUrl: string, token: string)
 async function init(folder: string, options: Options): Promise<void> {
   if (!existsSync(folder)) throw new UsageError(`There is no folder ${folder}. Name a clone of the repository.`);
   const [{ readApiUrl, readAppId, withSavedApp }, { rulesetFor }] = await Promise.all([
-    import("../settings.ts"),
-    import("../../operator/init.ts"),
+    import("../../server/settings.ts"),
+    import("../init/repository.ts"),
   ]);
   await writeConfig(askGit(folder, "rev-parse", "--show-toplevel") ?? folder, options);
   const env = withSavedApp({ ...process.env, APP_ID: options.appId ?? process.env.APP_ID });

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../../server/usage-error.ts";
 
 async function migrate(): Promise<void> {
   const [{ dataFolder, readStoreLocation }, { moveToPostgres }] = await Promise.all([
-    import("../settings.ts"),
-    import("../../operator/move.ts"),
+    import("../../server/settings.ts"),
+    import("../database/move-to-postgres.ts"),
   ]);
   const [folder, target] = [dataFolder(process.env), readStoreLocation(process.env)];
   if (!("url" in target)) throw new UsageError("DATABASE_URL is not set: expected the empty database to move to.");

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { oneLine } from "../../render/text.ts";
+import { UsageError } from "../../server/usage-error.ts";
 import type { Store } from "../../store/store.ts";
-import { UsageError } from "../errors.ts";
+import { oneLine } from "../../text/markdown.ts";
 
 interface Options {
   repo?: string;

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { buffer as readStream } from "node:stream/consumers";
 import type { Command } from "commander";
-import type { Request } from "../../protocol/requests.ts";
+import type { Request } from "../../protocol/model/requests.ts";
 
 function indented(text: string): string {
   return text.replaceAll("\n", "\n    ");
@@ -20,7 +20,7 @@ async function parse(file: string | undefined, options: { json?: boolean }, comm
     command.error(`Can't read the comment: ${error.message}`, { exitCode: 2 }),
   );
   const [{ decodeText }, { readComment }, { describeProblem }] = await Promise.all([
-    import("../../syntax/decode.ts"),
+    import("../../text/decode.ts"),
     import("../../syntax/comment.ts"),
     import("../../render/problems.ts"),
   ]);

@@ -6,7 +6,7 @@ export function registerPublicKey(program: Command): void {
     .command("public-key")
     .description("print the App's public key, for the Action and for verify")
     .action(async () => {
-      const { privateKeyOf, withSavedApp } = await import("../settings.ts");
+      const { privateKeyOf, withSavedApp } = await import("../../server/settings.ts");
       const key = createPublicKey(privateKeyOf(withSavedApp(process.env)));
       process.stdout.write(key.export({ type: "spki", format: "pem" }));
     });

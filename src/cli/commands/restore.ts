@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../../server/usage-error.ts";
 import { headOption, keyOption } from "./ledger-options.ts";
 
 interface Options {
@@ -13,10 +13,10 @@ async function restore({ key = [], ...request }: Options): Promise<void> {
   const { repo } = request;
   if (!/^[\w.-]+\/[\w.-]+$/.test(repo)) throw new UsageError(`--repo takes owner/hub, not "${repo}".`);
   const [{ readSettings }, { openRuntime }, { readKeys }, { restoreWorkspace }] = await Promise.all([
-    import("../settings.ts"),
-    import("../runtime.ts"),
+    import("../../server/settings.ts"),
+    import("../../server/runtime.ts"),
     import("../../ledger/keys.ts"),
-    import("../../operator/restore.ts"),
+    import("../database/restore.ts"),
   ]);
   const { store, github } = await openRuntime(readSettings(process.env, { poll: true }));
   try {

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { SandboxFlags } from "../../demo/sandbox.ts";
+import type { SandboxFlags } from "../demo/sandbox.ts";
 
 function port(typed: string): number {
   if (/^\d+$/.test(typed.trim()) && Number(typed) < 65_535) return Number(typed);
@@ -17,5 +17,5 @@ export function registerSandbox(program: Command): void {
     .option("--env <file>", "where to write the file that loads the values into a shell (default: a temporary folder)")
     .option("--json", "print the addresses and tokens as one line of JSON, and nothing else", false)
     .addHelpText("after", "\nIt listens on 127.0.0.1 only, runs until it is interrupted, and keeps nothing.")
-    .action(async (flags: SandboxFlags) => (await import("../../demo/sandbox.ts")).runSandbox(flags));
+    .action(async (flags: SandboxFlags) => (await import("../demo/sandbox.ts")).runSandbox(flags));
 }

@@ -11,8 +11,8 @@ export function registerServe(program: Command): void {
     .action(async ({ poll = false }: { poll?: boolean }) => {
       // Left to itself, V8 lets the heap grow to four times what is in use before it collects.
       (await import("node:v8")).setFlagsFromString("--heap-growing-percent=15");
-      const settings = (await import("../settings.ts")).readSettings(process.env, { poll });
-      const service = await (await import("../service.ts")).startService(settings);
+      const settings = (await import("../../server/settings.ts")).readSettings(process.env, { poll });
+      const service = await (await import("../../server/service.ts")).startService(settings);
       const { log } = service.runtime;
       log.info({ url: service.url, poll }, `paidan is listening on ${service.url}`);
       const stop = async (): Promise<void> => {

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { accessSync, constants, existsSync, mkdirSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../../server/usage-error.ts";
 
 interface Options {
   org?: string;
@@ -53,11 +53,11 @@ async function setup(options: Options): Promise<void> {
     throw new UsageError("Give --webhook-url with the server's public URL, or --poll if it has none.");
   }
   const [settings, saved, { startSetup }, { apiOf, siteOf }, { personalClient }, { webhookPath }] = await Promise.all([
-    import("../settings.ts"),
-    import("../saved-app.ts"),
-    import("../../operator/setup.ts"),
-    import("../../operator/setup-manifest.ts"),
-    import("../../operator/setup-client.ts"),
+    import("../../server/settings.ts"),
+    import("../../server/saved-app.ts"),
+    import("../setup/manifest-flow.ts"),
+    import("../setup/manifest.ts"),
+    import("../setup/client.ts"),
     import("../../server/webhooks.ts"),
   ]);
   const webhookUrl = options.webhookUrl && webhookAddress(options.webhookUrl, webhookPath);

@@ -2,7 +2,7 @@ import { randomInt } from "node:crypto";
 import { mkdir, readdir, readFile, rename, stat, unlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import envPaths from "env-paths";
-import { decodeText } from "../../syntax/decode.ts";
+import { decodeText } from "../../text/decode.ts";
 import type { Environment } from "../terminal.ts";
 import type { KeyedEntry } from "./entry.ts";
 

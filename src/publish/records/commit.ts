@@ -1,21 +1,29 @@
-import type { RepoClient } from "../../github/client.ts";
-import { botFolder, commitEdits, findLedger, LostRace, Protected, readTip, type Tip } from "../../github/commits.ts";
+import type { RepoClient } from "../../github/client/client.ts";
+import {
+  botFolder,
+  commitEdits,
+  findLedger,
+  LostRace,
+  Protected,
+  readTip,
+  type Tip,
+} from "../../github/write/commits.ts";
 import { fallbackBranch } from "../../ledger/segments.ts";
 import type { Store } from "../../store/store.ts";
 import type { PublishContext } from "../context.ts";
 import { BusyBranch } from "../retry.ts";
-import { type Cursor, Plan } from "./plan.ts";
+import { type Cursor, PendingCommit } from "./pending-commit.ts";
 
 /** A set of record files that are committed together. */
-export interface Book<Carried> {
+export interface RecordSet<Carried> {
   view: "records" | "lessons";
   /** How many times in a row the commit has failed. */
   attempts: number;
   repo: RepoClient;
   /** The branch that they belong on. */
   branch: string;
-  /** Fills the plan in, and gives the commit's message. */
-  draw(plan: Plan<Carried>): Promise<string>;
+  /** Fills the pending commit in, and gives the commit's message. */
+  draw(pending: PendingCommit<Carried>): Promise<string>;
   /** Runs in the transaction that stores the cursor. */
   landed?(store: Store, cursor: Cursor<Carried>): Promise<void>;
   /** Runs when pushes to the branch have beaten the commit for a second time. */
@@ -30,86 +38,90 @@ const askAgainMs = 30 * 60_000;
 
 export async function cursorOf<Carried>(
   { store, workspace }: PublishContext,
-  { view, repo }: Book<Carried>,
+  { view, repo }: RecordSet<Carried>,
 ): Promise<Cursor<Carried> | undefined> {
   const cursor = await store.notes.get<Cursor<Carried>>(workspace, `${view}:cursor`);
   return cursor?.repo === repo.address.id ? cursor : undefined;
 }
 
 /** The branch that has held the records so far. */
-async function sourceOf<Carried>(book: Book<Carried>, cursor: Cursor<Carried> | undefined, tip: Tip): Promise<Tip> {
-  const { repo, view } = book;
+async function sourceOf<Carried>(
+  recordSet: RecordSet<Carried>,
+  cursor: Cursor<Carried> | undefined,
+  tip: Tip,
+): Promise<Tip> {
+  const { repo, view } = recordSet;
   if (cursor) return cursor.branch === tip.branch ? tip : readTip(repo, cursor.branch);
   if (view !== "records") return tip;
-  const found = await findLedger(repo, [tip.branch, book.branch, repo.address.defaultBranch, fallbackBranch]);
+  const found = await findLedger(repo, [tip.branch, recordSet.branch, repo.address.defaultBranch, fallbackBranch]);
   return found && found.branch !== tip.branch ? found.tip : tip;
 }
 
 async function commitOnce<Carried>(
   context: PublishContext,
-  book: Book<Carried>,
+  recordSet: RecordSet<Carried>,
   cursor: Cursor<Carried> | undefined,
   refused: Cursor<Carried>["refused"],
 ): Promise<void> {
-  const { repo, view } = book;
+  const { repo, view } = recordSet;
   const [oldest] = await context.store.ledger.after(context.workspace, cursor?.seq ?? 0, 1);
-  const branch = refused ? fallbackBranch : book.branch;
+  const branch = refused ? fallbackBranch : recordSet.branch;
   // Only a new commit can show whether the branch's ref was stale, so a mere repair goes by what GitHub says.
   const tip = await readTip(repo, branch, oldest && cursor?.branch === branch ? cursor.pushed : undefined);
   if (tip.commit === undefined && !tip.isEmpty && tip.branch === repo.address.defaultBranch) {
     // It has been renamed. Creating it again would split the records.
     throw new Error(`${repo.address.name} has no branch ${tip.branch}.`);
   }
-  const plan = new Plan(context, repo, view, cursor, tip, await sourceOf(book, cursor, tip));
-  await plan.survey();
-  const message = await book.draw(plan);
+  const pending = new PendingCommit(context, repo, view, cursor, tip, await sourceOf(recordSet, cursor, tip));
+  await pending.survey();
+  const message = await recordSet.draw(pending);
   const priority = oldest && context.now() - oldest.event.at >= overdueMs ? "overdue" : "lagging";
-  const landed = plan.edits.size === 0 ? tip : await commitEdits(repo, tip, plan.edits, message, priority);
+  const landed = pending.edits.size === 0 ? tip : await commitEdits(repo, tip, pending.edits, message, priority);
   const pushed = landed === tip ? undefined : { from: tip.commit, to: landed.commit };
-  const next = { ...plan.next, folder: landed.root.get(botFolder)?.sha, refused, pushed };
-  plan.setNote("cursor", next);
+  const next = { ...pending.next, folder: landed.root.get(botFolder)?.sha, refused, pushed };
+  pending.setNote("cursor", next);
   await context.store.transaction(async (store) => {
-    for (const [name, value] of plan.notes) await store.notes.set(context.workspace, name, value);
-    await book.landed?.(store, next);
+    for (const [name, value] of pending.notes) await store.notes.set(context.workspace, name, value);
+    await recordSet.landed?.(store, next);
   });
 }
 
 async function despiteRaces<Carried>(
   context: PublishContext,
-  book: Book<Carried>,
+  recordSet: RecordSet<Carried>,
   cursor: Cursor<Carried> | undefined,
   refused: Cursor<Carried>["refused"],
 ): Promise<void> {
   // Each lost race costs three writes, so a branch that is known to be busy gets one try at a time.
-  for (let tries = book.attempts === 0 ? triesAtOnce : 1; tries > 0; tries--) {
+  for (let tries = recordSet.attempts === 0 ? triesAtOnce : 1; tries > 0; tries--) {
     try {
-      return await commitOnce(context, book, cursor, refused);
+      return await commitOnce(context, recordSet, cursor, refused);
     } catch (error) {
       if (!(error instanceof LostRace)) throw error;
     }
   }
-  const branch = refused ? fallbackBranch : book.branch;
-  if (book.attempts > 0) await book.heldUp?.(branch);
-  throw new BusyBranch(`The branch ${branch} of ${book.repo.address.name} keeps moving under the records commit.`);
+  const branch = refused ? fallbackBranch : recordSet.branch;
+  if (recordSet.attempts > 0) await recordSet.heldUp?.(branch);
+  throw new BusyBranch(`The branch ${branch} of ${recordSet.repo.address.name} keeps moving under the records commit.`);
 }
 
 /**
- * Makes one commit of all that is due. The cursor moves only once the commit is known to have landed, and a plan
+ * Makes one commit of all that is due. The cursor moves only once the commit is known to have landed, and a pending commit
  * allows for its changes being on the branch already, so a crash at any point costs no more than a second look.
  */
-export async function commitBook<Carried>(context: PublishContext, book: Book<Carried>): Promise<void> {
+export async function commitRecordSet<Carried>(context: PublishContext, recordSet: RecordSet<Carried>): Promise<void> {
   const { store, workspace, github, now } = context;
-  const cursor = await cursorOf(context, book);
-  let refused = cursor?.refused?.branch === book.branch ? cursor.refused : undefined;
+  const cursor = await cursorOf(context, recordSet);
+  let refused = cursor?.refused?.branch === recordSet.branch ? cursor.refused : undefined;
   const waited = !github.budget.pacing || now() - (refused?.at ?? 0) >= askAgainMs;
   if (!refused || (waited && (await store.ledger.head(workspace)).seq !== cursor?.seq)) {
     try {
-      return await despiteRaces(context, book, cursor, undefined);
+      return await despiteRaces(context, recordSet, cursor, undefined);
     } catch (error) {
-      if (!(error instanceof Protected) || book.branch === fallbackBranch) throw error;
+      if (!(error instanceof Protected) || recordSet.branch === fallbackBranch) throw error;
       if (!refused) context.log.warn(`${error.message} Until then they go to ${fallbackBranch}.`);
-      refused = { branch: book.branch, at: now() };
+      refused = { branch: recordSet.branch, at: now() };
     }
   }
-  await despiteRaces(context, book, cursor, refused);
+  await despiteRaces(context, recordSet, cursor, refused);
 }

@@ -1,29 +1,34 @@
-import { languageOf, type Workspace } from "../../protocol/workspace.ts";
+import { languageOf, type Workspace } from "../../protocol/model/workspace.ts";
 import { coordinationUpdate, type Stages } from "../../render/records/coordination.ts";
 import { bearsOnDone, failureUpdate, readmeUpdate, rowUpdate, taskOf } from "../../render/records/hub.ts";
 import { lessonUpdate, type Waiting } from "../../render/records/lessons.ts";
-import type { Update } from "../../render/records/revise.ts";
+import type { Update } from "../../render/records/merge-edits.ts";
 import { noteForCards } from "../../store/card-notes.ts";
 import type { Store } from "../../store/store.ts";
 import type { PublishContext } from "../context.ts";
-import { type Book, commitBook, cursorOf } from "./commit.ts";
+import { commitRecordSet, cursorOf, type RecordSet } from "./commit.ts";
+import { mendArchives, updateRecordFile } from "./files.ts";
 import { LedgerCopy } from "./ledger.ts";
-import { type Cursor, entriesAfter, type Plan } from "./plan.ts";
-import { mendArchives, planSheet } from "./sheets.ts";
+import { type Cursor, entriesAfter, type PendingCommit } from "./pending-commit.ts";
 
-const hubSheets = ["OVERVIEW", "COORDINATION", "README"] as const;
-type HubUpdates = Record<(typeof hubSheets)[number], Update[]>;
+const hubRecords = ["OVERVIEW", "COORDINATION", "README"] as const;
+type HubUpdates = Record<(typeof hubRecords)[number], Update[]>;
 
 // No user's text goes into a message: `fixes #3` there would close an issue.
 function messageOf(subject: string, seq: number, { roster }: Workspace): string {
   return `${subject}${roster?.records.skipCi === false ? "" : " [skip ci]"}\n\nPaidan-Ledger: ${seq}`;
 }
 
-async function hubUpdates(plan: Plan<Stages>, workspace: Workspace, after: number, upTo: number): Promise<HubUpdates> {
+async function hubUpdates(
+  pending: PendingCommit<Stages>,
+  workspace: Workspace,
+  after: number,
+  upTo: number,
+): Promise<HubUpdates> {
   const updates: HubUpdates = { OVERVIEW: [], COORDINATION: [], README: [] };
-  const stages = (after > 0 && plan.next.carried) || {};
+  const stages = (after > 0 && pending.next.carried) || {};
   const touched = new Map<number, { isNew: boolean; mayBeDone: boolean }>();
-  for await (const { seq, event } of entriesAfter(plan.context, after)) {
+  for await (const { seq, event } of entriesAfter(pending.context, after)) {
     if (seq > upTo) break;
     if (event.type === "FailureRecorded") updates.OVERVIEW.push(failureUpdate(event.failure, workspace));
     const section = coordinationUpdate(stages, seq, event, workspace);
@@ -34,25 +39,29 @@ async function hubUpdates(plan: Plan<Stages>, workspace: Workspace, after: numbe
     touched.set(number, { isNew, mayBeDone: mayBeDone || bearsOnDone(event) });
   }
   // Read after the events, so that no row is older than the ledger beside it.
-  const state = plan.context.store.state(plan.context.workspace);
+  const state = pending.context.store.state(pending.context.workspace);
   for (const [number, { isNew, mayBeDone }] of touched) {
     const task = await state.get("task", number);
     if (task) updates.OVERVIEW.push(rowUpdate(task, workspace, isNew));
     if (task && mayBeDone) updates.README.push(readmeUpdate(task, workspace));
   }
-  plan.next.carried = stages;
+  pending.next.carried = stages;
   return updates;
 }
 
-async function drawRecords(plan: Plan<Stages>, workspace: Workspace): Promise<string> {
-  const before = plan.next.seq;
-  const seq = await new LedgerCopy(plan).update();
-  const after = (await mendArchives(plan, hubSheets)) ? before : 0;
-  const updates = await hubUpdates(plan, workspace, after, seq);
-  for (const name of hubSheets) {
-    await planSheet(plan, name, { updates: updates[name], language: languageOf(workspace), replayed: after === 0 });
+async function drawRecords(pending: PendingCommit<Stages>, workspace: Workspace): Promise<string> {
+  const before = pending.next.seq;
+  const seq = await new LedgerCopy(pending).update();
+  const after = (await mendArchives(pending, hubRecords)) ? before : 0;
+  const updates = await hubUpdates(pending, workspace, after, seq);
+  for (const name of hubRecords) {
+    await updateRecordFile(pending, name, {
+      updates: updates[name],
+      language: languageOf(workspace),
+      replayed: after === 0,
+    });
   }
-  plan.next.seq = seq;
+  pending.next.seq = seq;
   return messageOf(seq > before ? `Record events up to ${seq}` : "Put the records right", seq, workspace);
 }
 
@@ -68,12 +77,12 @@ export async function publishRecords(context: PublishContext, attempts = 0): Pro
   // Without a roster the bot is silent, and can't know which branch is meant.
   if (!workspace?.roster || workspace.removed) return;
   const repo = await context.repo(context.workspace);
-  await commitBook<Stages>(context, {
+  await commitRecordSet<Stages>(context, {
     view: "records",
     attempts,
     repo,
     branch: workspace.roster.records.branch ?? repo.address.defaultBranch,
-    draw: (plan) => drawRecords(plan, workspace),
+    draw: (pending) => drawRecords(pending, workspace),
     landed: (store, cursor) => announceLanding(context, store, cursor),
     heldUp: (branch) => noteForCards(context.store, context.workspace, "records-busy", branch, context.now()),
   });
@@ -98,22 +107,22 @@ export async function publishLessons(context: PublishContext, attempts = 0): Pro
   const workspace = await context.state.get("workspace", "");
   if (!workspace?.memory) return;
   const repo = await context.repo(workspace.memory.id);
-  const book: Book<Waiting> = {
+  const recordSet: RecordSet<Waiting> = {
     view: "lessons",
     attempts,
     repo,
     branch: repo.address.defaultBranch,
-    async draw(plan) {
-      const whole = await mendArchives(plan, ["LESSONS"]);
+    async draw(pending) {
+      const whole = await mendArchives(pending, ["LESSONS"]);
       const { updates, seq, carried } = whole ? due : await lessonUpdates(context, workspace, undefined);
-      await planSheet(plan, "LESSONS", { updates, language: languageOf(workspace), replayed: !whole });
-      Object.assign(plan.next, { seq, carried });
+      await updateRecordFile(pending, "LESSONS", { updates, language: languageOf(workspace), replayed: !whole });
+      Object.assign(pending.next, { seq, carried });
       return messageOf("Record lessons", seq, workspace);
     },
   };
-  const cursor = await cursorOf(context, book);
+  const cursor = await cursorOf(context, recordSet);
   const due = await lessonUpdates(context, workspace, cursor);
-  if (due.updates.length > 0) return commitBook(context, book);
+  if (due.updates.length > 0) return commitRecordSet(context, recordSet);
   if (!cursor) return;
   await context.store.notes.set(context.workspace, "lessons:cursor", { ...cursor, seq: due.seq, carried: due.carried });
 }

@@ -1,10 +1,10 @@
 import { createPrivateKey, type KeyObject } from "node:crypto";
-import { readBlob } from "../../github/commits.ts";
-import { Blocked } from "../../github/trouble.ts";
+import { Blocked } from "../../github/client/errors.ts";
+import { readBlob } from "../../github/write/commits.ts";
 import { hashOf, type LedgerEntry, type LedgerHead } from "../../ledger/chain.ts";
 import { fingerprintOf, isSignedBy, type Seal, sealOf } from "../../ledger/seal.ts";
 import {
-  appendBatch,
+  appendEntries,
   entryLine,
   isSegmentPath,
   type Line,
@@ -14,7 +14,7 @@ import {
   sealLine,
   segmentPath,
 } from "../../ledger/segments.ts";
-import { entriesAfter, type Listings, type Plan, type StoredSegment } from "./plan.ts";
+import { entriesAfter, type Listings, type PendingCommit, type StoredSegment } from "./pending-commit.ts";
 
 /** Brings the branch's copy of the ledger level with the database. */
 export class LedgerCopy {
@@ -23,35 +23,35 @@ export class LedgerCopy {
   /** By blob: segments written afresh, which GitHub does not have yet. */
   readonly #rebuilt = new Map<string, string>();
 
-  constructor(private readonly plan: Plan<unknown>) {
-    this.#key = createPrivateKey(plan.context.github.credentials.privateKey);
+  constructor(private readonly pending: PendingCommit<unknown>) {
+    this.#key = createPrivateKey(pending.context.github.credentials.privateKey);
     this.#fingerprint = fingerprintOf(this.#key);
   }
 
   /** Gives the head that the copy will have. */
   async update(): Promise<number> {
-    const { plan } = this;
-    const newest = plan.listings ? await this.#mend(plan.listings) : plan.next.newest;
+    const { pending } = this;
+    const newest = pending.listings ? await this.#mend(pending.listings) : pending.next.newest;
     const batch: LedgerEntry[] = [];
-    for await (const entry of entriesAfter(plan.context, newest?.last ?? 0)) batch.push(entry);
+    for await (const entry of entriesAfter(pending.context, newest?.last ?? 0)) batch.push(entry);
     const open = newest && batch.length > 0 ? { ...newest, text: await this.#textOf(newest) } : undefined;
-    const added = appendBatch(open, batch, (head) => this.#seal(head)).map((span) => this.#put(span));
+    const added = appendEntries(open, batch, (head) => this.#seal(head)).map((span) => this.#put(span));
     const segments = newest && newest.first !== added[0]?.first ? [newest, ...added] : added;
-    plan.next.newest = segments.pop();
-    if (segments.length > 0) (await plan.shelf()).segments.push(...segments);
-    return plan.next.newest?.last ?? 0;
+    pending.next.newest = segments.pop();
+    if (segments.length > 0) (await pending.archived()).segments.push(...segments);
+    return pending.next.newest?.last ?? 0;
   }
 
   #seal(head: LedgerHead): Seal {
-    return sealOf(this.#key, this.plan.context.workspace, head);
+    return sealOf(this.#key, this.pending.context.workspace, head);
   }
 
   #put({ first, last, text }: Span): StoredSegment {
-    return { first, last, blob: this.plan.put(segmentPath(first), Buffer.from(text)) };
+    return { first, last, blob: this.pending.put(segmentPath(first), Buffer.from(text)) };
   }
 
   async #textOf({ blob }: Pick<StoredSegment, "blob">): Promise<string> {
-    return this.#rebuilt.get(blob) ?? (await readBlob(this.plan.repo, blob)).toString();
+    return this.#rebuilt.get(blob) ?? (await readBlob(this.pending.repo, blob)).toString();
   }
 
   async #linesOf(path: string, blob: string): Promise<Line[]> {
@@ -59,33 +59,33 @@ export class LedgerCopy {
   }
 
   #stored(first: number, count: number): Promise<LedgerEntry[]> {
-    const { store, workspace } = this.plan.context;
+    const { store, workspace } = this.pending.context;
     return store.ledger.after(workspace, first - 1, count);
   }
 
   /** Settles every segment after somebody else, or a commit whose answer was lost, has changed the folder. */
   async #mend({ here, source }: Listings): Promise<StoredSegment | undefined> {
-    const { plan } = this;
-    const shelf = await plan.shelf();
-    const written = [...shelf.segments, ...(plan.next.newest ? [plan.next.newest] : [])];
+    const { pending } = this;
+    const archived = await pending.archived();
+    const written = [...archived.segments, ...(pending.next.newest ? [pending.next.newest] : [])];
     const known = new Map(written.map((segment) => [segmentPath(segment.first), segment]));
     for (const [path, blob] of [...source, ...(source === here ? [] : here)]) {
       if (isSegmentPath(path) && known.get(path)?.blob !== blob) await this.#refuseIfNotOurs(path, blob);
     }
-    for (const path of here.keys()) if (isSegmentPath(path)) plan.edits.set(path, { blob: null });
+    for (const path of here.keys()) if (isSegmentPath(path)) pending.edits.set(path, { blob: null });
     const segments: StoredSegment[] = [];
     for (let first = 1; ; ) {
       const path = segmentPath(first);
       const [ours, blob] = [known.get(path), source.get(path)];
-      const mayHaveGrown = blob !== undefined && blob !== ours?.blob && (!ours || ours === plan.next.newest);
+      const mayHaveGrown = blob !== undefined && blob !== ours?.blob && (!ours || ours === pending.next.newest);
       const segment = (mayHaveGrown ? await this.#adopt(first, blob, ours) : undefined) ?? ours;
       if (!segment) break;
-      plan.edits.delete(path);
-      segments.push(plan.keep(path, segment.blob) ? segment : await this.#rebuild(segment));
+      pending.edits.delete(path);
+      segments.push(pending.keep(path, segment.blob) ? segment : await this.#rebuild(segment));
       first = segment.last + 1;
     }
     const newest = segments.pop();
-    shelf.segments = segments;
+    archived.segments = segments;
     return newest;
   }
 
@@ -116,7 +116,7 @@ export class LedgerCopy {
 
   /** A seal by an earlier key can't be checked here, since the server has only the present one. */
   #mayBeOurs(seal: Seal, earlierKeys: boolean): boolean {
-    if (seal.hub !== this.plan.context.workspace) return false;
+    if (seal.hub !== this.pending.context.workspace) return false;
     return seal.key === this.#fingerprint ? isSignedBy(seal, this.#key) : earlierKeys;
   }
 
@@ -126,7 +126,7 @@ export class LedgerCopy {
 
   /** Damage is put right, but what may be history that the database has lost is never written over. */
   async #refuseIfNotOurs(path: string, blob: string): Promise<void> {
-    const { cursor, repo } = this.plan;
+    const { cursor, repo } = this.pending;
     const lines = await this.#linesOf(path, blob);
     // A database that has never written here has no grounds to call anything damage.
     const last = cursor ? undefined : lines.findLast((line) => line.kind !== "seal");

@@ -1,10 +1,10 @@
-import type { Event, EventOf } from "../../protocol/events.ts";
-import type { StageName } from "../../protocol/stages.ts";
-import type { Mark } from "../../protocol/values.ts";
-import { languageOf, repoWithId, type Workspace } from "../../protocol/workspace.ts";
-import { fenced, isoTime, oneLine, plain, sayIn, shortCommit } from "../text.ts";
-import type { Update } from "./revise.ts";
-import { idTag } from "./sheet.ts";
+import type { Event, EventOf } from "../../protocol/model/events.ts";
+import type { StageName } from "../../protocol/model/stages.ts";
+import type { Attestation } from "../../protocol/model/values.ts";
+import { languageOf, repoWithId, type Workspace } from "../../protocol/model/workspace.ts";
+import { fenced, isoTime, oneLine, plain, sayIn, shortCommit } from "../../text/markdown.ts";
+import { idTag } from "./file.ts";
+import type { Update } from "./merge-edits.ts";
 
 /** What a stage's block needs from the events before it. */
 export interface StageFacts {
@@ -19,7 +19,7 @@ export type Stages = Record<number, Partial<Record<StageName, StageFacts>>>;
 
 const maxEvidencePaths = 20;
 
-function evidenceOf({ commit, files }: Mark): string {
+function evidenceOf({ commit, files }: Attestation): string {
   const paths = files.flatMap(([path, blob]) => (blob === null ? [] : [path])).slice(0, maxEvidencePaths);
   const quoted = paths.map((path) => `path=${/\s/.test(path) ? JSON.stringify(path) : path}`);
   return [`commit=${shortCommit(commit)}`, ...quoted].join(" ");

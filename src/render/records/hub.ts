@@ -1,14 +1,14 @@
-import type { Event } from "../../protocol/events.ts";
-import type { Language } from "../../protocol/roster.ts";
-import { finalSignature, isOver, ownerOf, pullOf, statusOf, type Task } from "../../protocol/task.ts";
-import { signerOf } from "../../protocol/turn.ts";
-import type { Failure } from "../../protocol/values.ts";
-import { languageOf, projectOf, type Workspace } from "../../protocol/workspace.ts";
+import type { Language } from "../../protocol/identity/roster.ts";
+import type { Event } from "../../protocol/model/events.ts";
+import { finalSignature, isOver, ownerOf, pullOf, statusOf, type Task } from "../../protocol/model/task.ts";
+import { signerOf } from "../../protocol/model/turn.ts";
+import type { Failure } from "../../protocol/model/values.ts";
+import { languageOf, projectOf, type Workspace } from "../../protocol/model/workspace.ts";
+import { plain, shortCommit } from "../../text/markdown.ts";
 import { failureLine } from "../failures.ts";
-import { markdownPen } from "../pen.ts";
-import { plain, shortCommit } from "../text.ts";
-import type { Update } from "./revise.ts";
-import { idTag } from "./sheet.ts";
+import { markdownFormatter } from "../formatter.ts";
+import { idTag } from "./file.ts";
+import type { Update } from "./merge-edits.ts";
 
 /** Half of a surrogate pair can't be written as UTF-8, and would read back as another line. */
 export function asWritten(text: string): string {
@@ -33,7 +33,7 @@ function boardRow(task: Task, workspace: Workspace): string {
     stage,
     stage && plain(ownerOf(task, stage) ?? ""),
     stage && roster && plain(signerOf(task, stage, roster) ?? ""),
-    pull && markdownPen(workspace).pull(pull),
+    pull && markdownFormatter(workspace).pull(pull),
   ];
   return `| ${cells.map((cell) => cell || "-").join(" | ")} |`;
 }

@@ -1,10 +1,10 @@
-import type { Event, EventOf } from "../../protocol/events.ts";
-import type { State } from "../../protocol/state.ts";
-import { languageOf, type Workspace } from "../../protocol/workspace.ts";
+import type { Event, EventOf } from "../../protocol/model/events.ts";
+import type { State } from "../../protocol/model/state.ts";
+import { languageOf, type Workspace } from "../../protocol/model/workspace.ts";
+import { bullets, isoTime, plain, sayIn } from "../../text/markdown.ts";
 import { failureLine } from "../failures.ts";
-import { bullets, isoTime, plain, sayIn } from "../text.ts";
-import type { Update } from "./revise.ts";
-import { idTag } from "./sheet.ts";
+import { idTag } from "./file.ts";
+import type { Update } from "./merge-edits.ts";
 
 /** For each task that is not done yet, the lines that its entry will have. */
 export type Waiting = Record<number, string[]>;

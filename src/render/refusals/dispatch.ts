@@ -1,40 +1,40 @@
-import { cleanPattern, splitRepository } from "../../protocol/paths.ts";
-import type { DispatchRequest } from "../../protocol/requests.ts";
-import { rosterPath, sameName } from "../../protocol/roster.ts";
-import type { StageName } from "../../protocol/stages.ts";
+import { rosterPath, sameName } from "../../protocol/identity/roster.ts";
+import { cleanPattern, splitRepository } from "../../protocol/model/paths.ts";
+import type { DispatchRequest } from "../../protocol/model/requests.ts";
+import type { StageName } from "../../protocol/model/stages.ts";
+import type { Say } from "../../text/markdown.ts";
 import { commandFor } from "../commands.ts";
-import type { Pen } from "../pen.ts";
-import { dispatchTemplate } from "../template.ts";
-import type { Say } from "../text.ts";
-import { agentIn, controllerIn, type Scene } from "../view.ts";
+import { agentIn, controllerIn, type RenderContext } from "../context.ts";
+import { dispatchTemplate } from "../dispatch-template.ts";
+import type { Formatter } from "../formatter.ts";
 import { sentAgain, type Wordings } from "./wording.ts";
 
 /** The refused dispatches, all of them since none was taken, with `<…>` for what must change. */
 function mended(
-  scene: Scene,
+  context: RenderContext,
   change: (dispatch: DispatchRequest, index: number) => Partial<DispatchRequest>,
 ): string | undefined {
-  return sentAgain(scene, (request, index) =>
+  return sentAgain(context, (request, index) =>
     request.kind === "dispatch" ? { ...request, ...change(request, index) } : request,
   );
 }
 
-function withoutPath(scene: Scene, say: Say, isAtFault: (typed: string) => boolean): string | undefined {
+function withoutPath(context: RenderContext, say: Say, isAtFault: (typed: string) => boolean): string | undefined {
   const blanked = (entries: string[]): string[] =>
     entries.map((typed) => (isAtFault(typed) ? say("<路径>", "<path>") : typed));
-  return mended(scene, ({ outputs }) => ({ outputs: blanked(outputs) }));
+  return mended(context, ({ outputs }) => ({ outputs: blanked(outputs) }));
 }
 
 function means(path: string): (typed: string) => boolean {
   return (typed) => typed === path || cleanPattern(splitRepository(typed).path) === path;
 }
 
-function isAgent(scene: Scene, typed: string, id: string): boolean {
-  return sameName(agentIn(scene, typed)?.id, id);
+function isAgent(context: RenderContext, typed: string, id: string): boolean {
+  return sameName(agentIn(context, typed)?.id, id);
 }
 
-function withStagesBlank(scene: Scene, { say }: Pen): string | undefined {
-  return mended(scene, () => ({ stage: say("<A、B 或 C>", "<A, B or C>") as StageName }));
+function withStagesBlank(context: RenderContext, { say }: Formatter): string | undefined {
+  return mended(context, () => ({ stage: say("<A、B 或 C>", "<A, B or C>") as StageName }));
 }
 
 export const dispatchWordings: Wordings<
@@ -57,33 +57,33 @@ export const dispatchWordings: Wordings<
     cause: say("这里不能派单。", "A dispatch can't be posted here."),
     step: say(`把派单发到 ${code(hub.name)} 的 issue 里。`, `Post it on an issue of ${code(hub.name)}.`),
   }),
-  "no-free-stage": (_, pen, scene) => ({
-    cause: pen.say("A 到 C 都已派单，D 不需要派单。", "A to C all have a dispatch, and D takes none."),
-    step: pen.say(
-      `要替换某道工序，加一行 ${pen.code("工序: <A、B 或 C>")} 后重发。`,
-      `To replace one, add the line ${pen.code("stage: <A, B or C>")} and post it again.`,
+  "no-free-stage": (_, format, context) => ({
+    cause: format.say("A 到 C 都已派单，D 不需要派单。", "A to C all have a dispatch, and D takes none."),
+    step: format.say(
+      `要替换某道工序，加一行 ${format.code("工序: <A、B 或 C>")} 后重发。`,
+      `To replace one, add the line ${format.code("stage: <A, B or C>")} and post it again.`,
     ),
-    command: withStagesBlank(scene, pen),
+    command: withStagesBlank(context, format),
   }),
-  "stage-locked": ({ stage }, { say }, scene) => ({
+  "stage-locked": ({ stage }, { say }, context) => ({
     cause: say(`${stage} 已锁定，不能重新派单。`, `${stage} is locked, so it can't be dispatched again.`),
     step: say("先解锁，再派单。", "Unlock it first."),
-    command: commandFor(scene, controllerIn(scene)?.id, { kind: "unlock", stage, reason: say("<原因>", "<why>") }),
+    command: commandFor(context, controllerIn(context)?.id, { kind: "unlock", stage, reason: say("<原因>", "<why>") }),
   }),
-  "duplicate-stage": ({ stage }, pen, scene) => ({
-    cause: pen.say(`这条评论给 ${stage} 派了两次单。`, `The comment dispatches ${stage} twice.`),
-    step: pen.say("每道工序只留一份，整条重发。", "Post it again with one dispatch for each stage."),
-    command: withStagesBlank(scene, pen),
+  "duplicate-stage": ({ stage }, format, context) => ({
+    cause: format.say(`这条评论给 ${stage} 派了两次单。`, `The comment dispatches ${stage} twice.`),
+    step: format.say("每道工序只留一份，整条重发。", "Post it again with one dispatch for each stage."),
+    command: withStagesBlank(context, format),
   }),
-  "outputs-required": ({ stage }, { say }, scene) => ({
+  "outputs-required": ({ stage }, { say }, context) => ({
     cause: say(`${stage} 必须有输出，只有 C-audit 可以没有。`, `${stage} needs an output; only C-audit may have none.`),
     command:
-      mended(scene, (dispatch, index) => {
+      mended(context, (dispatch, index) => {
         const isAudit = dispatch.stage ? dispatch.stage === "C-audit" : index === 2;
         return dispatch.outputs.length === 0 && !isAudit ? { outputs: [say("<路径>", "<paths>")] } : {};
-      }) ?? dispatchTemplate(scene, stage, ["outputs"]),
+      }) ?? dispatchTemplate(context, stage, ["outputs"]),
   }),
-  "bad-path": ({ path }, { say, code }, scene) => ({
+  "bad-path": ({ path }, { say, code }, context) => ({
     cause: say(
       `路径 ${code(path)} 不能用：它越出仓库、涵盖整个仓库，花括号有误，或者太长、通配符太多。`,
       `The path ${code(path)} leaves the repository, names all of it, or has faulty braces or too many characters or wildcards.`,
@@ -92,21 +92,21 @@ export const dispatchWordings: Wordings<
       `从仓库根目录写起（如 ${code("docs/a.md")}），再派一次单。`,
       `Dispatch again with a path from the repository's root, such as ${code("docs/a.md")}.`,
     ),
-    command: mended(scene, ({ inputs, outputs }) => {
+    command: mended(context, ({ inputs, outputs }) => {
       const blanked = (typed: string): string => (typed === path ? say("<路径>", "<path>") : typed);
       return { inputs: inputs.map(blanked), outputs: outputs.map(blanked) };
     }),
   }),
-  "protected-path": ({ path }, { say, code }, scene) => ({
+  "protected-path": ({ path }, { say, code }, context) => ({
     cause: say(
       `${code(path)} 涵盖名册、账本或记录文件。`,
       `${code(path)} covers the roster, the ledger or a record file.`,
     ),
     step: say("把它从输出里去掉或写得更具体，再派一次单。", "Dispatch again without it, or with a narrower path."),
-    command: withoutPath(scene, say, means(path)),
+    command: withoutPath(context, say, means(path)),
   }),
-  "unknown-repository": ({ repository }, { say, code }, scene) => {
-    const { workspace } = scene;
+  "unknown-repository": ({ repository }, { say, code }, context) => {
+    const { workspace } = context;
     const [file, key, pointer] = [rosterPath, "repositories", `hub: ${workspace.hub.name}`].map((each) => code(each));
     return {
       cause: say(
@@ -117,7 +117,7 @@ export const dispatchWordings: Wordings<
         `把它列入名册的 ${key}，在它的 ${file} 里写 ${pointer}，给它装上本 App，再派一次单。`,
         `List it under ${key} in the roster, put ${pointer} in its ${file}, install the App on it, then dispatch again.`,
       ),
-      command: sentAgain(scene),
+      command: sentAgain(context),
     };
   },
   "one-repository": ({ repositories }, { say, list }) => ({
@@ -127,7 +127,7 @@ export const dispatchWordings: Wordings<
     ),
     step: say("每个仓库各开一个任务。", "Open a task for each repository."),
   }),
-  "outside-review-area": ({ agent, path, area }, { say, code, list }, scene) => ({
+  "outside-review-area": ({ agent, path, area }, { say, code, list }, context) => ({
     cause: say(
       `${code(agent)} 是 verifier，不能写 ${code(path)}。`,
       `${code(agent)} is a verifier and may not write ${code(path)}.`,
@@ -136,46 +136,46 @@ export const dispatchWordings: Wordings<
       `改派别人，或把输出放到审核区：${list(area)}`,
       `Dispatch to another agent, or keep the outputs in the review area: ${list(area)}`,
     ),
-    command: mended(scene, (dispatch) =>
-      isAgent(scene, dispatch.agent, agent) && dispatch.outputs.some(means(path)) ? { agent: "<agent>" } : {},
+    command: mended(context, (dispatch) =>
+      isAgent(context, dispatch.agent, agent) && dispatch.outputs.some(means(path)) ? { agent: "<agent>" } : {},
     ),
   }),
-  "auditor-wrote": ({ agent }, { say, code }, scene) => ({
+  "auditor-wrote": ({ agent }, { say, code }, context) => ({
     cause: say(
       `${code(agent)} 不能既做 A 或 B，又做 C-audit。`,
       `${code(agent)} may not own C-audit as well as A or B.`,
     ),
     step: say("换一个执行人，再派一次单。", "Dispatch again with another agent."),
-    command: mended(scene, (dispatch) => (isAgent(scene, dispatch.agent, agent) ? { agent: "<agent>" } : {})),
+    command: mended(context, (dispatch) => (isAgent(context, dispatch.agent, agent) ? { agent: "<agent>" } : {})),
   }),
-  "self-sign": ({ agent }, { say, code }, scene) => ({
+  "self-sign": ({ agent }, { say, code }, context) => ({
     cause: say(
       `名册不允许 ${code(agent)} 给自己的工序签字。`,
       `The roster does not let ${code(agent)} sign its own stage.`,
     ),
     step: say("请另一位来当签字人。", "Have another agent be the signer."),
-    command: mended(scene, (dispatch) =>
-      isAgent(scene, dispatch.agent, agent) && isAgent(scene, dispatch.signer, agent) ? { signer: "<agent>" } : {},
+    command: mended(context, (dispatch) =>
+      isAgent(context, dispatch.agent, agent) && isAgent(context, dispatch.signer, agent) ? { signer: "<agent>" } : {},
     ),
   }),
-  overlap: ({ path, holder, holderAgent }, { say, code, task }, scene) => {
+  overlap: ({ path, holder, holderAgent }, { say, code, task }, context) => {
     const held = task(holder) + (holderAgent ? ` (${code(holderAgent)})` : "");
-    const cancel = code(commandFor(scene, controllerIn(scene)?.id, { kind: "cancel", task: holder }));
+    const cancel = code(commandFor(context, controllerIn(context)?.id, { kind: "cancel", task: holder }));
     return {
       cause: say(`${code(path)} 已被任务 ${held} 占用。`, `${code(path)} is held by task ${held}.`),
       step: say(
         `换一个输出，或等那个任务完成，或先 ${cancel}，再派一次单。`,
         `Dispatch again with other outputs, once that task is done, or after ${cancel}.`,
       ),
-      command: withoutPath(scene, say, means(path)),
+      command: withoutPath(context, say, means(path)),
     };
   },
-  "wait-cycle": ({ tasks }, { say, list, task }, scene) => {
+  "wait-cycle": ({ tasks }, { say, list, task }, context) => {
     const cycle = list(tasks.map(task), (reference) => reference);
     return {
       cause: say(`这些任务会互相等待：${cycle}。`, `These tasks would wait on each other: ${cycle}.`),
       step: say("去掉造成循环的输入，再派一次单。", "Dispatch again without the input that closes the cycle."),
-      command: mended(scene, ({ inputs }) =>
+      command: mended(context, ({ inputs }) =>
         inputs.length > 0 ? { inputs: [say("<路径或无>", "<paths or none>")] } : {},
       ),
     };

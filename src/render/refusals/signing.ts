@@ -1,33 +1,33 @@
-import type { StageName } from "../../protocol/stages.ts";
-import { ownerOf } from "../../protocol/task.ts";
-import { signerOf } from "../../protocol/turn.ts";
+import type { StageName } from "../../protocol/model/stages.ts";
+import { ownerOf } from "../../protocol/model/task.ts";
+import { signerOf } from "../../protocol/model/turn.ts";
+import { shortCommit } from "../../text/markdown.ts";
 import { commandFor } from "../commands.ts";
+import { controllerIn, type RenderContext, turnIn } from "../context.ts";
 import { shortfallsText } from "../failures.ts";
-import type { Pen } from "../pen.ts";
+import type { Formatter } from "../formatter.ts";
 import { reasonWords } from "../reasons.ts";
 import { unmetCheckWords } from "../required-checks.ts";
 import { joiningLine } from "../stalls.ts";
-import { shortCommit } from "../text.ts";
-import { controllerIn, type Scene, turnIn } from "../view.ts";
 import { presentSignature, presentTurn, sentAgain, type Wordings } from "./wording.ts";
 
-function signerIn({ task, workspace: { roster } }: Scene, stage: StageName): string | undefined {
+function signerIn({ task, workspace: { roster } }: RenderContext, stage: StageName): string | undefined {
   return task && roster && signerOf(task, stage, roster);
 }
 
 /** For whoever has just tried to sign, which may be a deputy in the signer's place. */
-function signAt(scene: Scene, stage: StageName | undefined, commit: string): string {
-  const signer = scene.speaker ?? (stage && signerIn(scene, stage));
-  return commandFor(scene, signer, { kind: "sign", stage, commit });
+function signAt(context: RenderContext, stage: StageName | undefined, commit: string): string {
+  const signer = context.speaker ?? (stage && signerIn(context, stage));
+  return commandFor(context, signer, { kind: "sign", stage, commit });
 }
 
 /** The content must change: its owner hands it in again or, at D where all is locked, the controller sends it back. */
-function afterMending(scene: Scene, { say }: Pen, remedy: string): { step: string; command: string } {
-  const { task } = scene;
+function afterMending(context: RenderContext, { say }: Formatter, remedy: string): { step: string; command: string } {
+  const { task } = context;
   if (task?.current === "D-sign") {
     return {
       step: say(`打回去，让执行人${remedy}。`, `Send it back, so that its owner can ${remedy}.`),
-      command: commandFor(scene, controllerIn(scene)?.id, {
+      command: commandFor(context, controllerIn(context)?.id, {
         kind: "reject",
         to: "B-refine",
         reason: say("<原因>", "<why>"),
@@ -36,7 +36,7 @@ function afterMending(scene: Scene, { say }: Pen, remedy: string): { step: strin
   }
   return {
     step: say(`请执行人${remedy}，推送后再交稿。`, `The owner must ${remedy}, push, and hand in again.`),
-    command: commandFor(scene, task && ownerOf(task, task.current), { kind: "sign" }),
+    command: commandFor(context, task && ownerOf(task, task.current), { kind: "sign" }),
   };
 }
 
@@ -56,49 +56,52 @@ export const signingWordings: Wordings<
   | "block-mismatch"
   | "not-signed"
 > = {
-  "no-pull-request": (_, pen, { task }) => ({
-    cause: pen.say("任务没有打开着的 PR。", "The task has no open pull request."),
-    step: pen.say("开一个 PR，正文里写上这一行，再重发命令。", "Open one with this line in its body, then try again."),
-    command: joiningLine(task?.number, pen),
-  }),
-  "output-missing": ({ outputs }, pen, scene) => ({
-    cause: pen.say(
-      `PR 里缺少输出：${pen.list(outputs)}。`,
-      `The pull request lacks these outputs: ${pen.list(outputs)}.`,
+  "no-pull-request": (_, format, { task }) => ({
+    cause: format.say("任务没有打开着的 PR。", "The task has no open pull request."),
+    step: format.say(
+      "开一个 PR，正文里写上这一行，再重发命令。",
+      "Open one with this line in its body, then try again.",
     ),
-    ...afterMending(scene, pen, pen.say("补上这些文件", "add them")),
+    command: joiningLine(task?.number, format),
   }),
-  "gate-broken": ({ reasons }, pen, scene) => {
-    const described = reasons.slice(0, 10).map((reason) => reasonWords(reason, scene, pen));
+  "output-missing": ({ outputs }, format, context) => ({
+    cause: format.say(
+      `PR 里缺少输出：${format.list(outputs)}。`,
+      `The pull request lacks these outputs: ${format.list(outputs)}.`,
+    ),
+    ...afterMending(context, format, format.say("补上这些文件", "add them")),
+  }),
+  "gate-broken": ({ reasons }, format, context) => {
+    const described = reasons.slice(0, 10).map((reason) => reasonWords(reason, context, format));
     const more = reasons.length - described.length;
     const causes = [
-      pen.say("检查不通过。", "The check fails."),
+      format.say("检查不通过。", "The check fails."),
       ...described.map(({ cause }) => cause),
-      ...(more > 0 ? [pen.say(`另有 ${more} 项。`, `And ${more} more.`)] : []),
+      ...(more > 0 ? [format.say(`另有 ${more} 项。`, `And ${more} more.`)] : []),
     ];
-    const steps = [...new Set(described.map(({ next }) => next)), pen.say("然后重发命令。", "Then try again.")];
+    const steps = [...new Set(described.map(({ next }) => next)), format.say("然后重发命令。", "Then try again.")];
     // The mending makes a new commit, so the one that was named is left out.
-    const again = sentAgain(scene, (request) =>
+    const again = sentAgain(context, (request) =>
       request.kind === "sign" || request.kind === "stage-block"
-        ? { ...presentSignature(scene), as: request.as }
+        ? { ...presentSignature(context), as: request.as }
         : request,
     );
     const isElsewhere = reasons.some(({ code }) => code === "superseded" || code === "stacked");
     return {
-      cause: causes.join(pen.say("", " ")),
-      step: steps.join(pen.say("", " ")),
+      cause: causes.join(format.say("", " ")),
+      step: steps.join(format.say("", " ")),
       command: isElsewhere ? undefined : again,
     };
   },
-  "expectation-unmet": ({ shortfalls }, pen, scene) => ({
-    cause: pen.say(
-      `未达期望：${shortfallsText(shortfalls, pen)}。`,
-      `Expectations not met: ${shortfallsText(shortfalls, pen)}.`,
+  "expectation-unmet": ({ shortfalls }, format, context) => ({
+    cause: format.say(
+      `未达期望：${shortfallsText(shortfalls, format)}。`,
+      `Expectations not met: ${shortfallsText(shortfalls, format)}.`,
     ),
-    ...afterMending(scene, pen, pen.say("修改", "mend it")),
+    ...afterMending(context, format, format.say("修改", "mend it")),
   }),
-  "unreadable-output": ({ path, cause }, pen, scene) => {
-    const { say, code } = pen;
+  "unreadable-output": ({ path, cause }, format, context) => {
+    const { say, code } = format;
     const file = code(path);
     const [what, remedy] = (
       {
@@ -119,7 +122,7 @@ export const signingWordings: Wordings<
         `${file} ${what}，无法按期望和禁用词检查。`,
         `${file} ${what}, so it can't be checked against the expectations and forbidden words.`,
       ),
-      ...afterMending(scene, pen, remedy),
+      ...afterMending(context, format, remedy),
     };
   },
   "too-large": ({ limitBytes, limitFiles }, { say, code }) => {
@@ -141,53 +144,53 @@ export const signingWordings: Wordings<
       step: say("请主控把输出拆成几个任务。", "Ask the controller to split the outputs over several tasks."),
     };
   },
-  "content-changed": ({ stage, head }, { say }, scene) => ({
+  "content-changed": ({ stage, head }, { say }, context) => ({
     cause: say(`${stage} 的内容后来又改过。`, `The content of ${stage} has changed since.`),
     step: say(`看过 ${shortCommit(head)} 后，写明提交再签。`, `Look at ${shortCommit(head)}, then sign it by name.`),
-    command: signAt(scene, stage, head),
+    command: signAt(context, stage, head),
   }),
-  "name-commit": ({ stage, head }, { say }, scene) => ({
+  "name-commit": ({ stage, head }, { say }, context) => ({
     cause: say(
       "这次签字是事后补读到的，无法确定它针对哪份内容。",
       "This signature was read late, and it is not certain what content it was for.",
     ),
     step: say(`看过 ${shortCommit(head)} 后，写明提交再签。`, `Look at ${shortCommit(head)}, then sign it by name.`),
-    command: signAt(scene, stage, head),
+    command: signAt(context, stage, head),
   }),
-  "unknown-commit": ({ commit, head }, { say, code }, scene) => ({
+  "unknown-commit": ({ commit, head }, { say, code }, context) => ({
     cause: say(`这个 PR 里找不到提交 ${code(commit)}。`, `${code(commit)} is not a commit of this pull request.`),
     step: say(
       `最新的提交是 ${shortCommit(head)}，看过再签。`,
       `Its head is ${shortCommit(head)}: look at that, then sign.`,
     ),
-    command: signAt(scene, scene.task?.current, head),
+    command: signAt(context, context.task?.current, head),
   }),
-  "name-stage": (_, { say }, scene) => ({
+  "name-stage": (_, { say }, context) => ({
     cause: say(
       "最终签字须写明 D，以免与前一道工序混淆。",
       "The final signature must name D, so that it can't be mistaken for an earlier stage's.",
     ),
-    command: commandFor(scene, controllerIn(scene)?.id, { kind: "sign", stage: "D-sign" }),
+    command: commandFor(context, controllerIn(context)?.id, { kind: "sign", stage: "D-sign" }),
   }),
-  "draft-pull-request": (_, { say }, scene) => ({
+  "draft-pull-request": (_, { say }, context) => ({
     cause: say("PR 还是草稿，不能最终签字。", "D can't be signed on a draft."),
     step: say("先把它标为 Ready for review，再签字。", "Mark it ready for review, then sign."),
-    command: commandFor(scene, controllerIn(scene)?.id, { kind: "sign", stage: "D-sign" }),
+    command: commandFor(context, controllerIn(context)?.id, { kind: "sign", stage: "D-sign" }),
   }),
-  "checks-not-green": ({ checks, unmet }, pen, scene) => {
-    const { say, list } = pen;
+  "checks-not-green": ({ checks, unmet }, format, context) => {
+    const { say, list } = format;
     // An outcome that an earlier version stored has only the names.
-    const described = (unmet ?? []).slice(0, 10).map((check) => unmetCheckWords(check, pen));
+    const described = (unmet ?? []).slice(0, 10).map((check) => unmetCheckWords(check, format));
     const opening = say(`这些检查还没通过：${list(checks)}。`, `These checks are not green: ${list(checks)}.`);
     return {
       cause: [opening, ...described.map(({ cause }) => cause)].join(say("", " ")),
       step: [...described.map(({ next }) => next), say("通过后再签字。", "Sign once they are green.")].join(
         say("", " "),
       ),
-      command: commandFor(scene, controllerIn(scene)?.id, { kind: "sign", stage: "D-sign" }),
+      command: commandFor(context, controllerIn(context)?.id, { kind: "sign", stage: "D-sign" }),
     };
   },
-  "block-mismatch": ({ field, expected }, { say, code }, scene) => ({
+  "block-mismatch": ({ field, expected }, { say, code }, context) => ({
     cause: say(
       `工序块的 ${code(field)} 与派单或内容不符。`,
       `The block's ${code(field)} disagrees with the dispatch or the content.`,
@@ -196,12 +199,12 @@ export const signingWordings: Wordings<
       `改成 ${code(expected)}，再重发整个工序块；或者直接交稿：`,
       `Make it ${code(expected)} and post the whole block again, or simply hand in:`,
     ),
-    command: commandFor(scene, scene.speaker, presentSignature(scene)),
+    command: commandFor(context, context.speaker, presentSignature(context)),
   }),
-  "not-signed": ({ stage }, pen, scene) => {
-    const { say, code } = pen;
-    const { signature, handIn } = scene.task?.stages[stage].attempt ?? {};
-    const lock = commandFor(scene, scene.speaker ?? signature?.by.agent, { kind: "lock", stage });
+  "not-signed": ({ stage }, format, context) => {
+    const { say, code } = format;
+    const { signature, handIn } = context.task?.stages[stage].attempt ?? {};
+    const lock = commandFor(context, context.speaker ?? signature?.by.agent, { kind: "lock", stage });
     if (signature) {
       return {
         cause: say(
@@ -216,13 +219,13 @@ export const signingWordings: Wordings<
       `${stage} 现在的内容还没有交稿或签字，不能锁定。`,
       `${stage} can't be locked: its present content is neither handed in nor signed.`,
     );
-    if (turnIn(scene)?.action !== "sign") return { cause, ...presentTurn(scene, pen) };
+    if (turnIn(context)?.action !== "sign") return { cause, ...presentTurn(context, format) };
     // A hand-in that a push has overtaken leaves the turn with the signer, whose bare /sign would be refused.
-    const commit = scene.pull?.head ?? handIn?.commit ?? "<commit>";
+    const commit = context.pull?.head ?? handIn?.commit ?? "<commit>";
     return {
       cause,
       step: say(`请签字人先签字，再 ${code(lock)}。`, `The signer must sign it first; then ${code(lock)}.`),
-      command: commandFor(scene, signerIn(scene, stage), { kind: "sign", stage, commit }),
+      command: commandFor(context, signerIn(context, stage), { kind: "sign", stage, commit }),
     };
   },
 };

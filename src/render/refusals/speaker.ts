@@ -1,7 +1,7 @@
-import { rosterPath, sameName } from "../../protocol/roster.ts";
+import { rosterPath, sameName } from "../../protocol/identity/roster.ts";
 import { commandLineIn, requestText, signedBy, withSpeaker } from "../commands.ts";
+import { blankDispatch } from "../dispatch-template.ts";
 import { faultSentence } from "../reasons.ts";
-import { blankDispatch } from "../template.ts";
 import { unreadableAdvice } from "./unreadable.ts";
 import { presentSignature, presentTurn, refusedIn, sentAgain, type Wordings } from "./wording.ts";
 
@@ -13,8 +13,8 @@ const minimalRoster = `agents:
 export const workspaceWordings: Wordings<
   "unreadable" | "edited-comment" | "no-roster" | "roster-broken" | "needs-restore"
 > = {
-  unreadable: ({ problems }, pen, scene) => unreadableAdvice(problems, pen, scene),
-  "edited-comment": ({ command }, { say }, scene) =>
+  unreadable: ({ problems }, format, context) => unreadableAdvice(problems, format, context),
+  "edited-comment": ({ command }, { say }, context) =>
     command === undefined
       ? {
           cause: say(
@@ -26,7 +26,7 @@ export const workspaceWordings: Wordings<
       : {
           cause: say("这个命令不能靠编辑评论发出。", "Editing a comment can't give this command."),
           step: say("把它发成一条新评论。", "Post it in a new comment."),
-          command: sentAgain(scene) ?? signedBy(scene, scene.speaker, command),
+          command: sentAgain(context) ?? signedBy(context, context.speaker, command),
         },
   "no-roster": (_, { say, code }) => ({
     cause: say("这个仓库还没有名册。", "This repository has no roster yet."),
@@ -36,10 +36,13 @@ export const workspaceWordings: Wordings<
     ),
     command: minimalRoster,
   }),
-  "roster-broken": ({ fault }, pen, scene) => ({
-    cause: faultSentence(fault, pen),
-    step: pen.say("在默认分支上修好名册，再重发命令。", "Mend it on the default branch, then post the command again."),
-    command: sentAgain(scene),
+  "roster-broken": ({ fault }, format, context) => ({
+    cause: faultSentence(fault, format),
+    step: format.say(
+      "在默认分支上修好名册，再重发命令。",
+      "Mend it on the default branch, then post the command again.",
+    ),
+    command: sentAgain(context),
   }),
   "needs-restore": (_, { say }, { workspace }) => ({
     cause: say("仓库里有账本，数据库里却没有。", "The hub holds a ledger that the database lacks."),
@@ -77,14 +80,14 @@ export const speakerWordings: Wordings<
       step: say(`请主控把它加进 ${file}。`, `Ask the controller to add it to ${file}.`),
     };
   },
-  "unknown-agent": ({ agent }, { say, code, list }, scene) => {
-    const known = list(Object.keys(scene.workspace.roster?.agents ?? {}));
+  "unknown-agent": ({ agent }, { say, code, list }, context) => {
+    const known = list(Object.keys(context.workspace.roster?.agents ?? {}));
     const blanked = <Name extends string | undefined>(name: Name): Name | string =>
       sameName(name, agent) ? "<agent>" : name;
     return {
       cause: say(`名册里没有 ${code(agent)}。`, `${code(agent)} is not on the roster.`),
       step: say(`改用名册里的 id 重发：${known}`, `Post it again with an id from the roster: ${known}`),
-      command: sentAgain(scene, (request) =>
+      command: sentAgain(context, (request) =>
         request.kind === "dispatch"
           ? {
               ...request,
@@ -97,18 +100,18 @@ export const speakerWordings: Wordings<
       ),
     };
   },
-  "not-your-agent": ({ agent }, { say, code }, scene) => ({
+  "not-your-agent": ({ agent }, { say, code }, context) => ({
     cause: say(`这个账号或令牌不能代表 ${code(agent)}。`, `This account or token can't speak for ${code(agent)}.`),
     step: say(
       "以你自己的身份重发，或改用它自己的账号或令牌。",
       "Post it again as yourself, or use that agent's own account or token.",
     ),
-    command: sentAgain(scene, (request) => ({ ...request, as: undefined })),
+    command: sentAgain(context, (request) => ({ ...request, as: undefined })),
   }),
-  "say-who": ({ command, candidates }, { say, list, language }, scene) => {
+  "say-who": ({ command, candidates }, { say, list, language }, context) => {
     const [only, another] = candidates;
     const speaker = only && !another && !only.includes("*") ? only : "<agent>";
-    const own = refusedIn(scene).filter(
+    const own = refusedIn(context).filter(
       ({ kind }) => command === `/${kind}` || (command === "/bifrost" && kind === "summary"),
     );
     const form =
@@ -127,7 +130,7 @@ export const speakerWordings: Wordings<
       command: typed.map((text) => withSpeaker(text, speaker)).join("\n\n"),
     };
   },
-  "token-required": ({ agent, act }, { say, code }, scene) => ({
+  "token-required": ({ agent, act }, { say, code }, context) => ({
     cause: say(
       `${code(agent)} 有自己的 API 令牌，共用账号不能代它发言。`,
       `${code(agent)} has its own API token, so a shared account can't speak for it.`,
@@ -137,28 +140,28 @@ export const speakerWordings: Wordings<
       `Set ${code("PAIDAN_TOKEN")} and use the command line.`,
     ),
     command:
-      refusedIn(scene)
-        .map((request) => commandLineIn(scene, request))
+      refusedIn(context)
+        .map((request) => commandLineIn(context, request))
         .join("\n") ||
       (act === "bifrost"
         ? "bifrost --session-id <id> --message <message>"
-        : `paidan ${act} ${scene.task?.number ?? "<issue>"}`),
+        : `paidan ${act} ${context.task?.number ?? "<issue>"}`),
   }),
-  "asserted-refused": ({ agent }, { say, code }, scene) => {
-    const sign = code(commandLineIn(scene, presentSignature(scene)));
+  "asserted-refused": ({ agent }, { say, code }, context) => {
+    const sign = code(commandLineIn(context, presentSignature(context)));
     return {
       cause: say("名册不接受共用账号的签字。", "The roster refuses signatures from a shared account."),
       step: say(
         `请运维者用下面的命令给 ${code(agent)} 发令牌，再用 ${sign} 签字。`,
         `Have the operator give ${code(agent)} a token as below, then sign with ${sign}.`,
       ),
-      command: `paidan token create ${agent} --repo ${scene.workspace.hub.name}`,
+      command: `paidan token create ${agent} --repo ${context.workspace.hub.name}`,
     };
   },
-  "not-allowed": ({ act, agent, allowed }, pen, scene) => {
-    const { say, code, list } = pen;
+  "not-allowed": ({ act, agent, allowed }, format, context) => {
+    const { say, code, list } = format;
     const cause = say(`${code(agent)} 在这里无权执行 ${act}。`, `${code(agent)} may not ${act} here.`);
-    if (allowed.length === 0) return { cause, ...presentTurn(scene, pen) };
+    if (allowed.length === 0) return { cause, ...presentTurn(context, format) };
     return { cause, step: say(`请其中一位来做：${list(allowed)}。`, `Ask one of these to do it: ${list(allowed)}.`) };
   },
   replaced: ({ agent, owner }, { say, code }) => ({

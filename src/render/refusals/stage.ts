@@ -1,7 +1,7 @@
 import { commandFor } from "../commands.ts";
 import { likelyTask } from "../reasons.ts";
 import { joiningLine } from "../stalls.ts";
-import { waitSentence } from "../task-facts.ts";
+import { waitSentence } from "../task-sentences.ts";
 import { presentTurn, sentAgain, type Wordings } from "./wording.ts";
 
 export const taskWordings: Wordings<
@@ -16,11 +16,11 @@ export const taskWordings: Wordings<
   | "nothing-locked"
   | "no-objection"
 > = {
-  "no-task": (_, pen, scene) => {
-    const { say } = pen;
-    const line = joiningLine(likelyTask(scene), pen);
+  "no-task": (_, format, context) => {
+    const { say } = format;
+    const line = joiningLine(likelyTask(context), format);
     const cause = say("这里没有任务。", "There is no task here.");
-    if (scene.pull?.state === "open" && !scene.task) {
+    if (context.pull?.state === "open" && !context.task) {
       const step = say(
         "在这个 PR 的正文里加上这一行，再重发命令。",
         "Add this line to the pull request's body, then try again.",
@@ -30,8 +30,8 @@ export const taskWordings: Wordings<
     return {
       cause,
       step: say(
-        `到任务的 issue 里发命令，或在 PR 正文里加一行 ${pen.code(line)}。新任务由主控派单。`,
-        `Post on the task's issue, or add the line ${pen.code(line)} to the pull request's body. A new task starts with the controller's dispatch.`,
+        `到任务的 issue 里发命令，或在 PR 正文里加一行 ${format.code(line)}。新任务由主控派单。`,
+        `Post on the task's issue, or add the line ${format.code(line)} to the pull request's body. A new task starts with the controller's dispatch.`,
       ),
     };
   },
@@ -39,45 +39,46 @@ export const taskWordings: Wordings<
     cause: say(`任务已${phase === "merged" ? "合并" : "取消"}。`, `The task was ${phase}.`),
     step: say("后续工作请主控到新 issue 里派单。", "For more work, ask the controller to dispatch on a new issue."),
   }),
-  "not-started": ({ stage }, pen, scene) => {
-    const wait = scene.task?.stages[stage].waits[0];
+  "not-started": ({ stage }, format, context) => {
+    const wait = context.task?.stages[stage].waits[0];
     return {
-      cause: pen.say(`${stage} 还没开始。`, `${stage} has not started.`) + (wait ? ` ${waitSentence(wait, pen)}` : ""),
-      ...presentTurn(scene, pen),
+      cause:
+        format.say(`${stage} 还没开始。`, `${stage} has not started.`) + (wait ? ` ${waitSentence(wait, format)}` : ""),
+      ...presentTurn(context, format),
     };
   },
-  "wrong-stage": ({ named, current }, pen, scene) => ({
-    cause: pen.say(`当前工序是 ${current}，不是 ${named}。`, `The task is at ${current}, not ${named}.`),
-    ...presentTurn(scene, pen),
+  "wrong-stage": ({ named, current }, format, context) => ({
+    cause: format.say(`当前工序是 ${current}，不是 ${named}。`, `The task is at ${current}, not ${named}.`),
+    ...presentTurn(context, format),
   }),
-  "stale-act": ({ stage }, pen, scene) => ({
-    cause: pen.say(
+  "stale-act": ({ stage }, format, context) => ({
+    cause: format.say(
       `这个操作早于 ${stage} 本轮开始，不算数。`,
       `This came before the present attempt at ${stage} began.`,
     ),
-    ...presentTurn(scene, pen),
+    ...presentTurn(context, format),
   }),
-  "not-acknowledged": ({ stage, owner }, { say, code }, scene) => ({
+  "not-acknowledged": ({ stage, owner }, { say, code }, context) => ({
     cause: say(`${stage} 还没有接单。`, `${stage} has not been acknowledged.`),
     step: say(`等 ${code(owner)} 发出下面的命令后再试。`, `Try again once ${code(owner)} has sent this.`),
-    command: commandFor(scene, owner, { kind: "ack" }),
+    command: commandFor(context, owner, { kind: "ack" }),
   }),
-  "reason-required": (_, { say }, scene) => ({
+  "reason-required": (_, { say }, context) => ({
     cause: say("打回必须写明原因。", "A rejection needs a reason."),
-    command: commandFor(scene, scene.speaker, { kind: "reject", reason: say("<原因>", "<why>") }),
+    command: commandFor(context, context.speaker, { kind: "reject", reason: say("<原因>", "<why>") }),
   }),
-  "cannot-reject-forward": ({ to, current }, { say }, scene) => ({
+  "cannot-reject-forward": ({ to, current }, { say }, context) => ({
     cause: say(`当前工序是 ${current}，不能打回到后面的 ${to}。`, `Work at ${current} can't be sent forward to ${to}.`),
     command:
-      sentAgain(scene, (request) => (request.kind === "reject" ? { ...request, to: current } : request)) ??
-      commandFor(scene, scene.speaker, { kind: "reject", to: current, reason: say("<原因>", "<why>") }),
+      sentAgain(context, (request) => (request.kind === "reject" ? { ...request, to: current } : request)) ??
+      commandFor(context, context.speaker, { kind: "reject", to: current, reason: say("<原因>", "<why>") }),
   }),
-  "no-objection": (_, pen, scene) => ({
-    cause: pen.say("没有可撤回的异议。", "There is no objection to withdraw."),
-    ...presentTurn(scene, pen),
+  "no-objection": (_, format, context) => ({
+    cause: format.say("没有可撤回的异议。", "There is no objection to withdraw."),
+    ...presentTurn(context, format),
   }),
-  "nothing-locked": (_, pen, scene) => ({
-    cause: pen.say("这里没有可解的锁。", "There is no such lock to open here."),
-    ...presentTurn(scene, pen),
+  "nothing-locked": (_, format, context) => ({
+    cause: format.say("这里没有可解的锁。", "There is no such lock to open here."),
+    ...presentTurn(context, format),
   }),
 };

@@ -1,9 +1,9 @@
-import { type Agent, agentNamed, type Roster } from "../../protocol/roster.ts";
-import type { Workspace } from "../../protocol/workspace.ts";
+import { type Agent, agentNamed, type Roster } from "../../protocol/identity/roster.ts";
+import type { Workspace } from "../../protocol/model/workspace.ts";
 import type { WorkspaceState } from "../../store/documents.ts";
 import type { Store } from "../../store/store.ts";
 import { isOnRoster } from "../../store/tokens.ts";
-import { ApiError } from "./trouble.ts";
+import { ApiError } from "./errors.ts";
 
 /** The agent behind a request, and its workspace as it stood when this was made. */
 export interface Caller {

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import type { Inbox, InboxItem, Step, TaskView } from "../../api/outputs.ts";
-import { folded, sameName } from "../../protocol/roster.ts";
-import { currentAttempt } from "../../protocol/task.ts";
-import { turnOf } from "../../protocol/turn.ts";
+import { folded, sameName } from "../../protocol/identity/roster.ts";
+import { currentAttempt } from "../../protocol/model/task.ts";
+import { turnOf } from "../../protocol/model/turn.ts";
 import type { Caller } from "./caller.ts";
 import { discussionItem } from "./session-views.ts";
 import { commandsOf, taskView } from "./task-views.ts";

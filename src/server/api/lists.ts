@@ -1,20 +1,20 @@
 import type { z } from "zod";
 import type { failuresQuery, pageQuery, tasksQuery } from "../../api/inputs.ts";
 import type { Confirmation, FailurePage, Identity, LockPage, SessionPage, TaskPage } from "../../api/outputs.ts";
-import { targetsOf } from "../../bifrost/routing.ts";
-import type { Facts } from "../../protocol/facts.ts";
-import { holdsOf } from "../../protocol/holds.ts";
-import { confirmationOf } from "../../protocol/inputs.ts";
-import { cleanPattern, splitRepository } from "../../protocol/paths.ts";
-import { sameName } from "../../protocol/roster.ts";
-import type { Documents, Kind } from "../../protocol/state.ts";
-import { repoNamed } from "../../protocol/workspace.ts";
+import { targetsOf } from "../../protocol/bifrost/routing.ts";
+import { holdsOf } from "../../protocol/holds/holds.ts";
+import { confirmationOf } from "../../protocol/holds/inputs.ts";
+import { sameName } from "../../protocol/identity/roster.ts";
+import type { Facts } from "../../protocol/model/facts.ts";
+import { cleanPattern, splitRepository } from "../../protocol/model/paths.ts";
+import type { Documents, Kind } from "../../protocol/model/state.ts";
+import { repoNamed } from "../../protocol/model/workspace.ts";
+import { repositoryName } from "../../render/dispatch-template.ts";
 import { failureLine } from "../../render/failures.ts";
-import { repositoryName } from "../../render/template.ts";
 import type { Caller } from "./caller.ts";
+import { refused } from "./errors.ts";
 import { sessionHead } from "./session-views.ts";
 import { taskView, timeOf } from "./task-views.ts";
-import { refused } from "./trouble.ts";
 
 type Paging = z.output<typeof pageQuery>;
 

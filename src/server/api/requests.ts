@@ -1,14 +1,14 @@
 import type { z } from "zod";
 import { actInputs, type messageInput, type summaryInput, type TaskAct } from "../../api/inputs.ts";
-import type { Problem } from "../../protocol/problems.ts";
-import type { Request } from "../../protocol/requests.ts";
-import { agentNamed, type Roster } from "../../protocol/roster.ts";
+import { agentNamed, type Roster } from "../../protocol/identity/roster.ts";
+import type { Problem } from "../../protocol/model/problems.ts";
+import type { Request } from "../../protocol/model/requests.ts";
 import { type CommentReading, readComment } from "../../syntax/comment.ts";
 import { limits } from "../../syntax/limits.ts";
 import { meansNothing, readEntries, withLineRange } from "../../syntax/paths.ts";
-import { redact } from "../../syntax/secrets.ts";
-import { splitLines } from "../../syntax/text.ts";
-import { parsed } from "./trouble.ts";
+import { splitLines } from "../../text/normalize.ts";
+import { redact } from "../../text/secrets.ts";
+import { parsed } from "./errors.ts";
 
 /** What a body asks for, in the terms that a comment would be read into. */
 export interface Asked extends CommentReading {

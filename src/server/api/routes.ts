@@ -3,35 +3,35 @@ import { type Context, Hono } from "hono";
 import { apiLimits, apiRoot } from "../../api/basics.ts";
 import * as inputs from "../../api/inputs.ts";
 import { openApiDocument } from "../../api/openapi.ts";
-import { sessionKey } from "../../bifrost/session.ts";
-import { factsOf } from "../../engine/facts.ts";
-import { Round } from "../../engine/round.ts";
-import { taskOfThread } from "../../protocol/lookups.ts";
+import { Batch } from "../../engine/decide/batch.ts";
+import { factsOf } from "../../engine/decide/facts.ts";
+import { sessionKey } from "../../protocol/bifrost/session.ts";
+import { taskOfThread } from "../../protocol/model/lookups.ts";
 import { textWithin } from "../body.ts";
 import type { ServerContext } from "../context.ts";
 import { type Caller, callerFor } from "./caller.ts";
+import { ApiError, badRequest, parsed, refused } from "./errors.ts";
 import { inboxOf } from "./inbox.ts";
 import { confirm, identityOf, listFailures, listLocks, listSessions, listTasks } from "./lists.ts";
+import { LongPolls } from "./long-poll.ts";
 import { RateLimit } from "./rate-limit.ts";
 import { type Asked, actIn, cleaned, commandsIn, messageIn, summaryIn } from "./requests.ts";
 import { sessionView } from "./session-views.ts";
 import { taskView } from "./task-views.ts";
-import { ApiError, badRequest, parsed, refused } from "./trouble.ts";
-import { Waiting } from "./waiting.ts";
 import { submit } from "./writes.ts";
 
 type Env = { Variables: { caller: Caller } };
-type Call = Context<Env>;
+type RouteContext = Context<Env>;
 
-function issueIn(c: Call): number {
+function issueIn(c: RouteContext): number {
   return parsed(inputs.issueNumber, c.req.param("issue"));
 }
 
-function sessionIn(c: Call): string {
+function sessionIn(c: RouteContext): string {
   return parsed(inputs.sessionId, c.req.param("session"), "bad-session-id");
 }
 
-async function bodyOf(c: Call): Promise<unknown> {
+async function bodyOf(c: RouteContext): Promise<unknown> {
   const text = await textWithin(c.req, apiLimits.bodyBytes);
   if (text === undefined) {
     const message = `The body is over ${apiLimits.bodyBytes} bytes.`;
@@ -68,10 +68,10 @@ function addGuards(api: Hono<Env>, { runtime }: ServerContext): void {
   });
 }
 
-function addReads(api: Hono<Env>, { runtime }: ServerContext, waiting: Waiting): void {
+function addReads(api: Hono<Env>, { runtime }: ServerContext, waiting: LongPolls): void {
   /** The token is checked anew at each look, since it may die during the wait. */
   const poll = <Reading>(
-    c: Call,
+    c: RouteContext,
     seconds: number,
     read: (caller: Caller) => Promise<Reading>,
     isReady: (reading: Reading) => boolean,
@@ -99,7 +99,7 @@ function addReads(api: Hono<Env>, { runtime }: ServerContext, waiting: Waiting):
     c.json(await listFailures(c.var.caller, parsed(inputs.failuresQuery, c.req.query()))),
   );
   api.get("/confirmed", async (c) => {
-    const facts = factsOf(new Round(runtime, c.var.caller.workspace.hub.id));
+    const facts = factsOf(new Batch(runtime, c.var.caller.workspace.hub.id));
     return c.json(await confirm(c.var.caller, facts, parsed(inputs.confirmedQuery, c.req.query()).path));
   });
   api.get("/sessions", async (c) => c.json(await listSessions(c.var.caller, parsed(inputs.pageQuery, c.req.query()))));
@@ -116,10 +116,10 @@ function addReads(api: Hono<Env>, { runtime }: ServerContext, waiting: Waiting):
   });
 }
 
-function addWrites(api: Hono<Env>, { runtime }: ServerContext, waiting: Waiting): void {
+function addWrites(api: Hono<Env>, { runtime }: ServerContext, waiting: LongPolls): void {
   function write<About extends number | string>(
     path: string,
-    aboutIn: (c: Call) => About,
+    aboutIn: (c: RouteContext) => About,
     read: (body: unknown, about: About, caller: Caller) => Promise<Asked>,
   ): void {
     api.post(path, async (c) => {
@@ -148,7 +148,7 @@ function addWrites(api: Hono<Env>, { runtime }: ServerContext, waiting: Waiting)
 
 export function apiRoutes(context: ServerContext): Hono<Env> {
   const api = new Hono<Env>().basePath(apiRoot);
-  const waiting = new Waiting(context);
+  const waiting = new LongPolls(context);
   setMaxListeners(0, context.stopped);
   let document: object | undefined;
   api.get("/openapi.json", (c) => {

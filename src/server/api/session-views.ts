@@ -1,7 +1,7 @@
 import type { InboxItem, SessionHead, SessionView, TurnView } from "../../api/outputs.ts";
-import { lensTable } from "../../bifrost/lenses.ts";
-import { askerOf, type Session, type SessionTurn } from "../../bifrost/session.ts";
-import { milliseconds, sameName } from "../../protocol/roster.ts";
+import { lensTable } from "../../protocol/bifrost/lenses.ts";
+import { askerOf, type Session, type SessionTurn } from "../../protocol/bifrost/session.ts";
+import { milliseconds, sameName } from "../../protocol/identity/roster.ts";
 import type { Caller } from "./caller.ts";
 import { timeOf } from "./task-views.ts";
 

@@ -1,26 +1,26 @@
-import type { Order, Step, TaskView } from "../../api/outputs.ts";
-import { type StageName, stageNames } from "../../protocol/stages.ts";
-import { ownerOf, statusOf, type Task } from "../../protocol/task.ts";
-import { deadlineOf } from "../../protocol/timeouts.ts";
-import type { Turn } from "../../protocol/turn.ts";
-import type { Mark, Thread } from "../../protocol/values.ts";
+import type { DispatchView, Step, TaskView } from "../../api/outputs.ts";
+import { deadlineOf } from "../../protocol/lifecycle/timeouts.ts";
+import { type StageName, stageNames } from "../../protocol/model/stages.ts";
+import { ownerOf, statusOf, type Task } from "../../protocol/model/task.ts";
+import type { Turn } from "../../protocol/model/turn.ts";
+import type { Attestation, Thread } from "../../protocol/model/values.ts";
 import { commandLine } from "../../render/command-line.ts";
-import { nextCommand } from "../../render/next.ts";
+import { type RenderContext, turnIn } from "../../render/context.ts";
+import { outputsOf, repositoryName } from "../../render/dispatch-template.ts";
+import { loadContext } from "../../render/load-context.ts";
+import { nextCommand } from "../../render/next-step.ts";
 import { describeReason } from "../../render/reasons.ts";
-import { sceneOf } from "../../render/scene.ts";
-import { missingInputs, uncheckedFiles } from "../../render/task-facts.ts";
-import { outputsOf, repositoryName } from "../../render/template.ts";
-import { type Scene, turnIn } from "../../render/view.ts";
+import { missingInputs, uncheckedFiles } from "../../render/task-sentences.ts";
 import type { Caller } from "./caller.ts";
 
 /** What the caller is told, with its own commands as command lines. */
-export async function sceneFor(
+export async function contextFor(
   { state, store, agent }: Caller,
   task: Task | undefined,
   thread?: Thread,
-): Promise<Scene> {
-  const scene = await sceneOf(state, (id) => store.tokens.exists(state.workspace, id), task, thread);
-  return { ...scene, speaker: agent.id, viaApi: true };
+): Promise<RenderContext> {
+  const context = await loadContext(state, (id) => store.tokens.exists(state.workspace, id), task, thread);
+  return { ...context, speaker: agent.id, viaApi: true };
 }
 
 export function timeOf(instant: number): string {
@@ -31,11 +31,18 @@ function listed<Item>(items: Item[]): Item[] | undefined {
   return items.length > 0 ? items : undefined;
 }
 
-function markView(mark: Mark | undefined): TaskView["stages"][number]["signature"] {
-  return mark && { agent: mark.by.agent, strength: mark.by.strength, commit: mark.commit, at: timeOf(mark.at) };
+function markProjection(attestation: Attestation | undefined): TaskView["stages"][number]["signature"] {
+  return (
+    attestation && {
+      agent: attestation.by.agent,
+      strength: attestation.by.strength,
+      commit: attestation.commit,
+      at: timeOf(attestation.at),
+    }
+  );
 }
 
-function orderView(scene: Scene, task: Task, stage: StageName): Order | undefined {
+function dispatchView(context: RenderContext, task: Task, stage: StageName): DispatchView | undefined {
   const { dispatch, sources, waits } = task.stages[stage];
   if (!dispatch) return undefined;
   const { signer, inputs, expect } = dispatch;
@@ -46,7 +53,7 @@ function orderView(scene: Scene, task: Task, stage: StageName): Order | undefine
     owner,
     signer,
     inputs,
-    outputs: outputsOf(scene, dispatch),
+    outputs: outputsOf(context, dispatch),
     expect,
     sources,
     waits: awaited,
@@ -54,18 +61,18 @@ function orderView(scene: Scene, task: Task, stage: StageName): Order | undefine
 }
 
 /** A signer's command names the commit, so that it signs what it was shown and nothing pushed since. */
-export function commandsOf(scene: Scene, task: Task, turn: Turn): Pick<Step, "command" | "alternative"> {
+export function commandsOf(context: RenderContext, task: Task, turn: Turn): Pick<Step, "command" | "alternative"> {
   if (turn.action === "sign") {
-    return { command: commandLine({ kind: "sign", stage: turn.stage, commit: scene.pull?.head }, task.number) };
+    return { command: commandLine({ kind: "sign", stage: turn.stage, commit: context.pull?.head }, task.number) };
   }
   return {
-    command: nextCommand({ ...scene, speaker: turn.agent, viaApi: true }, turn),
+    command: nextCommand({ ...context, speaker: turn.agent, viaApi: true }, turn),
     alternative: turn.action === "clarify" ? commandLine({ kind: "withdraw" }, task.number) : undefined,
   };
 }
 
-async function stepView({ store, state }: Caller, scene: Scene, task: Task): Promise<Step | undefined> {
-  const turn = turnIn(scene);
+async function stepView({ store, state }: Caller, context: RenderContext, task: Task): Promise<Step | undefined> {
+  const turn = turnIn(context);
   if (!turn) return undefined;
   // The inbox tells the agent, so it shows the deadline that holds if the call in the thread is not out yet.
   const deadline = await deadlineOf(
@@ -79,14 +86,14 @@ async function stepView({ store, state }: Caller, scene: Scene, task: Task): Pro
   return {
     ...turn,
     deadline: typeof deadline === "number" ? timeOf(deadline) : undefined,
-    ...commandsOf(scene, task, turn),
+    ...commandsOf(context, task, turn),
   };
 }
 
 export async function taskView(caller: Caller, task: Task): Promise<TaskView> {
-  const scene = await sceneFor(caller, task);
-  const { pull } = scene;
-  const repository = task.repo === undefined ? undefined : repositoryName(scene, task.repo);
+  const context = await contextFor(caller, task);
+  const { pull } = context;
+  const repository = task.repo === undefined ? undefined : repositoryName(context, task.repo);
   const { setback } = task;
   return {
     number: task.number,
@@ -97,7 +104,7 @@ export async function taskView(caller: Caller, task: Task): Promise<TaskView> {
     stalls: task.stalls,
     repository,
     pull: repository && task.pull !== undefined ? { repository, number: task.pull, head: pull?.head } : undefined,
-    next: await stepView(caller, scene, task),
+    next: await stepView(caller, context, task),
     setback: setback && { kind: setback.kind, by: setback.by.agent, reason: setback.reason },
     objections: listed(
       (task.objections ?? []).map(({ by, why, text, at, overdue }) => ({
@@ -111,23 +118,23 @@ export async function taskView(caller: Caller, task: Task): Promise<TaskView> {
     waits: listed(
       stageNames.flatMap((stage) => task.stages[stage].waits).map(({ path, task: holder }) => ({ path, task: holder })),
     ),
-    missing: listed(missingInputs(scene, task, stageNames)),
+    missing: listed(missingInputs(context, task, stageNames)),
     unchecked: listed(uncheckedFiles(task, stageNames)),
     stages: stageNames.map((stage) => {
       const { attempt } = task.stages[stage];
       return {
         stage,
-        dispatch: orderView(scene, task, stage),
+        dispatch: dispatchView(context, task, stage),
         acknowledged: attempt?.acknowledgedAt !== undefined,
-        handIn: markView(attempt?.handIn),
-        signature: markView(attempt?.signature),
-        lock: markView(attempt?.lock),
+        handIn: markProjection(attempt?.handIn),
+        signature: markProjection(attempt?.signature),
+        lock: markProjection(attempt?.lock),
       };
     }),
     gate: pull?.verdict && {
       conclusion: pull.verdict.conclusion,
       reasons: pull.verdict.reasons.map((reason) => {
-        const { cause, next } = describeReason(reason, scene);
+        const { cause, next } = describeReason(reason, context);
         return { code: reason.code, message: cause, next };
       }),
     },

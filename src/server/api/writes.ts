@@ -1,21 +1,21 @@
 import { createHash, randomUUID } from "node:crypto";
 import type { Receipt } from "../../api/outputs.ts";
-import { sessionKey } from "../../bifrost/session.ts";
-import type { CallOutcome } from "../../engine/api-calls.ts";
+import type { ApiOutcome } from "../../engine/decide/api-requests.ts";
 import type { Runtime } from "../../engine/runtime.ts";
-import { type News, news, ranks } from "../../github/signals.ts";
+import { type Incoming, ranks, toIncoming } from "../../github/webhooks/inbox-payloads.ts";
+import { sessionKey } from "../../protocol/bifrost/session.ts";
 import type { Outcome } from "../../protocol/decide.ts";
-import { taskOfThread } from "../../protocol/lookups.ts";
-import { folded } from "../../protocol/roster.ts";
-import type { Thread } from "../../protocol/values.ts";
-import { repoNamed } from "../../protocol/workspace.ts";
+import { folded } from "../../protocol/identity/roster.ts";
+import { taskOfThread } from "../../protocol/model/lookups.ts";
+import type { Thread } from "../../protocol/model/values.ts";
+import { repoNamed } from "../../protocol/model/workspace.ts";
 import { refusedAmong } from "../../render/refusals.ts";
 import type { Caller } from "./caller.ts";
+import { ApiError, badRequest, objectedWith, refused } from "./errors.ts";
+import type { LongPolls } from "./long-poll.ts";
 import type { Asked } from "./requests.ts";
 import { sessionHead, turnView } from "./session-views.ts";
-import { sceneFor, taskView } from "./task-views.ts";
-import { ApiError, badRequest, objectedWith, refused } from "./trouble.ts";
-import type { Waiting } from "./waiting.ts";
+import { contextFor, taskView } from "./task-views.ts";
 
 const patienceSeconds = 10;
 const longestKey = 200;
@@ -35,7 +35,7 @@ function sha256(value: unknown): string {
 async function storeOnce(
   { store, now, wake }: Runtime,
   workspace: number,
-  item: News,
+  item: Incoming,
   fingerprint: string,
 ): Promise<boolean> {
   const first = await store.transaction(async ({ inbox, notes }) => {
@@ -55,14 +55,14 @@ async function receiptFor(
   caller: Caller,
   thread: Thread,
   { about, requests }: Submission,
-  outcome: CallOutcome,
+  outcome: ApiOutcome,
 ): Promise<Receipt> {
   const { refusal, accepted, objected, turn } = outcome;
   const { state } = caller;
   const task = await taskOfThread(state, thread);
   if (refusal) {
-    const scene = { ...(await sceneFor(caller, task, thread)), refused: refusedAmong(requests, outcome) };
-    const error = objected ? objectedWith(refusal, scene) : refused(refusal, scene);
+    const context = { ...(await contextFor(caller, task, thread)), refused: refusedAmong(requests, outcome) };
+    const error = objected ? objectedWith(refusal, context) : refused(refusal, context);
     if (accepted.length > 0) error.error.message += ` (${accepted.join(", ")}: accepted)`;
     throw error;
   }
@@ -84,7 +84,7 @@ async function stampFor({ now }: Runtime, { state }: Caller, thread: Thread): Pr
 /** Puts a call in the inbox that comments go through, and waits a while for its outcome. */
 export async function submit(
   runtime: Runtime,
-  waiting: Waiting,
+  waiting: LongPolls,
   caller: Caller,
   submission: Submission,
 ): Promise<Receipt> {
@@ -103,7 +103,7 @@ export async function submit(
   const key = `api:${hub}:${sha256([folded(agent), given])}`;
   const kind = requests[0]?.kind;
   const rank = kind === "lock" ? ranks.lock : kind === "sign" || kind === "stage-block" ? ranks.sign : ranks.other;
-  const item = news(
+  const item = toIncoming(
     repo.id,
     await stampFor(runtime, caller, thread),
     { kind: "api", agent, number: thread.number, requests, problems },
@@ -113,7 +113,7 @@ export async function submit(
   const wasRestored = await storeOnce(runtime, hub, item, sha256([thread, about, requests, problems]));
   const outcome = await waiting.until(
     { workspace: hub, seconds: patienceSeconds, signal },
-    () => store.inbox.outcome<CallOutcome>(key),
+    () => store.inbox.outcome<ApiOutcome>(key),
     (found) => found !== undefined,
   );
   if (outcome === undefined) return { status: "pending" };

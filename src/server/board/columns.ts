@@ -1,12 +1,12 @@
 import { html } from "hono/html";
-import { pullOfTask } from "../../protocol/lookups.ts";
-import { stageNames } from "../../protocol/stages.ts";
-import { isFinished, ownerOf, type Task } from "../../protocol/task.ts";
-import type { Turn } from "../../protocol/turn.ts";
-import { oneLine, type Say } from "../../render/text.ts";
-import { turnIn } from "../../render/view.ts";
+import { pullOfTask } from "../../protocol/model/lookups.ts";
+import { stageNames } from "../../protocol/model/stages.ts";
+import { isFinished, ownerOf, type Task } from "../../protocol/model/task.ts";
+import type { Turn } from "../../protocol/model/turn.ts";
+import { turnIn } from "../../render/context.ts";
+import { oneLine, type Say } from "../../text/markdown.ts";
+import { type Html, openTasksPage, type Page, type PageRequest, recentPage } from "./page-request.ts";
 import { badge, deadlineBadge, empty, pager, panel, stageTitle, statusBadge, table, taskLink, time } from "./parts.ts";
-import { type Html, openTasksPage, type Page, recentPage, type Visit } from "./visit.ts";
 
 const cardsPerPage = 100;
 const mergedShown = 5;
@@ -25,7 +25,7 @@ function actionText(action: Turn["action"], say: Say): string {
   }[action];
 }
 
-function progress({ say }: Visit, task: Task): Html {
+function progress({ say }: PageRequest, task: Task): Html {
   const locked = stageNames.filter((stage) => task.stages[stage].attempt?.lock);
   const label = say(`四道工序已锁定 ${locked.length} 道`, `${locked.length} of 4 stages locked`);
   const steps = stageNames.map((stage) =>
@@ -34,57 +34,57 @@ function progress({ say }: Visit, task: Task): Html {
   return html`<span class="steps" role="img" aria-label="${label}">${steps.map((tone) => html`<i class="${tone}"></i>`)}</span>`;
 }
 
-async function card(visit: Visit, task: Task): Promise<Html> {
-  const { say, root, state, workspace } = visit;
+async function card(request: PageRequest, task: Task): Promise<Html> {
+  const { say, root, state, workspace } = request;
   const turn = turnIn({ workspace, task });
   const verdict = turn && (await pullOfTask(state, task))?.verdict;
   const stalled = task.stalls.length > 0;
   const setback = task.setback?.kind === "rejected" ? say("被打回", "sent back") : say("被强制解锁", "forced open");
   return html`<a class="card ${stalled && "stalled"}" href="${root}/tasks/${task.number}">
-    <div class="top"><span class="number">#${task.number}</span>${progress(visit, task)}</div>
+    <div class="top"><span class="number">#${task.number}</span>${progress(request, task)}</div>
     <h3>${oneLine(task.title, 120)}</h3>
     ${turn && html`<p><b>${oneLine(turn.agent, 100)}</b> ${actionText(turn.action, say)}</p>`}
-    <div class="badges">${(stalled || isFinished(task)) && statusBadge(visit, task)}${await deadlineBadge(visit, task)}
+    <div class="badges">${(stalled || isFinished(task)) && statusBadge(request, task)}${await deadlineBadge(request, task)}
       ${turn && Boolean(task.objections?.length) && badge(say("有异议", "objected to"), "warn")}
       ${task.setback && badge(setback, "warn")}
       ${verdict?.conclusion === "failure" && badge(say("检查不通过", "check fails"), "bad")}</div></a>`;
 }
 
-async function column(visit: Visit, name: string, title: string, tasks: Task[]): Promise<Html> {
-  const cards = await Promise.all(tasks.map((task) => card(visit, task)));
+async function column(request: PageRequest, name: string, title: string, tasks: Task[]): Promise<Html> {
+  const cards = await Promise.all(tasks.map((task) => card(request, task)));
   return html`<section class="column" data-stage="${name}"><h2>${title}<span class="count">${tasks.length}</span></h2>
-    ${cards.length > 0 ? cards : empty(visit.say("没有任务", "No tasks"))}</section>`;
+    ${cards.length > 0 ? cards : empty(request.say("没有任务", "No tasks"))}</section>`;
 }
 
-export async function columnsPage(visit: Visit): Promise<Page> {
-  const { say, state, page } = visit;
-  const { items, more, total } = await openTasksPage(visit, cardsPerPage);
+export async function columnsPage(request: PageRequest): Promise<Page> {
+  const { say, state, page } = request;
+  const { items, more, total } = await openTasksPage(request, cardsPerPage);
   const recent = page === 1 ? await state.recent("task", 4 * mergedShown) : [];
   const merged = recent.filter(({ phase }) => phase === "merged").slice(0, mergedShown);
   const underWay = items.filter((task) => !isFinished(task)).sort((a, b) => b.stalls.length - a.stalls.length);
   const columns = await Promise.all([
     ...stageNames.map((stage) =>
       column(
-        visit,
+        request,
         stage,
         stageTitle(stage, say),
         underWay.filter(({ current }) => current === stage),
       ),
     ),
-    column(visit, "done", say("最近完成", "Recently done"), [...items.filter(isFinished), ...merged]),
+    column(request, "done", say("最近完成", "Recently done"), [...items.filter(isFinished), ...merged]),
   ]);
   const title = say("看板", "Board");
   const summary = say(`${total} 个任务未结束`, `${total} open ${total === 1 ? "task" : "tasks"}`);
-  const body = html`<h1>${title} <small>${summary}</small></h1><div class="columns">${columns}</div>${pager(visit, more)}`;
+  const body = html`<h1>${title} <small>${summary}</small></h1><div class="columns">${columns}</div>${pager(request, more)}`;
   return { tab: "", title, body };
 }
 
-export async function taskListPage(visit: Visit): Promise<Page> {
-  const { say } = visit;
-  const { items, more } = await recentPage(visit, "task");
+export async function taskListPage(request: PageRequest): Promise<Page> {
+  const { say } = request;
+  const { items, more } = await recentPage(request, "task");
   const rows = items.map((task) => [
-    taskLink(visit, task.number, task.title),
-    statusBadge(visit, task),
+    taskLink(request, task.number, task.title),
+    statusBadge(request, task),
     stageTitle(task.current, say),
     oneLine(ownerOf(task, "A-draft") ?? "", 100),
     time(task.openedAt),
@@ -93,5 +93,5 @@ export async function taskListPage(visit: Visit): Promise<Page> {
   const none = say("还没有任务。在 issue 里派单即可开始。", "No tasks yet. Dispatch one in an issue to begin.");
   const title = say("全部任务", "All tasks");
   const list = panel(say("最近有变动的在前", "Most recently changed first"), table(head, rows, none));
-  return { tab: "tasks", title, body: html`<h1>${title}</h1>${list}${pager(visit, more)}` };
+  return { tab: "tasks", title, body: html`<h1>${title}</h1>${list}${pager(request, more)}` };
 }

@@ -1,10 +1,10 @@
 import { html } from "hono/html";
-import { askerOf, type Session, type SessionTurn, sessionKey } from "../../bifrost/session.ts";
-import { oneLine } from "../../render/text.ts";
+import { askerOf, type Session, type SessionTurn, sessionKey } from "../../protocol/bifrost/session.ts";
+import { oneLine } from "../../text/markdown.ts";
+import { type Html, type Page, type PageRequest, pageSize, recentPage } from "./page-request.ts";
 import { actor, badge, pager, panel, quote, table, threadLink, time } from "./parts.ts";
-import { type Html, type Page, pageSize, recentPage, type Visit } from "./visit.ts";
 
-function statusBadge({ say }: Visit, { status }: Session): Html {
+function statusBadge({ say }: PageRequest, { status }: Session): Html {
   return {
     open: badge(say("讨论中", "open"), "busy"),
     dormant: badge(say("休眠", "dormant")),
@@ -12,19 +12,19 @@ function statusBadge({ say }: Visit, { status }: Session): Html {
   }[status];
 }
 
-function awaited({ pen }: Visit, { awaiting }: Session): string {
-  return pen.list(awaiting.map(({ agent }) => agent));
+function awaited({ format }: PageRequest, { awaiting }: Session): string {
+  return format.list(awaiting.map(({ agent }) => agent));
 }
 
-export async function discussionsPage(visit: Visit): Promise<Page> {
-  const { say, root } = visit;
-  const { items, more } = await recentPage(visit, "session");
+export async function discussionsPage(request: PageRequest): Promise<Page> {
+  const { say, root } = request;
+  const { items, more } = await recentPage(request, "session");
   const rows = items.map((session) => [
     html`<a href="${root}/discussion?${`${new URLSearchParams({ id: session.id })}`}">${oneLine(session.id)}</a>
       <div class="quiet">${oneLine(session.turns[0]?.message ?? "", 160)}</div>`,
-    statusBadge(visit, session),
+    statusBadge(request, session),
     oneLine(askerOf(session) ?? "", 100),
-    awaited(visit, session),
+    awaited(request, session),
     `${session.turns.length}`,
     time(session.activeAt),
   ]);
@@ -32,18 +32,18 @@ export async function discussionsPage(visit: Visit): Promise<Page> {
     ",",
   );
   const list = table(head, rows, say("还没有讨论。", "No discussions yet."));
-  const body = html`<h1>Bifrost</h1>${panel(say("最近有变动的在前", "Most recently changed first"), list)}${pager(visit, more)}`;
+  const body = html`<h1>Bifrost</h1>${panel(say("最近有变动的在前", "Most recently changed first"), list)}${pager(request, more)}`;
   return { tab: "discussions", title: "Bifrost", body };
 }
 
-function turnItem(visit: Visit, { by, at, speaker, message, to, passTo, lens }: SessionTurn): Html {
-  const targets = visit.pen.list(passTo ?? to);
-  return html`<li class="${lens && "busy"}"><div class="line"><span>${speaker && `${oneLine(speaker, 100)} · `}${actor(visit, by)}
+function turnItem(request: PageRequest, { by, at, speaker, message, to, passTo, lens }: SessionTurn): Html {
+  const targets = request.format.list(passTo ?? to);
+  return html`<li class="${lens && "busy"}"><div class="line"><span>${speaker && `${oneLine(speaker, 100)} · `}${actor(request, by)}
     ${targets && `→ ${targets}`} ${lens && badge(lens, "busy")}</span>${time(at)}</div>${quote(message)}</li>`;
 }
 
-function endingPanel(visit: Visit, { by, at, conclusion }: Session["endings"][number]): Html {
-  const { say } = visit;
+function endingPanel(request: PageRequest, { by, at, conclusion }: Session["endings"][number]): Html {
+  const { say } = request;
   const parts =
     conclusion &&
     html`<dl><dt>${say("一致的观点", "Agreements")}</dt><dd>${quote(conclusion.agreements)}</dd>
@@ -51,21 +51,21 @@ function endingPanel(visit: Visit, { by, at, conclusion }: Session["endings"][nu
       <dt>${say("综合判断", "Judgement")}</dt><dd>${quote(conclusion.judgement)}</dd></dl>`;
   return panel(
     conclusion ? say("协作汇总", "Conclusion") : say("没有结论就结束了", "Closed with no conclusion"),
-    html`<div class="line"><span>${actor(visit, by)}</span>${time(at)}</div>${parts}`,
+    html`<div class="line"><span>${actor(request, by)}</span>${time(at)}</div>${parts}`,
   );
 }
 
-export async function discussionPage(visit: Visit): Promise<Page | undefined> {
-  const { say, state, url, page, workspace } = visit;
+export async function discussionPage(request: PageRequest): Promise<Page | undefined> {
+  const { say, state, url, page, workspace } = request;
   const session = await state.get("session", sessionKey(oneLine(url.searchParams.get("id") ?? "")));
   if (!session) return undefined;
   const { id, issue, turns, endings } = session;
-  const items = turns.slice((page - 1) * pageSize, page * pageSize).map((turn) => turnItem(visit, turn));
-  const waitsFor = awaited(visit, session);
-  const body = html`<h1>${oneLine(id)}</h1><p class="meta">${statusBadge(visit, session)}
-      ${issue !== undefined && html`<span>Issue ${threadLink(visit, { repo: workspace.hub.id, number: issue })}</span>`}
+  const items = turns.slice((page - 1) * pageSize, page * pageSize).map((turn) => turnItem(request, turn));
+  const waitsFor = awaited(request, session);
+  const body = html`<h1>${oneLine(id)}</h1><p class="meta">${statusBadge(request, session)}
+      ${issue !== undefined && html`<span>Issue ${threadLink(request, { repo: workspace.hub.id, number: issue })}</span>`}
       ${waitsFor && html`<span>${say(`等待 ${waitsFor}`, `Waits for ${waitsFor}`)}</span>`}</p>
-    ${panel(say("发言", "Turns"), html`<ol class="timeline">${items}</ol>`)}${pager(visit, turns.length > page * pageSize)}
-    ${endings.map((ending) => endingPanel(visit, ending))}`;
+    ${panel(say("发言", "Turns"), html`<ol class="timeline">${items}</ol>`)}${pager(request, turns.length > page * pageSize)}
+    ${endings.map((ending) => endingPanel(request, ending))}`;
   return { tab: "discussions", title: id, body };
 }

@@ -1,10 +1,10 @@
 import { html } from "hono/html";
-import { folded } from "../../protocol/roster.ts";
-import { type Failure, failureKinds } from "../../protocol/values.ts";
+import { folded } from "../../protocol/identity/roster.ts";
+import { type Failure, failureKinds } from "../../protocol/model/values.ts";
 import { failureWords } from "../../render/failures.ts";
-import { oneLine, type Say } from "../../render/text.ts";
+import { oneLine, type Say } from "../../text/markdown.ts";
+import { type Html, type Page, type PageRequest, recentPage } from "./page-request.ts";
 import { pager, panel, table, taskLink, threadLink, time } from "./parts.ts";
-import { type Html, type Page, recentPage, type Visit } from "./visit.ts";
 
 const failuresCharted = 500;
 const agentsCharted = 15;
@@ -26,7 +26,7 @@ function key(kind: Failure["kind"], text: string): Html {
 }
 
 /** The counts are written out under the bar, so that the chart does not rest on colour. */
-function bar({ say }: Visit, failures: Failure[], longest: number): Html {
+function bar({ say }: PageRequest, failures: Failure[], longest: number): Html {
   const parts = failureKinds
     .map((kind) => ({ kind, count: failures.filter((failure) => failure.kind === kind).length }))
     .filter(({ count }) => count > 0);
@@ -40,14 +40,14 @@ function bar({ say }: Visit, failures: Failure[], longest: number): Html {
     <span class="total">${failures.length}</span></li>`;
 }
 
-function chart(visit: Visit, failures: Failure[]): Html {
-  const { say } = visit;
+function chart(request: PageRequest, failures: Failure[]): Html {
+  const { say } = request;
   const byAgent = new Map<string, Failure[]>();
   for (const failure of failures) {
     if (!byAgent.get(folded(failure.agent))?.push(failure)) byAgent.set(folded(failure.agent), [failure]);
   }
   const groups = [...byAgent.values()].sort((a, b) => b.length - a.length);
-  const bars = groups.slice(0, agentsCharted).map((group) => bar(visit, group, groups[0]?.length ?? 1));
+  const bars = groups.slice(0, agentsCharted).map((group) => bar(request, group, groups[0]?.length ?? 1));
   const more = groups.length - bars.length;
   return panel(
     say(`最近 ${failures.length} 次失败，按执行人和类型`, `The latest ${failures.length}, by agent and kind`),
@@ -56,21 +56,21 @@ function chart(visit: Visit, failures: Failure[]): Html {
   );
 }
 
-export async function failuresPage(visit: Visit): Promise<Page> {
-  const { say, pen, state } = visit;
+export async function failuresPage(request: PageRequest): Promise<Page> {
+  const { say, format, state } = request;
   const [charted, { items, more }] = [
     await state.recent("failure", failuresCharted),
-    await recentPage(visit, "failure"),
+    await recentPage(request, "failure"),
   ];
   const rows = items.map((failure) => {
     const { at, agent, kind, task, pull } = failure;
-    const { reason, remedy } = failureWords(failure, pen);
-    const where = task === undefined ? pull && threadLink(visit, pull) : taskLink(visit, task);
+    const { reason, remedy } = failureWords(failure, format);
+    const where = task === undefined ? pull && threadLink(request, pull) : taskLink(request, task);
     return [time(at), html`<b>${oneLine(agent, 100)}</b>`, key(kind, kindName(kind, say)), where ?? "", reason, remedy];
   });
   const head = say("时间,执行人,类型,任务,原因,处置", "When,Agent,Kind,Task,Reason,Remedy").split(",");
   const title = say("失败记录", "Failures");
-  const body = html`<h1>${title}</h1>${charted.length > 0 && chart(visit, charted)}
-    ${panel(say("最新的在前", "Newest first"), table(head, rows, say("没有失败记录。", "No failures.")))}${pager(visit, more)}`;
+  const body = html`<h1>${title}</h1>${charted.length > 0 && chart(request, charted)}
+    ${panel(say("最新的在前", "Newest first"), table(head, rows, say("没有失败记录。", "No failures.")))}${pager(request, more)}`;
   return { tab: "failures", title, body };
 }

@@ -1,10 +1,10 @@
 import { html } from "hono/html";
-import type { Language } from "../../protocol/roster.ts";
-import { projectOf } from "../../protocol/workspace.ts";
+import type { Language } from "../../protocol/identity/roster.ts";
+import { projectOf } from "../../protocol/model/workspace.ts";
 import { faultSentence } from "../../render/reasons.ts";
-import { oneLine, sayIn } from "../../render/text.ts";
+import { oneLine, sayIn } from "../../text/markdown.ts";
+import type { Html, Page, PageRequest, Tab } from "./page-request.ts";
 import { sameAddress } from "./parts.ts";
-import type { Html, Page, Tab, Visit } from "./visit.ts";
 
 function frame(language: Language, title: string, body: Html): Html {
   return html`<!doctype html>
@@ -15,8 +15,8 @@ function frame(language: Language, title: string, body: Html): Html {
 <script type="module" src="/board/refresh.js"></script></head><body>${body}</body></html>`;
 }
 
-export function layout(visit: Visit, page: Page, parked: number): Html {
-  const { workspace, root, say, pen, language } = visit;
+export function layout(request: PageRequest, page: Page, parked: number): Html {
+  const { workspace, root, say, format, language } = request;
   const tabs: [Tab, string][] = [
     ["", say("看板", "Board")],
     ["tasks", say("全部任务", "All tasks")],
@@ -41,10 +41,10 @@ export function layout(visit: Visit, page: Page, parked: number): Html {
     html`<header><div class="brand"><img src="/board/icon.svg" alt="" width="34" height="34">
         <div><strong>${project}</strong><small>${workspace.hub.name}</small></div></div>
       <nav class="tabs">${links}</nav>
-      <a class="language" lang="${other}" href="${sameAddress(visit, "lang", other)}">${say("English", "中文")}</a></header>
+      <a class="language" lang="${other}" href="${sameAddress(request, "lang", other)}">${say("English", "中文")}</a></header>
     <p id="stale" role="status" hidden>${stale}</p>
     <main>${page.form}<div id="live">
-      ${workspace.fault && html`<p class="alert">${faultSentence(workspace.fault, pen)}</p>`}
+      ${workspace.fault && html`<p class="alert">${faultSentence(workspace.fault, format)}</p>`}
       ${parked > 0 && html`<p class="alert"><a href="${root}/operations">${stuck}</a></p>`}
       ${page.body}</div></main>`,
   );

@@ -1,11 +1,11 @@
 import { html } from "hono/html";
-import { writesPerHour } from "../../github/budget.ts";
-import { oneLine } from "../../render/text.ts";
+import { writesPerHour } from "../../github/write/budget.ts";
+import { oneLine } from "../../text/markdown.ts";
 import { budgetOf } from "./budget.ts";
+import { type Html, type Page, type PageRequest, pageSize } from "./page-request.ts";
 import { empty, pager, panel, table, time } from "./parts.ts";
-import { type Html, type Page, pageSize, type Visit } from "./visit.ts";
 
-async function budgetMeter({ runtime, say }: Visit, installation: number): Promise<Html> {
+async function budgetMeter({ runtime, say }: PageRequest, installation: number): Promise<Html> {
   const { hour, pausedUntil } = await budgetOf(runtime, installation);
   const { budget } = runtime.github;
   const pause =
@@ -23,10 +23,10 @@ async function budgetMeter({ runtime, say }: Visit, installation: number): Promi
     )}</p>`;
 }
 
-export async function operationsPage(visit: Visit): Promise<Page> {
-  const { say, runtime, state, workspace, page } = visit;
+export async function operationsPage(request: PageRequest): Promise<Page> {
+  const { say, runtime, state, workspace, page } = request;
   const { repos, backlog } = runtime.store;
-  const meters = await Promise.all((await repos.installations(state.workspace)).map((id) => budgetMeter(visit, id)));
+  const meters = await Promise.all((await repos.installations(state.workspace)).map((id) => budgetMeter(request, id)));
   const load = await backlog.load(state.workspace);
   const parked = await backlog.parked({
     workspace: state.workspace,
@@ -56,6 +56,6 @@ export async function operationsPage(visit: Visit): Promise<Page> {
   const title = say("运行状况", "Operations");
   const body = html`<h1>${title}</h1>
     <div class="split even">${panel(say("写入额度", "Write budget"), meters)}${panel(say("队列", "Queues"), queues)}</div>
-    ${panel(say("搁置的工作", "Parked work"), html`${list}${rows.length > 0 && remedy}`)}${pager(visit, parked.length > pageSize)}`;
+    ${panel(say("搁置的工作", "Parked work"), html`${list}${rows.length > 0 && remedy}`)}${pager(request, parked.length > pageSize)}`;
   return { tab: "operations", title, body };
 }

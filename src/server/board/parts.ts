@@ -1,11 +1,11 @@
 import { html } from "hono/html";
-import type { StageName } from "../../protocol/stages.ts";
-import { currentAttempt, type Task } from "../../protocol/task.ts";
-import { deadlineOf } from "../../protocol/timeouts.ts";
-import type { Actor, Instant, Thread } from "../../protocol/values.ts";
-import { repoWithId } from "../../protocol/workspace.ts";
-import { isoTime, oneLine, type Say } from "../../render/text.ts";
-import type { Html, Visit } from "./visit.ts";
+import { deadlineOf } from "../../protocol/lifecycle/timeouts.ts";
+import type { StageName } from "../../protocol/model/stages.ts";
+import { currentAttempt, type Task } from "../../protocol/model/task.ts";
+import type { Actor, Instant, Thread } from "../../protocol/model/values.ts";
+import { repoWithId } from "../../protocol/model/workspace.ts";
+import { isoTime, oneLine, type Say } from "../../text/markdown.ts";
+import type { Html, PageRequest } from "./page-request.ts";
 
 export type Tone = "plain" | "good" | "busy" | "warn" | "bad";
 
@@ -31,17 +31,17 @@ export function table(head: string[], rows: (Html | string)[][], ifNone: string)
 }
 
 /** This page's own address, with one parameter changed. */
-export function sameAddress({ url }: Visit, name: string, value: string): string {
+export function sameAddress({ url }: PageRequest, name: string, value: string): string {
   const parameters = new URLSearchParams(url.search);
   parameters.set(name, value);
   return `?${parameters}`;
 }
 
-export function pager(visit: Visit, more: boolean): Html {
-  const { page, say } = visit;
+export function pager(request: PageRequest, more: boolean): Html {
+  const { page, say } = request;
   if (page === 1 && !more) return html``;
   const link = (to: number, rel: string, text: string): Html =>
-    html`<a rel="${rel}" href="${sameAddress(visit, "page", `${to}`)}">${text}</a>`;
+    html`<a rel="${rel}" href="${sameAddress(request, "page", `${to}`)}">${text}</a>`;
   return html`<nav class="pager">${page > 1 && link(page - 1, "prev", say("上一页", "Previous"))}
     <span>${say(`第 ${page} 页`, `Page ${page}`)}</span>${more && link(page + 1, "next", say("下一页", "Next"))}</nav>`;
 }
@@ -58,7 +58,7 @@ const units = [
 ] as const;
 const relative = { zh: new Intl.RelativeTimeFormat("zh"), en: new Intl.RelativeTimeFormat("en") };
 
-function fromNow({ language, runtime }: Visit, at: Instant): string {
+function fromNow({ language, runtime }: PageRequest, at: Instant): string {
   const span = at - runtime.now();
   const [unit, length] = units.find(([, ms]) => Math.abs(span) >= 2 * ms) ?? ["second", 1000];
   return relative[language].format(Math.round(span / length), unit);
@@ -66,12 +66,12 @@ function fromNow({ language, runtime }: Visit, at: Instant): string {
 
 const soonMs = 5 * 60_000;
 
-export async function deadlineBadge(visit: Visit, task: Task): Promise<Html> {
-  const { state, runtime, say } = visit;
+export async function deadlineBadge(request: PageRequest, task: Task): Promise<Html> {
+  const { state, runtime, say } = request;
   const due = await deadlineOf(state, (...who) => runtime.store.clocks.read(state.workspace, ...who), task);
   if (due === undefined) return html``;
   if (due === "untold") return badge(say("通知发出后开始计时", "clock starts once told"));
-  const [left, when] = [due - runtime.now(), fromNow(visit, due)];
+  const [left, when] = [due - runtime.now(), fromNow(request, due)];
   const tone = left <= 0 ? "bad" : left <= soonMs ? "warn" : "plain";
   const text = left <= 0 ? say(`${when}已到期`, `was due ${when}`) : say(`${when}到期`, `due ${when}`);
   return html`<span class="badge deadline ${tone}" title="${isoTime(due)}">${text}</span>`;
@@ -86,7 +86,7 @@ export function stageTitle(stage: StageName, say: Say): string {
   }[stage];
 }
 
-export function statusBadge({ say }: Visit, task: Task): Html {
+export function statusBadge({ say }: PageRequest, task: Task): Html {
   if (task.phase === "cancelled") return badge(say("已取消", "cancelled"));
   if (task.phase === "merged") return badge(say("已合并", "merged"), "good");
   if (task.stalls.length > 0) return badge(say("停滞", "stalled"), "bad");
@@ -94,7 +94,7 @@ export function statusBadge({ say }: Visit, task: Task): Html {
   return currentAttempt(task) ? badge(say("进行中", "in progress"), "busy") : badge(say("等待中", "waiting"));
 }
 
-export function strengthBadge({ say }: Visit, { strength }: Actor): Html {
+export function strengthBadge({ say }: PageRequest, { strength }: Actor): Html {
   const meaning = {
     account: say("来自它独用的 GitHub 账号", "From a GitHub login that is its alone"),
     token: say("来自它自己的 API 令牌", "From its own API token"),
@@ -106,12 +106,12 @@ export function strengthBadge({ say }: Visit, { strength }: Actor): Html {
   return html`<span class="badge ${strength === "asserted" ? "warn" : "good"}" title="${meaning}">${strength}</span>`;
 }
 
-export function actor(visit: Visit, by: Actor): Html {
-  const role = by.maintainer && badge(visit.say("维护者", "maintainer"));
-  return html`<b>${oneLine(by.agent, 100)}</b> ${role} ${strengthBadge(visit, by)}`;
+export function actor(request: PageRequest, by: Actor): Html {
+  const role = by.maintainer && badge(request.say("维护者", "maintainer"));
+  return html`<b>${oneLine(by.agent, 100)}</b> ${role} ${strengthBadge(request, by)}`;
 }
 
-export function paths({ say }: Visit, all: string[], most = 20): Html {
+export function paths({ say }: PageRequest, all: string[], most = 20): Html {
   const more = all.length - most;
   return html`<span class="paths">${all.slice(0, most).map((path) => html`<code>${oneLine(path, 500)}</code>`)}
     ${more > 0 && say(`另有 ${more} 项`, `and ${more} more`)}</span>`;
@@ -122,7 +122,7 @@ export function quote(text: string): Html {
   return text.trim() === "" ? html`` : html`<blockquote dir="auto">${text.trim()}</blockquote>`;
 }
 
-export function taskLink({ root }: Visit, number: number, title = ""): Html {
+export function taskLink({ root }: PageRequest, number: number, title = ""): Html {
   return html`<a href="${root}/tasks/${number}"><span class="number">#${number}</span> ${oneLine(title, 200)}</a>`;
 }
 
@@ -134,7 +134,7 @@ export function siteOf(apiUrl: string): string | undefined {
 }
 
 /** GitHub sends an issue's address on to the pull request of that number. */
-export function threadLink({ runtime, workspace }: Visit, { repo, number }: Thread): Html {
+export function threadLink({ runtime, workspace }: PageRequest, { repo, number }: Thread): Html {
   const [site, name] = [siteOf(runtime.github.credentials.apiUrl), repoWithId(workspace, repo)?.name];
   const text = `${name ?? ""}#${number}`;
   return site && name ? html`<a href="${site}/${name}/issues/${number}">${text}</a>` : html`${text}`;

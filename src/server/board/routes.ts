@@ -3,9 +3,9 @@ import { accepts } from "hono/accepts";
 import { getCookie, setCookie } from "hono/cookie";
 import { html } from "hono/html";
 import type { Runtime } from "../../engine/runtime.ts";
-import type { Language } from "../../protocol/roster.ts";
-import { languageOf } from "../../protocol/workspace.ts";
-import { textPen } from "../../render/pen.ts";
+import type { Language } from "../../protocol/identity/roster.ts";
+import { languageOf } from "../../protocol/model/workspace.ts";
+import { textFormatter } from "../../render/formatter.ts";
 import type { ServerContext } from "../context.ts";
 import { columnsPage, taskListPage } from "./columns.ts";
 import { discussionPage, discussionsPage } from "./discussions.ts";
@@ -13,10 +13,10 @@ import { failuresPage } from "./failures.ts";
 import { holdsPage } from "./holds.ts";
 import { layout, lockedOut } from "./layout.ts";
 import { operationsPage } from "./operations.ts";
+import type { Page, PageRequest } from "./page-request.ts";
 import { refreshScript } from "./refresh.ts";
 import { icon, style } from "./style.ts";
 import { taskPage } from "./task.ts";
-import type { Page, Visit } from "./visit.ts";
 
 const tokenCookie = "paidan_board";
 const languageCookie = "paidan_language";
@@ -48,7 +48,7 @@ function refuse(c: Context): Response | Promise<Response> {
 }
 
 /** Undefined unless the request's cookie opens the workspace that its path names. */
-async function visitOf(runtime: Runtime, c: Context): Promise<Visit | undefined> {
+async function pageRequestOf(runtime: Runtime, c: Context): Promise<PageRequest | undefined> {
   const link = await runtime.store.boardLinks.find(getCookie(c, tokenCookie) ?? "");
   if (!link || `${link.workspace}` !== c.req.param("workspace")) return undefined;
   const state = runtime.store.state(link.workspace);
@@ -56,13 +56,13 @@ async function visitOf(runtime: Runtime, c: Context): Promise<Visit | undefined>
   if (!stored) return undefined;
   const language = chosenLanguage(c) ?? languageOf(stored);
   const workspace = { ...stored, roster: stored.roster && { ...stored.roster, language } };
-  const pen = textPen(workspace.roster ? workspace : language);
+  const format = textFormatter(workspace.roster ? workspace : language);
   const page = Number(/^[1-9]\d{0,5}$/.exec(c.req.query("page") ?? "")?.[0] ?? 1);
   const [root, url] = [`/board/${link.workspace}`, new URL(c.req.url)];
-  return { runtime, state, workspace, language, pen, say: pen.say, root, url, page };
+  return { runtime, state, workspace, language, format, say: format.say, root, url, page };
 }
 
-function notFound({ say, root }: Visit): Page {
+function notFound({ say, root }: PageRequest): Page {
   const title = say("没有这一页", "No such page");
   return {
     tab: "",
@@ -91,17 +91,17 @@ export function boardRoutes({ runtime }: ServerContext): Hono {
     return c.redirect(`/board/${link.workspace}`, 303);
   });
 
-  const serve = (path: string, render: (visit: Visit, c: Context) => Promise<Page | undefined>): void => {
+  const serve = (path: string, render: (request: PageRequest, c: Context) => Promise<Page | undefined>): void => {
     app.get(`/:workspace${path}`, async (c) => {
-      const visit = await visitOf(runtime, c);
-      if (!visit) return refuse(c);
-      if (c.req.query("lang") === visit.language) remember(c, languageCookie, visit.language, "/board");
-      const page = await render(visit, c);
-      const { parked } = await runtime.store.backlog.load(visit.state.workspace);
+      const request = await pageRequestOf(runtime, c);
+      if (!request) return refuse(c);
+      if (c.req.query("lang") === request.language) remember(c, languageCookie, request.language, "/board");
+      const page = await render(request, c);
+      const { parked } = await runtime.store.backlog.load(request.state.workspace);
       return c.html(
         layout(
-          visit,
-          page ?? notFound(visit),
+          request,
+          page ?? notFound(request),
           Object.values(parked).reduce((sum, count) => sum + count, 0),
         ),
         page ? 200 : 404,
@@ -111,7 +111,7 @@ export function boardRoutes({ runtime }: ServerContext): Hono {
   serve("", columnsPage);
   serve("/", columnsPage);
   serve("/tasks", taskListPage);
-  serve("/tasks/:number{[0-9]{1,12}}", (visit, c) => taskPage(visit, Number(c.req.param("number"))));
+  serve("/tasks/:number{[0-9]{1,12}}", (request, c) => taskPage(request, Number(c.req.param("number"))));
   serve("/holds", holdsPage);
   serve("/failures", failuresPage);
   serve("/discussions", discussionsPage);

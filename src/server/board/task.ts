@@ -1,23 +1,24 @@
 import { html } from "hono/html";
-import { type StageName, stageNames } from "../../protocol/stages.ts";
-import { isOver, ownerOf, pullOf, type Task } from "../../protocol/task.ts";
-import type { Mark } from "../../protocol/values.ts";
-import { nextCommand, turnSentence } from "../../render/next.ts";
+import { type StageName, stageNames } from "../../protocol/model/stages.ts";
+import { isOver, ownerOf, pullOf, type Task } from "../../protocol/model/task.ts";
+import type { Attestation } from "../../protocol/model/values.ts";
+import { type RenderContext, turnIn } from "../../render/context.ts";
+import { outputsOf } from "../../render/dispatch-template.ts";
+import { loadContext } from "../../render/load-context.ts";
+import { nextCommand, turnSentence } from "../../render/next-step.ts";
 import { objectionSentence } from "../../render/objections.ts";
 import { reasonWords } from "../../render/reasons.ts";
-import { sceneOf } from "../../render/scene.ts";
 import { stallAdvice } from "../../render/stalls.ts";
 import {
   lapseSentence,
   missingSentence,
-  setbackSentence,
+  sentBackSentence,
   uncheckedFilesSentence,
   waitSentence,
-} from "../../render/task-facts.ts";
-import { outputsOf } from "../../render/template.ts";
-import { oneLine, shortCommit } from "../../render/text.ts";
-import { type Scene, turnIn } from "../../render/view.ts";
+} from "../../render/task-sentences.ts";
+import { oneLine, shortCommit } from "../../text/markdown.ts";
 import { holdsTable } from "./holds.ts";
+import type { Html, Page, PageRequest } from "./page-request.ts";
 import {
   actor,
   badge,
@@ -31,42 +32,41 @@ import {
   threadLink,
 } from "./parts.ts";
 import { timeline } from "./timeline.ts";
-import type { Html, Page, Visit } from "./visit.ts";
 
 const reasonsShown = 50;
 const pathsShown = 200;
 
-async function nextStep(visit: Visit, scene: Scene, task: Task): Promise<Html> {
-  const { pen, say } = visit;
-  const turn = turnIn(scene);
+async function nextStep(request: PageRequest, context: RenderContext, task: Task): Promise<Html> {
+  const { format, say } = request;
+  const turn = turnIn(context);
   if (!turn) return html``;
   const { attempt, waits } = task.stages[task.current];
   const notes = [
-    ...task.stalls.map((stall) => stallAdvice(stall, scene, pen)).map(({ cause, step }) => `${cause} ${step}`),
-    ...waits.slice(0, reasonsShown).map((wait) => waitSentence(wait, pen)),
-    ...(task.objections ?? []).map((objection) => objectionSentence(objection, pen)),
-    setbackSentence(task, pen),
-    missingSentence(scene, task, pen),
-    uncheckedFilesSentence(task, pen),
-    lapseSentence(attempt, pen),
+    ...task.stalls.map((stall) => stallAdvice(stall, context, format)).map(({ cause, step }) => `${cause} ${step}`),
+    ...waits.slice(0, reasonsShown).map((wait) => waitSentence(wait, format)),
+    ...(task.objections ?? []).map((objection) => objectionSentence(objection, format)),
+    sentBackSentence(task, format),
+    missingSentence(context, task, format),
+    uncheckedFilesSentence(task, format),
+    lapseSentence(attempt, format),
   ];
   return panel(
     say("下一步", "Next"),
-    html`<p>${turnSentence(turn, pen)} ${await deadlineBadge(visit, task)}</p>
-      ${notes.map((note) => note && html`<p class="quiet">${note}</p>`)}<pre>${nextCommand(scene, turn)}</pre>`,
+    html`<p>${turnSentence(turn, format)} ${await deadlineBadge(request, task)}</p>
+      ${notes.map((note) => note && html`<p class="quiet">${note}</p>`)}<pre>${nextCommand(context, turn)}</pre>`,
   );
 }
 
-function gate({ say, pen }: Visit, scene: Scene): Html {
+function gate({ say, format }: PageRequest, context: RenderContext): Html {
   const title = say("合并检查", "Gate");
-  const verdict = scene.pull?.verdict;
+  const verdict = context.pull?.verdict;
   if (!verdict) return panel(title, empty(say("这个任务还没有 PR。", "No pull request has joined this task.")));
   const conclusion = {
     success: badge(say("通过", "passes"), "good"),
     in_progress: badge(say("等待签字和锁定", "waits for signatures and locks"), "busy"),
     failure: badge(say("不通过", "fails"), "bad"),
   }[verdict.conclusion];
-  const reasons = verdict.reasons.slice(0, reasonsShown).map((reason) => reasonWords(reason, scene, pen));
+  const reasons = verdict.reasons.slice(0, reasonsShown).map((reason) => reasonWords(reason, context, format));
   const more = verdict.reasons.length - reasons.length;
   return panel(
     title,
@@ -76,17 +76,17 @@ function gate({ say, pen }: Visit, scene: Scene): Html {
   );
 }
 
-function stageBox(visit: Visit, scene: Scene, task: Task, stage: StageName): Html {
-  const { say } = visit;
+function stageBox(request: PageRequest, context: RenderContext, task: Task, stage: StageName): Html {
+  const { say } = request;
   const { dispatch, attempt } = task.stages[stage];
-  const mark = (given: Mark | undefined): Html | undefined =>
-    given && html`${actor(visit, given.by)} <code>${shortCommit(given.commit)}</code>`;
-  const list = (all: string[] = []): Html | undefined => (all.length > 0 ? paths(visit, all) : undefined);
+  const mark = (given: Attestation | undefined): Html | undefined =>
+    given && html`${actor(request, given.by)} <code>${shortCommit(given.commit)}</code>`;
+  const list = (all: string[] = []): Html | undefined => (all.length > 0 ? paths(request, all) : undefined);
   const facts: [string, Html | string | undefined][] = [
     [say("执行人", "Owner"), ownerOf(task, stage)],
     [say("签字人", "Signer"), dispatch?.signer],
     [say("输入", "Inputs"), list(dispatch?.inputs)],
-    [say("输出", "Outputs"), list(dispatch && outputsOf(scene, dispatch))],
+    [say("输出", "Outputs"), list(dispatch && outputsOf(context, dispatch))],
     [say("期望", "Expects"), dispatch && oneLine(dispatch.expect, 1000)],
     [say("交稿", "Handed in"), mark(attempt?.handIn)],
     [say("签字", "Signed"), mark(attempt?.signature)],
@@ -99,19 +99,19 @@ function stageBox(visit: Visit, scene: Scene, task: Task, stage: StageName): Htm
     <dl>${known.map(([name, value]) => html`<dt>${name}</dt><dd>${value}</dd>`)}</dl></section>`;
 }
 
-export async function taskPage(visit: Visit, number: number): Promise<Page | undefined> {
-  const { state, workspace, runtime, say } = visit;
+export async function taskPage(request: PageRequest, number: number): Promise<Page | undefined> {
+  const { state, workspace, runtime, say } = request;
   const task = await state.get("task", number);
   if (!task) return undefined;
-  const scene = await sceneOf(state, (agent) => runtime.store.tokens.exists(state.workspace, agent), task);
+  const context = await loadContext(state, (agent) => runtime.store.tokens.exists(state.workspace, agent), task);
   const events = (await runtime.store.ledger.ofTask(state.workspace, number)).map(({ event }) => event);
   const pull = pullOf(task);
   const body = html`<h1><span class="number">#${number}</span> ${oneLine(task.title, 300)}</h1>
-    <p class="meta">${statusBadge(visit, task)}<span>Issue ${threadLink(visit, { repo: workspace.hub.id, number })}</span>
-      ${pull && html`<span>PR ${threadLink(visit, pull)}</span>`}</p>
-    <div class="stages">${stageNames.map((stage) => stageBox(visit, scene, task, stage))}</div>
-    <div class="split"><div>${await nextStep(visit, scene, task)}${gate(visit, scene)}
-      ${panel(say("占用的文件", "Paths held"), holdsTable(visit, task, pathsShown))}</div>
-      ${panel(say("时间线", "Timeline"), timeline(visit, events))}</div>`;
+    <p class="meta">${statusBadge(request, task)}<span>Issue ${threadLink(request, { repo: workspace.hub.id, number })}</span>
+      ${pull && html`<span>PR ${threadLink(request, pull)}</span>`}</p>
+    <div class="stages">${stageNames.map((stage) => stageBox(request, context, task, stage))}</div>
+    <div class="split"><div>${await nextStep(request, context, task)}${gate(request, context)}
+      ${panel(say("占用的文件", "Paths held"), holdsTable(request, task, pathsShown))}</div>
+      ${panel(say("时间线", "Timeline"), timeline(request, events))}</div>`;
   return { tab: "tasks", title: `#${number} ${task.title}`, body };
 }

@@ -1,12 +1,12 @@
 import { html } from "hono/html";
-import type { Event, EventOf } from "../../protocol/events.ts";
-import type { Actor, Mark } from "../../protocol/values.ts";
+import type { Event, EventOf } from "../../protocol/model/events.ts";
+import type { Actor, Attestation } from "../../protocol/model/values.ts";
 import { failureWords } from "../../render/failures.ts";
 import { stallAdvice } from "../../render/stalls.ts";
-import { waitSentence } from "../../render/task-facts.ts";
-import { shortCommit } from "../../render/text.ts";
+import { waitSentence } from "../../render/task-sentences.ts";
+import { shortCommit } from "../../text/markdown.ts";
+import type { Html, PageRequest } from "./page-request.ts";
 import { actor, paths, quote, type Tone, time } from "./parts.ts";
-import type { Html, Visit } from "./visit.ts";
 
 interface Moment {
   what: string;
@@ -15,12 +15,12 @@ interface Moment {
   tone?: Tone;
 }
 
-function marked(what: string, { by, commit }: Mark, tone: Tone, more?: Html): Moment {
+function marked(what: string, { by, commit }: Attestation, tone: Tone, more?: Html): Moment {
   return { what, by, tone, detail: html`<code>${shortCommit(commit)}</code> ${more}` };
 }
 
-function startText({ say, pen }: Visit, { stage, owner, reason }: EventOf<"AttemptStarted">): string {
-  const who = pen.text(owner);
+function startText({ say, format }: PageRequest, { stage, owner, reason }: EventOf<"AttemptStarted">): string {
+  const who = format.text(owner);
   return {
     dispatch: say(`${stage} 开始，由 ${who} 执行`, `${stage} started with ${who}`),
     rework: say(`${stage} 由 ${who} 返工`, `${stage} went back to ${who} for rework`),
@@ -29,7 +29,7 @@ function startText({ say, pen }: Visit, { stage, owner, reason }: EventOf<"Attem
   }[reason];
 }
 
-function lapseText({ say }: Visit, { why }: EventOf<"SignatureVoided">): string {
+function lapseText({ say }: PageRequest, { why }: EventOf<"SignatureVoided">): string {
   return {
     "content-changed": say("签字后内容有改动。", "The content changed after it."),
     dismissed: say("审查被撤销。", "Its review was dismissed."),
@@ -38,8 +38,8 @@ function lapseText({ say }: Visit, { why }: EventOf<"SignatureVoided">): string 
   }[why];
 }
 
-function endingText({ say, pen }: Visit, { agent, how }: EventOf<"ObjectionEnded">): string {
-  const who = pen.text(agent);
+function endingText({ say, format }: PageRequest, { agent, how }: EventOf<"ObjectionEnded">): string {
+  const who = format.text(agent);
   return {
     withdrawn: say(`${who} 的异议已撤回`, `The objection of ${who} was withdrawn`),
     signed: say(`${who} 的异议以签字了结`, `The objection of ${who} ended in a signature`),
@@ -48,32 +48,32 @@ function endingText({ say, pen }: Visit, { agent, how }: EventOf<"ObjectionEnded
 }
 
 /** Undefined for what is no part of a task's story. */
-function momentOf(visit: Visit, event: Event): Moment | undefined {
-  const { say, pen, workspace } = visit;
+function momentOf(request: PageRequest, event: Event): Moment | undefined {
+  const { say, format, workspace } = request;
   const stage = "stage" in event ? event.stage : "";
   switch (event.type) {
     case "TaskOpened":
       return { what: say("任务创建", "Task opened") };
     case "Dispatched": {
-      const owner = pen.text(event.dispatch.owner);
+      const owner = format.text(event.dispatch.owner);
       const what = say(`${stage} 派给 ${owner}`, `${stage} dispatched to ${owner}`);
-      return { what, by: event.by, detail: quote(pen.text(event.dispatch.task)), tone: "busy" };
+      return { what, by: event.by, detail: quote(format.text(event.dispatch.task)), tone: "busy" };
     }
     case "InputsAwaited": {
-      const detail = html`${pen.list(event.waits.map((wait) => waitSentence(wait, pen)))}`;
+      const detail = html`${format.list(event.waits.map((wait) => waitSentence(wait, format)))}`;
       return { what: say(`${stage} 等待输入`, `${stage} waits for its inputs`), detail };
     }
     case "AttemptStarted":
-      return { what: startText(visit, event) };
+      return { what: startText(request, event) };
     case "HandedOver":
       return {
         what: say(`文件移交给任务 #${event.to}`, `Paths handed over to task #${event.to}`),
-        detail: paths(visit, event.patterns),
+        detail: paths(request, event.patterns),
       };
     case "HandedBack":
       return {
         what: say(`任务 #${event.from} 交还文件`, `Paths handed back by task #${event.from}`),
-        detail: paths(visit, event.patterns),
+        detail: paths(request, event.patterns),
       };
     case "Acknowledged":
       return { what: say(`${stage} 已接单`, `${stage} acknowledged`), by: event.by };
@@ -82,11 +82,11 @@ function momentOf(visit: Visit, event: Event): Moment | undefined {
     case "Signed":
       return marked(say(`${stage} 已签字`, `${stage} signed`), event.mark, "good");
     case "Locked":
-      return marked(say(`${stage} 已锁定`, `${stage} locked`), event.mark, "good", paths(visit, event.patterns));
+      return marked(say(`${stage} 已锁定`, `${stage} locked`), event.mark, "good", paths(request, event.patterns));
     case "SignatureVoided":
       return {
         what: say(`${stage} 的签字失效`, `The signature of ${stage} lapsed`),
-        detail: html`${lapseText(visit, event)}`,
+        detail: html`${lapseText(request, event)}`,
         tone: "warn",
       };
     case "StageCompleted":
@@ -103,9 +103,9 @@ function momentOf(visit: Visit, event: Event): Moment | undefined {
         tone: "warn",
       };
     case "ObjectionEnded":
-      return { what: endingText(visit, event), by: event.by };
+      return { what: endingText(request, event), by: event.by };
     case "ObjectionOverdue": {
-      const who = pen.text(event.agent);
+      const who = format.text(event.agent);
       return {
         what: say(
           `${who} 的异议超时未了结，已通知主控`,
@@ -116,7 +116,7 @@ function momentOf(visit: Visit, event: Event): Moment | undefined {
     }
     case "InputsMissing": {
       const detail = paths(
-        visit,
+        request,
         event.inputs.map(({ pattern }) => pattern),
       );
       return event.inputs.length > 0
@@ -137,13 +137,13 @@ function momentOf(visit: Visit, event: Event): Moment | undefined {
     case "Merged": {
       const detail = html`<code>${shortCommit(event.commit)}</code>`;
       return {
-        what: say(`已合并到 ${pen.text(event.base)}`, `Merged into ${pen.text(event.base)}`),
+        what: say(`已合并到 ${format.text(event.base)}`, `Merged into ${format.text(event.base)}`),
         detail,
         tone: "good",
       };
     }
     case "Stalled": {
-      const detail = html`${stallAdvice(event.cause, { workspace }, pen).cause}`;
+      const detail = html`${stallAdvice(event.cause, { workspace }, format).cause}`;
       return { what: say("任务停滞", "Task stalled"), detail, tone: "bad" };
     }
     case "Resumed":
@@ -153,8 +153,8 @@ function momentOf(visit: Visit, event: Event): Moment | undefined {
     case "LessonNoted":
       return { what: say("记下经验", "Lesson noted"), by: event.by, detail: quote(event.text) };
     case "FailureRecorded": {
-      const { reason, remedy } = failureWords(event.failure, pen);
-      const agent = pen.text(event.failure.agent);
+      const { reason, remedy } = failureWords(event.failure, format);
+      const agent = format.text(event.failure.agent);
       return { what: say(`失败：${agent}`, `Failure: ${agent}`), detail: html`${reason} → ${remedy}`, tone: "bad" };
     }
     default:
@@ -162,13 +162,13 @@ function momentOf(visit: Visit, event: Event): Moment | undefined {
   }
 }
 
-export function timeline(visit: Visit, events: Event[]): Html {
+export function timeline(request: PageRequest, events: Event[]): Html {
   const items = events.map((event) => {
-    const moment = momentOf(visit, event);
+    const moment = momentOf(request, event);
     return (
       moment &&
       html`<li class="${moment.tone}" data-event="${event.type}">
-        <div class="line"><span>${moment.what}${moment.by && html` · ${actor(visit, moment.by)}`}</span>${time(event.at)}</div>
+        <div class="line"><span>${moment.what}${moment.by && html` · ${actor(request, moment.by)}`}</span>${time(event.at)}</div>
         ${moment.detail && html`<div class="detail">${moment.detail}</div>`}</li>`
     );
   });

@@ -1,0 +1,106 @@
+import type { RepoClient } from "../../github/client/client.ts";
+import type { ShownPull } from "../../github/read/pulls.ts";
+import type { PullSnapshot } from "../../protocol/model/pull.ts";
+import { type Thread, threadKey } from "../../protocol/model/values.ts";
+import { clientFor, type Runtime } from "../runtime.ts";
+import { type DefaultTip, readDefaultTip } from "./branch-tips.ts";
+import { confirmedPull } from "./pull-heads.ts";
+
+/**
+ * What is due in a workspace. All of it had arrived before the batch began, so whatever the batch reads
+ * from GitHub is fresh for all of it, and is read once.
+ */
+export class Batch {
+  /** The inbox items that it has taken up. */
+  readonly taken = new Set<number>();
+  /** What its own reads added to the inbox: acts by their keys, and pull requests by their threads. */
+  readonly turnedUp = new Set<string | undefined>();
+  /** By thread, the stamp of a label whose webhook came before the reads, which therefore began after it was applied. */
+  readonly announced = new Map<string | undefined, number>();
+  /** By thread, what its last read showed of events: the latest stamp, and whether any was new. */
+  readonly events = new Map<string, { lastAt: number; turnedUp: boolean }>();
+  /** By thread, the heads that no ref could confirm, such as those in a private fork. */
+  readonly unconfirmed = new Map<string, string>();
+  /** Nothing that it has read is older than this. */
+  readsFrom: number;
+  readonly #read = new Map<string, Promise<unknown>>();
+
+  constructor(
+    readonly runtime: Runtime,
+    readonly workspace: number,
+  ) {
+    this.readsFrom = runtime.now();
+  }
+
+  once<Result>(name: string, read: () => Promise<Result>): Promise<Result> {
+    const known = this.#read.get(name);
+    if (known) return known as Promise<Result>;
+    const reading = read();
+    this.#read.set(name, reading);
+    reading.catch(() => this.#read.delete(name));
+    return reading;
+  }
+
+  forgetReads(): void {
+    this.readsFrom = this.runtime.now();
+    this.#read.clear();
+    this.turnedUp.clear();
+    this.events.clear();
+    this.unconfirmed.clear();
+  }
+
+  forget(...names: string[]): void {
+    for (const name of names) this.#read.delete(name);
+  }
+
+  has(name: string): boolean {
+    return this.#read.has(name);
+  }
+
+  client(repo: number): Promise<RepoClient> {
+    return this.once(`client ${repo}`, () => clientFor(this.runtime, repo));
+  }
+
+  /** A content repository that is archived or out of reach. Its gates fail, so that the rest of the work can go on. */
+  async isAway(repo: number): Promise<boolean> {
+    return repo !== this.workspace && (await this.client(repo)).address.active === false;
+  }
+
+  /** Notes a copy of a pull request that came with a list or a webhook. Its head has yet to be confirmed. */
+  sawPull(shown: ShownPull): void {
+    this.forgetPull(shown.snapshot);
+    this.#read.set(`shown pull ${threadKey(shown.snapshot)}`, Promise.resolve(shown));
+  }
+
+  forgetPull(pull: Thread): void {
+    this.forget(`shown pull ${threadKey(pull)}`, `pull ${threadKey(pull)}`);
+  }
+
+  /** `trusted` stands in for the reads: a copy of a pull request that gives no reason to doubt its head. */
+  async pull(pull: Thread, trusted?: PullSnapshot): Promise<PullSnapshot | undefined> {
+    const name = `pull ${threadKey(pull)}`;
+    const isTrusted = trusted && threadKey(trusted) === threadKey(pull) && !this.has(name);
+    if (isTrusted && !(await this.isAway(pull.repo))) return trusted;
+    return this.once(name, () => confirmedPull(this, pull));
+  }
+
+  defaultTip(repo: number): Promise<DefaultTip> {
+    return this.once(`default tip ${repo}`, () => readDefaultTip(this, repo));
+  }
+
+  /** Where a branch is. The default branch is never taken to be behind where it was last seen. */
+  async tip(repo: number, branch?: string): Promise<string | undefined> {
+    if (branch === undefined || (await this.#isDefault(repo, branch))) return (await this.defaultTip(repo)).commit;
+    return this.once(`branch ${repo} ${branch}`, () => this.freshTip(repo, branch));
+  }
+
+  /** Like `tip`, but read now: a pull request that the batch read later may be built on a newer one. */
+  async freshTip(repo: number, branch: string): Promise<string | undefined> {
+    if (await this.#isDefault(repo, branch)) return (await readDefaultTip(this, repo)).commit;
+    return this.runtime.git.tip(await this.client(repo), branch);
+  }
+
+  async #isDefault(repo: number, branch: string): Promise<boolean> {
+    return (await this.client(repo)).address.defaultBranch === branch;
+  }
+}

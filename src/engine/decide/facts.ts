@@ -1,0 +1,87 @@
+import { createHash } from "node:crypto";
+import type { RepoClient } from "../../github/client/client.ts";
+import { hasStatus, httpFailure, isPermanent } from "../../github/client/errors.ts";
+import { ShortRead } from "../../github/read/blobs.ts";
+import { readRunReports, readStatusReports } from "../../github/read/check-reports.ts";
+import { readPushes } from "../../github/read/pushers.ts";
+import { isMaintainer } from "../../github/read/queries.ts";
+import type { Facts, Haste } from "../../protocol/model/facts.ts";
+import type { Change, PullSnapshot } from "../../protocol/model/pull.ts";
+import type { Batch } from "./batch.ts";
+
+// GitHub fails for good on some very large comparisons. After this many tries the gate fails rather than hangs.
+const triesBeforeUnreadable = 4;
+const patienceMs = 8000;
+const unreadable: Change = { whole: false, files: [], commits: [], leaks: [] };
+
+/** Answers the rules' questions from GitHub and the store. */
+export function factsOf(batch: Batch, attempts = 0, trusted?: PullSnapshot): Facts {
+  const { git, github, store, now } = batch.runtime;
+  const doubt = (answer: string): void => github.doubts.waitOut(answer, patienceMs);
+  const read = <Result>(name: string, repo: number, ask: (client: RepoClient) => Promise<Result>): Promise<Result> =>
+    batch.once(name, async () => ask(await batch.client(repo)));
+  /** What is new can be missing, or cut short, for a moment. Undefined once it has stayed so. */
+  const patiently = async <Result>(
+    name: string,
+    reading: Promise<Result>,
+    { atOnce }: Haste = {},
+  ): Promise<Result | undefined> => {
+    const answer = `no ${name}`;
+    try {
+      const result = await reading;
+      github.doubts.drop(answer);
+      return result;
+    } catch (error) {
+      if (!(error instanceof ShortRead || hasStatus(error, 404, 409, 410, 422))) throw error;
+      if (!atOnce) doubt(answer);
+      return undefined;
+    }
+  };
+  const readNew = <Result>(name: string, repo: number, ask: (client: RepoClient) => Promise<Result>) =>
+    patiently(name, read(name, repo, ask));
+  const unlessFailing = (error: unknown): undefined => {
+    if (httpFailure(error) && !isPermanent(error) && attempts >= triesBeforeUnreadable) return undefined;
+    throw error;
+  };
+  return {
+    get now() {
+      return now();
+    },
+    pull: (pull) => batch.pull(pull, trusted),
+    change: async (repo, span, haste) => {
+      const name = `change ${repo} ${JSON.stringify(span)}`;
+      const reading = read(name, repo, async (client) => {
+        // The tree is asked for beside the tip, to save a round trip.
+        const [baseCommit] = await Promise.all([
+          span.baseCommit ?? batch.freshTip(repo, span.base),
+          git.knownTree(client, span.head),
+        ]);
+        return git.change(client, { ...span, baseCommit });
+      });
+      return (await patiently(name, reading, haste).catch(unlessFailing)) ?? unreadable;
+    },
+    doubt,
+    tree: async (repo, commit) =>
+      (await batch.isAway(repo))
+        ? undefined
+        : readNew(`tree ${repo} ${commit}`, repo, (client) => git.knownTree(client, commit)),
+    tip: (repo, branch) => batch.tip(repo, branch),
+    defaultBranch: async (repo) => (await batch.client(repo)).address.defaultBranch,
+    measure: async (repo, files, options) => {
+      const digest = createHash("sha256").update(JSON.stringify(files)).digest("hex");
+      return patiently(`files ${repo} ${digest}`, git.blobs.measure(await batch.client(repo), files, options));
+    },
+    sha256: async (repo, blob) => patiently(`blob ${repo} ${blob}`, git.blobs.sha256(await batch.client(repo), blob)),
+    checkRuns: (repo, commit) => readNew(`checks ${repo} ${commit}`, repo, (client) => readRunReports(client, commit)),
+    statuses: (repo, commit) =>
+      readNew(`statuses ${repo} ${commit}`, repo, (client) => readStatusReports(client, commit)),
+    pushes: async (repo, branch) =>
+      (await batch.isAway(repo))
+        ? undefined
+        : read(`pushes ${repo} ${branch ?? ""}`, repo, (client) => readPushes(client, branch)).catch(unlessFailing),
+    isMaintainer: (repo, account) =>
+      read(`role ${repo} ${account.id}`, repo, (client) => isMaintainer(client, account)),
+    hasToken: (agent) => store.tokens.exists(batch.workspace, agent),
+    clock: (task, owner) => store.clocks.read(batch.workspace, task, owner),
+  };
+}

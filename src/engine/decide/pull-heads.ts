@@ -1,0 +1,98 @@
+import { Postponed } from "../../github/client/errors.ts";
+import { patienceMs } from "../../github/client/lag-tolerance.ts";
+import { readPull, readSource, type ShownPull, type Source } from "../../github/read/pulls.ts";
+import { branchDigest, type InboxPayload } from "../../github/webhooks/inbox-payloads.ts";
+import type { Pull, PullSnapshot } from "../../protocol/model/pull.ts";
+import { type Thread, threadKey } from "../../protocol/model/values.ts";
+import type { InboxItem } from "../../store/inbox.ts";
+import { roughOrder } from "../../syntax/prefilter.ts";
+import type { Batch } from "./batch.ts";
+import { isBehind } from "./branch-tips.ts";
+
+// The second that a stamp stands for, and two more for a ref to catch up.
+const refLagMs = 3000;
+
+function restsOnHead(payload: InboxPayload): boolean {
+  if (payload.kind === "api") return payload.requests.some(({ kind }) => kind === "sign" || kind === "stage-block");
+  return (payload.kind === "comment" || payload.kind === "edit") && roughOrder(payload.text) === "sign";
+}
+
+/** The pull request and its ref can both miss a push. With no webhook to tell of it, only time does. */
+export function awaitPushes({ runtime, readsFrom }: Batch, { at, body, receivedAt }: InboxItem<InboxPayload>): void {
+  const settledAt = Math.min(at, receivedAt) + refLagMs;
+  if (!runtime.github.hearsWebhooks && readsFrom < settledAt && restsOnHead(body))
+    throw new Postponed("The branch may not show a push that came just before.", settledAt);
+}
+
+function storedPull({ runtime, workspace }: Batch, thread: Thread): Promise<Pull | undefined> {
+  return runtime.store.state(workspace).get("pull", threadKey(thread));
+}
+
+function shownPull(batch: Batch, thread: Thread): Promise<ShownPull | undefined> {
+  return batch.once(`shown pull ${threadKey(thread)}`, async () =>
+    readPull(await batch.client(thread.repo), thread.number),
+  );
+}
+
+function refOf(batch: Batch, repo: number, source: Source): Promise<string | undefined> {
+  return batch.once(`ref ${source.repo} ${source.ref}`, async () => readSource(await batch.client(repo), source));
+}
+
+/** Begins the read of a pull request's ref, to save a round trip. Its failure is met by whoever needs it. */
+export function beginRefRead(batch: Batch, pull: Pull | undefined): void {
+  if (pull?.state !== "open" || pull.fork || !pull.headRef || branchDigest(pull.headRef) !== pull.branch) return;
+  refOf(batch, pull.repo, { repo: pull.repo, repoName: "", ref: pull.headRef }).catch(() => {});
+}
+
+function wasLeft(stored: Pull | undefined, commit: string): boolean {
+  return stored !== undefined && stored.head !== commit && stored.heads.some((head) => head.commit === commit);
+}
+
+/**
+ * The pull request with its true head. After a push, the pull request, the ref and the webhooks can each be behind the
+ * others. The newest wins, and what looks like a step back is waited out unless a webhook tells of that force-push.
+ */
+export async function confirmedPull(batch: Batch, thread: Thread): Promise<PullSnapshot | undefined> {
+  const { github, now } = batch.runtime;
+  const stored = await storedPull(batch, thread);
+  beginRefRead(batch, stored);
+  const { snapshot, source } = (await shownPull(batch, thread)) ?? {};
+  if (snapshot?.state !== "open" || !source) return snapshot;
+  const branch = { repo: source.repo, branch: snapshot.branch };
+  const ref = await refOf(batch, thread.repo, source);
+  const read = ref ?? snapshot.head;
+  let head = github.pushes.follow(branch, read);
+  const isTold = stored !== undefined && head === read && github.pushes.endedWith(branch, stored.head, head);
+  const trailsPull = async (): Promise<boolean> =>
+    github.pushes.follow(branch, snapshot.head) !== head &&
+    !wasLeft(stored, snapshot.head) &&
+    (head === stored?.head || (await isBehind(batch, thread.repo, head, snapshot.head)));
+  if (!isTold && (wasLeft(stored, head) || (await trailsPull()))) {
+    const answer = `${threadKey(thread)} shows ${read} after a newer head, seen at ${stored?.heads.at(-1)?.seenAt}`;
+    github.doubts.waitOut(answer, patienceMs.stepBack);
+    head = read;
+  }
+  if (ref === undefined) batch.unconfirmed.set(threadKey(thread), head);
+  const updatedAt = stored?.updatedAt ?? 0;
+  const newest = stored && updatedAt > snapshot.updatedAt ? stored : snapshot;
+  return head === newest.head ? newest : { ...newest, head, pushedBy: github.pushes.heardAt(branch, head) ?? now() };
+}
+
+/** The pull request for a prompt about it, if nothing suggests that its head is stale. That saves reading the ref. */
+export async function promptedPull(
+  batch: Batch,
+  thread: Thread,
+  { seen, push }: Extract<InboxPayload, { kind: "pull" }>,
+): Promise<PullSnapshot | undefined> {
+  const stored = await storedPull(batch, thread);
+  const shown = stored?.state === "merged" ? undefined : await shownPull(batch, thread);
+  if (!shown) return undefined;
+  const read = shown.snapshot;
+  const isAhead = seen && read.state !== "merged" && (seen.state === "merged" || seen.updatedAt > read.updatedAt);
+  const snapshot = isAhead ? seen : read;
+  if (isAhead) batch.sawPull({ ...shown, snapshot });
+  const { head, branch } = snapshot;
+  const isExpected = head === (push?.head ?? stored?.head ?? head) && !wasLeft(stored, head);
+  const pushed = batch.runtime.github.pushes.follow({ repo: shown.source?.repo ?? thread.repo, branch }, head);
+  return isExpected && pushed === head ? snapshot : undefined;
+}

@@ -1,0 +1,99 @@
+import { ActivityReader } from "../../github/read/activity.ts";
+import { configAt } from "../../github/read/config-at.ts";
+import { EtagCursors, type StoredEtags } from "../../github/read/etag-cursors.ts";
+import { type Incoming, isBefore, ranks, toIncoming } from "../../github/webhooks/inbox-payloads.ts";
+import { headsAwaitingChecks } from "../../protocol/gate/required-checks.ts";
+import { pullOf } from "../../protocol/model/task.ts";
+import { secondOf, threadKey } from "../../protocol/model/values.ts";
+import type { RepoRecord } from "../../store/repos.ts";
+import { isAtWork } from "../decide/config.ts";
+import { changedPulls } from "../decide/reread.ts";
+import type { Runtime } from "../runtime.ts";
+import { keepNotes, seenIn } from "./seen.ts";
+
+// GitHub's lists can show an act some time after a later one, so the watermark stays this far behind.
+const overlapMs = 5 * 60_000;
+// Moving the watermark changes the addresses that are asked for, and so costs their 304s. It moves when the lists grow.
+const longestList = 60;
+
+async function activityIn(
+  runtime: Runtime,
+  repo: RepoRecord,
+  reader: ActivityReader,
+): Promise<{ found: Incoming[]; watermark: number }> {
+  const { store, now } = runtime;
+  const state = store.state(repo.workspace);
+  const from = Math.max((await store.notes.get<number>(0, `watermark:${repo.id}`)) ?? 0, repo.floor);
+  const [activity, open] = await Promise.all([reader.since(from), reader.openPulls()]);
+  const stamps = new Map([...activity.pulls, ...open].map(({ number, updatedAt }) => [number, updatedAt]));
+  const changed = new Set(await changedPulls(state, repo.id, open));
+  const tasks = await state.find("task", { equal: ["open"] });
+  const live = tasks.flatMap((task) => (task.repo === repo.id ? (pullOf(task)?.number ?? []) : []));
+  for (const number of new Set([...activity.pulls.map((pull) => pull.number), ...live])) {
+    const stored = await state.get("pull", threadKey({ repo: repo.id, number }));
+    if (!stored || (stored.state === "closed" && stored.updatedAt < (stamps.get(number) ?? 0))) changed.add(number);
+  }
+  const active = new Set([...live, ...activity.pulls.map(({ number }) => number)]);
+  const found = [...activity.incoming];
+  for (const { number } of open.filter((pull) => active.has(pull.number)))
+    found.push(...(await reader.reviews(number)));
+  for (const head of await headsAwaitingChecks(state, repo.id))
+    if (await reader.checksChanged(head))
+      found.push(toIncoming(repo.id, now(), { kind: "checks", head }, undefined, ranks.fact));
+  const listed = new Set(activity.issues);
+  for (const { number, stalls } of repo.id === repo.workspace ? tasks : []) {
+    if (listed.has(number) || stalls.includes("issue-deleted") || !(await reader.mayBeGone(number))) continue;
+    found.push(toIncoming(repo.id, now(), { kind: "look", number, isPull: false, title: "", always: false }));
+  }
+  const watermark = activity.size > longestList ? Math.max(from, secondOf(activity.latest - overlapMs) * 1000) : from;
+  // Asking now for what the next sweep will ask keeps an idle one down to 304s.
+  if (watermark !== from) found.push(...(await reader.since(watermark)).incoming);
+  const acts = found.filter((item) => !isBefore(item, repo.floor));
+  const pulls = [...changed].map((number) =>
+    toIncoming(repo.id, stamps.get(number) ?? now(), { kind: "pull", number }, undefined, ranks.fact),
+  );
+  return { found: [...pulls, ...acts], watermark };
+}
+
+/** A memory repository has no file of its own to announce it, so the hub looks out for its installation. */
+async function awaitsMemory({ store }: Runtime, repo: RepoRecord): Promise<boolean> {
+  const workspace = await store.state(repo.id).get("workspace", "");
+  const name = workspace?.memory ? undefined : workspace?.roster?.memory;
+  return Boolean(name) && (await store.repos.named(name ?? ""))?.installation === repo.installation;
+}
+
+export async function catchUp(runtime: Runtime, repo: RepoRecord): Promise<void> {
+  const { store, github, git, now, wake } = runtime;
+  const client = github.repo(repo);
+  const startedAt = now();
+  const state = store.state(repo.workspace);
+  const cursors = new EtagCursors(github, repo.installation, await store.notes.get<StoredEtags>(0, `swept:${repo.id}`));
+  const seen = await seenIn(runtime, repo);
+  const reader = new ActivityReader(client, cursors, seen);
+  const tip = await reader.tip();
+  const checked = (await state.get("branch", repo.id))?.tip ?? (await store.notes.get<string>(0, `tip:${repo.id}`));
+  const found = tip === checked ? [] : [toIncoming(repo.id, now(), { kind: "branch" }, undefined, ranks.fact)];
+  const config = repo.config === undefined || tip !== checked ? (await configAt(git, client, tip)).kind : repo.config;
+  // The ref may be stale, so a file that was there is not taken to be gone until the workspace has seen it go.
+  const hasNoFile = config === "absent" && (repo.config ?? config) === config;
+  const isUnclaimed = config === "pointer" && repo.workspace === repo.id && tip === checked;
+  const isIdle = (hasNoFile || isUnclaimed) && !(await isAtWork(state, repo.id));
+  // The roster may have changed before any of the acts, and is needed to judge them.
+  if (tip !== checked || (await awaitsMemory(runtime, repo)))
+    found.push(toIncoming(repo.id, 0, { kind: "config" }, undefined, ranks.fact));
+  const activity = isIdle ? undefined : await activityIn(runtime, repo, reader);
+  await store.transaction(async (writing) => {
+    const { inbox, notes, repos } = writing;
+    await keepNotes(writing, seen.notes);
+    await inbox.addSwept(repo.workspace, [...found, ...(activity?.found ?? [])], now());
+    await notes.set(0, `swept:${repo.id}`, cursors.etags);
+    if (tip !== checked) await notes.set(0, `tip:${repo.id}`, tip);
+    // Discovery may have lowered the floor meanwhile, and the next sweep must then start from there.
+    await repos.lock(repo.id);
+    if ((await repos.get(repo.id))?.floor !== repo.floor) return;
+    if (activity) await notes.set(0, `watermark:${repo.id}`, activity.watermark);
+    // What was said while there was no roster is never obeyed later.
+    else await repos.update(repo.id, { floor: secondOf(startedAt) * 1000 });
+  });
+  if (found.length + (activity?.found.length ?? 0) > 0) wake("decide", repo.workspace);
+}

@@ -1,0 +1,111 @@
+import { chain } from "../../ledger/chain.ts";
+import type { Changeset } from "../../protocol/model/changeset.ts";
+import { pullOfTask, taskOfThread } from "../../protocol/model/lookups.ts";
+import { isOver } from "../../protocol/model/task.ts";
+import { callSlot } from "../../store/clocks.ts";
+import type { InboxItem } from "../../store/inbox.ts";
+import type { Restored } from "../../store/store.ts";
+import { distrustRestored } from "../decide/after-restore.ts";
+import type { Batch } from "../decide/batch.ts";
+import type { Decision } from "../decide/decision.ts";
+import type { Written } from "../schedule/latency.ts";
+import { cardDelay } from "./card-delay.ts";
+import { changedChecks } from "./changed-checks.ts";
+import { noticesOf } from "./replies.ts";
+
+const lessonEvents = ["StageCompleted", "LessonNoted", "SessionEnded", "FailureRecorded", "RepositoriesLinked"];
+
+/** What GitHub shows of the things that a changeset changed. */
+async function viewsOf(changeset: Changeset): Promise<Decision["projections"]> {
+  const projections: Decision["projections"] = [];
+  const show = (key: string, urgency: Decision["projections"][number]["urgency"]): unknown =>
+    projections.push({ key, urgency });
+  const workspace = await changeset.get("workspace", "");
+  const reworded = changeset.events.some(({ type }) => type.startsWith("Roster"));
+  for (const task of [
+    ...changeset.changed("task"),
+    ...(reworded ? await changeset.find("task", { equal: ["open"] }) : []),
+  ]) {
+    if (task.repo === undefined) continue;
+    // The card is the first thing on a new task's thread.
+    const isNew = (await changeset.stored.get("task", task.number))?.repo === undefined;
+    // A task's last state does not lag, or a long rush would pile up the cards and labels of finished tasks.
+    show(`card:${task.number}`, isNew || isOver(task) ? "call" : "lagging");
+    show(`labels:${task.number}`, isOver(task) ? "call" : "lagging");
+    const pull = await pullOfTask(changeset, task);
+    if (pull?.state === "open") show(`check:${pull.repo}:${pull.head}`, "check");
+  }
+  // A roster alone is no reason to write to somebody's repository, nor is a refusal that only pinned a login.
+  const isWork = changeset.events.some(({ type }) => !/^(Roster|Repositories|LoginPinned)/.test(type));
+  if (workspace?.roster && !workspace.removed && isWork) show("records", "lagging");
+  if (workspace?.memory && changeset.events.some(({ type }) => lessonEvents.includes(type))) show("lessons", "lagging");
+  return projections;
+}
+
+/** A pass waits for the inbox items of its threads, so it is looked at again as each is done with. */
+async function passBehind(changeset: Changeset, item: InboxItem | undefined): Promise<Decision["projections"]> {
+  if (item?.thread === undefined) return [];
+  const task = await taskOfThread(changeset, { repo: item.repo, number: Number(item.thread.split("#")[1]) });
+  const pull = (await changeset.get("pull", item.thread)) ?? (task && (await pullOfTask(changeset, task)));
+  const passes = pull?.state === "open" && pull.verdict?.conclusion === "success";
+  return passes ? [{ key: `check:${pull.repo}:${pull.head}`, urgency: "check" }] : [];
+}
+
+/** Appends a decision's events and stores its state, its act's outcome and the intent to publish, all or nothing. */
+export async function persist(batch: Batch, decision: Decision, item?: InboxItem): Promise<void> {
+  const { workspace, runtime } = batch;
+  const { changeset, cause } = decision;
+  const doubted = await distrustRestored(batch, changeset);
+  const now = runtime.now();
+  const entries = chain(decision.head, cause, changeset.events);
+  const id = item?.key ?? `${cause}:${entries.at(-1)?.hash ?? item?.id}`;
+  const intents = [...decision.intents, ...(await noticesOf(decision, id))];
+  const projections: Decision["projections"] = [
+    ...decision.projections,
+    ...(await viewsOf(changeset)),
+    ...(await changedChecks(changeset, runtime.store.projections, workspace)),
+    ...doubted.map((key) => ({ key, urgency: "check" as const })),
+    ...(await passBehind(changeset, item)),
+  ];
+  const restored = intents.length > 0 ? await runtime.store.notes.get<Restored>(workspace, "restored") : undefined;
+  const hasRecords = entries.length > 0 && (await runtime.store.projections.exists(workspace, "records"));
+  if (
+    hasRecords &&
+    changeset.events.some(({ type }) => /^(Roster|Repositories)/.test(type)) &&
+    !(await changeset.workspace()).removed
+  ) {
+    projections.push({ key: "records", urgency: "lagging" });
+  }
+  const delays = new Map<string, number>();
+  for (const { number } of runtime.github.budget.pacing ? changeset.changed("task") : []) {
+    delays.set(`card:${number}`, await cardDelay(changeset, number));
+  }
+  const writes: Written[] = intents.map(({ key }) => ({ key }));
+  await runtime.store.transaction(async (store) => {
+    if (item) await store.inbox.finish(item, decision.outcome);
+    await store.ledger.append(workspace, entries);
+    for (const event of changeset.events) {
+      if (event.type === "RosterChanged") await store.tokens.revokeDeparted(workspace, event.roster, now);
+    }
+    for (const entry of changeset.changes()) await store.state(workspace).save(entry, now);
+    for (const [key, at] of changeset.timers) await store.clocks.setTimer(workspace, key, at);
+    for (const presence of decision.presence) await store.clocks.sawLife(workspace, presence, changeset.at);
+    for (const task of changeset.turns.keys()) await store.outbox.clearSlot(workspace, callSlot(task));
+    const unsure = restored !== undefined && changeset.at <= restored.at;
+    for (const intent of intents) await store.outbox.add(workspace, { unsure, ...intent }, now);
+    for (const { key, urgency, afresh } of projections) {
+      if (afresh) await store.projections.forget(workspace, key);
+      const version = await store.projections.markDirty(workspace, key, urgency, now + (delays.get(key) ?? 0));
+      writes.push({ key, version });
+    }
+    for (const key of doubted) await store.projections.doubt({ workspace, key }, now);
+  });
+  if (item) runtime.lag.decided(workspace, item.receivedAt, runtime.now(), writes);
+  if (entries.length > 0) {
+    const events = changeset.events.map(({ type }) => type);
+    runtime.log.info({ workspace, cause, delivery: item?.delivery, events }, "Decided");
+  }
+  if (entries.length > 0 || decision.outcome !== undefined) runtime.announce(workspace);
+  if (intents.length + projections.length > 0) runtime.wake("publish", workspace);
+  if (projections.some(({ key }) => key === "records" || key === "lessons")) runtime.wake("records", workspace);
+}

@@ -1,0 +1,36 @@
+import { LRUCache } from "lru-cache";
+import { Postponed } from "./errors.ts";
+
+/** How long GitHub must keep giving an answer that lag would also explain, before the bot acts on it. */
+export const patienceMs = { absence: 5000, stepBack: 10_000 } as const;
+
+const askAgainMs = 1000;
+const keptMs = 3600_000;
+
+/** Since when GitHub has been giving each doubtful answer. A process that has just started doubts afresh. */
+export class LagTolerance {
+  readonly #spans = new LRUCache<string, { first: number; last: number }>({ max: 5000 });
+
+  constructor(private readonly now: () => number) {}
+
+  /** Notes that the answer came again, and tells whether it has lasted. */
+  hasLasted(answer: string, ms: number): boolean {
+    const [now, span] = [this.now(), this.#spans.get(answer)];
+    const first = span && span.first <= now && now - span.last < keptMs ? span.first : now;
+    this.#spans.set(answer, { first, last: now });
+    return now - first >= ms;
+  }
+
+  /** Puts the work in hand off for a moment, unless the answer has lasted. */
+  waitOut(answer: string, ms: number): void {
+    if (!this.hasLasted(answer, ms)) throw this.postponement(answer);
+  }
+
+  postponement(answer: string): Postponed {
+    return new Postponed(`GitHub may be behind: ${answer}.`, this.now() + askAgainMs);
+  }
+
+  drop(answer: string): void {
+    this.#spans.delete(answer);
+  }
+}

@@ -1,0 +1,97 @@
+import { isDeepStrictEqual } from "node:util";
+import { type GitHub, hasNextPage, type Page, perPage, type Rest } from "../client/client.ts";
+import { hasStatus } from "../client/errors.ts";
+import type { Fetch } from "../client/fetches.ts";
+
+/** Raise it when a summary changes its shape. ETags of another version are dropped, at the cost of one whole read. */
+const version = 1;
+
+// A token lasts an hour, and every ETag changes with it.
+const keptMs = 3600_000;
+const mostReaders = 32;
+
+type ByName = Record<string, { etag: string; gist: unknown }>;
+
+/** GitHub's ETags hold for one token, and each process has its own. */
+export interface StoredEtags {
+  version: number;
+  readers: { id: string; changedAt: number; byName: ByName }[];
+}
+
+type Condition = { headers: { "if-none-match"?: string }; request: { fetch: Fetch } };
+type Answer<Data> = { data: Data; headers: { etag?: string; link?: string } };
+export type PagedRead<Item> = (rest: Rest, page: Page & Condition) => Promise<Answer<Item[]>>;
+
+/**
+ * Reads that are made over and over, and answer only with what has changed. Of each answer it keeps the ETag and a
+ * small summary, never the body. Store `etags` together with what was learnt, or the next run would skip that.
+ */
+export class EtagCursors {
+  readonly #readers: StoredEtags["readers"];
+  readonly #before: ByName;
+  /** Of this run's reads alone, so that what is no longer asked for is forgotten. */
+  readonly #after: ByName = {};
+
+  constructor(
+    private readonly github: GitHub,
+    private readonly installation: number,
+    stored: StoredEtags | undefined,
+  ) {
+    this.#readers = stored?.version === version ? stored.readers : [];
+    this.#before = this.#readers.find(({ id }) => id === github.id)?.byName ?? {};
+  }
+
+  /** As they were stored if nothing has changed, which spares the disk. */
+  get etags(): StoredEtags {
+    if (isDeepStrictEqual(this.#after, this.#before)) return { version, readers: this.#readers };
+    const own = { id: this.github.id, changedAt: this.github.now(), byName: this.#after };
+    const others = this.#readers.filter(({ id, changedAt }) => id !== own.id && changedAt > own.changedAt - keptMs);
+    return { version, readers: [own, ...others].slice(0, mostReaders) };
+  }
+
+  /** `name` must differ whenever the same answer would lead to something else. The summary may hold no user's text. */
+  async read<Data, Summary>(
+    name: string,
+    call: (rest: Rest, condition: Condition) => Promise<Answer<Data>>,
+    summarise: (answer: Answer<Data>) => Summary | Promise<Summary>,
+  ): Promise<{ fresh?: Data; gist: Summary }> {
+    const known = this.#before[name];
+    const condition = { headers: known ? { "if-none-match": known.etag } : {}, request: { fetch: this.github.fetch } };
+    try {
+      const answer = await this.github.call(this.installation, (rest) => call(rest, condition));
+      const [{ etag }, summary] = [answer.headers, await summarise(answer)];
+      if (etag) this.#after[name] = { etag, gist: summary };
+      return { fresh: answer.data, gist: summary };
+    } catch (error) {
+      if (!known || !hasStatus(error, 304)) throw error;
+      this.#after[name] = known;
+      return { gist: known.gist as Summary };
+    }
+  }
+
+  /** The items of the pages that have changed, and the summaries of all. `enough` can end the list at a page. */
+  async list<Item, Summary>(
+    name: string,
+    call: PagedRead<Item>,
+    summarise: (items: Item[]) => Summary | Promise<Summary>,
+    enough?: (items: Item[]) => boolean,
+  ): Promise<{ fresh: Item[]; summaries: Summary[] }> {
+    const list: { fresh: Item[]; summaries: Summary[] } = { fresh: [], summaries: [] };
+    for (let page = 1; ; page++) {
+      const { fresh = [], gist: summary } = await this.read(
+        `${name} ${page}`,
+        (rest, condition) => call(rest, { ...condition, per_page: perPage, page }),
+        async (answer) => ({ more: hasNextPage(answer) && !enough?.(answer.data), own: await summarise(answer.data) }),
+      );
+      list.fresh.push(...fresh);
+      list.summaries.push(summary.own);
+      if (!summary.more) return list;
+    }
+  }
+
+  /** Has the next run go through these answers again, since this one could not. */
+  forget(...lists: string[]): void {
+    for (const name of Object.keys(this.#after))
+      if (lists.some((list) => name.startsWith(`${list} `))) delete this.#after[name];
+  }
+}

@@ -1,0 +1,267 @@
+import { createHash } from "node:crypto";
+import type { Problem } from "../../protocol/model/problems.ts";
+import type { PullSnapshot } from "../../protocol/model/pull.ts";
+import type { Request } from "../../protocol/model/requests.ts";
+import { type Account, type Instant, threadKey } from "../../protocol/model/values.ts";
+import type { IssueChange } from "../../protocol/observe/issues.ts";
+import { mayHoldRequest, roughOrder } from "../../syntax/prefilter.ts";
+import { sessionIdOf, taskReferences } from "../../syntax/task-references.ts";
+import { redact } from "../../text/secrets.ts";
+import type { TextNote } from "../read/seen.ts";
+import type { Move } from "./pushes.ts";
+import type { CommentData, IssueData, IssueEventData, PullData, ReviewData } from "./schemas.ts";
+
+export interface Place {
+  number: number;
+  isPull: boolean;
+  title: string;
+}
+
+interface Said extends Place {
+  sender: Account;
+  /** Redacted. Empty where it can't matter. */
+  text: string;
+  /** Found while catching up. */
+  late: boolean;
+}
+
+/** One inbox item, in the same form whether a webhook brought it or a read found it. */
+export type InboxPayload =
+  /** `edited`: the text is not known to be its author's alone. `onDiff`: it is a comment on a line of the diff. */
+  | (Said & { kind: "comment"; id: number; edited: boolean; onDiff?: true })
+  | (Said & { kind: "issue"; edited: boolean; isTask: boolean })
+  /**
+   * `sender` made the edit, and `author` is whose text it was. `edited`: somebody else had edited it before.
+   * With no `id` it is an issue's body; `on` tells a review's text or a comment on the diff from a plain comment.
+   */
+  | (Said & { kind: "edit"; id?: number; before: string; author?: Account; edited?: boolean; on?: "diff" | "review" })
+  | (Said & { kind: "review"; id: number; state: string; commit?: string; pull?: PullSnapshot; edited?: boolean })
+  | (Place & { kind: "dismissal"; review: number })
+  | (Place & { kind: "label"; sender: Account; label: string })
+  | (Place & { kind: "issue-news"; sender: Account; news: IssueChange })
+  /** A webhook about a label or a closing has no id, so it only prompts a read of the thread's events. */
+  | (Place & { kind: "look"; always: boolean; again?: number })
+  /** `seen` is a webhook's copy of the pull request, which may be ahead of what a read shows. */
+  | {
+      kind: "pull";
+      number: number;
+      push?: { head: string; base?: string; by?: Account };
+      seen?: PullSnapshot;
+      move?: Move;
+    }
+  /** The default branch may have moved. `own` is the bot's push of its records. */
+  | { kind: "branch"; by?: Account; own?: { before: string; after: string }; move?: Move }
+  | { kind: "push"; sender: Account; branch: string; move?: Move }
+  /** Another check or a commit status has changed. A sweep does not say which. */
+  | { kind: "checks"; head: string; name?: string }
+  | { kind: "config" }
+  | { kind: "merge-group"; head: string; base: string; pull?: number; destroyed: boolean }
+  | { kind: "rerun"; head: string }
+  | { kind: "api"; agent: string; number: number; requests: Request[]; problems: Problem[] }
+  /** The bot has opened a thread for the session with this key. */
+  | { kind: "threaded"; session: string; issue: number };
+
+export interface Incoming {
+  key?: string;
+  repo: number;
+  thread?: string;
+  at: Instant;
+  rank: number;
+  body: InboxPayload;
+  delivery?: string;
+  /** When to take it up, if not at once. */
+  dueAt?: Instant;
+  /** What a webhook showed of a text. For an edit, `from` is the digest of the text before it. */
+  note?: TextNote & { from?: string };
+}
+
+/**
+ * Within one second: what is so now, then acts and objections, then those of them that gave way to the rest, then
+ * signatures, then locks.
+ */
+export const ranks = { fact: 0, other: 1, gaveWay: 2, sign: 3, lock: 4 } as const;
+
+export function toIncoming(
+  repo: number,
+  at: Instant,
+  body: InboxPayload,
+  key?: string,
+  rank: number = ranks.other,
+): Incoming {
+  const thread = "number" in body ? threadKey({ repo, number: body.number }) : undefined;
+  return { key, repo, thread, at, rank, body };
+}
+
+/** A dismissal bears its review's stamp and may be much later, so it is never too old. */
+export function isBefore({ at, body }: Pick<Incoming, "at" | "body">, ignoreBefore: Instant): boolean {
+  return at < ignoreBefore && body.kind !== "dismissal";
+}
+
+export function isLabel(label: string, name: string): boolean {
+  return label.trim().toLowerCase() === name;
+}
+
+export function isRequestLabel(label: string): boolean {
+  return isLabel(label, "@lock") || isLabel(label, "force-unlock");
+}
+
+export async function placeOf(issue: IssueData): Promise<Place> {
+  return { number: issue.number, isPull: Boolean(issue.pull_request), title: await redact(issue.title) };
+}
+
+export function isDiscussion(issue: IssueData): boolean {
+  return sessionIdOf(issue.title) !== undefined || issue.labels.some((label) => isLabel(label, "bifrost"));
+}
+
+/** A head branch is only ever compared, and its name may hold a secret. */
+export function branchDigest(name: string): string {
+  return createHash("sha256").update(name).digest("hex").slice(0, 32);
+}
+
+/** A reference's repository is the user's own text, and so may hold a secret. */
+function referencesIn(body: string): Promise<PullSnapshot["references"]> {
+  return Promise.all(
+    taskReferences(body).map(async (each) => (each.repo ? { ...each, repo: await redact(each.repo) } : each)),
+  );
+}
+
+export async function snapshotOf(repo: number, pull: PullData): Promise<PullSnapshot> {
+  const { merged_at: mergedAt, merged_by: by } = pull;
+  return {
+    repo,
+    number: pull.number,
+    author: pull.user,
+    state: mergedAt ? "merged" : pull.state === "open" ? "open" : "closed",
+    draft: pull.draft,
+    head: pull.head.sha,
+    branch: branchDigest(pull.head.ref),
+    headRef: await redact(pull.head.ref),
+    fork: (pull.head.repo !== undefined && pull.head.repo?.id !== repo) || undefined,
+    baseBranch: branchDigest(pull.base.ref),
+    // A branch whose name holds a secret can't be found by what is kept of it, so its gate fails.
+    base: await redact(pull.base.ref),
+    baseCommit: pull.base.sha,
+    references: await referencesIn(pull.body),
+    updatedAt: pull.updated_at,
+    merge: mergedAt ? { commit: pull.merge_commit_sha ?? pull.head.sha, at: mergedAt, by } : undefined,
+  };
+}
+
+export function keyOf(
+  kind: "comment" | "diff" | "issue" | "review" | "dismissal" | "event",
+  repo: number,
+  id: number,
+): string {
+  return `${kind}:${repo}:${id}`;
+}
+
+async function keptText(text: string, isInDiscussion: boolean): Promise<string> {
+  return mayHoldRequest(text) || isInDiscussion ? redact(text) : "";
+}
+
+/** How a text was come by, if not by its own webhook. `edited`: it is not known to be its author's alone. */
+export interface Found {
+  edited: boolean;
+}
+
+export async function commentItems(
+  repo: number,
+  issue: IssueData,
+  comment: CommentData,
+  found?: Found,
+): Promise<Incoming> {
+  const { id, user: sender, created_at: at } = comment;
+  const [place, text] = [await placeOf(issue), await keptText(comment.body, isDiscussion(issue))];
+  const said = { ...place, sender, text, late: found !== undefined, edited: found?.edited ?? false };
+  return toIncoming(repo, at, { kind: "comment", ...said, id }, keyOf("comment", repo, id), ranks[roughOrder(text)]);
+}
+
+export function placeOfPull(number: number): Place {
+  return { number, isPull: true, title: "" };
+}
+
+/** Its `created_at` must be when others could first see it: in a review, when that was submitted. */
+export async function diffCommentItems(
+  repo: number,
+  pull: number,
+  comment: CommentData,
+  found?: Found,
+): Promise<Incoming> {
+  const { id, user: sender, created_at: at } = comment;
+  const text = await keptText(comment.body, false);
+  const said = { ...placeOfPull(pull), sender, text, late: found !== undefined, edited: found?.edited ?? false };
+  return toIncoming(
+    repo,
+    at,
+    { kind: "comment", ...said, id, onDiff: true },
+    keyOf("diff", repo, id),
+    ranks[roughOrder(text)],
+  );
+}
+
+export async function issueItems(repo: number, issue: IssueData, found?: Found): Promise<Incoming> {
+  const [place, text] = [await placeOf(issue), await keptText(issue.body, isDiscussion(issue))];
+  const isTask = issue.labels.some((label) => isLabel(label, "task"));
+  const said = { ...place, sender: issue.user, text, late: found !== undefined, edited: found?.edited ?? false };
+  return toIncoming(
+    repo,
+    issue.created_at,
+    { kind: "issue", ...said, isTask },
+    keyOf("issue", repo, issue.number),
+    ranks.fact,
+  );
+}
+
+/** A review, and its dismissal if it has had one. With no `pull`, it was found while catching up. */
+export async function reviewItems(
+  repo: number,
+  number: number,
+  review: ReviewData,
+  pull?: PullSnapshot,
+  edited?: boolean,
+): Promise<Incoming[]> {
+  const { id, state, user: sender, submitted_at: at } = review;
+  if (!at || state === "pending") return [];
+  const place = placeOfPull(number);
+  const text = state === "changes_requested" || mayHoldRequest(review.body) ? await redact(review.body) : "";
+  const commit = review.commit_id ?? undefined;
+  const payload: InboxPayload = {
+    kind: "review",
+    ...place,
+    id,
+    state,
+    sender,
+    text,
+    commit,
+    pull,
+    late: !pull,
+    edited,
+  };
+  const rank = state === "approved" ? ranks.sign : ranks[state === "commented" ? roughOrder(text) : "other"];
+  const given = toIncoming(repo, at, payload, keyOf("review", repo, id), rank);
+  if (state !== "dismissed") return [given];
+  const dismissal: InboxPayload = { kind: "dismissal", ...place, review: id };
+  // Nothing says when it was dismissed, so that goes before every lock that has yet to be applied.
+  return [given, toIncoming(repo, at, dismissal, keyOf("dismissal", repo, id), ranks.sign)];
+}
+
+export async function issueEventItems(
+  repo: number,
+  issue: IssueData,
+  event: IssueEventData,
+): Promise<Incoming | undefined> {
+  const { actor: sender, label, created_at: at } = event;
+  const key = keyOf("event", repo, event.id);
+  if (event.event === "labeled" && label && isRequestLabel(label)) {
+    const rank = isLabel(label, "@lock") ? ranks.lock : ranks.other;
+    return toIncoming(repo, at, { kind: "label", ...(await placeOf(issue)), sender, label }, key, rank);
+  }
+  let what: IssueChange | undefined;
+  if (event.event === "labeled" && label && isLabel(label, "task")) what = "marked-as-task";
+  if (event.event === "reopened") what = "reopened";
+  if (event.event === "closed") {
+    what = (event.state_reason ?? issue.state_reason) === "not_planned" ? "closed-as-not-planned" : "closed";
+  }
+  if (!what || issue.pull_request) return undefined;
+  return toIncoming(repo, at, { kind: "issue-news", ...(await placeOf(issue)), sender, news: what }, key);
+}

@@ -1,0 +1,52 @@
+import { sameName } from "../identity/roster.ts";
+import { type Act, writesFrom } from "../identity/speaker.ts";
+import type { Changeset } from "../model/changeset.ts";
+import type { Ruling } from "../model/refusals.ts";
+import type { RequestOf } from "../model/requests.ts";
+import { stageBefore } from "../model/stages.ts";
+import { currentAttempt, type Task } from "../model/task.ts";
+import { type Actor, type Attestation, secondOf } from "../model/values.ts";
+
+// Agents post a command twice when they miss its answer. The second copy must not count as something new.
+
+const repeatWindowSeconds = 10;
+
+/** Refuses a command that was taken for the signer's, but may be the owner's, made from the same account. */
+export async function checkNotOwners(
+  changeset: Changeset,
+  { from, review }: Act,
+  task: Task,
+  by: Actor,
+  request: RequestOf<"sign" | "lock">,
+): Promise<Ruling> {
+  const { owner, handIn, voided, signature } = currentAttempt(task) ?? {};
+  const calledFor = voided ?? handIn;
+  const isInferred = "account" in from && !review && request.as === undefined && !sameName(owner, by.agent);
+  if (!isInferred || owner === undefined || signature || !calledFor) return undefined;
+  if (!writesFrom(await changeset.workspace(), owner, from.account)) return undefined;
+  // Saying who it is would not help, and the signature is refused for its own reason.
+  const isBarred = by.strength === "asserted" && (await changeset.roster()).sharedAccounts === "refuse";
+  if (isBarred && request.kind === "sign") return undefined;
+  const { toldAt = 0 } = await changeset.facts.clock(task.number, { id: by.agent });
+  const wasCalled = toldAt !== "untold" && secondOf(changeset.at) >= secondOf(toldAt);
+  if (wasCalled && secondOf(changeset.at) - secondOf(calledFor.at) >= repeatWindowSeconds) return undefined;
+  return { code: "say-who", command: `/${request.kind}`, candidates: [by.agent, owner] };
+}
+
+/** Whether a lock came after this hand-in or signature, and so can't be a repeat of the lock of the stage before. */
+export function lockFollows(
+  changeset: Changeset,
+  act: Act,
+  task: Task,
+  by: Actor,
+  request: RequestOf<"lock">,
+  ground: Attestation,
+): boolean {
+  if (secondOf(changeset.at) !== secondOf(ground.at)) return changeset.at > ground.at;
+  if (act.comment !== undefined && ground.comment !== undefined) return act.comment >= ground.comment;
+  // Nothing orders a label, a review and a comment of one second. Only D can be signed straight after a lock.
+  if (task.current !== "D-sign" || request.stage || "agent" in act.from) return true;
+  const previous = stageBefore(task.current);
+  const lockedPrevious = previous && sameName(task.stages[previous].attempt?.lock?.by.agent, by.agent);
+  return !lockedPrevious || sameName(ground.by.agent, by.agent);
+}

@@ -1,0 +1,73 @@
+import { rejudge } from "./gate/rejudge.ts";
+import { type Roster, sameName } from "./identity/roster.ts";
+import { progress } from "./lifecycle/progress.ts";
+import { earliestDeadline } from "./lifecycle/timeouts.ts";
+import type { Changeset } from "./model/changeset.ts";
+import { taskOfPull } from "./model/lookups.ts";
+import { currentAttempt, type Task } from "./model/task.ts";
+import { type Turn, turnOf } from "./model/turn.ts";
+import type { Wait } from "./model/values.ts";
+
+/** Lets every task that the decision touched, and every task that waits on one, move on until none does. */
+export async function advance(changeset: Changeset, also: Task[] = []): Promise<void> {
+  if (!(await changeset.workspace()).roster) return;
+  const settled = new Map<number, Task>();
+  const unsettled = (): Task[] => changeset.changed("task").filter((task) => settled.get(task.number) !== task);
+  const pulled = await Promise.all(changeset.changed("pull").map((pull) => taskOfPull(changeset, pull)));
+  const claims = changeset.events.some(
+    ({ type }) => type === "Dispatched" || type === "Locked" || type === "HandedBack",
+  );
+  const lacking = claims ? await changeset.find("task", { equal: ["missing-input"] }) : [];
+  let due = [...also, ...lacking, ...unsettled(), ...pulled.flatMap((task) => task ?? [])];
+  while (due.length > 0) {
+    for (const number of new Set(due.map((task) => task.number))) {
+      settled.set(number, await changeset.task(number));
+      await progress(changeset, number);
+      for (const waiter of await changeset.find("task", { equal: [`awaits:${number}`] }))
+        await progress(changeset, waiter.number);
+    }
+    due = unsettled();
+  }
+}
+
+/** A wait that will not end by itself. */
+function isStuck({ why, cycle }: Wait): boolean {
+  return why === "changed" || cycle === true;
+}
+
+/** Differs whenever the same words would not do for the same agent. */
+function turnIdentity(task: Task | undefined, roster: Roster): string {
+  const attempt = task && currentAttempt(task);
+  const stuck = task?.stages[task.current].waits.filter(isStuck);
+  const turn = task?.phase === "pending" ? undefined : task && turnOf(task, roster);
+  if (turn?.action === "unstall") return JSON.stringify([turn.agent, task?.stalls]);
+  if (turn?.action === "clarify") return JSON.stringify([turn.agent, task?.objections?.[0]]);
+  return JSON.stringify(turn ? [turn, attempt?.number, attempt?.handIn?.at, attempt?.voided?.at, stuck] : null);
+}
+
+function needsCall(changeset: Changeset, task: Task, { action, agent }: Turn): boolean {
+  if (action === "wait") return task.stages[task.current].waits.some(isStuck);
+  // The reply that tells an agent of its objection is its call.
+  if (action === "clarify")
+    return !(sameName(agent, changeset.speaker) && changeset.events.some(({ type }) => type === "Objected"));
+  return action !== "work" && !((action === "lock" || action === "merge") && sameName(agent, changeset.speaker));
+}
+
+/** Ends every decision: tasks move on, gates are judged again, and whoever has the turn is called and timed. */
+export async function finishDecision(changeset: Changeset, also: Task[] = []): Promise<void> {
+  // A new roster may change any task's deadline, whose turn it is, and which pull request may join it.
+  const isNewRoster = changeset.events.some(({ type }) => type.startsWith("Roster"));
+  const tasks = isNewRoster ? await changeset.find("task", { equal: ["open"] }) : [];
+  await advance(changeset, [...also, ...tasks]);
+  await rejudge(changeset);
+  const { roster, fault } = await changeset.workspace();
+  if (!roster) return;
+  const rosterBefore = (isNewRoster && (await changeset.stored.get("workspace", ""))?.roster) || roster;
+  for (const task of new Map([...tasks, ...changeset.changed("task")].map((each) => [each.number, each])).values()) {
+    changeset.timers.set(`task:${task.number}`, fault ? undefined : earliestDeadline(task, roster));
+    const turn = turnOf(task, roster);
+    const passed =
+      turnIdentity(await changeset.stored.get("task", task.number), rosterBefore) !== turnIdentity(task, roster);
+    if (passed) changeset.turns.set(task.number, turn && needsCall(changeset, task, turn) ? turn : undefined);
+  }
+}

@@ -1,0 +1,69 @@
+import { entriesOf } from "../identity/speaker.ts";
+import type { Changeset } from "../model/changeset.ts";
+import type { CheckReport } from "../model/facts.ts";
+import { openPulls } from "../model/lookups.ts";
+import type { Pull } from "../model/pull.ts";
+import type { State } from "../model/state.ts";
+import { threadKey } from "../model/values.ts";
+import type { Workspace } from "../model/workspace.ts";
+import { recheckIn } from "./recheck-timers.ts";
+import type { UnmetCheck } from "./verdict.ts";
+
+// GitHub's lists can trail the webhook that tells of a change.
+const secondLookMs = 5000;
+
+/** Anyone who can push can post a status, so the agents whose work is being checked can't vouch for it. */
+function isTrusted(workspace: Workspace, { status }: CheckReport): boolean {
+  if (!status) return true;
+  return status.by !== undefined && entriesOf(workspace, status.by).every(({ role }) => role === "controller");
+}
+
+function stateOf(workspace: Workspace, reports: CheckReport[]): UnmetCheck["state"] | "success" {
+  const trusted = reports.filter((report) => isTrusted(workspace, report));
+  const lastTrusted = Math.max(0, ...trusted.map(({ status }) => status?.id ?? 0));
+  // An agent's red status stands, as GitHub shows it, until a trusted account posts a later one.
+  const counted = [...trusted, ...reports.filter(({ status }) => status && status.id > lastTrusted)];
+  const worst = (["failed", "skipped", "pending"] as const).find((bad) => counted.some(({ state }) => state === bad));
+  if (worst) return worst;
+  if (trusted.length > 0) return "success";
+  return reports.length > 0 ? "untrusted" : "missing";
+}
+
+/** Those of `requireChecks` that are not green on the pull request's head. */
+export async function unmetChecks(changeset: Changeset, { repo, head }: Pull): Promise<UnmetCheck[]> {
+  const workspace = await changeset.workspace();
+  const required = workspace.roster?.requireChecks ?? [];
+  if (required.length === 0) return [];
+  const [runs, statuses] = await Promise.all([
+    changeset.facts.checkRuns(repo, head),
+    changeset.facts.statuses(repo, head),
+  ]);
+  if (!runs) return required.map((check) => ({ check, state: "pending" }));
+  return required.flatMap((check): UnmetCheck[] => {
+    // GitHub ignores the letter case of a status's context.
+    const posted = statuses?.filter(({ name }) => name.toLowerCase() === check.toLowerCase()) ?? [];
+    const state = stateOf(workspace, [...runs.filter(({ name }) => name === check), ...posted]);
+    if (state === "success") return [];
+    return [{ check, state: state === "missing" && !statuses ? "forbidden" : state }];
+  });
+}
+
+async function pullsAwaitingChecks(state: State, find: () => Promise<Pull[]>): Promise<Pull[]> {
+  const required = (await state.get("workspace", ""))?.roster?.requireChecks ?? [];
+  return required.length === 0 ? [] : (await find()).filter(({ verdict }) => verdict?.stage === "D-sign");
+}
+
+/** The heads whose verdict depends on other checks: those of tasks that are at D or done. */
+export async function headsAwaitingChecks(state: State, repo: number): Promise<string[]> {
+  return [...new Set((await pullsAwaitingChecks(state, () => openPulls(state, repo))).map(({ head }) => head))];
+}
+
+/** A check run or a status on this commit may have changed. Its pull requests are judged again when the decision finishes. */
+export async function observeChecks(changeset: Changeset, repo: number, head: string): Promise<void> {
+  for (const pull of await pullsAwaitingChecks(changeset, () =>
+    changeset.find("pull", { equal: [`head:${repo}:${head}`] }),
+  )) {
+    changeset.put({ kind: "pull", key: threadKey(pull), document: pull });
+    recheckIn(changeset, pull, secondLookMs);
+  }
+}

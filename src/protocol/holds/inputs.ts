@@ -1,0 +1,182 @@
+import { filesUnder, stillLocked } from "../gate/content.ts";
+import type { Changeset } from "../model/changeset.ts";
+import type { Facts } from "../model/facts.ts";
+import { pullOfTask, tasksNear } from "../model/lookups.ts";
+import {
+  cleanPattern,
+  contains,
+  fixedPrefix,
+  isGlob,
+  matcher,
+  nested,
+  sameFiles,
+  splitRepository,
+} from "../model/paths.ts";
+import { type StageName, stageNames } from "../model/stages.ts";
+import type { State } from "../model/state.ts";
+import { finalSignature, isInDoubt, isOver, missingInputsOf, type Task } from "../model/task.ts";
+import type { InputPath, Source, Wait } from "../model/values.ts";
+import { repoNamed, type Workspace } from "../model/workspace.ts";
+import { claimsOf, type Hold, holdFinder, holdsOf } from "./holds.ts";
+
+/** The paths that an input may mean: all of it, and any path-like word if it is free text. */
+function pathsIn(workspace: Workspace, home: number, input: string): InputPath[] {
+  const words = input.split(/[\s，。；（）「」《》“”]+/).filter((word) => /[/.]/.test(word));
+  return [...new Set([input, ...words])].flatMap((typed) => {
+    const { repository, path } = splitRepository(typed);
+    const repo = repository === undefined ? home : repoNamed(workspace, repository)?.id;
+    const pattern = cleanPattern(path.replace(/(#L\d.*|:\d+(-\d+)?)$/i, ""));
+    return repo === undefined || pattern === undefined ? [] : [{ repo, pattern }];
+  });
+}
+
+/** Tells whether these holds may cover anything of an input. */
+function toucher(holds: Hold[]): (pattern: string) => boolean {
+  const holdOn = holdFinder(holds);
+  const prefixed = holds.map(({ pattern, except }) => ({ prefix: fixedPrefix(pattern), except }));
+  return (pattern) => {
+    const isLiteral = !isGlob(pattern);
+    if (isLiteral && holdOn(pattern.replace(/\/$/, ""))) return true;
+    const asked = fixedPrefix(pattern);
+    const near = prefixed.filter(({ prefix }) => (isLiteral ? prefix.startsWith(asked) : nested(prefix, asked)));
+    // The holds of one stage share their exceptions.
+    return [...new Set(near.map(({ except }) => except))].some(
+      (except) => !except.some((gone) => contains(gone, pattern)),
+    );
+  };
+}
+
+/** Each input with the tasks that claim some of it. The tasks are looked up once for all the inputs. */
+async function producersOf(
+  state: State,
+  inputs: InputPath[],
+  claims: (task: Task) => Hold[],
+): Promise<[InputPath, Task[]][]> {
+  const near: { task: Task; touches: (pattern: string) => boolean }[] = [];
+  for (const repo of new Set(inputs.map((input) => input.repo))) {
+    const patterns = inputs.flatMap((input) => (input.repo === repo ? [input.pattern] : []));
+    for (const task of await tasksNear(state, repo, patterns)) near.push({ task, touches: toucher(claims(task)) });
+  }
+  return inputs.map((input) => [
+    input,
+    near.flatMap(({ task, touches }) => (task.repo === input.repo && touches(input.pattern) ? [task] : [])),
+  ]);
+}
+
+/** Whether a finished task's files under a pattern are still as they were signed. */
+async function isAsSigned(
+  state: State,
+  facts: Pick<Facts, "tip" | "tree">,
+  task: Task,
+  input: InputPath,
+): Promise<boolean> {
+  const signature = finalSignature(task);
+  const pull = await pullOfTask(state, task);
+  const open = pull?.state === "open" ? pull.head : undefined;
+  const commit = task.merge ? await facts.tip(input.repo, task.merge.base) : open;
+  const tree = commit === undefined ? undefined : await facts.tree(input.repo, commit);
+  if (!signature || !tree) return false;
+  const [asked, held] = [matcher([input.pattern]), holdFinder(claimsOf(task))];
+  // The bot adds its own line to the hub's README, so that file's blob says nothing once it has merged.
+  const recordsReadme = task.merge && (await state.get("workspace", ""))?.hub.id === input.repo;
+  const concerned = ([path]: [string, unknown]): boolean =>
+    asked(path) && held(path) !== undefined && !(recordsReadme && path === "README.md");
+  const signed = stageNames.flatMap((stage) => stillLocked(task, stage)).filter(concerned);
+  return sameFiles(signed, filesUnder(tree, [input.pattern]).filter(concerned));
+}
+
+export interface Readiness {
+  waits: Wait[];
+  sources: Source[];
+}
+
+async function readinessOf(
+  state: State,
+  facts: Pick<Facts, "tip" | "tree">,
+  input: InputPath,
+  producers: Task[],
+): Promise<Readiness> {
+  const readiness: Readiness = { waits: [], sources: [] };
+  for (const producer of producers.toSorted((a, b) => a.number - b.number)) {
+    const origin = { path: input.pattern, task: producer.number };
+    const commit = finalSignature(producer)?.commit;
+    if (commit === undefined || isInDoubt(producer)) readiness.waits.push({ ...origin, why: "unfinished" });
+    else if (await isAsSigned(state, facts, producer, input)) readiness.sources.push({ ...origin, commit });
+    else readiness.waits.push({ ...origin, why: "changed" });
+  }
+  return readiness;
+}
+
+/** A path is confirmed when it has sources and no waits. With neither, no task has produced it. */
+export async function confirmationOf(
+  state: State,
+  facts: Pick<Facts, "tip" | "tree">,
+  input: InputPath,
+): Promise<Readiness> {
+  const producers = (await producersOf(state, [input], claimsOf)).flatMap(([, tasks]) => tasks);
+  return readinessOf(state, facts, input, producers);
+}
+
+/** The paths that a dispatch's inputs may mean. */
+export async function inputPaths(
+  changeset: Changeset,
+  repo: number | undefined,
+  inputs: string[],
+): Promise<InputPath[]> {
+  const workspace = await changeset.workspace();
+  return inputs.flatMap((input) => pathsIn(workspace, repo ?? 0, input));
+}
+
+function heldInputs(changeset: Changeset, task: number, paths: InputPath[]): Promise<[InputPath, Task[]][]> {
+  return producersOf(changeset, paths, (other) => (other.number === task ? [] : holdsOf(other)));
+}
+
+/** What a task must wait for before it may use these paths, and where to read those that are confirmed. */
+export async function checkInputs(changeset: Changeset, task: Task, paths: InputPath[]): Promise<Readiness> {
+  const all: Readiness = { waits: [], sources: [] };
+  for (const [path, producers] of await heldInputs(changeset, task.number, paths)) {
+    const { waits, sources } = await readinessOf(changeset, changeset.facts, path, producers);
+    all.waits.push(...waits);
+    all.sources.push(...sources);
+  }
+  // No dispatch may close a cycle, but a lock on `commit` or a hand-back can.
+  const cycle = all.waits.length > 0 ? await cycleThrough(changeset, task.number) : undefined;
+  return { ...all, waits: all.waits.map((wait) => (wait.task === cycle?.[1] ? { ...wait, cycle: true } : wait)) };
+}
+
+/** The unmerged tasks that hold any of these inputs. */
+export async function awaitedTasks(changeset: Changeset, task: number, paths: InputPath[]): Promise<number[]> {
+  const producers = (await heldInputs(changeset, task, paths)).flatMap(([, tasks]) => tasks);
+  return [...new Set(producers.filter((each) => !isOver(each)).map(({ number }) => number))];
+}
+
+/** The first stage that started from the output of a task that is now cancelled, or was to. */
+export async function cancelledSourceOf(state: State, task: Task): Promise<StageName | undefined> {
+  for (const stage of stageNames) {
+    const { dispatch, owner, waits, sources } = task.stages[stage];
+    const origins = (owner === undefined ? waits : sources).map((input) => input.task);
+    for (const origin of [...((owner === undefined && dispatch?.awaits) || []), ...origins]) {
+      if ((await state.get("task", origin))?.phase === "cancelled") return stage;
+    }
+  }
+  return undefined;
+}
+
+/** A chain of waits that leads from the task back to itself. */
+export async function cycleThrough(changeset: Changeset, start: number): Promise<number[] | undefined> {
+  const seen = new Set<number>();
+  const follow = async (chain: number[], number: number): Promise<number[] | undefined> => {
+    if (seen.has(number)) return number === start ? chain : undefined;
+    seen.add(number);
+    const task = await changeset.task(number);
+    const unstarted = isOver(task) ? [] : Object.values(task.stages).filter(({ owner }) => owner === undefined);
+    const inputs = unstarted.flatMap(({ dispatch }) => dispatch?.inputs ?? []);
+    const paths = [...(await inputPaths(changeset, task.repo, inputs)), ...missingInputsOf(task)];
+    for (const source of await awaitedTasks(changeset, number, paths)) {
+      const cycle = await follow([...chain, number], source);
+      if (cycle) return cycle;
+    }
+    return undefined;
+  };
+  return follow([], start);
+}

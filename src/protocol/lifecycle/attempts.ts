@@ -1,0 +1,83 @@
+import type { Evidence } from "../gate/evidence.ts";
+import { sameName } from "../identity/roster.ts";
+import { type Act, checkRight, identify, isRefusal, wasReplaced } from "../identity/speaker.ts";
+import type { Changeset } from "../model/changeset.ts";
+import { sameFiles } from "../model/paths.ts";
+import type { Refusal, Ruling } from "../model/refusals.ts";
+import type { RequestOf } from "../model/requests.ts";
+import { stagesFrom } from "../model/stages.ts";
+import { type Attempt, currentAttempt, ownerOf, type Task } from "../model/task.ts";
+import { type Actor, type Attestation, secondOf } from "../model/values.ts";
+
+export function overRefusal({ phase }: Task): Ruling {
+  return phase === "merged" || phase === "cancelled" ? { code: "task-over", phase } : undefined;
+}
+
+/** The attempt that an act stamped at this time can count for. */
+function runningAttempt(changeset: Changeset, task: Task): Attempt | Refusal {
+  const over = overRefusal(task);
+  if (over) return over;
+  const attempt = currentAttempt(task);
+  if (!attempt) return { code: "not-started", stage: task.current };
+  return secondOf(changeset.at) < secondOf(attempt.since) ? { code: "stale-act", stage: task.current } : attempt;
+}
+
+export function acknowledgedAttempt(changeset: Changeset, task: Task): Attempt | Refusal {
+  const attempt = runningAttempt(changeset, task);
+  if (isRefusal(attempt) || attempt.acknowledgedAt !== undefined || task.current === "D-sign") return attempt;
+  return { code: "not-acknowledged", stage: task.current, owner: attempt.owner };
+}
+
+/** An owner that was given up on has shown that it is at work after all. */
+export async function revive(changeset: Changeset, task: Task): Promise<void> {
+  if (task.stalls.includes("silent")) await changeset.emit({ type: "Resumed", task: task.number, cause: "silent" });
+}
+
+export async function acknowledge(
+  changeset: Changeset,
+  act: Act,
+  task: Task,
+  request: RequestOf<"ack">,
+): Promise<Ruling> {
+  const stage = task.current;
+  const owners = stagesFrom(stage).map((each) => (each === "D-sign" ? undefined : ownerOf(task, each)));
+  const by = await identify(changeset, act, { act: "ack", as: request.as, likely: owners });
+  if (isRefusal(by)) return by;
+  const own = stagesFrom(stage)[owners.findIndex((owner) => sameName(owner, by.agent))];
+  if (own && own !== stage && !wasReplaced(by, task)) return { code: "not-started", stage: own };
+  const attempt = checkRight("ack", by, await changeset.roster(), task) ?? runningAttempt(changeset, task);
+  if (isRefusal(attempt)) return attempt;
+  if (attempt.acknowledgedAt !== undefined && !task.stalls.includes("silent")) return undefined;
+  await changeset.emit({ type: "Acknowledged", task: task.number, stage, by });
+  await revive(changeset, task);
+  return undefined;
+}
+
+export function attest(changeset: Changeset, task: Task, by: Actor, { pull, files, unchecked }: Evidence): Attestation {
+  return {
+    by,
+    at: changeset.at,
+    commit: pull.head,
+    files,
+    base: task.current === "D-sign" ? pull.base : undefined,
+    unchecked,
+  };
+}
+
+export async function handIn(
+  changeset: Changeset,
+  task: Task,
+  by: Actor,
+  evidence: Evidence,
+  comment?: number,
+): Promise<void> {
+  const { handIn: earlier, signature } = currentAttempt(task) ?? {};
+  if (signature || (earlier && sameFiles(earlier.files, evidence.files))) return;
+  await changeset.emit({
+    type: "HandedIn",
+    task: task.number,
+    stage: task.current,
+    mark: { ...attest(changeset, task, by, evidence), comment },
+  });
+  await revive(changeset, task);
+}

@@ -1,0 +1,117 @@
+import { charactersIn } from "../gate/evidence.ts";
+import { handBack, takeOver } from "../holds/handovers.ts";
+import { cancelledSourceOf, checkInputs, inputPaths } from "../holds/inputs.ts";
+import { awaitMissingInputs, noteMissingInputs } from "../holds/missing-inputs.ts";
+import { vacancyIn } from "../identity/eligibility.ts";
+import { controllerOf } from "../identity/roster.ts";
+import type { Changeset } from "../model/changeset.ts";
+import { pullOfTask } from "../model/lookups.ts";
+import { sameFiles } from "../model/paths.ts";
+import { stageBefore } from "../model/stages.ts";
+import { currentAttempt, isInDoubt, isOver, type Task } from "../model/task.ts";
+import type { Source } from "../model/values.ts";
+import { join, observePull } from "../observe/pulls.ts";
+
+async function joinWaitingPull(changeset: Changeset, task: Task): Promise<void> {
+  const { hub } = await changeset.workspace();
+  const own = task.repo === hub.id ? await changeset.get("pull", `${hub.id}#${task.number}`) : undefined;
+  const naming = await changeset.find("pull", { equal: [`names:${task.number}`] });
+  for (const pull of [...(own ? [own] : []), ...naming.toSorted((a, b) => b.number - a.number)]) {
+    if (await join(changeset, task, pull)) return;
+  }
+}
+
+async function complete(changeset: Changeset, task: Task): Promise<void> {
+  const { signature, lock } = currentAttempt(task) ?? {};
+  if (task.phase !== "open" || isInDoubt(task) || !signature || !lock || !sameFiles(signature.files, lock.files))
+    return;
+  const stage = task.current;
+  const characters = stage === "D-sign" ? await charactersIn(changeset, task.repo ?? 0, signature.files) : undefined;
+  changeset.reread.tasks.add(task.number);
+  await changeset.emit({ type: "StageCompleted", task: task.number, stage, characters });
+}
+
+/** The confirmed inputs of the current stage, or undefined while it must wait. */
+async function readyInputs(changeset: Changeset, task: Task): Promise<Source[] | undefined> {
+  const stage = task.current;
+  const { dispatch, owner, sources, waits: before } = task.stages[stage];
+  // A rework keeps the commits that it first started from, so it can't come to wait on a task that waits on it.
+  if (!dispatch || owner !== undefined) return sources;
+  if (task.stalls.includes("source-cancelled")) return undefined;
+  const { waits, sources: confirmed } = await checkInputs(
+    changeset,
+    task,
+    await inputPaths(changeset, task.repo, dispatch.inputs),
+  );
+  if (waits.length === 0) return confirmed;
+  if (JSON.stringify(waits) !== JSON.stringify(before)) {
+    await changeset.emit({ type: "InputsAwaited", task: task.number, stage, waits });
+  }
+  return undefined;
+}
+
+async function start(changeset: Changeset, task: Task): Promise<void> {
+  const stage = task.current;
+  const { dispatch, owner, attempt } = task.stages[stage];
+  if (task.phase !== "open" || attempt || (!dispatch && stage !== "D-sign")) return;
+  const sources = await readyInputs(changeset, task);
+  if (!sources) return;
+  if (owner === undefined) await takeOver(changeset, task, dispatch?.outputs ?? []);
+  // The signature and the lock may have been applied out of order; the later of them began this attempt.
+  const previous = stageBefore(stage);
+  const { signature, lock } = (previous && task.stages[previous].attempt) ?? {};
+  await changeset.emit({
+    type: "AttemptStarted",
+    at: Math.max(changeset.at, signature?.at ?? 0, lock?.at ?? 0),
+    task: task.number,
+    stage,
+    owner: dispatch ? (owner ?? dispatch.owner) : controllerOf(await changeset.roster()).id,
+    reason: owner === undefined ? "dispatch" : "rework",
+    sources,
+    head: (await pullOfTask(changeset, task))?.head,
+  });
+  if (owner === undefined) await noteMissingInputs(changeset, await changeset.task(task.number));
+}
+
+async function stallIfSourceCancelled(changeset: Changeset, task: Task): Promise<void> {
+  if (task.stalls.includes("source-cancelled") || !(await cancelledSourceOf(changeset, task))) return;
+  await changeset.emit({ type: "Stalled", task: task.number, cause: "source-cancelled" });
+}
+
+async function followRoster(changeset: Changeset, task: Task): Promise<void> {
+  const isVacant = vacancyIn(task, await changeset.roster()) !== undefined;
+  if (isVacant === task.stalls.includes("agent-left")) return;
+  await changeset.emit({ type: isVacant ? "Stalled" : "Resumed", task: task.number, cause: "agent-left" });
+}
+
+/** The silence was one attempt's, so it ends with that attempt. */
+async function forgetSilence(changeset: Changeset, task: Task): Promise<void> {
+  if (!task.stalls.includes("silent") || currentAttempt(task)) return;
+  await changeset.emit({ type: "Resumed", task: task.number, cause: "silent" });
+}
+
+async function findLostPull(changeset: Changeset, task: Task): Promise<void> {
+  const { repo, pull } = task;
+  if (repo !== undefined && pull !== undefined && !(await pullOfTask(changeset, task))) {
+    await observePull(changeset, { repo, number: pull });
+  }
+}
+
+/** Does whatever follows by itself from a task's state. */
+export async function progress(changeset: Changeset, number: number): Promise<void> {
+  await handBack(changeset, await changeset.task(number));
+  const steps = [
+    findLostPull,
+    joinWaitingPull,
+    stallIfSourceCancelled,
+    awaitMissingInputs,
+    complete,
+    forgetSilence,
+    start,
+    followRoster,
+  ];
+  for (const step of steps) {
+    const task = await changeset.task(number);
+    if (!isOver(task)) await step(changeset, task);
+  }
+}

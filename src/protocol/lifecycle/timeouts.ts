@@ -1,0 +1,158 @@
+import { contentOf } from "../gate/content.ts";
+import { checkExpectations, evidenceOf } from "../gate/evidence.ts";
+import { checkOwner } from "../identity/eligibility.ts";
+import { type Agent, agentNamed, milliseconds, type Roster, sameName } from "../identity/roster.ts";
+import { isRefusal } from "../identity/speaker.ts";
+import type { Changeset } from "../model/changeset.ts";
+import type { Clock } from "../model/facts.ts";
+import { pullOfTask } from "../model/lookups.ts";
+import { sameFiles } from "../model/paths.ts";
+import type { State } from "../model/state.ts";
+import { type Attempt, currentAttempt, type Task } from "../model/task.ts";
+import { turnOf } from "../model/turn.ts";
+import type { Instant, Remedy } from "../model/values.ts";
+import { refreshPull } from "../observe/pulls.ts";
+import { handIn } from "./attempts.ts";
+import { recordFailure } from "./failures.ts";
+
+/** The clock that is running: an owner's or a signer's, or that of an objection's author. */
+type Watch = { kind: keyof Roster["timeouts"]; since: Instant } & ({ attempt: Attempt } | { objector: string });
+
+// The signer is called first, then the controller.
+const maxReminders = 2;
+
+function watchOf(task: Task, roster: Roster): Watch | undefined {
+  const attempt = currentAttempt(task);
+  const action = turnOf(task, roster)?.action;
+  const [objection] = task.objections ?? [];
+  if (action === "clarify" && objection && !objection.overdue) {
+    return { kind: "sign", since: objection.at, objector: objection.by.agent };
+  }
+  if (!attempt) return undefined;
+  if (action === "ack") return { kind: "ack", since: attempt.since, attempt };
+  if (action === "work") return { kind: "silence", since: attempt.acknowledgedAt ?? attempt.since, attempt };
+  if ((action !== "sign" && action !== "lock") || attempt.reminders.length >= maxReminders) return undefined;
+  const handedIn = attempt.handIn?.at ?? (task.current === "D-sign" ? attempt.since : attempt.signature?.at);
+  return { kind: "sign", since: Math.max(handedIn ?? 0, attempt.voided?.at ?? 0, ...attempt.reminders), attempt };
+}
+
+/** When to look at the task next. The true deadline may be later, but never sooner. */
+export function earliestDeadline(task: Task, roster: Roster): Instant | undefined {
+  const watch = watchOf(task, roster);
+  return watch && watch.since + milliseconds(roster.timeouts[watch.kind]);
+}
+
+function deadlineBy(watch: Watch, roster: Roster, clock: Clock, pushedAt = 0): Instant | "untold" {
+  if (clock.toldAt === "untold") return "untold";
+  const life = watch.kind === "silence" ? [clock.activeAt ?? 0, clock.aliveAt ?? 0, pushedAt] : [];
+  const start = Math.max(watch.since, clock.toldAt ?? 0, ...life);
+  let deadline = start + milliseconds(roster.timeouts[watch.kind]);
+  // The clock stands still while the bot is down.
+  for (const { from, to } of clock.outages.toSorted((a, b) => a.from - b.from)) {
+    if (from < deadline && to > start) deadline += to - Math.max(from, start);
+  }
+  return deadline;
+}
+
+type ClockReader = (task: number, owner: { id: string; login?: string }) => Promise<Clock>;
+
+/** The deadline of whoever has the turn: none, not running until the agent is told, or a time. */
+export async function deadlineOf(
+  state: State,
+  readClock: ClockReader,
+  task: Task,
+): Promise<Instant | "untold" | undefined> {
+  const { roster, fault, mendedAt = 0 } = (await state.get("workspace", "")) ?? {};
+  const watch = roster && !fault ? watchOf(task, roster) : undefined;
+  if (!roster || !watch) return undefined;
+  const owner = "attempt" in watch ? watch.attempt.owner : watch.objector;
+  const clock = await readClock(task.number, agentNamed(roster, owner) ?? { id: owner });
+  // Nobody could hand in or sign while the roster was broken.
+  const since = Math.max(watch.since, mendedAt, task.resumedAt ?? 0);
+  return deadlineBy({ ...watch, since }, roster, clock, (await pullOfTask(state, task))?.heads.at(-1)?.seenAt);
+}
+
+function backupFor(roster: Roster, task: Task, attempt: Attempt): Agent | undefined {
+  const tried = [attempt.owner, ...attempt.replaced];
+  return [task.stages[task.current].dispatch?.backup, agentNamed(roster, attempt.owner)?.backup]
+    .map((id) => (id === undefined ? undefined : agentNamed(roster, id)))
+    .find(
+      (agent) => agent && !tried.some((id) => sameName(id, agent.id)) && !checkOwner(roster, task, task.current, agent),
+    );
+}
+
+/** An owner that did the work and then fell silent has handed it in. What was there before it began is not its work. */
+async function handInIfComplete(changeset: Changeset, task: Task, attempt: Attempt): Promise<boolean> {
+  const found = await evidenceOf(changeset, task);
+  const evidence = isRefusal(found) ? found : await checkExpectations(changeset, task, found);
+  if (isRefusal(evidence)) return false;
+  const { dispatch } = task.stages[task.current];
+  const owner = agentNamed(await changeset.roster(), attempt.owner) ?? { id: attempt.owner };
+  if (dispatch?.outputs.length === 0 && !dispatch.anyPath) {
+    const { activeAt = 0 } = await changeset.facts.clock(task.number, owner);
+    if (activeAt <= (attempt.acknowledgedAt ?? 0)) return false;
+  } else if (attempt.startHead !== undefined) {
+    const before = await contentOf(changeset.facts, task, evidence.pull, attempt.startHead);
+    if (before && sameFiles(before, evidence.files)) return false;
+  } else {
+    const changed = new Set(evidence.pull.change.files.map(([path]) => path));
+    if (!evidence.files.some(([path]) => changed.has(path))) return false;
+  }
+  await handIn(changeset, task, { agent: owner.id, strength: "asserted" }, evidence);
+  return true;
+}
+
+async function replaceOwner(changeset: Changeset, task: Task, kind: Watch["kind"], attempt: Attempt): Promise<void> {
+  const roster = await changeset.roster();
+  const stage = task.current;
+  const retry = attempt.reason !== "retry" && agentNamed(roster, attempt.owner) !== undefined;
+  const backup = retry ? undefined : backupFor(roster, task, attempt);
+  const fallback: Remedy = backup ? { code: "switched-to-backup", backup: backup.id } : { code: "stalled" };
+  await recordFailure(changeset, {
+    task,
+    kind: "timeout",
+    agent: attempt.owner,
+    cause: { code: kind === "ack" ? "no-ack" : "silence", limit: roster.timeouts[kind] },
+    remedy: retry ? { code: "dispatched-again" } : fallback,
+  });
+  if (!retry && !backup) return changeset.emit({ type: "Stalled", task: task.number, cause: "silent" });
+  const [owner, reason] = backup ? [backup.id, "backup" as const] : [attempt.owner, "retry" as const];
+  const { sources } = task.stages[stage];
+  await changeset.emit({ type: "AttemptStarted", task: task.number, stage, owner, reason, sources });
+}
+
+async function remind(changeset: Changeset, task: Task, attempt: Attempt): Promise<void> {
+  const roster = await changeset.roster();
+  const turn = turnOf(task, roster);
+  if (!turn) return;
+  const overdue = attempt.reminders.length === 0 ? "signer" : "controller";
+  await recordFailure(changeset, {
+    task,
+    kind: "timeout",
+    agent: turn.agent,
+    cause: { code: "no-signature", limit: roster.timeouts.sign },
+    remedy: { code: `called-${overdue}` },
+  });
+  await changeset.emit({ type: "Reminded", task: task.number, stage: task.current });
+  changeset.notices.push({ kind: "call", task: task.number, turn, overdue });
+}
+
+/** Runs when a task's timer is due. The changeset's time is the present. */
+export async function expire(changeset: Changeset, number: number): Promise<void> {
+  const isOverdue = async (task: Task): Promise<boolean> => {
+    const deadline = await deadlineOf(changeset, (...who) => changeset.facts.clock(...who), task);
+    const { timeouts } = await changeset.roster();
+    const soonest = changeset.at + Math.min(...Object.values(timeouts).map(milliseconds));
+    changeset.timers.set(`task:${number}`, deadline === "untold" ? soonest : deadline);
+    return typeof deadline === "number" && deadline <= changeset.at;
+  };
+  if (!(await isOverdue(await changeset.task(number)))) return;
+  const task = await refreshPull(changeset, await changeset.task(number));
+  const watch = (await isOverdue(task)) ? watchOf(task, await changeset.roster()) : undefined;
+  if (!watch) return;
+  changeset.reread.tasks.add(number);
+  if ("objector" in watch) return changeset.emit({ type: "ObjectionOverdue", task: number, agent: watch.objector });
+  if (watch.kind === "sign") return remind(changeset, task, watch.attempt);
+  if (watch.kind === "silence" && (await handInIfComplete(changeset, task, watch.attempt))) return;
+  return replaceOwner(changeset, task, watch.kind, watch.attempt);
+}

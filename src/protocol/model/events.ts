@@ -1,0 +1,104 @@
+import { z } from "zod";
+import { sessionEventSchema } from "../bifrost/events.ts";
+import { rosterFaultSchema, rosterSchema } from "../identity/roster.ts";
+import {
+  actorSchema,
+  attemptReasons,
+  attestationSchema,
+  dispatchSchema,
+  failureSchema,
+  inputPathSchema,
+  objectionSchema,
+  repoSchema,
+  sourceSchema,
+  stageSchema,
+  stallCauses,
+  threadSchema,
+  voidReasons,
+  waitSchema,
+} from "./values.ts";
+
+function event<const Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
+  return z.object({ type: z.literal(type), at: z.number(), ...shape });
+}
+
+const task = z.number();
+const stage = stageSchema;
+const by = actorSchema;
+const patterns = z.array(z.string());
+
+const workspaceEventSchema = z.discriminatedUnion("type", [
+  event("RepositoriesLinked", { hub: repoSchema, content: z.array(repoSchema), memory: repoSchema.optional() }),
+  event("RosterChanged", { roster: rosterSchema }),
+  event("RosterBroken", { fault: rosterFaultSchema }),
+  event("RosterRemoved", {}),
+  event("LoginPinned", { login: z.string(), id: z.number() }),
+]);
+
+const taskEventSchema = z.discriminatedUnion("type", [
+  event("TaskOpened", { task, title: z.string() }),
+  event("Dispatched", { task, stage, by, repo: z.number(), dispatch: dispatchSchema }),
+  event("InputsAwaited", { task, stage, waits: z.array(waitSchema) }),
+  event("AttemptStarted", {
+    task,
+    stage,
+    owner: z.string(),
+    reason: z.enum(attemptReasons),
+    sources: z.array(sourceSchema),
+    /** The pull request's head at that moment. */
+    head: z.string().optional(),
+  }),
+  /** With no `stages`, every stage gives the paths up. */
+  event("HandedOver", { task, to: task, patterns, stages: z.array(stage).optional() }),
+  event("HandedBack", { task, from: task, patterns }),
+  event("Acknowledged", { task, stage, by }),
+  event("HandedIn", { task, stage, mark: attestationSchema }),
+  event("Signed", { task, stage, mark: attestationSchema }),
+  event("SignatureVoided", { task, stage, why: z.enum(voidReasons) }),
+  event("Locked", { task, stage, mark: attestationSchema, patterns }),
+  event("StageCompleted", { task, stage, characters: z.number().optional() }),
+  event("Rejected", { task, stage, to: stage, by, reason: z.string() }),
+  event("Objected", { task, objection: objectionSchema }),
+  /** `agent` made the objection. `by` is that agent or, for a withdrawal, perhaps the controller. */
+  event("ObjectionEnded", { task, agent: z.string(), by, how: z.enum(["withdrawn", "signed", "rejected"]) }),
+  event("ObjectionOverdue", { task, agent: z.string() }),
+  event("InputsMissing", { task, stage, inputs: z.array(inputPathSchema) }),
+  event("Reminded", { task, stage }),
+  event("PullJoined", { task, pull: z.number() }),
+  event("PullLeft", { task, pull: z.number() }),
+  event("Merged", { task, commit: z.string(), base: z.string(), released: z.boolean() }),
+  event("Stalled", { task, cause: z.enum(stallCauses) }),
+  event("Resumed", { task, cause: z.enum(stallCauses) }),
+  event("Cancelled", { task, by: by.optional(), reason: z.string() }),
+  event("LessonNoted", { task, by, text: z.string() }),
+]);
+
+/** Reopens a task's stage, or releases other tasks' paths to one pull request. */
+const forceUnlockSchema = event("ForceUnlock", {
+  by,
+  reason: z.string(),
+  what: z.union([
+    z.object({ task, stage }),
+    z.object({ pull: threadSchema, paths: z.array(z.object({ holder: task, path: z.string() })) }),
+  ]),
+});
+
+const grantEventSchema = z.discriminatedUnion("type", [
+  event("PullApproved", { pull: threadSchema, mark: attestationSchema }),
+  event("ApprovalWithdrawn", { pull: threadSchema }),
+]);
+
+export const eventSchema = z.discriminatedUnion("type", [
+  workspaceEventSchema,
+  taskEventSchema,
+  forceUnlockSchema,
+  grantEventSchema,
+  event("FailureRecorded", { failure: failureSchema }),
+  sessionEventSchema,
+]);
+
+export type Event = z.infer<typeof eventSchema>;
+export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>;
+export type WorkspaceEvent = z.infer<typeof workspaceEventSchema>;
+export type TaskEvent = z.infer<typeof taskEventSchema> | EventOf<"ForceUnlock">;
+export type GrantEvent = z.infer<typeof grantEventSchema> | EventOf<"ForceUnlock">;

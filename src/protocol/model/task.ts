@@ -1,0 +1,145 @@
+import type { StageName } from "./stages.ts";
+import type {
+  Actor,
+  Attestation,
+  attemptReasons,
+  Dispatch,
+  InputPath,
+  Instant,
+  Source,
+  StallCause,
+  Thread,
+  VoidReason,
+  Wait,
+} from "./values.ts";
+
+export interface Attempt {
+  /** Counts up across the whole task. */
+  number: number;
+  owner: string;
+  reason: (typeof attemptReasons)[number];
+  /** When the act that began it was stamped. Earlier acts don't count for it. */
+  since: Instant;
+  startHead?: string;
+  /** Owners already replaced for silence under this dispatch. */
+  replaced: string[];
+  acknowledgedAt?: Instant;
+  handIn?: Attestation;
+  signature?: Attestation;
+  lock?: Attestation & { patterns: string[] };
+  /** Set while a signature that was given no longer stands. */
+  voided?: { why: VoidReason; at: Instant };
+  reminders: Instant[];
+}
+
+export interface Stage {
+  /** D never has one. */
+  dispatch?: Dispatch;
+  dispatchedAt?: Instant;
+  /** The number of the dispatch's latest attempt, even if that is void. */
+  latestAttempt?: number;
+  /** The dispatch's agent, or the backup that took over. Set once the dispatch has started. */
+  owner?: string;
+  /** Owners that a new dispatch or a backup has replaced. */
+  formerOwners?: string[];
+  waits: Wait[];
+  sources: Source[];
+  /** Inputs that named a file which did not exist when the dispatch started. */
+  missing?: InputPath[];
+  attempt?: Attempt;
+}
+
+export interface Objection {
+  by: Actor;
+  why: string;
+  text: string;
+  at: Instant;
+  /** Its author has had `timeouts.sign` to answer, so the turn is the controller's. */
+  overdue?: true;
+}
+
+export interface Task {
+  number: number;
+  title: string;
+  phase: "pending" | "open" | "done" | "merged" | "cancelled";
+  openedAt: Instant;
+  /** The repository that it writes to. */
+  repo?: number;
+  current: StageName;
+  stages: Record<StageName, Stage>;
+  attempts: number;
+  pull?: number;
+  formerPulls: number[];
+  stalls: StallCause[];
+  /** The outputs of every dispatch that has ever started. */
+  scope: string[];
+  /** Stages with `输出: commit` that have started and are not locked. */
+  unbounded: StageName[];
+  /** Everyone who has been named as an owner or signer. */
+  agents: string[];
+  /** Everyone who has owned A or B, and so may not audit. */
+  writers: string[];
+  /** Paths that now answer to later tasks, and the stages that gave them up. */
+  ceded: { to: number; pattern: string; stages: StageName[] }[];
+  /** The latest rejection or force-unlock, until the stage that it was made at is complete again. */
+  setback?: { kind: "rejected" | "unlocked"; stage: StageName; to: StageName; by: Actor; reason: string; at: Instant };
+  /** Those that stand, oldest first, and one at most from each agent. */
+  objections?: Objection[];
+  /** When an objection, a stall or D's wait last ended. No agent's clock ran before that. */
+  resumedAt?: Instant;
+  lessons: { by: Actor; text: string; at: Instant }[];
+  /** The count of 字 in the signed change, once done. */
+  characters?: number;
+  merge?: { commit: string; base: string; released: boolean };
+}
+
+export type TaskStatus = "pending" | "in_progress" | "stalled" | "done" | "cancelled";
+
+export function statusOf(task: Task): TaskStatus {
+  if (task.phase === "cancelled" || task.phase === "pending") return task.phase;
+  if (task.stalls.length > 0) return "stalled";
+  return task.phase === "open" ? "in_progress" : "done";
+}
+
+/** Its work is signed off, whether or not it has merged. */
+export function isFinished(task: Task): boolean {
+  return task.phase === "done" || task.phase === "merged";
+}
+
+/** Nothing more can happen to it. */
+export function isOver(task: Task): boolean {
+  return task.phase === "merged" || task.phase === "cancelled";
+}
+
+/** No stage of it may complete, no pass of it may stand, and no other task may start from it. */
+export function isInDoubt(task: Task): boolean {
+  const awaitsInput = task.stages["D-sign"].waits.length > 0;
+  return Boolean(task.objections?.length) || task.stalls.includes("source-cancelled") || awaitsInput;
+}
+
+/** The inputs that did not exist when their stages started, while D may still wait for them. */
+export function missingInputsOf(task: Task): InputPath[] {
+  return task.phase === "open" ? Object.values(task.stages).flatMap(({ missing = [] }) => missing) : [];
+}
+
+/** Cancelled before its first dispatch, so that it may be opened again. */
+export function neverRan(task: Task): boolean {
+  return task.phase === "cancelled" && task.repo === undefined;
+}
+
+export function currentAttempt(task: Task): Attempt | undefined {
+  return task.stages[task.current].attempt;
+}
+
+export function ownerOf(task: Task, stage: StageName): string | undefined {
+  return task.stages[stage].owner ?? task.stages[stage].dispatch?.owner;
+}
+
+/** The commit and the whole change that D signed. */
+export function finalSignature(task: Task): Attestation | undefined {
+  return isFinished(task) ? task.stages["D-sign"].attempt?.signature : undefined;
+}
+
+export function pullOf(task: Task): Thread | undefined {
+  return task.repo === undefined || task.pull === undefined ? undefined : { repo: task.repo, number: task.pull };
+}

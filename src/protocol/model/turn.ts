@@ -1,0 +1,40 @@
+import { agentNamed, controllerOf, type Roster } from "../identity/roster.ts";
+import type { StageName } from "./stages.ts";
+import { currentAttempt, isOver, type Task } from "./task.ts";
+
+export const turnActions = ["dispatch", "wait", "ack", "work", "sign", "lock", "merge", "unstall", "clarify"] as const;
+
+/**
+ * Who must do what next. `wait` is the controller's to watch: the stage starts by itself once its inputs are confirmed.
+ * `clarify` settles the oldest objection, by rejecting, signing or withdrawing it.
+ */
+export interface Turn {
+  agent: string;
+  action: (typeof turnActions)[number];
+  stage: StageName;
+}
+
+export function signerOf(task: Task, stage: StageName, roster: Roster): string | undefined {
+  return stage === "D-sign" ? controllerOf(roster).id : task.stages[stage].dispatch?.signer;
+}
+
+export function turnOf(task: Task, roster: Roster): Turn | undefined {
+  if (isOver(task)) return undefined;
+  const stage = task.current;
+  const controller = controllerOf(roster).id;
+  const attempt = currentAttempt(task);
+  if (task.stalls.length > 0) return { agent: controller, action: "unstall", stage };
+  const [objection] = task.objections ?? [];
+  if (objection) {
+    const isAuthors = !objection.overdue && agentNamed(roster, objection.by.agent);
+    return { agent: isAuthors ? objection.by.agent : controller, action: "clarify", stage };
+  }
+  if (task.phase === "done") return { agent: controller, action: "merge", stage };
+  if (!attempt) return { agent: controller, action: task.stages[stage].dispatch ? "wait" : "dispatch", stage };
+  if (task.stages[stage].waits.length > 0) return { agent: controller, action: "wait", stage };
+  if (attempt.signature) return { agent: attempt.signature.by.agent, action: "lock", stage };
+  if (attempt.handIn || attempt.voided || stage === "D-sign") {
+    return { agent: signerOf(task, stage, roster) ?? controller, action: "sign", stage };
+  }
+  return { agent: attempt.owner, action: attempt.acknowledgedAt === undefined ? "ack" : "work", stage };
+}

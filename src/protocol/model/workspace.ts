@@ -1,0 +1,66 @@
+import { folded, type Language, type Roster, type RosterFault, sameName } from "../identity/roster.ts";
+import type { WorkspaceEvent } from "./events.ts";
+import type { Instant, Repo } from "./values.ts";
+
+export interface Workspace {
+  hub: Repo;
+  /** GitHub redirects these, so a pull request may still name its task by one. */
+  formerHubNames?: string[];
+  /** Content repositories where both sides name each other. */
+  content: Repo[];
+  memory?: Repo;
+  /** The last valid roster. It outlives a broken or removed file, to say who may mend it. */
+  roster?: Roster;
+  fault?: RosterFault;
+  removed?: boolean;
+  /** When a broken roster was last made whole. */
+  mendedAt?: Instant;
+  /** When the bot began to keep it. */
+  since?: Instant;
+  pins: { login: string; id: number }[];
+}
+
+export function evolveWorkspace(workspace: Workspace | undefined, event: WorkspaceEvent): Workspace {
+  if (event.type === "RepositoriesLinked") {
+    const { hub, content, memory } = event;
+    const linked = { pins: [], since: event.at, ...workspace, hub, content, memory };
+    if (!workspace || workspace.hub.name === hub.name) return linked;
+    return { ...linked, formerHubNames: [...new Set([...(workspace.formerHubNames ?? []), workspace.hub.name])] };
+  }
+  if (!workspace) throw new Error(`${event.type} came before the hub was linked.`);
+  switch (event.type) {
+    case "RosterChanged": {
+      // Taking a login off the roster drops its pin: that is how an owner accepts a re-registered login.
+      const logins = Object.values(event.roster.agents).map(({ github }) => folded(github ?? ""));
+      const pins = workspace.pins.filter(({ login }) => logins.includes(login));
+      const mendedAt = workspace.fault ? event.at : workspace.mendedAt;
+      return { ...workspace, roster: event.roster, fault: undefined, removed: undefined, mendedAt, pins };
+    }
+    case "RosterBroken":
+      return { ...workspace, fault: event.fault, removed: undefined };
+    case "RosterRemoved":
+      return { ...workspace, fault: { line: 1, cause: "the file was removed" }, removed: true };
+    case "LoginPinned":
+      return { ...workspace, pins: [...workspace.pins, { login: folded(event.login), id: event.id }] };
+  }
+}
+
+export function repoNamed(workspace: Workspace, name: string): Repo | undefined {
+  return [workspace.hub, ...workspace.content].find((repo) => sameName(repo.name, name));
+}
+
+export function wasHubName(workspace: Workspace, name: string): boolean {
+  return !repoNamed(workspace, name) && (workspace.formerHubNames ?? []).some((each) => sameName(each, name));
+}
+
+export function repoWithId(workspace: Workspace, id: number): Repo | undefined {
+  return [workspace.hub, ...workspace.content].find((repo) => repo.id === id);
+}
+
+export function languageOf(workspace: Workspace | undefined): Language {
+  return workspace?.roster?.language ?? "zh";
+}
+
+export function projectOf(workspace: Workspace): string {
+  return workspace.roster?.project ?? workspace.hub.name.replace(/^.*\//, "");
+}

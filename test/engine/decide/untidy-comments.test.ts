@@ -1,0 +1,65 @@
+import { expect, test } from "vitest";
+import { dispatchText, fullPlan, startTeam } from "../../support/team.ts";
+
+async function dispatched() {
+  const team = await startTeam();
+  const issue = await team.lead.openIssue(team.hub, { title: "第一章", body: fullPlan() });
+  const recorded = async (type) => (await team.events()).filter((event) => event.type === type);
+  return { team, issue, recorded };
+}
+
+async function handedIn() {
+  const started = await dispatched();
+  const { team, issue } = started;
+  await team.writer.comment(issue, "/ack");
+  await team.writer.push(team.hub, "one", { "chapters/01.md": "夜里下起了雨" });
+  const pull = await team.writer.openPull(team.hub, { head: "one", body: `任务: #${issue.number}` });
+  await team.writer.comment(pull, "/sign");
+  return { ...started, pull };
+}
+
+test("a signer's reasoning does not sign, and its own words do", async () => {
+  const { team, pull, recorded } = await handedIn();
+  await team.checker.comment(pull, "<think>\n\n/sign\n\n</think>\n还不行");
+  expect(await recorded("Signed")).toEqual([]);
+  await team.checker.comment(pull, "<think>\n\n/reject 太短\n\n</think>\n/sign");
+  expect(await recorded("Signed")).toHaveLength(1);
+});
+
+test.each(["`/ack`", "```\n/ack\n```\n<!-- sent by a tool -->", "/ack\\n开始写", "✅ /ack"])(
+  "the owner acknowledges with %j",
+  async (text) => {
+    const { team, issue, recorded } = await dispatched();
+    await team.writer.comment(issue, text);
+    expect(await recorded("Acknowledged")).toHaveLength(1);
+  },
+);
+
+test("a rejection behind a label holds the stage, and is answered with the form to post", async () => {
+  const { team, issue, pull } = await handedIn();
+  await team.checker.comment(pull, "**结论：** /reject 太短");
+  expect([...team.replies(pull), ...team.replies(issue)].join("\n")).toContain("/reject 太短");
+  await team.deputy.comment(pull, "/sign\n/lock");
+  expect(issue.labels).toContain("stage:A-draft");
+});
+
+test("a dispatch whose Chinese became question marks is answered with the cause", async () => {
+  const team = await startTeam();
+  const issue = await team.lead.openIssue(team.hub, { title: "第一章" });
+  await team.lead.comment(issue, dispatchText().replace(/[^ -~\n]/g, "?"));
+  expect(team.lastReply(issue)).toMatch(/garbled-text/);
+  expect(team.lastReply(issue)).toMatch(/UTF-8/);
+});
+
+test("a rejection at C goes back to the stage that its flag names", async () => {
+  const { team, issue, pull, recorded } = await handedIn();
+  await team.checker.comment(pull, "/sign\n/lock");
+  await team.editor.comment(issue, "/ack");
+  await team.editor.push(team.hub, "one", { "chapters/01.md": "入夜，雨落了下来" });
+  await team.checker.comment(pull, "/sign\n/lock");
+  await team.checker.comment(issue, "/ack");
+  expect(issue.labels).toContain("stage:C-audit");
+  await team.checker.comment(pull, "/reject --to A 结尾不对");
+  expect(issue.labels).toContain("stage:A-draft");
+  expect(await recorded("Rejected")).toMatchObject([{ reason: "结尾不对" }]);
+});
