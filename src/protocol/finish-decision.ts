@@ -3,7 +3,8 @@ import { type Roster, sameName } from "./identity/roster.ts";
 import { progress } from "./lifecycle/progress.ts";
 import { earliestDeadline } from "./lifecycle/timeouts.ts";
 import type { Changeset } from "./model/changeset.ts";
-import { taskOfPull } from "./model/lookups.ts";
+import { terms, timerKeys } from "./model/keys.ts";
+import { openTasks, taskOfPull } from "./model/lookups.ts";
 import { currentAttempt, type Task } from "./model/task.ts";
 import { type Turn, turnOf } from "./model/turn.ts";
 import type { Wait } from "./model/values.ts";
@@ -17,13 +18,13 @@ export async function advance(changeset: Changeset, also: Task[] = []): Promise<
   const claims = changeset.events.some(
     ({ type }) => type === "Dispatched" || type === "Locked" || type === "HandedBack",
   );
-  const lacking = claims ? await changeset.find("task", { equal: ["missing-input"] }) : [];
+  const lacking = claims ? await changeset.find("task", { equal: [terms.task.missingInput] }) : [];
   let due = [...also, ...lacking, ...unsettled(), ...pulled.flatMap((task) => task ?? [])];
   while (due.length > 0) {
     for (const number of new Set(due.map((task) => task.number))) {
       settled.set(number, await changeset.task(number));
       await progress(changeset, number);
-      for (const waiter of await changeset.find("task", { equal: [`awaits:${number}`] }))
+      for (const waiter of await changeset.find("task", { equal: [terms.task.awaits(number)] }))
         await progress(changeset, waiter.number);
     }
     due = unsettled();
@@ -57,14 +58,14 @@ function needsCall(changeset: Changeset, task: Task, { action, agent }: Turn): b
 export async function finishDecision(changeset: Changeset, also: Task[] = []): Promise<void> {
   // A new roster may change any task's deadline, whose turn it is, and which pull request may join it.
   const isNewRoster = changeset.events.some(({ type }) => type.startsWith("Roster"));
-  const tasks = isNewRoster ? await changeset.find("task", { equal: ["open"] }) : [];
+  const tasks = isNewRoster ? await openTasks(changeset) : [];
   await advance(changeset, [...also, ...tasks]);
   await rejudge(changeset);
   const { roster, fault } = await changeset.workspace();
   if (!roster) return;
   const rosterBefore = (isNewRoster && (await changeset.stored.get("workspace", ""))?.roster) || roster;
   for (const task of new Map([...tasks, ...changeset.changed("task")].map((each) => [each.number, each])).values()) {
-    changeset.timers.set(`task:${task.number}`, fault ? undefined : earliestDeadline(task, roster));
+    changeset.timers.set(timerKeys.task(task.number), fault ? undefined : earliestDeadline(task, roster));
     const turn = turnOf(task, roster);
     const passed =
       turnIdentity(await changeset.stored.get("task", task.number), rosterBefore) !== turnIdentity(task, roster);

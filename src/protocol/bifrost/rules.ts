@@ -1,6 +1,7 @@
 import { controllerOf, milliseconds, sameName } from "../identity/roster.ts";
 import { type Act, authorise, isRefusal } from "../identity/speaker.ts";
 import type { Changeset } from "../model/changeset.ts";
+import { timerKeys } from "../model/keys.ts";
 import type { Refusal, Ruling } from "../model/refusals.ts";
 import type { BifrostRequest, Request, SummaryRequest } from "../model/requests.ts";
 import type { State } from "../model/state.ts";
@@ -85,7 +86,7 @@ async function takeTurn(
   const relayed = !(await isOwnThread(changeset, act, session));
   changeset.notices.push({ kind: "session", session: id, says: "turn", turn: turns.length, relayed });
   changeset.timers.set(
-    `session:${sessionKey(id)}`,
+    timerKeys.session(sessionKey(id)),
     changeset.at + milliseconds((await changeset.roster()).bifrost.dormantAfter),
   );
   return undefined;
@@ -107,7 +108,7 @@ async function end(
     ending: session.endings.length,
     relayed,
   });
-  changeset.timers.set(`session:${sessionKey(session.id)}`, undefined);
+  changeset.timers.set(timerKeys.session(sessionKey(session.id)), undefined);
   return undefined;
 }
 
@@ -180,5 +181,5 @@ export async function expireSession(changeset: Changeset, key: string): Promise<
       : undefined;
   const isDue = session && due !== undefined && due <= changeset.at;
   if (isDue) await changeset.emit({ type: "SessionWentDormant", session: session.id });
-  changeset.timers.set(`session:${key}`, isDue ? undefined : due);
+  changeset.timers.set(timerKeys.session(key), isDue ? undefined : due);
 }

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { sameName } from "../identity/roster.ts";
+import { terms } from "../model/keys.ts";
 import type { Actor, Instant } from "../model/values.ts";
 import type { conclusionSchema, SessionEvent, sessionTurnSchema } from "./events.ts";
 import { topicsOf, topicTerm } from "./topics.ts";
@@ -78,7 +79,7 @@ export function sessionIndex(session: Session): string[] {
   return [
     ...(session.issue === undefined ? [] : [`issue:${session.issue}`]),
     ...(session.status === "closed" ? [] : ["live"]),
-    ...(session.status === "open" ? session.awaiting.map(({ agent }) => `awaits:${agent.toLowerCase()}`) : []),
+    ...(session.status === "open" ? session.awaiting.map(({ agent }) => terms.session.awaits(agent)) : []),
     ...concludedTopics(session).map((topic) => topicTerm(topic, endedAt)),
   ];
 }

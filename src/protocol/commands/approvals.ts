@@ -7,6 +7,7 @@ import type { Changeset } from "../model/changeset.ts";
 import { taskOfPull } from "../model/lookups.ts";
 import type { Ruling } from "../model/refusals.ts";
 import type { RequestOf } from "../model/requests.ts";
+import { finalStage } from "../model/stages.ts";
 import { currentAttempt, isOver } from "../model/task.ts";
 import { type Account, type Attestation, secondOf, type Thread, threadKey } from "../model/values.ts";
 import { observePull } from "../observe/pulls.ts";
@@ -37,7 +38,7 @@ export async function approve(changeset: Changeset, act: Act, request: RequestOf
   const { files } = fresh.change;
   const filesAt = (commit: string): ReturnType<typeof changedAt> => changedAt(changeset.facts, fresh, commit);
   const signer = { act, at: changeset.at, commit: request.commit, pull: fresh, files, filesAt };
-  const unseen = await checkSignerSawContent({ ...signer, stage: "D-sign" });
+  const unseen = await checkSignerSawContent({ ...signer, stage: finalStage });
   if (unseen) return unseen;
   if (coversChange((await changeset.get("grants", threadKey(fresh)))?.approval, fresh)) return undefined;
   const attestation = { by, at: changeset.at, commit: fresh.head, files, base: fresh.base, review: act.review?.id };

@@ -8,7 +8,7 @@ import type { Changeset } from "../model/changeset.ts";
 import { taskOfThread } from "../model/lookups.ts";
 import type { Refusal, Ruling } from "../model/refusals.ts";
 import type { DispatchRequest } from "../model/requests.ts";
-import { type StageName, stageAfter, stageNames } from "../model/stages.ts";
+import { type StageName, stageAfter, stageNames, stageTable } from "../model/stages.ts";
 import { neverRan, ownerOf, type Task } from "../model/task.ts";
 import { type Actor, type StallCause, secondOf } from "../model/values.ts";
 
@@ -62,7 +62,7 @@ async function give(
   const parties = partiesOf(roster, request);
   if (isRefusal(parties)) return parties;
   const { owner, signer, backup } = parties;
-  if (stage === "D-sign") {
+  if (!stageTable[stage].needsDispatch) {
     // D is the controller's whatever is written, so a fourth dispatch that says just that is harmless.
     return owner.role === "controller" && signer.role === "controller" ? undefined : { code: "no-free-stage" };
   }
@@ -70,7 +70,7 @@ async function give(
   if (since !== undefined && secondOf(changeset.at) < secondOf(since)) return { code: "stale-act", stage };
   const outputs = outputsOf(await changeset.workspace(), repo, request);
   if (isRefusal(outputs)) return outputs;
-  if (request.outputs.length === 0 && stage !== "C-audit") return { code: "outputs-required", stage };
+  if (request.outputs.length === 0 && stageTable[stage].needsOutputs) return { code: "outputs-required", stage };
   const conflict = await findOverlap(changeset, task.number, repo, outputs);
   if (conflict) return conflict;
   const dispatch = {

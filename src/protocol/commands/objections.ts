@@ -14,7 +14,7 @@ import type { Changeset } from "../model/changeset.ts";
 import type { EventOf } from "../model/events.ts";
 import type { Ruling } from "../model/refusals.ts";
 import type { RequestOf } from "../model/requests.ts";
-import { stageNames, stagesFrom } from "../model/stages.ts";
+import { stageNames, stagesFrom, stageTable } from "../model/stages.ts";
 import { currentAttempt, isOver, type Objection, ownerOf, type Task } from "../model/task.ts";
 import { signerOf } from "../model/turn.ts";
 import { type Account, type Actor, secondOf, threadKey } from "../model/values.ts";
@@ -35,7 +35,7 @@ export function objectionBy(task: Task, agent: string): Objection | undefined {
 /** Whom a shared login's rejection is taken for. */
 export function likelyRejecters(task: Task, roster: Roster): (string | undefined)[] {
   const stage = task.current;
-  const auditing = stage === "C-audit" && !currentAttempt(task)?.handIn;
+  const auditing = stageTable[stage].owner === "auditor" && !currentAttempt(task)?.handIn;
   const objectors = task.objections?.map(({ by }) => by.agent) ?? [];
   return [...objectors, auditing ? ownerOf(task, stage) : undefined, signerOf(task, stage, roster)];
 }

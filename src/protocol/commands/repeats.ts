@@ -3,7 +3,7 @@ import { type Act, writesFrom } from "../identity/speaker.ts";
 import type { Changeset } from "../model/changeset.ts";
 import type { Ruling } from "../model/refusals.ts";
 import type { RequestOf } from "../model/requests.ts";
-import { stageBefore } from "../model/stages.ts";
+import { stageBefore, stageTable } from "../model/stages.ts";
 import { currentAttempt, type Task } from "../model/task.ts";
 import { type Actor, type Attestation, secondOf } from "../model/values.ts";
 
@@ -45,7 +45,7 @@ export function lockFollows(
   if (secondOf(changeset.at) !== secondOf(ground.at)) return changeset.at > ground.at;
   if (act.comment !== undefined && ground.comment !== undefined) return act.comment >= ground.comment;
   // Nothing orders a label, a review and a comment of one second. Only D can be signed straight after a lock.
-  if (task.current !== "D-sign" || request.stage || "agent" in act.from) return true;
+  if (stageTable[task.current].needsAck || request.stage || "agent" in act.from) return true;
   const previous = stageBefore(task.current);
   const lockedPrevious = previous && sameName(task.stages[previous].attempt?.lock?.by.agent, by.agent);
   return !lockedPrevious || sameName(ground.by.agent, by.agent);

@@ -10,7 +10,7 @@ import type { Changeset } from "../model/changeset.ts";
 import { differingPaths } from "../model/paths.ts";
 import type { Refusal, Ruling } from "../model/refusals.ts";
 import type { RequestOf, StageBlockRequest } from "../model/requests.ts";
-import { stageIndex } from "../model/stages.ts";
+import { auditStage, isFinal, stageIndex, stageTable } from "../model/stages.ts";
 import type { Attempt } from "../model/task.ts";
 import { currentAttempt, isOver, ownerOf, type Task } from "../model/task.ts";
 import { signerOf } from "../model/turn.ts";
@@ -56,10 +56,10 @@ function meaningOf(
   const signer = signerOf(task, stage, roster);
   const isSigner = sameName(signer, by.agent);
   const isBare = !act.review && request.kind === "sign" && !request.stage && !request.commit;
-  if (stage === "D-sign") {
+  if (stageTable[stage].signer === "controller") {
     if (!isSigner) return { code: "not-allowed", act: "sign", agent: by.agent, allowed: [controllerOf(roster).id] };
     if (request.kind === "stage-block") return { code: "name-stage" };
-    const signedAudit = sameName(task.stages["C-audit"].attempt?.signature?.by.agent, by.agent);
+    const signedAudit = sameName(task.stages[auditStage].attempt?.signature?.by.agent, by.agent);
     return signedAudit && !act.review && request.stage !== stage ? { code: "name-stage" } : "sign";
   }
   const owner = ownerOf(task, stage) ?? "";
@@ -72,7 +72,7 @@ function meaningOf(
 }
 
 function likelySigner(act: Act, task: Task, roster: Roster, request: SignRequest): (string | undefined)[] {
-  if (task.current === "D-sign") return [];
+  if (stageTable[task.current].signer === "controller") return [];
   const attempt = currentAttempt(task);
   const handedIn = attempt?.handIn ?? attempt?.signature ?? attempt?.voided;
   const isSigners = act.review || (handedIn && request.kind === "sign" && !act.edit);
@@ -81,7 +81,7 @@ function likelySigner(act: Act, task: Task, roster: Roster, request: SignRequest
 
 /** An edit never signs. It hands in once for each comment and attempt, and only where it can't be the signer's. */
 function mayHandInByEdit(act: Act, task: Task, { owner, handIn }: Attempt, by: Actor, { as }: SignRequest): boolean {
-  if (task.current === "D-sign" || !sameName(owner, by.agent)) return false;
+  if (!stageTable[task.current].needsDispatch || !sameName(owner, by.agent)) return false;
   return !handIn || (handIn.comment !== act.comment && (by.strength !== "asserted" || as !== undefined));
 }
 
@@ -90,7 +90,7 @@ export async function sign(changeset: Changeset, act: Act, known: Task, request:
   const likely = likelySigner(act, known, roster, request);
   const by = await authorise(changeset, act, { act: "sign", as: request.as, likely }, known);
   if (isRefusal(by)) {
-    return by.code === "say-who" && known.current === "D-sign" ? { ...by, command: "/sign D" } : by;
+    return by.code === "say-who" && isFinal(known.current) ? { ...by, command: "/sign D" } : by;
   }
   const task = await refreshPull(changeset, known);
   const stage = task.current;
@@ -156,7 +156,7 @@ async function giveSignature(
   if (secondOf(objectionBy(task, by.agent)?.at ?? 0) >= secondOf(changeset.at)) return { code: "stale-act", stage };
   if (by.strength === "asserted" && roster.sharedAccounts === "refuse")
     return { code: "asserted-refused", agent: by.agent };
-  if (stage === "D-sign") {
+  if (isFinal(stage)) {
     // D needs no /ack, so nothing else keeps a signature from following an objection made in the same second.
     const objected = task.setback?.kind === "rejected" && task.setback.to === stage ? task.setback.at : undefined;
     if (objected !== undefined && secondOf(objected) >= secondOf(changeset.at)) return { code: "stale-act", stage };

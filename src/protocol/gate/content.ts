@@ -2,7 +2,7 @@ import { takenByLaterStages } from "../holds/holds.ts";
 import type { Facts, Tree } from "../model/facts.ts";
 import { differingPaths, exactMatcher, foldPath, matcher, sortedFiles } from "../model/paths.ts";
 import type { Pull } from "../model/pull.ts";
-import { type StageName, stageIndex, stageNames } from "../model/stages.ts";
+import { type StageName, stageIndex, stageNames, stageTable } from "../model/stages.ts";
 import type { Task } from "../model/task.ts";
 import type { Files } from "../model/values.ts";
 
@@ -62,7 +62,7 @@ export function outsideScope(task: Task, pull: Pull, tree: Tree): string[] {
 export function brokenLock(task: Task, stage: StageName, pull: Pull, tree: Tree): string[] {
   const lock = task.stages[stage].attempt?.lock;
   if (!lock) return [];
-  if (stage === "D-sign") return differingPaths(lock.files, pull.change.files);
+  if (stageTable[stage].covers === "change") return differingPaths(lock.files, pull.change.files);
   const handedOver = matcher(takenByLaterStages(task, stage));
   const differing = differingPaths(stillLocked(task, stage), filesUnder(tree, lock.patterns));
   if (differing.length === 0) return [];

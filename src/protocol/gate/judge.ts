@@ -6,7 +6,7 @@ import type { Changeset } from "../model/changeset.ts";
 import { taskOfPull, tasksOver } from "../model/lookups.ts";
 import { foldPath, matcher, sameFiles } from "../model/paths.ts";
 import type { Grants, Pull } from "../model/pull.ts";
-import { stageNames } from "../model/stages.ts";
+import { isFinal, stageNames } from "../model/stages.ts";
 import { finalSignature, isInDoubt, type Task } from "../model/task.ts";
 import { turnOf } from "../model/turn.ts";
 import { type Attestation, threadKey } from "../model/values.ts";
@@ -149,7 +149,7 @@ export async function judge(changeset: Changeset, pull: Pull): Promise<Verdict> 
   const heldPaths = new Set(held.flatMap((reason) => ("path" in reason ? [reason.path] : [])));
   const own = await faultsInTask(changeset, workspace, pull, task);
   const all = [...reasons, ...own.filter((reason) => reason.code !== "outside-outputs" || !heldPaths.has(reason.path))];
-  const unmet = all.length === 0 && task.current === "D-sign" ? await unmetChecks(changeset, pull) : [];
+  const unmet = all.length === 0 && isFinal(task.current) ? await unmetChecks(changeset, pull) : [];
   const complete = isComplete(task, pull);
   if (complete) all.push(...unmet.map((check): Reason => ({ code: "check-not-green", ...check })));
   const conclusion = all.length > 0 ? "failure" : complete ? "success" : "in_progress";

@@ -1,6 +1,7 @@
 import type { Changeset } from "../model/changeset.ts";
+import { timerKeys } from "../model/keys.ts";
 import type { Pull } from "../model/pull.ts";
-import { type Thread, threadKey } from "../model/values.ts";
+import type { Thread } from "../model/values.ts";
 
 // GitHub sends no webhook when a read that trailed has caught up, so a verdict that may rest on one sets a timer.
 
@@ -8,7 +9,7 @@ const firstWaitMs = 2000;
 const longestWaitMs = 5 * 60 * 1000;
 
 export function recheckIn(changeset: Changeset, pull: Thread, waitMs: number): void {
-  changeset.timers.set(`pull:${threadKey(pull)}`, changeset.facts.now + waitMs);
+  changeset.timers.set(timerKeys.pull(pull), changeset.facts.now + waitMs);
 }
 
 /** Soon if the head is new or was passing, and less often as it ages. */

@@ -6,6 +6,7 @@ import type { Changeset } from "../model/changeset.ts";
 import { openPulls } from "../model/lookups.ts";
 import { matcher } from "../model/paths.ts";
 import type { Pull } from "../model/pull.ts";
+import { stageTable } from "../model/stages.ts";
 import { currentAttempt } from "../model/task.ts";
 import { type Instant, threadKey } from "../model/values.ts";
 import { judge } from "./judge.ts";
@@ -18,7 +19,8 @@ async function affectedPulls(changeset: Changeset): Promise<Pull[]> {
   );
   for (const task of changeset.changed("task")) {
     const before = await changeset.stored.get("task", task.number);
-    for (const number of [task.pull, ...task.formerPulls]) keys.add(`${task.repo}#${number}`);
+    for (const number of [task.pull ?? [], task.formerPulls].flat())
+      keys.add(threadKey({ repo: task.repo ?? 0, number }));
     if (task.repo !== undefined && (before?.pull !== task.pull || before?.phase !== task.phase)) {
       // Which pull requests are stacked on the task's may have changed.
       const trunk = await changeset.facts.defaultBranch(task.repo);
@@ -40,7 +42,7 @@ async function recordBreaches(changeset: Changeset, pull: Pull, verdict: Verdict
   if (verdict.reasons.some(({ code }) => code === "superseded" || code === "task-cancelled")) return;
   const task = verdict.task === undefined ? undefined : await changeset.task(verdict.task);
   const workspace = await changeset.workspace();
-  const owner = task && task.current !== "D-sign" ? currentAttempt(task)?.owner : undefined;
+  const owner = task && stageTable[task.current].needsDispatch ? currentAttempt(task)?.owner : undefined;
   const pusher = pull.heads.at(-1)?.pusher;
   const ownersEntry = owner && workspace.roster && agentNamed(workspace.roster, owner)?.entry;
   // Only a webhook says who pushed. Without one, the stage's owner answers for its pull request.

@@ -1,8 +1,9 @@
 import { entriesOf } from "../identity/speaker.ts";
 import type { Changeset } from "../model/changeset.ts";
 import type { CheckReport } from "../model/facts.ts";
-import { openPulls } from "../model/lookups.ts";
+import { openPulls, pullsOn } from "../model/lookups.ts";
 import type { Pull } from "../model/pull.ts";
+import { isFinal } from "../model/stages.ts";
 import type { State } from "../model/state.ts";
 import { threadKey } from "../model/values.ts";
 import type { Workspace } from "../model/workspace.ts";
@@ -50,7 +51,7 @@ export async function unmetChecks(changeset: Changeset, { repo, head }: Pull): P
 
 async function pullsAwaitingChecks(state: State, find: () => Promise<Pull[]>): Promise<Pull[]> {
   const required = (await state.get("workspace", ""))?.roster?.requireChecks ?? [];
-  return required.length === 0 ? [] : (await find()).filter(({ verdict }) => verdict?.stage === "D-sign");
+  return required.length === 0 ? [] : (await find()).filter(({ verdict }) => isFinal(verdict?.stage));
 }
 
 /** The heads whose verdict depends on other checks: those of tasks that are at D or done. */
@@ -60,9 +61,7 @@ export async function headsAwaitingChecks(state: State, repo: number): Promise<s
 
 /** A check run or a status on this commit may have changed. Its pull requests are judged again when the decision finishes. */
 export async function observeChecks(changeset: Changeset, repo: number, head: string): Promise<void> {
-  for (const pull of await pullsAwaitingChecks(changeset, () =>
-    changeset.find("pull", { equal: [`head:${repo}:${head}`] }),
-  )) {
+  for (const pull of await pullsAwaitingChecks(changeset, () => pullsOn(changeset, repo, head))) {
     changeset.put({ kind: "pull", key: threadKey(pull), document: pull });
     recheckIn(changeset, pull, secondLookMs);
   }

@@ -3,6 +3,7 @@ import { sameFiles } from "../model/paths.ts";
 import type { Pull } from "../model/pull.ts";
 import type { Ruling } from "../model/refusals.ts";
 import type { StageName } from "../model/stages.ts";
+import { stageTable } from "../model/stages.ts";
 import { type Files, type Instant, secondOf } from "../model/values.ts";
 import { commitNamed } from "./evidence.ts";
 
@@ -37,7 +38,7 @@ export async function checkSignerSawContent({
     return then !== undefined && sameFiles(then, files);
   };
   const pushed = pull.heads.findLast(({ pushedBy }) => secondOf(pushedBy) <= secondOf(at));
-  if (stage === "D-sign" && pushed && pushed.base !== pull.base) return changed;
+  if (stageTable[stage].covers === "change" && pushed && pushed.base !== pull.base) return changed;
   if (commit !== undefined) {
     const named = commitNamed(pull, commit);
     if (!named) return { code: "unknown-commit", commit, head: pull.head };

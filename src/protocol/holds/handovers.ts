@@ -1,4 +1,5 @@
 import type { Changeset } from "../model/changeset.ts";
+import { terms } from "../model/keys.ts";
 import { tasksNear } from "../model/lookups.ts";
 import { overlap } from "../model/paths.ts";
 import { stageNames } from "../model/stages.ts";
@@ -67,7 +68,7 @@ function namedBy(task: Task): string[] {
 
 /** Files that the task took over and no longer names go back to their earlier holder, unless another has them by now. */
 export async function handBack(changeset: Changeset, task: Task): Promise<void> {
-  for (const { number, repo, ceded } of await changeset.find("task", { equal: [`ceded:${task.number}`] })) {
+  for (const { number, repo, ceded } of await changeset.find("task", { equal: [terms.task.cededTo(task.number)] })) {
     const named = new Set(repo === task.repo ? namedBy(task) : []);
     const dropped = ceded.filter(({ to, pattern }) => to === task.number && !named.has(pattern));
     const patterns = [...new Set(dropped.map(({ pattern }) => pattern))];

@@ -2,6 +2,7 @@ import type { Changeset } from "../model/changeset.ts";
 import type { Tree } from "../model/facts.ts";
 import { pullOfTask } from "../model/lookups.ts";
 import { matcher, overlap } from "../model/paths.ts";
+import { finalStage } from "../model/stages.ts";
 import { missingInputsOf, type Task } from "../model/task.ts";
 import type { InputPath } from "../model/values.ts";
 import { checkInputs, inputPaths } from "./inputs.ts";
@@ -50,7 +51,7 @@ export async function noteMissingInputs(changeset: Changeset, task: Task): Promi
 
 /** D waits for any task that has claimed a missing input since. */
 export async function awaitMissingInputs(changeset: Changeset, task: Task): Promise<void> {
-  const stage = "D-sign";
+  const stage = finalStage;
   const { attempt, waits: before } = task.stages[stage];
   if (!attempt) return;
   const { waits } = await checkInputs(changeset, task, missingInputsOf(task));

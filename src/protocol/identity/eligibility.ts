@@ -1,7 +1,7 @@
 import { cleanPattern, contains } from "../model/paths.ts";
 import type { Ruling } from "../model/refusals.ts";
 import type { StageName } from "../model/stages.ts";
-import { stagesFrom } from "../model/stages.ts";
+import { auditStage, stagesFrom, stageTable, writingStages } from "../model/stages.ts";
 import { ownerOf, type Task } from "../model/task.ts";
 import { type Agent, agentNamed, type Roster, sameName } from "./roster.ts";
 
@@ -17,9 +17,9 @@ export function checkOwner(roster: Roster, task: Task, stage: StageName, agent: 
     if (path !== undefined) return { code: "outside-review-area", agent: agent.id, path, area: roster.reviewArea };
   }
   const rivals =
-    stage === "C-audit"
-      ? [...task.writers, ownerOf(task, "A-draft"), ownerOf(task, "B-refine")]
-      : [ownerOf(task, "C-audit")];
+    stageTable[stage].owner === "auditor"
+      ? [...task.writers, ...writingStages.map((each) => ownerOf(task, each))]
+      : [ownerOf(task, auditStage)];
   return rivals.some((id) => sameName(id, agent.id)) ? { code: "auditor-wrote", agent: agent.id } : undefined;
 }
 

@@ -5,7 +5,7 @@ import type { Changeset } from "../model/changeset.ts";
 import { sameFiles } from "../model/paths.ts";
 import type { Refusal, Ruling } from "../model/refusals.ts";
 import type { RequestOf } from "../model/requests.ts";
-import { stagesFrom } from "../model/stages.ts";
+import { stagesFrom, stageTable } from "../model/stages.ts";
 import { type Attempt, currentAttempt, ownerOf, type Task } from "../model/task.ts";
 import { type Actor, type Attestation, secondOf } from "../model/values.ts";
 
@@ -24,7 +24,7 @@ function runningAttempt(changeset: Changeset, task: Task): Attempt | Refusal {
 
 export function acknowledgedAttempt(changeset: Changeset, task: Task): Attempt | Refusal {
   const attempt = runningAttempt(changeset, task);
-  if (isRefusal(attempt) || attempt.acknowledgedAt !== undefined || task.current === "D-sign") return attempt;
+  if (isRefusal(attempt) || attempt.acknowledgedAt !== undefined || !stageTable[task.current].needsAck) return attempt;
   return { code: "not-acknowledged", stage: task.current, owner: attempt.owner };
 }
 
@@ -40,7 +40,7 @@ export async function acknowledge(
   request: RequestOf<"ack">,
 ): Promise<Ruling> {
   const stage = task.current;
-  const owners = stagesFrom(stage).map((each) => (each === "D-sign" ? undefined : ownerOf(task, each)));
+  const owners = stagesFrom(stage).map((each) => (stageTable[each].needsAck ? ownerOf(task, each) : undefined));
   const by = await identify(changeset, act, { act: "ack", as: request.as, likely: owners });
   if (isRefusal(by)) return by;
   const own = stagesFrom(stage)[owners.findIndex((owner) => sameName(owner, by.agent))];
@@ -59,7 +59,7 @@ export function attest(changeset: Changeset, task: Task, by: Actor, { pull, file
     at: changeset.at,
     commit: pull.head,
     files,
-    base: task.current === "D-sign" ? pull.base : undefined,
+    base: stageTable[task.current].covers === "change" ? pull.base : undefined,
     unchecked,
   };
 }

@@ -5,17 +5,20 @@ import { awaitMissingInputs, noteMissingInputs } from "../holds/missing-inputs.t
 import { vacancyIn } from "../identity/eligibility.ts";
 import { controllerOf } from "../identity/roster.ts";
 import type { Changeset } from "../model/changeset.ts";
+import { terms } from "../model/keys.ts";
 import { pullOfTask } from "../model/lookups.ts";
 import { sameFiles } from "../model/paths.ts";
-import { stageBefore } from "../model/stages.ts";
+import { isFinal, stageBefore, stageTable } from "../model/stages.ts";
 import { currentAttempt, isInDoubt, isOver, type Task } from "../model/task.ts";
 import type { Source } from "../model/values.ts";
+import { threadKey } from "../model/values.ts";
 import { join, observePull } from "../observe/pulls.ts";
 
 async function joinWaitingPull(changeset: Changeset, task: Task): Promise<void> {
   const { hub } = await changeset.workspace();
-  const own = task.repo === hub.id ? await changeset.get("pull", `${hub.id}#${task.number}`) : undefined;
-  const naming = await changeset.find("pull", { equal: [`names:${task.number}`] });
+  const own =
+    task.repo === hub.id ? await changeset.get("pull", threadKey({ repo: hub.id, number: task.number })) : undefined;
+  const naming = await changeset.find("pull", { equal: [terms.pull.names(task.number)] });
   for (const pull of [...(own ? [own] : []), ...naming.toSorted((a, b) => b.number - a.number)]) {
     if (await join(changeset, task, pull)) return;
   }
@@ -26,7 +29,7 @@ async function complete(changeset: Changeset, task: Task): Promise<void> {
   if (task.phase !== "open" || isInDoubt(task) || !signature || !lock || !sameFiles(signature.files, lock.files))
     return;
   const stage = task.current;
-  const characters = stage === "D-sign" ? await charactersIn(changeset, task.repo ?? 0, signature.files) : undefined;
+  const characters = isFinal(stage) ? await charactersIn(changeset, task.repo ?? 0, signature.files) : undefined;
   changeset.reread.tasks.add(task.number);
   await changeset.emit({ type: "StageCompleted", task: task.number, stage, characters });
 }
@@ -53,7 +56,7 @@ async function readyInputs(changeset: Changeset, task: Task): Promise<Source[] |
 async function start(changeset: Changeset, task: Task): Promise<void> {
   const stage = task.current;
   const { dispatch, owner, attempt } = task.stages[stage];
-  if (task.phase !== "open" || attempt || (!dispatch && stage !== "D-sign")) return;
+  if (task.phase !== "open" || attempt || (!dispatch && stageTable[stage].needsDispatch)) return;
   const sources = await readyInputs(changeset, task);
   if (!sources) return;
   if (owner === undefined) await takeOver(changeset, task, dispatch?.outputs ?? []);

@@ -5,8 +5,10 @@ import { type Agent, agentNamed, milliseconds, type Roster, sameName } from "../
 import { isRefusal } from "../identity/speaker.ts";
 import type { Changeset } from "../model/changeset.ts";
 import type { Clock } from "../model/facts.ts";
+import { timerKeys } from "../model/keys.ts";
 import { pullOfTask } from "../model/lookups.ts";
 import { sameFiles } from "../model/paths.ts";
+import { stageTable } from "../model/stages.ts";
 import type { State } from "../model/state.ts";
 import { type Attempt, currentAttempt, type Task } from "../model/task.ts";
 import { turnOf } from "../model/turn.ts";
@@ -32,7 +34,8 @@ function watchOf(task: Task, roster: Roster): Watch | undefined {
   if (action === "ack") return { kind: "ack", since: attempt.since, attempt };
   if (action === "work") return { kind: "silence", since: attempt.acknowledgedAt ?? attempt.since, attempt };
   if ((action !== "sign" && action !== "lock") || attempt.reminders.length >= maxReminders) return undefined;
-  const handedIn = attempt.handIn?.at ?? (task.current === "D-sign" ? attempt.since : attempt.signature?.at);
+  const handedIn =
+    attempt.handIn?.at ?? (stageTable[task.current].needsDispatch ? attempt.signature?.at : attempt.since);
   return { kind: "sign", since: Math.max(handedIn ?? 0, attempt.voided?.at ?? 0, ...attempt.reminders), attempt };
 }
 
@@ -143,7 +146,7 @@ export async function expire(changeset: Changeset, number: number): Promise<void
     const deadline = await deadlineOf(changeset, (...who) => changeset.facts.clock(...who), task);
     const { timeouts } = await changeset.roster();
     const soonest = changeset.at + Math.min(...Object.values(timeouts).map(milliseconds));
-    changeset.timers.set(`task:${number}`, deadline === "untold" ? soonest : deadline);
+    changeset.timers.set(timerKeys.task(number), deadline === "untold" ? soonest : deadline);
     return typeof deadline === "number" && deadline <= changeset.at;
   };
   if (!(await isOverdue(await changeset.task(number)))) return;

@@ -29,7 +29,7 @@ export class Changeset implements State {
   readonly notices: Notice[] = [];
   /** Tasks whose turn has passed, each with the turn to call somebody to, if a call is needed. */
   readonly turns = new Map<number, Turn | undefined>();
-  /** Timers to set, or with undefined to clear, by `task:<number>` or `session:<key>`. */
+  /** Timers to set, or with undefined to clear, by `timerKeys`. */
   readonly timers = new Map<string, Instant | undefined>();
   /** What must have been read afresh from GitHub for the decision to stand. */
   readonly reread = { tasks: new Set<number>(), threads: new Set<string>(), openPullsIn: new Set<number>() };

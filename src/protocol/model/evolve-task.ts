@@ -1,6 +1,6 @@
 import type { EventOf, TaskEvent } from "./events.ts";
 import { literalPattern } from "./paths.ts";
-import { type StageName, stageAfter, stageNames, stagesFrom } from "./stages.ts";
+import { firstStage, isFinal, type StageName, stageAfter, stageNames, stagesFrom, stageTable } from "./stages.ts";
 import type { Attempt, Objection, Stage, Task } from "./task.ts";
 
 const emptyStage: Stage = { waits: [], sources: [] };
@@ -26,7 +26,7 @@ function withAttempt(task: Task, stage: StageName, change: Partial<Attempt>): Ta
 
 function reopened(task: Task, from: StageName): Task {
   const voided = stagesFrom(from).reduce(
-    (each, stage) => withStage(each, stage, { attempt: undefined, ...(stage === "D-sign" && { waits: [] }) }),
+    (each, stage) => withStage(each, stage, { attempt: undefined, ...(isFinal(stage) && { waits: [] }) }),
     task,
   );
   return { ...voided, phase: "open", current: from, characters: undefined };
@@ -38,7 +38,7 @@ function opened({ task, title, at }: EventOf<"TaskOpened">): Task {
     title,
     phase: "pending",
     openedAt: at,
-    current: "A-draft",
+    current: firstStage,
     stages: Object.fromEntries(stageNames.map((name) => [name, emptyStage])) as Task["stages"],
     attempts: 0,
     formerPulls: [],
@@ -86,7 +86,7 @@ function started(task: Task, { stage, owner, reason, sources, head, at }: EventO
     scope: union(task.scope, dispatch?.outputs ?? []),
     unbounded: dispatch?.anyPath ? union(task.unbounded, [stage]) : task.unbounded,
     agents: union(task.agents, [owner]),
-    writers: stage === "A-draft" || stage === "B-refine" ? union(task.writers, [owner]) : task.writers,
+    writers: stageTable[stage].owner === "writer" ? union(task.writers, [owner]) : task.writers,
   };
 }
 

@@ -1,3 +1,4 @@
+import { terms } from "./keys.ts";
 import { anchorOf, anchorsAbove, foldPath } from "./paths.ts";
 import type { Pull } from "./pull.ts";
 import type { State } from "./state.ts";
@@ -6,7 +7,7 @@ import { type Thread, threadKey } from "./values.ts";
 
 /** The task that a pull request belongs to, or else one that it once did. */
 export async function taskOfPull(state: State, pull: Thread): Promise<Task | undefined> {
-  const tasks = await state.find("task", { equal: [`pull:${threadKey(pull)}`] });
+  const tasks = await state.find("task", { equal: [terms.task.pull(pull)] });
   const current = tasks.filter((task) => task.pull === pull.number);
   return current.find((task) => !isOver(task)) ?? current[0] ?? tasks[0];
 }
@@ -28,19 +29,28 @@ export function tasksOver(state: State, repo: number, paths: string[]): Promise<
     for (let end = path.indexOf("/"); end !== -1; end = path.indexOf("/", end + 1)) anchors.add(path.slice(0, end + 1));
     anchors.add(`${path}/`);
   }
-  return state.find("task", { equal: [...anchors].map((anchor) => `claim:${repo}:${anchor}`) });
+  return state.find("task", { equal: [...anchors].map((anchor) => terms.task.claim(repo, anchor)) });
 }
 
 /** The tasks whose claims could overlap any of these patterns. */
 export function tasksNear(state: State, repo: number, patterns: string[]): Promise<Task[]> {
   return state.find("task", {
-    equal: [...new Set(patterns.flatMap(anchorsAbove))].map((anchor) => `claim:${repo}:${anchor}`),
-    prefix: [...new Set(patterns.map(anchorOf))].map((anchor) => `claim:${repo}:${anchor}`),
+    equal: [...new Set(patterns.flatMap(anchorsAbove))].map((anchor) => terms.task.claim(repo, anchor)),
+    prefix: [...new Set(patterns.map(anchorOf))].map((anchor) => terms.task.claim(repo, anchor)),
   });
 }
 
+export function openTasks(state: State): Promise<Task[]> {
+  return state.find("task", { equal: [terms.task.open] });
+}
+
+/** The open pull requests whose head is this commit. */
+export function pullsOn(state: State, repo: number, head: string): Promise<Pull[]> {
+  return state.find("pull", { equal: [terms.pull.head(repo, head)] });
+}
+
 export function openPulls(state: State, repo?: number): Promise<Pull[]> {
-  return state.find("pull", repo === undefined ? { prefix: ["open:"] } : { equal: [`open:${repo}:`] });
+  return state.find("pull", repo === undefined ? { prefix: [terms.pull.open] } : { equal: [terms.pull.openIn(repo)] });
 }
 
 /** Where the bot speaks about a task: its issue or, once that is deleted, its pull request. */

@@ -3,8 +3,10 @@ import { evolveSession, type Session, sessionIndex, sessionKey } from "../bifros
 import { claimsOf } from "../holds/holds.ts";
 import type { Event } from "./events.ts";
 import { evolveTask } from "./evolve-task.ts";
+import { terms } from "./keys.ts";
 import { anchorOf } from "./paths.ts";
 import { type Branch, evolveGrants, type Grants, type MergeGroup, type Pull } from "./pull.ts";
+import { isFinal } from "./stages.ts";
 import { isOver, missingInputsOf, type Task } from "./task.ts";
 import { type Failure, threadKey } from "./values.ts";
 import { evolveWorkspace, type Workspace } from "./workspace.ts";
@@ -50,12 +52,12 @@ function taskIndex(task: Task): string[] {
     ...[...waits, ...sources].map((input) => input.task),
   ]);
   return [
-    ...(isOver(task) ? [] : ["open"]),
-    ...claimsOf(task).map(({ pattern }) => `claim:${task.repo}:${anchorOf(pattern)}`),
-    ...pulls.map((number) => `pull:${task.repo}#${number}`),
-    ...(task.current === "D-sign" && missingInputsOf(task).length > 0 ? ["missing-input"] : []),
-    ...awaited.map((source) => `awaits:${source}`),
-    ...(task.phase === "cancelled" ? [] : task.ceded.map(({ to }) => `ceded:${to}`)),
+    ...(isOver(task) ? [] : [terms.task.open]),
+    ...claimsOf(task).map(({ pattern }) => terms.task.claim(task.repo, anchorOf(pattern))),
+    ...pulls.map((number) => terms.task.pull({ repo: task.repo ?? 0, number })),
+    ...(isFinal(task.current) && missingInputsOf(task).length > 0 ? [terms.task.missingInput] : []),
+    ...awaited.map(terms.task.awaits),
+    ...(task.phase === "cancelled" ? [] : task.ceded.map(({ to }) => terms.task.cededTo(to))),
   ];
 }
 
@@ -66,15 +68,15 @@ export function indexOf({ kind, document }: Entry): string[] {
       return [...new Set(taskIndex(document))];
     case "pull": {
       const { repo, head, names, state } = document;
-      const passing = document.verdict?.conclusion === "success" ? ["passing"] : [];
+      const passing = document.verdict?.conclusion === "success" ? [terms.pull.passing] : [];
       return state === "open"
-        ? [`open:${repo}:`, `head:${repo}:${head}`, ...passing, ...names.map((task) => `names:${task}`)]
+        ? [terms.pull.openIn(repo), terms.pull.head(repo, head), ...passing, ...names.map(terms.pull.names)]
         : [];
     }
     case "group":
-      return document.members.map((number) => `member:${document.repo}#${number}`);
+      return document.members.map((number) => terms.group.member({ repo: document.repo, number }));
     case "failure":
-      return document.task === undefined ? [] : [`task:${document.task}`];
+      return document.task === undefined ? [] : [terms.failure.task(document.task)];
     case "session":
       return sessionIndex(document);
     case "workspace":

@@ -1,4 +1,5 @@
 import type { StageName } from "./stages.ts";
+import { finalStage } from "./stages.ts";
 import type {
   Actor,
   Attestation,
@@ -113,7 +114,7 @@ export function isOver(task: Task): boolean {
 
 /** No stage of it may complete, no pass of it may stand, and no other task may start from it. */
 export function isInDoubt(task: Task): boolean {
-  const awaitsInput = task.stages["D-sign"].waits.length > 0;
+  const awaitsInput = task.stages[finalStage].waits.length > 0;
   return Boolean(task.objections?.length) || task.stalls.includes("source-cancelled") || awaitsInput;
 }
 
@@ -137,7 +138,7 @@ export function ownerOf(task: Task, stage: StageName): string | undefined {
 
 /** The commit and the whole change that D signed. */
 export function finalSignature(task: Task): Attestation | undefined {
-  return isFinished(task) ? task.stages["D-sign"].attempt?.signature : undefined;
+  return isFinished(task) ? task.stages[finalStage].attempt?.signature : undefined;
 }
 
 export function pullOf(task: Task): Thread | undefined {

@@ -1,5 +1,6 @@
 import { agentNamed, controllerOf, type Roster } from "../identity/roster.ts";
 import type { StageName } from "./stages.ts";
+import { stageTable } from "./stages.ts";
 import { currentAttempt, isOver, type Task } from "./task.ts";
 
 export const turnActions = ["dispatch", "wait", "ack", "work", "sign", "lock", "merge", "unstall", "clarify"] as const;
@@ -15,7 +16,7 @@ export interface Turn {
 }
 
 export function signerOf(task: Task, stage: StageName, roster: Roster): string | undefined {
-  return stage === "D-sign" ? controllerOf(roster).id : task.stages[stage].dispatch?.signer;
+  return stageTable[stage].signer === "controller" ? controllerOf(roster).id : task.stages[stage].dispatch?.signer;
 }
 
 export function turnOf(task: Task, roster: Roster): Turn | undefined {
@@ -33,7 +34,7 @@ export function turnOf(task: Task, roster: Roster): Turn | undefined {
   if (!attempt) return { agent: controller, action: task.stages[stage].dispatch ? "wait" : "dispatch", stage };
   if (task.stages[stage].waits.length > 0) return { agent: controller, action: "wait", stage };
   if (attempt.signature) return { agent: attempt.signature.by.agent, action: "lock", stage };
-  if (attempt.handIn || attempt.voided || stage === "D-sign") {
+  if (attempt.handIn || attempt.voided || !stageTable[stage].needsDispatch) {
     return { agent: signerOf(task, stage, roster) ?? controller, action: "sign", stage };
   }
   return { agent: attempt.owner, action: attempt.acknowledgedAt === undefined ? "ack" : "work", stage };

@@ -1,6 +1,7 @@
 import { holdFinder, holdsOf } from "../holds/holds.ts";
 import { nameOf, recordFailure, someOf } from "../lifecycle/failures.ts";
 import type { Changeset } from "../model/changeset.ts";
+import { commitKey } from "../model/keys.ts";
 import { homeThread, openPulls, tasksOver } from "../model/lookups.ts";
 import { finalSignature, type Task } from "../model/task.ts";
 import type { Account, Files } from "../model/values.ts";
@@ -83,5 +84,5 @@ export async function observeMergeGroup(changeset: Changeset, { repo, head, base
     whole &&= touching.length > 0;
   }
   const document = { repo, head, members: [...members].map(({ number }) => number), whole };
-  changeset.put({ kind: "group", key: `${repo}:${head}`, document });
+  changeset.put({ kind: "group", key: commitKey(repo, head), document });
 }

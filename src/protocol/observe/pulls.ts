@@ -10,6 +10,7 @@ import type { Changeset } from "../model/changeset.ts";
 import { openPulls, pullOfTask, taskOfPull } from "../model/lookups.ts";
 import { sameFiles } from "../model/paths.ts";
 import type { Change, Pull, PullSnapshot } from "../model/pull.ts";
+import { stageTable } from "../model/stages.ts";
 import { currentAttempt, isOver, ownerOf, pullOf, type Task } from "../model/task.ts";
 import { type Account, type Instant, secondOf, type Thread, threadKey } from "../model/values.ts";
 import { type Workspace, wasHubName } from "../model/workspace.ts";
@@ -92,9 +93,13 @@ async function mayJoin(changeset: Changeset, task: Task, pull: Pull): Promise<bo
   if (current && (await isStackedOn(changeset, pull, current))) return false;
   // A stacked pull request that was heard of first gives the place back.
   const cameFirst = current && pull.number < current.number && (await isStackedOn(changeset, current, pull));
-  if (task.pull !== undefined && current?.state !== "closed" && !(cameFirst && task.current !== "D-sign")) {
+  if (
+    task.pull !== undefined &&
+    current?.state !== "closed" &&
+    !(cameFirst && stageTable[task.current].needsDispatch)
+  ) {
     // D is no work of anybody's, so a mention of the task in a later pull request must not displace the signed one.
-    return task.current !== "D-sign" && pull.number > task.pull && wroteIt(ownerOf(task, task.current));
+    return stageTable[task.current].needsDispatch && pull.number > task.pull && wroteIt(ownerOf(task, task.current));
   }
   const isOwnThread = pull.repo === workspace.hub.id && pull.number === task.number;
   return (

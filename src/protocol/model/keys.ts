@@ -1,0 +1,38 @@
+import { type Thread, threadKey } from "./values.ts";
+
+// These spellings are stored. Changing one takes a migration.
+
+/** The key of a merge group's document. */
+export function commitKey(repo: number, head: string): string {
+  return `${repo}:${head}`;
+}
+
+/** The index terms by which documents are found, for each kind of document. */
+export const terms = {
+  task: {
+    open: "open",
+    missingInput: "missing-input",
+    claim: (repo: number | undefined, anchor: string) => `claim:${repo}:${anchor}`,
+    pull: (pull: Thread) => `pull:${threadKey(pull)}`,
+    awaits: (task: number) => `awaits:${task}`,
+    cededTo: (task: number) => `ceded:${task}`,
+  },
+  pull: {
+    /** The beginning of every `openIn`. */
+    open: "open:",
+    passing: "passing",
+    openIn: (repo: number) => `open:${repo}:`,
+    head: (repo: number, head: string) => `head:${commitKey(repo, head)}`,
+    names: (task: number) => `names:${task}`,
+  },
+  group: { member: (pull: Thread) => `member:${threadKey(pull)}` },
+  failure: { task: (task: number) => `task:${task}` },
+  session: { awaits: (agent: string) => `awaits:${agent.toLowerCase()}` },
+} as const;
+
+/** The timers that the rules set. */
+export const timerKeys = {
+  task: (task: number) => `task:${task}`,
+  session: (key: string) => `session:${key}`,
+  pull: (pull: Thread) => `pull:${threadKey(pull)}`,
+} as const;
