@@ -1,12 +1,10 @@
 import type { Language } from "../../protocol/identity/roster.ts";
-import { paragraphs, sayIn, table } from "../../text/markdown.ts";
+import { archiveFolder, type RecordName, recordNames } from "../../protocol/model/record-files.ts";
+import { paragraphs, type Say, sayIn, table } from "../../text/markdown.ts";
 import { unwrap } from "./undo-formatting.ts";
 
-export const recordNames = ["OVERVIEW", "COORDINATION", "README", "LESSONS"] as const;
-/** The bot's part of one record file. */
-export type RecordName = (typeof recordNames)[number];
+export { archiveFolder, type RecordName };
 
-export const archiveFolder = ".paidan/archive";
 export const recordFileBytes = 256 * 1024;
 /** What is left for items beside the headings and markers. */
 const itemBytes = recordFileBytes - 1024;
@@ -40,8 +38,7 @@ function textsOf(items: Item[], kind: Item["kind"]): string[] {
   return items.filter((item) => item.kind === kind).map(({ text }) => text);
 }
 
-function overview(items: Item[], language: Language): string {
-  const say = sayIn(language);
+function overview(items: Item[], say: Say): string {
   const [rows, failures] = [textsOf(items, "row"), textsOf(items, "failure")];
   const head = say("任务 标题 状态 工序 执行人 签字人 PR", "Task Title Status Stage Owner Signer PR").split(" ");
   return paragraphs(
@@ -50,18 +47,32 @@ function overview(items: Item[], language: Language): string {
   );
 }
 
+/** What each record file holds between its markers, and how that is written. */
+const layouts: Record<RecordName, { holds: Item["kind"][]; render(items: Item[], say: Say): string }> = {
+  OVERVIEW: { holds: ["row", "failure"], render: overview },
+  COORDINATION: {
+    holds: ["section"],
+    render: (items, say) => paragraphs(say("## 派单与工序", "## Dispatches and stages"), ...textsOf(items, "section")),
+  },
+  README: {
+    holds: ["line"],
+    render: (items, say) => paragraphs(say("## 已完成的任务", "## Finished tasks"), textsOf(items, "line").join("\n")),
+  },
+  LESSONS: {
+    holds: ["section"],
+    render: (items, say) => paragraphs(say("## 经验", "## Lessons"), ...textsOf(items, "section")),
+  },
+};
+
 /** `archives` is how many archive files the record file has. */
 export function renderRecordFile(name: RecordName, items: Item[], language: Language, archives = 0): string {
   const say = sayIn(language);
   const newest = archivePath(name, archives);
   const links = `[${archiveFolder}/](${archiveFolder}/) · [${newest}](${newest})`;
-  const bodies = {
-    OVERVIEW: () => overview(items, language),
-    COORDINATION: () => paragraphs(say("## 派单与工序", "## Dispatches and stages"), ...textsOf(items, "section")),
-    README: () => paragraphs(say("## 已完成的任务", "## Finished tasks"), textsOf(items, "line").join("\n")),
-    LESSONS: () => paragraphs(say("## 经验", "## Lessons"), ...textsOf(items, "section")),
-  };
-  return paragraphs(bodies[name](), archives > 0 && `${say("更早的记录：", "Older entries: ")}${links}`);
+  return paragraphs(
+    layouts[name].render(items, say),
+    archives > 0 && `${say("更早的记录：", "Older entries: ")}${links}`,
+  );
 }
 
 /** Formatters pad a table's cells and lengthen its rule. */
@@ -89,13 +100,6 @@ function itemStartedBy(line: string): Item | undefined {
   return frameOf(line) === undefined ? undefined : { kind: "failure", id: "", text: line };
 }
 
-const kindsIn: Record<RecordName, Item["kind"][]> = {
-  OVERVIEW: ["row", "failure"],
-  COORDINATION: ["section"],
-  README: ["line"],
-  LESSONS: ["section"],
-};
-
 /** Tells a block's items from the lines that somebody else wrote in it. `ownTexts` are known even when reformatted. */
 export function readRecordFile(
   name: RecordName,
@@ -113,7 +117,7 @@ export function readRecordFile(
   for (const bytes of lines) {
     const line = bytes.toString().trimEnd();
     const started = itemStartedBy(line);
-    const item = started && kindsIn[name].includes(started.kind) ? started : undefined;
+    const item = started && layouts[name].holds.includes(started.kind) ? started : undefined;
     const ticks = /^(`{3,}|~{3,})/.exec(line)?.[0];
     const wasInStray: boolean = inStray;
     inStray = false;
