@@ -1,4 +1,5 @@
 import { Postponed } from "../github/client/errors.ts";
+import { workspaceNotes } from "../store/keys.ts";
 import type { PublishContext } from "./context.ts";
 
 const listsTrailMs = 4000;
@@ -12,8 +13,8 @@ export async function findOwnWrite<Found>(
   key: string,
   look: () => Promise<Found | undefined>,
 ): Promise<Found | undefined> {
-  const note = `unseen:${key}`;
-  const [lookedAt, missedAt] = [now(), await store.notes.get<number>(workspace, note)];
+  const note = workspaceNotes.unseen(key);
+  const [lookedAt, missedAt] = [now(), await store.notes.get(workspace, note)];
   const found = await look();
   const believedAt = (missedAt ?? lookedAt) + listsTrailMs;
   if (found === undefined && lookedAt < believedAt) {

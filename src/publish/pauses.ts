@@ -1,16 +1,8 @@
 import { type RepoAddress, RepoClient, type Rest, type Where } from "../github/client/client.ts";
 import { httpFailure, Postponed, rateLimitEnd } from "../github/client/errors.ts";
 import type { Priority } from "../github/write/budget.ts";
+import { serverNotes, type WriteKind } from "../store/keys.ts";
 import type { PublishContext } from "./context.ts";
-
-/** GitHub can block these and still take checks. Cards, labels and reactions count as comments. */
-export type WriteKind = "comments" | "records";
-
-/** How many times in a row GitHub has blocked one sort of write, such as a card. */
-interface Blocks {
-  sort: string;
-  count: number;
-}
 
 const longestPauseMs = 15 * 60_000;
 
@@ -35,22 +27,23 @@ export class PausingClient extends RepoClient {
     beforeSending?: () => Promise<void>,
   ): Promise<Data> {
     const { store, now } = this.context;
-    const name = `${this.address.installation}:${this.kind}`;
-    const pausedUntil = (await store.notes.get<number>(0, `paused:${name}`)) ?? 0;
+    const pausedNote = serverNotes.paused(this.address.installation, this.kind);
+    const blocksNote = serverNotes.blocks(this.address.installation, this.kind);
+    const pausedUntil = (await store.notes.get(0, pausedNote)) ?? 0;
     if (pausedUntil > now()) throw new Postponed(`GitHub asked for a pause in ${this.kind}.`, pausedUntil);
-    const blocks = await store.notes.get<Blocks>(0, `blocks:${name}`);
+    const blocks = await store.notes.get(0, blocksNote);
     const pause = async (error: unknown): Promise<never> => {
       const end = rateLimitEnd(error, now());
       // The hour's quota is spent for every kind of call.
       if (end === undefined || `${httpFailure(error)?.response?.headers["x-ratelimit-remaining"]}` === "0") throw error;
       const count = blocks?.sort === this.sort ? blocks.count : 0;
       const until = Math.max(end, now() + Math.min((end - now()) * 2 ** count, longestPauseMs));
-      await store.notes.set(0, `paused:${name}`, until);
-      await store.notes.set(0, `blocks:${name}`, { sort: this.sort, count: count + 1 });
+      await store.notes.set(0, pausedNote, until);
+      await store.notes.set(0, blocksNote, { sort: this.sort, count: count + 1 });
       throw new RateLimited(`GitHub is blocking ${this.kind} with a secondary rate limit.`, until);
     };
     const data = await super.write(priority, (rest, where) => call(rest, where).catch(pause), beforeSending);
-    if (blocks?.sort === this.sort) await store.notes.set(0, `blocks:${name}`, undefined);
+    if (blocks?.sort === this.sort) await store.notes.set(0, blocksNote, undefined);
     return data;
   }
 }

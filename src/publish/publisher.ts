@@ -1,6 +1,7 @@
 import { Blocked, hasStatus, Postponed } from "../github/client/errors.ts";
-import type { OutboxItem } from "../store/outbox.ts";
-import type { Projection, ProjectionLane } from "../store/projections.ts";
+import { type ProjectionLane, parseProjectionKey, type Subject } from "../store/keys.ts";
+import type { OutboxItem, Write } from "../store/outbox.ts";
+import type { Projection } from "../store/projections.ts";
 import type { Store } from "../store/store.ts";
 import type { PublishContext } from "./context.ts";
 import { deliver } from "./outbox/deliver.ts";
@@ -21,23 +22,23 @@ const cardSpacingMs = 3000;
 // GitHub advises at most six pushes a minute to a repository.
 const recordsSpacingMs = { least: 10_000, most: 300_000 };
 
-function isCheck({ key }: Projection): boolean {
-  return key.startsWith("check:");
+function kindOf(work: Projection | OutboxItem): Write["kind"] | Subject["kind"] {
+  return "write" in work ? work.write.kind : parseProjectionKey(work.key).kind;
 }
 
-async function show(context: PublishContext, projection: Projection): Promise<unknown> {
-  if (isCheck(projection)) return publishCheck(context, projection as Projection<ShownCheck>);
-  if (projection.key.startsWith("card:")) return publishCard(context, projection as Projection<ShownCard>);
-  if (projection.key.startsWith("labels:")) return publishLabels(context, projection as Projection<string[]>);
-  return projection.key === "records"
-    ? publishRecords(context, projection.attempts)
-    : publishLessons(context, projection.attempts);
+function show(context: PublishContext, projection: Projection): Promise<unknown> {
+  const subject = parseProjectionKey(projection.key);
+  if (subject.kind === "check") return publishCheck(context, projection as Projection<ShownCheck>, subject);
+  if (subject.kind === "card") return publishCard(context, projection as Projection<ShownCard>, subject.task);
+  if (subject.kind === "labels") return publishLabels(context, projection as Projection<string[]>, subject.task);
+  return (subject.kind === "records" ? publishRecords : publishLessons)(context, projection.attempts);
 }
 
 /** How long a projection rests after a write, so that the changes that follow closely share one. */
 async function spacingOf({ github, store, workspace }: PublishContext, projection: Projection): Promise<number> {
-  if (!github.budget.pacing || isCheck(projection) || projection.key.startsWith("labels:")) return 0;
-  if (projection.key.startsWith("card:")) return cardSpacingMs;
+  const kind = kindOf(projection);
+  if (!github.budget.pacing || kind === "check" || kind === "labels") return 0;
+  if (kind === "card") return cardSpacingMs;
   const pressure = await github.budget.pressure((await store.repos.get(workspace))?.installation ?? 0);
   return recordsSpacingMs.least + Math.round((recordsSpacingMs.most - recordsSpacingMs.least) * pressure ** 2);
 }
@@ -51,7 +52,7 @@ async function attempt(context: PublishContext & Publisher, work: Projection | O
     }
     const shown = await show(context, work);
     const wrote = shown === undefined || shown !== work.shown;
-    if (wrote) lag.written(workspace, work, work.key.replace(/:.*/, ""), now());
+    if (wrote) lag.written(workspace, work, kindOf(work), now());
     await store.projections.finish(work, shown, wrote ? now() + (await spacingOf(context, work)) : 0);
   } catch (error) {
     const withdraws = !("write" in work) && work.urgency === "withdrawal";
@@ -79,7 +80,7 @@ export async function publish(
   const clientFor = async (work: Projection | OutboxItem, id: number): ReturnType<PublishContext["repo"]> => {
     const record = await store.repos.get(id);
     if (!record) throw new Blocked(`The App is not installed on the repository with id ${id}.`);
-    const sort = "write" in work ? work.write.kind : work.key.replace(/:.*/, "");
+    const sort = kindOf(work);
     if (sort === "check") return github.repo(record, fence);
     return new PausingClient(publisher, record, fence, lane === "records" ? "records" : "comments", sort);
   };
@@ -96,7 +97,7 @@ export async function publish(
       await attempt({ ...publisher, workspace, state: store.state(workspace), repo }, work);
     } catch (error) {
       // Another replica may have taken over and written a later verdict, which this one's write may have covered.
-      if (!("write" in work) && isCheck(work)) await publisher.unfenced.projections.doubt(work, now());
+      if (kindOf(work) === "check") await publisher.unfenced.projections.doubt({ workspace, key: work.key }, now());
       throw error;
     }
   }

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import { Clocks, heartbeatMs } from "./clocks.ts";
+import { serverNotes, timeNotePrefixes } from "./keys.ts";
 import { Notes } from "./notes.ts";
 import type { Database } from "./schema.ts";
 
@@ -14,9 +15,6 @@ const timeColumns = {
   writes: ["at"],
 };
 
-/** How the keys start of the notes that hold nothing but a time. */
-const timeNotes = ["heartbeat", "paused", "discovered", "listed:", "watermark:", "back-in-reach"];
-
 /** How far the last heartbeat lies in the future, if that is more than replicas' clocks differ by. */
 export function stepBehind(lastBeat: number, now: number): number | undefined {
   return lastBeat - now > 3 * heartbeatMs ? lastBeat - now : undefined;
@@ -28,7 +26,7 @@ export function stepBehind(lastBeat: number, now: number): number | undefined {
  */
 export async function stepBack(db: Database, now: () => number): Promise<void> {
   // Replicas take turns here, and the second finds nothing left to do.
-  await sql`update notes set version = version where workspace = 0 and key = 'heartbeat'`.execute(db);
+  await sql`update notes set version = version where workspace = 0 and key = ${serverNotes.heartbeat}`.execute(db);
   const step = stepBehind(await new Clocks(db).lastBeat(), now());
   if (step === undefined) return;
   const at = now();
@@ -39,7 +37,7 @@ export async function stepBack(db: Database, now: () => number): Promise<void> {
   const notes = await db
     .selectFrom("notes")
     .select(["workspace", "key", "body"])
-    .where((note) => note.or(timeNotes.map((start) => note("key", "like", `${start}%`))))
+    .where((note) => note.or(timeNotePrefixes.map((start) => note("key", "like", `${start}%`))))
     .execute();
   for (const { workspace, key, body } of notes) {
     if (Number(body) > at) await new Notes(db).set(workspace, key, Number(body) - step);

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { folded } from "../protocol/identity/roster.ts";
 import type { Clock } from "../protocol/model/facts.ts";
+import { serverNotes, slots, workspaceNotes } from "./keys.ts";
 import { Notes } from "./notes.ts";
 import { Outbox } from "./outbox.ts";
 import type { Database } from "./schema.ts";
@@ -17,13 +18,7 @@ function presenceKey(presence: Presence): string {
   return presence.task === undefined ? who : `${who}#${presence.task}`;
 }
 
-export function callSlot(task: number): string {
-  return `call:${task}`;
-}
-
-export function unlabelSlot(task: number): string {
-  return `unlabel:${task}`;
-}
+export const { call: callSlot, unlabel: unlabelSlot } = slots;
 
 /** Timers, and what decides whether an agent has really had its time. */
 export class Clocks {
@@ -90,10 +85,10 @@ export class Clocks {
       return (await seen.where("key", "in", presences.map(presenceKey)).orderBy("at", "desc").executeTakeFirst())?.at;
     };
     // When a repository was archived or the App suspended is not known, so its clocks start again when it is back.
-    const backAt = await new Notes(this.db).get<number>(workspace, "back-in-reach");
+    const backAt = await new Notes(this.db).get(workspace, workspaceNotes.backInReach);
     const outages = await this.db.selectFrom("outages").select(["from_at as from", "to_at as to"]).execute();
     return {
-      toldAt: await new Outbox(this.db).lastSent(workspace, callSlot(task)),
+      toldAt: await new Outbox(this.db).lastSent(workspace, slots.call(task)),
       activeAt: await latest(names.map((name) => ({ ...name, task }))),
       aliveAt: await latest(names),
       outages: backAt === undefined ? outages : [{ from: 0, to: backAt }, ...outages.filter(({ to }) => to > backAt)],
@@ -101,13 +96,13 @@ export class Clocks {
   }
 
   async lastBeat(): Promise<number> {
-    return (await new Notes(this.db).get<number>(0, "heartbeat")) ?? 0;
+    return (await new Notes(this.db).get(0, serverNotes.heartbeat)) ?? 0;
   }
 
   /** Every running server beats. A gap between beats is time for which no agent may be blamed. */
   async beat(now: number): Promise<void> {
     const notes = new Notes(this.db);
-    const last = await notes.get<number>(0, "heartbeat");
+    const last = await notes.get(0, serverNotes.heartbeat);
     if (last !== undefined && now - last > 3 * heartbeatMs) {
       const outage = this.db.insertInto("outages").values({ from_at: last, to_at: now });
       await outage.onConflict((conflict) => conflict.column("from_at").doNothing()).execute();
@@ -116,6 +111,6 @@ export class Clocks {
         .where("to_at", "<", now - outagesKeptMs)
         .execute();
     }
-    if (last === undefined || now > last) await notes.set(0, "heartbeat", now);
+    if (last === undefined || now > last) await notes.set(0, serverNotes.heartbeat, now);
   }
 }

@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import type { NoteKey } from "./keys.ts";
 import type { Database } from "./schema.ts";
 
 const version = 1;
@@ -7,14 +8,14 @@ const version = 1;
 export class Notes {
   constructor(private readonly db: Database) {}
 
-  async get<Value>(workspace: number, key: string): Promise<Value | undefined> {
+  async get<Value>(workspace: number, key: NoteKey<Value>): Promise<Value | undefined> {
     const note = this.db.selectFrom("notes").select("body").where("workspace", "=", workspace).where("key", "=", key);
     const row = await note.executeTakeFirst();
     return row && JSON.parse(row.body);
   }
 
   /** Undefined removes the note. */
-  async set(workspace: number, key: string, value: unknown): Promise<void> {
+  async set<Value>(workspace: number, key: NoteKey<Value>, value: NoInfer<Value> | undefined): Promise<void> {
     if (value === undefined) {
       await this.db.deleteFrom("notes").where("workspace", "=", workspace).where("key", "=", key).execute();
       return;

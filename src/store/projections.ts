@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { laneOf, type ProjectionLane, parseProjectionKey, workspaceNotes } from "./keys.ts";
 import type { Database } from "./schema.ts";
 
 /** As stored, most urgent first. `outdated` is a pass that a pull request with no task has left behind. */
@@ -6,12 +7,8 @@ const ranks = { withdrawal: -1, outdated: 0, check: 1, call: 2, lagging: 3 } as 
 export type Urgency = keyof typeof ranks;
 const urgencies = Object.keys(ranks) as Urgency[];
 const isPass = sql<boolean>`shown like '%"state":"success"%'`;
-export type ProjectionLane = "publish" | "records";
 
-/**
- * Something on GitHub that shows the state, and is written only where it differs: `check:<repo>:<commit>`,
- * `card:<task>`, `labels:<task>`, `records` or `lessons`.
- */
+/** Something on GitHub that shows the state, and is written only where it differs. */
 export interface Projection<Shown = unknown> {
   workspace: number;
   key: string;
@@ -31,13 +28,14 @@ export class Projections {
 
   /** Returns the projection's new version. */
   async markDirty(workspace: number, key: string, urgency: Urgency, now: number): Promise<number> {
-    const lane = key === "records" || key === "lessons" ? "records" : "publish";
+    const lane = laneOf(key);
     const rank = ranks[urgency];
     const rested = sql<number>`case when views.not_before > excluded.due_at then views.not_before else excluded.due_at end`;
     // A card that was left to wait comes forward for an act that needs its answer.
-    const lagging = key.startsWith("card:")
-      ? sql<number>`case when views.due_at < ${rested} then views.due_at else ${rested} end`
-      : sql<number>`coalesce(views.due_at, ${rested})`;
+    const lagging =
+      parseProjectionKey(key).kind === "card"
+        ? sql<number>`case when views.due_at < ${rested} then views.due_at else ${rested} end`
+        : sql<number>`coalesce(views.due_at, ${rested})`;
     const { version } = await this.db
       .insertInto("views")
       .values({ workspace, key, lane, urgency: rank, version: 1, due_at: now, not_before: 0, attempts: 0, parked: 0 })
@@ -105,7 +103,7 @@ export class Projections {
   async busyRecords(): Promise<number> {
     const hubs = this.db.selectFrom("repos").select("id");
     const notes = this.db.selectFrom("notes").select("workspace").where("workspace", "in", hubs);
-    return (await notes.where("key", "=", "records-busy").execute()).length;
+    return (await notes.where("key", "=", workspaceNotes.recordsBusy).execute()).length;
   }
 
   async isCurrent({ workspace, key, version }: Projection): Promise<boolean> {
@@ -161,7 +159,7 @@ export class Projections {
     // A wait that is no failure keeps the cause of the last one.
     const cause = counts || projection.error === undefined ? { error: JSON.stringify(error) } : {};
     // A check with a new verdict is looked at at once. All else sits out its wait, however often it changes.
-    const sitsOut = counts && until !== undefined && !projection.key.startsWith("check:");
+    const sitsOut = counts && until !== undefined && parseProjectionKey(projection.key).kind !== "check";
     const update = sitsOut
       ? this.#update(projection).set({ not_before: until })
       : this.#update(projection).where("version", "=", projection.version);

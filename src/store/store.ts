@@ -10,6 +10,7 @@ import { Clocks } from "./clocks.ts";
 import { despiteDeadlocks } from "./deadlocks.ts";
 import { WorkspaceState } from "./documents.ts";
 import { Inbox } from "./inbox.ts";
+import { workspaceNotes } from "./keys.ts";
 import { Ledger } from "./ledger.ts";
 import { migrate } from "./migrations.ts";
 import { Notes } from "./notes.ts";
@@ -96,7 +97,7 @@ export class Store {
         entries.map(({ cause }) => cause),
         now,
       );
-      await store.notes.set(workspace, "restored", { at: now, floor });
+      await store.notes.set(workspace, workspaceNotes.restored, { at: now, floor });
       for (const id of [workspace, ...content.map((repo) => repo.id)])
         await store.repos.update(id, { floor, sweep_at: now });
       // The bot has been away since the ledger's last act.
@@ -112,10 +113,7 @@ export class Store {
 }
 
 /** What `restore` leaves in the note `restored`. */
-export interface Restored {
-  at: number;
-  floor: number;
-}
+export type { Restored } from "./keys.ts";
 
 async function migrated(store: Store, check?: (db: Database) => Promise<void>): Promise<Store> {
   try {

@@ -1,6 +1,6 @@
 import { hasStatus, isPermanent, Postponed } from "../../github/client/errors.ts";
 import { threadKey } from "../../protocol/model/values.ts";
-import { unlabelSlot } from "../../store/clocks.ts";
+import { slots, taskOfCallSlot } from "../../store/keys.ts";
 import type { OutboxItem, Write } from "../../store/outbox.ts";
 import type { PublishContext } from "../context.ts";
 import { digest, findComment, findMarked, withMarker } from "../markers.ts";
@@ -17,8 +17,8 @@ const triesAtLabel = 8;
 
 /** A call waits until the label that led to it is off, or its agent might find that it can't be applied again. */
 async function awaitLabel({ store, workspace }: PublishContext, { id, slot }: OutboxItem): Promise<void> {
-  const task = /^call:(\d+)$/.exec(slot ?? "")?.[1];
-  const removal = task && (await store.outbox.earlier(workspace, unlabelSlot(Number(task)), id));
+  const task = taskOfCallSlot(slot);
+  const removal = task && (await store.outbox.earlier(workspace, slots.unlabel(task), id));
   if (removal && removal.attempts < triesAtLabel) throw new Postponed("A label comes off first.", removal.dueAt);
 }
 

@@ -4,6 +4,7 @@ import { ranks, toIncoming } from "../../github/webhooks/inbox-payloads.ts";
 import type { Session } from "../../protocol/bifrost/session.ts";
 import type { Workspace } from "../../protocol/model/workspace.ts";
 import { renderDuplicate, renderSessionIntro } from "../../render/bifrost.ts";
+import { slots, workspaceNotes } from "../../store/keys.ts";
 import type { OutboxItem, Write } from "../../store/outbox.ts";
 import type { PublishContext } from "../context.ts";
 import { digest, findComment, findMarked, withMarker } from "../markers.ts";
@@ -26,8 +27,8 @@ async function threadOf(
   const { store, now } = context;
   const key = session.id.toLowerCase();
   const id = digest([key, session.threadsLost]);
-  const note = `thread:${id}`;
-  const noted = await store.notes.get<number | "sending">(context.workspace, note);
+  const note = workspaceNotes.thread(id);
+  const noted = await store.notes.get(context.workspace, note);
   if (typeof noted === "number") return noted;
   const recent = { creator: await context.github.botLogin(), state: "all", per_page: 100 } as const;
   const mayExist = noted === "sending" || item.unsure;
@@ -52,7 +53,7 @@ async function threadOf(
 /** Makes one write to a discussion's thread, after all the earlier ones. Each step is safe to repeat. */
 export async function writeToSession(context: PublishContext, item: OutboxItem, write: SessionWrite): Promise<void> {
   const { store, state, now } = context;
-  const earlier = await store.outbox.earlier(context.workspace, `session:${write.session}`, item.id);
+  const earlier = await store.outbox.earlier(context.workspace, slots.session(write.session), item.id);
   if (earlier) throw new Postponed("An earlier turn comes first.", Math.max(earlier.dueAt, now() + 1));
   const [workspace, session] = [await state.get("workspace", ""), await state.get("session", write.session)];
   if (!workspace || !session) return;

@@ -4,7 +4,8 @@ import { isEnforced } from "../../github/read/enforcement.ts";
 import { isOver } from "../../protocol/model/task.ts";
 import { renderCard } from "../../render/card.ts";
 import { loadContext } from "../../render/load-context.ts";
-import { enforcedNote, noteForCards } from "../../store/card-notes.ts";
+import { noteForCards } from "../../store/card-notes.ts";
+import { workspaceNotes } from "../../store/keys.ts";
 import type { Projection } from "../../store/projections.ts";
 import type { PublishContext } from "../context.ts";
 import { digest, findComment, withMarker } from "../markers.ts";
@@ -25,7 +26,7 @@ async function enforcementFor(context: PublishContext, repo: number, base: strin
   const { store, workspace, now } = context;
   const client = await context.repo(repo);
   const branch = base ?? client.address.defaultBranch;
-  const [note, enforced] = [enforcedNote(repo, branch), await isEnforced(client, branch, enforcementKeptMs)];
+  const [note, enforced] = [workspaceNotes.enforced(repo, branch), await isEnforced(client, branch, enforcementKeptMs)];
   if ((await store.notes.get(workspace, note)) === undefined) await store.notes.set(workspace, note, enforced);
   else await noteForCards(store, workspace, note, enforced, now());
   return enforced;
@@ -35,7 +36,7 @@ async function enforcementFor(context: PublishContext, repo: number, base: strin
 async function edit(
   client: RepoClient,
   projection: Projection<ShownCard>,
-  comment: number,
+  { issue_number, comment }: { issue_number: number; comment: number },
   send: (comment: number) => Promise<{ id: number }>,
 ): Promise<{ id: number } | undefined> {
   try {
@@ -43,7 +44,7 @@ async function edit(
   } catch (error) {
     if (hasStatus(error, 410)) return undefined;
     if (!hasStatus(error, 404)) throw error;
-    const listed = await findComment(client, Number(projection.key.split(":")[1]), projection.key);
+    const listed = await findComment(client, issue_number, projection.key);
     if (listed !== undefined && listed !== comment) return send(listed);
     const isNew = client.github.now() - (projection.shown?.postedAt ?? 0) < newForMs;
     // One that was only just found in the list has been seen to exist.
@@ -53,18 +54,21 @@ async function edit(
   }
 }
 
-async function showCard(context: PublishContext, projection: Projection<ShownCard>): Promise<ShownCard | undefined> {
+async function showCard(
+  context: PublishContext,
+  projection: Projection<ShownCard>,
+  issue_number: number,
+): Promise<ShownCard | undefined> {
   const { state, store } = context;
-  const issue_number = Number(projection.key.split(":")[1]);
   const [workspace, task] = [await state.get("workspace", ""), await state.get("task", issue_number)];
   if (!workspace || task?.repo === undefined || task.stalls.includes("issue-deleted")) return projection.shown;
   const renderContext = await loadContext(state, (agent) => store.tokens.exists(context.workspace, agent), task);
   const isReachable = (await store.repos.get(task.repo))?.active;
   const options = {
     enforced: isReachable ? await enforcementFor(context, task.repo, renderContext.pull?.base) : undefined,
-    recordsMovedTo: await store.notes.get<string>(context.workspace, "records-moved"),
+    recordsMovedTo: await store.notes.get(context.workspace, workspaceNotes.recordsMoved),
     // No inbox item would take the warning off a task that is over.
-    recordsBusyOn: isOver(task) ? undefined : await store.notes.get<string>(context.workspace, "records-busy"),
+    recordsBusyOn: isOver(task) ? undefined : await store.notes.get(context.workspace, workspaceNotes.recordsBusy),
   };
   const id = projection.key;
   const body = withMarker(renderCard({ ...renderContext, task }, options), id);
@@ -73,14 +77,14 @@ async function showCard(context: PublishContext, projection: Projection<ShownCar
   const look = (): Promise<number | undefined> => findComment(client, issue_number, id);
   const earlier = async (): Promise<number | undefined> => {
     if (projection.sending !== undefined) return findOwnWrite(context, id, look);
-    return (await store.notes.get(context.workspace, "restored")) ? look() : undefined;
+    return (await store.notes.get(context.workspace, workspaceNotes.restored)) ? look() : undefined;
   };
   const comment = projection.shown?.comment ?? (await earlier());
   const begin = (): Promise<void> => store.projections.begin(projection, id);
   const priority = isOver(task) ? "call" : "lagging";
   const send = (comment_id: number): Promise<{ id: number }> =>
     client.write(priority, (rest, where) => rest.issues.updateComment({ ...where, comment_id, body }), begin);
-  const edited = comment === undefined ? undefined : await edit(client, projection, comment, send);
+  const edited = comment === undefined ? undefined : await edit(client, projection, { issue_number, comment }, send);
   const card =
     edited ??
     (await client.write("call", (rest, where) => rest.issues.createComment({ ...where, issue_number, body }), begin));
@@ -92,6 +96,7 @@ async function showCard(context: PublishContext, projection: Projection<ShownCar
 export function publishCard(
   context: PublishContext,
   projection: Projection<ShownCard>,
+  task: number,
 ): Promise<ShownCard | undefined> {
-  return unlessStatus(showCard(context, projection), 410);
+  return unlessStatus(showCard(context, projection, task), 410);
 }

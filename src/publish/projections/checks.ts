@@ -210,9 +210,8 @@ async function update(
 export async function publishCheck(
   context: PublishContext,
   projection: Projection<ShownCheck>,
+  commit: Commit,
 ): Promise<ShownCheck | undefined> {
-  const [, repo, head = ""] = projection.key.split(":");
-  const commit = { repo: Number(repo), head };
   const now = context.now();
   const isUnsure = projection.sending !== undefined;
   const doubtedAt = isUnsure ? now : projection.shown?.doubtedAt;

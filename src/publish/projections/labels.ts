@@ -36,8 +36,8 @@ export async function removeLabel(
 export async function publishLabels(
   context: PublishContext,
   projection: Projection<string[]>,
+  issue_number: number,
 ): Promise<string[] | undefined> {
-  const issue_number = Number(projection.key.split(":")[1]);
   const task = await context.state.get("task", issue_number);
   if (!task || task.stalls.includes("issue-deleted")) return projection.shown;
   const client = await context.repo(context.workspace);

@@ -9,6 +9,7 @@ import {
   type Tip,
 } from "../../github/write/commits.ts";
 import { fallbackBranch } from "../../ledger/segments.ts";
+import { workspaceNotes } from "../../store/keys.ts";
 import type { Store } from "../../store/store.ts";
 import type { PublishContext } from "../context.ts";
 import { BusyBranch } from "../retry.ts";
@@ -16,7 +17,7 @@ import { type Cursor, PendingCommit } from "./pending-commit.ts";
 
 /** A set of record files that are committed together. */
 export interface RecordSet<Carried> {
-  view: "records" | "lessons";
+  kind: "records" | "lessons";
   /** How many times in a row the commit has failed. */
   attempts: number;
   repo: RepoClient;
@@ -38,9 +39,9 @@ const askAgainMs = 30 * 60_000;
 
 export async function cursorOf<Carried>(
   { store, workspace }: PublishContext,
-  { view, repo }: RecordSet<Carried>,
+  { kind, repo }: RecordSet<Carried>,
 ): Promise<Cursor<Carried> | undefined> {
-  const cursor = await store.notes.get<Cursor<Carried>>(workspace, `${view}:cursor`);
+  const cursor = await store.notes.get<Cursor<Carried>>(workspace, workspaceNotes.recordSet(kind, "cursor"));
   return cursor?.repo === repo.address.id ? cursor : undefined;
 }
 
@@ -50,9 +51,9 @@ async function sourceOf<Carried>(
   cursor: Cursor<Carried> | undefined,
   tip: Tip,
 ): Promise<Tip> {
-  const { repo, view } = recordSet;
+  const { repo, kind } = recordSet;
   if (cursor) return cursor.branch === tip.branch ? tip : readTip(repo, cursor.branch);
-  if (view !== "records") return tip;
+  if (kind !== "records") return tip;
   const found = await findLedger(repo, [tip.branch, recordSet.branch, repo.address.defaultBranch, fallbackBranch]);
   return found && found.branch !== tip.branch ? found.tip : tip;
 }
@@ -63,7 +64,7 @@ async function commitOnce<Carried>(
   cursor: Cursor<Carried> | undefined,
   refused: Cursor<Carried>["refused"],
 ): Promise<void> {
-  const { repo, view } = recordSet;
+  const { repo, kind } = recordSet;
   const [oldest] = await context.store.ledger.after(context.workspace, cursor?.seq ?? 0, 1);
   const branch = refused ? fallbackBranch : recordSet.branch;
   // Only a new commit can show whether the branch's ref was stale, so a mere repair goes by what GitHub says.
@@ -72,7 +73,7 @@ async function commitOnce<Carried>(
     // It has been renamed. Creating it again would split the records.
     throw new Error(`${repo.address.name} has no branch ${tip.branch}.`);
   }
-  const pending = new PendingCommit(context, repo, view, cursor, tip, await sourceOf(recordSet, cursor, tip));
+  const pending = new PendingCommit(context, repo, kind, cursor, tip, await sourceOf(recordSet, cursor, tip));
   await pending.survey();
   const message = await recordSet.draw(pending);
   const priority = oldest && context.now() - oldest.event.at >= overdueMs ? "overdue" : "lagging";

@@ -4,6 +4,7 @@ import { bearsOnDone, failureUpdate, readmeUpdate, rowUpdate, taskOf } from "../
 import { lessonUpdate, type Waiting } from "../../render/records/lessons.ts";
 import type { Update } from "../../render/records/merge-edits.ts";
 import { noteForCards } from "../../store/card-notes.ts";
+import { workspaceNotes } from "../../store/keys.ts";
 import type { Store } from "../../store/store.ts";
 import type { PublishContext } from "../context.ts";
 import { commitRecordSet, cursorOf, type RecordSet } from "./commit.ts";
@@ -67,8 +68,8 @@ async function drawRecords(pending: PendingCommit<Stages>, workspace: Workspace)
 
 async function announceLanding(context: PublishContext, store: Store, cursor: Cursor<Stages>): Promise<void> {
   const { workspace, now } = context;
-  await noteForCards(store, workspace, "records-moved", cursor.refused && cursor.branch, now());
-  await noteForCards(store, workspace, "records-busy", undefined, now());
+  await noteForCards(store, workspace, workspaceNotes.recordsMoved, cursor.refused && cursor.branch, now());
+  await noteForCards(store, workspace, workspaceNotes.recordsBusy, undefined, now());
 }
 
 /** Commits the hub's ledger and record files, where they differ from what the database says. */
@@ -78,13 +79,14 @@ export async function publishRecords(context: PublishContext, attempts = 0): Pro
   if (!workspace?.roster || workspace.removed) return;
   const repo = await context.repo(context.workspace);
   await commitRecordSet<Stages>(context, {
-    view: "records",
+    kind: "records",
     attempts,
     repo,
     branch: workspace.roster.records.branch ?? repo.address.defaultBranch,
     draw: (pending) => drawRecords(pending, workspace),
     landed: (store, cursor) => announceLanding(context, store, cursor),
-    heldUp: (branch) => noteForCards(context.store, context.workspace, "records-busy", branch, context.now()),
+    heldUp: (branch) =>
+      noteForCards(context.store, context.workspace, workspaceNotes.recordsBusy, branch, context.now()),
   });
 }
 
@@ -108,7 +110,7 @@ export async function publishLessons(context: PublishContext, attempts = 0): Pro
   if (!workspace?.memory) return;
   const repo = await context.repo(workspace.memory.id);
   const recordSet: RecordSet<Waiting> = {
-    view: "lessons",
+    kind: "lessons",
     attempts,
     repo,
     branch: repo.address.defaultBranch,
@@ -124,10 +126,14 @@ export async function publishLessons(context: PublishContext, attempts = 0): Pro
   const due = await lessonUpdates(context, workspace, cursor);
   if (due.updates.length > 0) return commitRecordSet(context, recordSet);
   if (!cursor) return;
-  await context.store.notes.set(context.workspace, "lessons:cursor", { ...cursor, seq: due.seq, carried: due.carried });
+  await context.store.notes.set(context.workspace, workspaceNotes.recordSet("lessons", "cursor"), {
+    ...cursor,
+    seq: due.seq,
+    carried: due.carried,
+  });
 }
 
 /** Makes the next commit start from what the repository holds, as it must once the database has been restored. */
 export async function forgetRecords(store: Store, workspace: number): Promise<void> {
-  await store.notes.set(workspace, "records:cursor", undefined);
+  await store.notes.set(workspace, workspaceNotes.recordSet("records", "cursor"), undefined);
 }

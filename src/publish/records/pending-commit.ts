@@ -2,6 +2,7 @@ import type { RepoClient } from "../../github/client/client.ts";
 import { blobHash, botFolder, type Edit, listBotFiles, type Push, type Tip } from "../../github/write/commits.ts";
 import type { LedgerEntry } from "../../ledger/chain.ts";
 import type { RecordName } from "../../render/records/file.ts";
+import { workspaceNotes } from "../../store/keys.ts";
 import type { PublishContext } from "../context.ts";
 
 export interface StoredSegment {
@@ -54,7 +55,7 @@ export class PendingCommit<Carried> {
     readonly context: PublishContext,
     readonly repo: RepoClient,
     /** The projection's name, which the names of its notes start with. */
-    readonly view: string,
+    readonly kind: "records" | "lessons",
     readonly cursor: Cursor<Carried> | undefined,
     readonly tip: Tip,
     readonly source: Tip,
@@ -72,11 +73,14 @@ export class PendingCommit<Carried> {
 
   /** Notes without a cursor are left over from another repository or another life of the database. */
   async note<Value>(name: string): Promise<Value | undefined> {
-    return this.cursor && this.context.store.notes.get<Value>(this.context.workspace, `${this.view}:${name}`);
+    return (
+      this.cursor &&
+      this.context.store.notes.get<Value>(this.context.workspace, workspaceNotes.recordSet(this.kind, name))
+    );
   }
 
   setNote(name: string, value: unknown): void {
-    this.notes.set(`${this.view}:${name}`, value);
+    this.notes.set(workspaceNotes.recordSet(this.kind, name), value);
   }
 
   /** Changes to it are stored with the pending commit's other notes. */
