@@ -10,6 +10,7 @@ export type { Commit } from "./git/objects.ts";
 export type { Installation } from "./installation.ts";
 export { type LagOption, type LagSettings, usualLag } from "./lag.ts";
 export type { CheckRun, CommitStatus, MergeGroup, MergeResult, Permissions, Review, Role } from "./model.ts";
+export { toStamp } from "./model.ts";
 export { Refusal } from "./refusal.ts";
 export type { Repo } from "./repo.ts";
 export type { Comment, Pull, ReviewComment, Thread } from "./thread.ts";
