@@ -1,11 +1,10 @@
 import { defineConfig } from "vitest/config";
+import { tierOf } from "./test/support/tiers.ts";
 
-export default defineConfig({
+// `--mode` names the tier. With no mode, any file but those in test/postgres can be run by its name.
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ["test/**/*.test.ts"],
-    // These need PostgreSQL. Without it, postgres-notice.ts says that they were left out.
-    exclude: process.env.PAIDAN_TEST_DATABASE_URL ? [] : ["test/postgres/**"],
-    globalSetup: ["test/support/postgres-notice.ts", "test/support/programs.ts"],
+    ...tierOf(mode),
     // Most tests wait on sockets, so the default of one worker less than the cores would leave a small machine idle.
     maxWorkers: "100%",
     // Loading and warming the server's code anew for each file would take a sixth of the run.
@@ -13,4 +12,4 @@ export default defineConfig({
     testTimeout: 60_000,
     hookTimeout: 60_000,
   },
-});
+}));

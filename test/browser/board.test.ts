@@ -2,7 +2,7 @@ import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { equip } from "../server/api/support.ts";
 import { busyDay, linkTo, openTask, refuseComments, taskAt } from "../server/board/support.ts";
-import { chromiumPath } from "../support/programs.ts";
+import { requireProgram } from "../support/programs.ts";
 import { agents, roster, startTeam } from "../support/team.ts";
 
 const phone = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true };
@@ -11,10 +11,12 @@ const tabs = ["", "/tasks", "/holds", "/failures", "/discussions", "/operations"
 /** With no slash, colon, semicolon or comma, so that it also fits in a path. */
 const markup = (field) => `"'><img class=planted src=x onerror=alert(1)>&lt${field}`;
 
-describe.runIf(chromiumPath)("the board in Chromium", { timeout: 240_000 }, () => {
+describe("the board in Chromium", { timeout: 240_000 }, () => {
   let browser: Browser;
   beforeAll(async () => {
-    browser = await chromium.launch({ executablePath: chromiumPath, args: ["--disable-gpu", "--disable-quic"] });
+    const executablePath =
+      process.env.PAIDAN_TEST_CHROMIUM || requireProgram("chromium", "chromium-browser", "google-chrome");
+    browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
   });
   afterAll(() => browser?.close());
 

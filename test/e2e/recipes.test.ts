@@ -7,7 +7,7 @@ import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { linkTo, readerOf } from "../server/board/support.ts";
 import { testDatabase } from "../support/database.ts";
-import { sqlitePath } from "../support/programs.ts";
+import { requireProgram } from "../support/programs.ts";
 import { startTeam } from "../support/team.ts";
 
 const manual = readFileSync("docs/how-to/backup.md", "utf8");
@@ -19,33 +19,30 @@ function follow(words, env) {
   return promisify(execFile)("sh", ["-ec", `${program}\n${block}`], { env: { PATH: process.env.PATH, ...env } });
 }
 
-test.runIf(sqlitePath)(
-  "a backup of a running server, restored later, keeps its links and the work done since",
-  async () => {
-    const team = await startTeam({ engine: "sqlite" });
-    const env = { ...team.env, BACKUP: join(team.folder, "my backup.db") };
-    const work = await team.begin();
-    const link = await linkTo(team);
-    await follow(".backup", env);
-    await team.reach(work, "C-audit");
-    const [events, said] = [await team.events(), team.said(work.issue).length];
-    team.env.PORT = new URL(team.service.url).port;
-    await team.stop();
-    // A real server's exit lets go of its files. This process may still hold them, so the test goes on in a copy.
-    const moved = await testDatabase("sqlite");
-    onTestFinished(moved.drop);
-    cpSync(team.folder, moved.location.folder, { recursive: true });
-    for (const each of [env, team.env]) Object.assign(each, moved.env);
+test("a backup of a running server, restored later, keeps its links and the work done since", async () => {
+  requireProgram("sqlite3");
+  const team = await startTeam({ engine: "sqlite" });
+  const env = { ...team.env, BACKUP: join(team.folder, "my backup.db") };
+  const work = await team.begin();
+  const link = await linkTo(team);
+  await follow(".backup", env);
+  await team.reach(work, "C-audit");
+  const [events, said] = [await team.events(), team.said(work.issue).length];
+  team.env.PORT = new URL(team.service.url).port;
+  await team.stop();
+  // A real server's exit lets go of its files. This process may still hold them, so the test goes on in a copy.
+  const moved = await testDatabase("sqlite");
+  onTestFinished(moved.drop);
+  cpSync(team.folder, moved.location.folder, { recursive: true });
+  for (const each of [env, team.env]) Object.assign(each, moved.env);
 
-    expect((await follow("paidan restore", env)).stdout).toMatch(/^Restored \d+ events/);
-    await team.start();
-    expect([await team.events(), team.said(work.issue).length]).toEqual([events, said]);
-    await team.reach(work, "done");
-    expect(team.gate(work.pull)).toBe("success");
-    expect(await (await readerOf(link)).text()).toContain("ready to merge");
-  },
-  180_000,
-);
+  expect((await follow("paidan restore", env)).stdout).toMatch(/^Restored \d+ events/);
+  await team.start();
+  expect([await team.events(), team.said(work.issue).length]).toEqual([events, said]);
+  await team.reach(work, "done");
+  expect(team.gate(work.pull)).toBe("success");
+  expect(await (await readerOf(link)).text()).toContain("ready to merge");
+}, 180_000);
 
 test("a task reaches a pass with the API under /api/v3, as on Enterprise Server", async () => {
   const team = await startTeam();

@@ -8,8 +8,8 @@ import pg from "pg";
 
 const sharedCluster = process.env.PAIDAN_TEST_DATABASE_URL || undefined;
 
-/** The databases that this run can test, for `describe.each(engines)`. */
-export const engines = sharedCluster ? ["sqlite", "postgres"] : ["sqlite"];
+/** The database of this tier. A file that says `describe.each(engines)` runs again in the PostgreSQL tier. */
+export const engines = [import.meta.env.MODE === "postgres" ? "postgres" : "sqlite"];
 
 /** Runs one statement on a connection of its own. */
 export async function query(url, text, values = []) {
@@ -35,7 +35,7 @@ export async function testDatabase(engine = "sqlite") {
     const contents = async () => `${files().map((name) => readFileSync(join(folder, name), "latin1"))}`;
     return { env: { PAIDAN_DATA: folder }, location: { folder }, contents, drop };
   }
-  if (!sharedCluster) throw new Error("A test on PostgreSQL needs PAIDAN_TEST_DATABASE_URL.");
+  if (!sharedCluster) throw new Error("A test on PostgreSQL needs npm run test:postgres, or PAIDAN_TEST_DATABASE_URL.");
   const name = `paidan_test_${randomUUID().replaceAll("-", "")}`;
   await query(sharedCluster, `create database ${name}`);
   const url = Object.assign(new URL(sharedCluster), { pathname: `/${name}` }).href;

@@ -1,22 +1,10 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
-function onPath(...names) {
+/** The path of a program that a slow tier needs, under any of its names. The first name is also Debian's package. */
+export function requireProgram(...names: string[]): string {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find((path) => existsSync(path));
-}
-
-export const chromiumPath = process.env.PAIDAN_TEST_CHROMIUM || onPath("chromium", "chromium-browser", "google-chrome");
-export const sqlitePath = onPath("sqlite3");
-
-/** Vitest's global setup. A run without these programs says so at its end; under .ci/run it fails. */
-export default function setup() {
-  const notices = [
-    !chromiumPath &&
-      "The browser tests of the board were left out: put chromium on PATH, or its path in PAIDAN_TEST_CHROMIUM.",
-    !sqlitePath && "The test of the backup recipe was left out: put sqlite3 on PATH.",
-  ].filter(Boolean);
-  if (notices.length === 0) return undefined;
-  if (process.env.PAIDAN_TEST_PROGRAMS === "required") throw new Error(notices.join("\n"));
-  return () => console.warn(`\n${notices.join("\n")}\n`);
+  const path = names.flatMap((name) => folders.map((folder) => join(folder, name))).find((each) => existsSync(each));
+  if (!path) throw new Error(`This test needs ${names[0]} on PATH. On Debian: apt-get install ${names[0]}`);
+  return path;
 }
