@@ -42,7 +42,8 @@ function turnIdentity(task: Task | undefined, roster: Roster): string {
   const stuck = task?.stages[task.current].waits.filter(isStuck);
   const turn = task?.phase === "pending" ? undefined : task && turnOf(task, roster);
   if (turn?.action === "unstall") return JSON.stringify([turn.agent, task?.stalls]);
-  if (turn?.action === "clarify") return JSON.stringify([turn.agent, task?.objections?.[0]]);
+  if (turn?.action === "clarify")
+    return JSON.stringify([turn.agent, task?.objections?.[0]?.at, task?.objections?.[0]?.overdue]);
   return JSON.stringify(turn ? [turn, attempt?.number, attempt?.handIn?.at, attempt?.voided?.at, stuck] : null);
 }
 

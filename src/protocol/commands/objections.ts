@@ -11,13 +11,12 @@ import {
 } from "../identity/speaker.ts";
 import { acknowledgedAttempt, overRefusal } from "../lifecycle/attempts.ts";
 import type { Changeset } from "../model/changeset.ts";
-import type { EventOf } from "../model/events.ts";
 import type { Ruling } from "../model/refusals.ts";
 import type { RequestOf } from "../model/requests.ts";
 import { stageNames, stagesFrom, stageTable } from "../model/stages.ts";
 import { currentAttempt, isOver, type Objection, ownerOf, type Task } from "../model/task.ts";
 import { signerOf } from "../model/turn.ts";
-import { type Account, type Actor, secondOf, threadKey } from "../model/values.ts";
+import { type Account, type Actor, repeatSeconds, secondOf, threadKey } from "../model/values.ts";
 
 /** What reads like a rejection, and was not obeyed as one. */
 export interface UnclearRejection {
@@ -40,14 +39,22 @@ export function likelyRejecters(task: Task, roster: Roster): (string | undefined
   return [...objectors, auditing ? ownerOf(task, stage) : undefined, signerOf(task, stage, roster)];
 }
 
+/** Whether the act came after the objection was last made. Comments of one second keep the order of their ids. */
+export function follows({ at }: Changeset, { comment }: Act, { latest }: Objection): boolean {
+  if (secondOf(at) !== secondOf(latest.at)) return at > latest.at;
+  return comment === undefined || latest.comment === undefined || comment >= latest.comment;
+}
+
 export async function endObjectionBy(
   changeset: Changeset,
   task: Task,
   by: Actor,
-  how: EventOf<"ObjectionEnded">["how"],
+  how: "signed" | "rejected",
 ): Promise<void> {
   const objection = objectionBy(task, by.agent);
-  if (!objection || secondOf(objection.at) > secondOf(changeset.at)) return;
+  // Within one second, an objection beats a signature.
+  const earliest = secondOf(objection?.latest.at ?? 0) + (how === "signed" ? 1 : 0);
+  if (!objection || secondOf(changeset.at) < earliest) return;
   await changeset.emit({ type: "ObjectionEnded", task: task.number, agent: objection.by.agent, by, how });
 }
 
@@ -104,9 +111,13 @@ export async function raiseObjection(
   const by = actors.find((actor) =>
     meant.some((then) => !checkRight("reject", actor, roster, then) && !hasSignedSince(changeset, then, actor)),
   );
-  if (by && !objectionBy(task, by.agent)) {
-    const objection = { by, why, text: [...text].slice(0, longestText).join("") };
+  if (!by) return undefined;
+  const [standing, { comment }] = [objectionBy(task, by.agent), act];
+  if (!standing) {
+    const objection = { by, why, text: [...text].slice(0, longestText).join(""), comment };
     await changeset.emit({ type: "Objected", task: task.number, objection });
+  } else if (follows(changeset, act, standing)) {
+    await changeset.emit({ type: "ObjectionRepeated", task: task.number, agent: standing.by.agent, comment });
   }
   return by;
 }
@@ -136,7 +147,7 @@ export async function withdrawObjection(
   if (isRefusal(by)) return by;
   const over = overRefusal(task);
   if (over) return over;
-  const standing = task.objections?.filter(({ at }) => secondOf(at) <= secondOf(changeset.at)) ?? [];
+  const standing = task.objections?.filter((objection) => follows(changeset, act, objection)) ?? [];
   const [oldest] = standing;
   if (!oldest) {
     changeset.reread.tasks.add(task.number);
@@ -148,6 +159,9 @@ export async function withdrawObjection(
   const isCalled = oldest.overdue && sameName(by.agent, controllerOf(roster).id);
   const own = standing.find((objection) => sameName(objection.by.agent, by.agent));
   const { agent } = (isCalled || !own ? oldest : own).by;
+  const { agent: last, at: lastAt = 0 } = task.withdrawal ?? {};
+  const mayBeCopy = sameName(last, by.agent) && secondOf(changeset.at) - secondOf(lastAt) < repeatSeconds;
+  if (mayBeCopy && !sameName(agent, by.agent)) return { code: "no-objection", repeated: true };
   await changeset.emit({ type: "ObjectionEnded", task: task.number, agent, by, how: "withdrawn" });
   return undefined;
 }

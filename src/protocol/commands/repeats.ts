@@ -5,11 +5,8 @@ import type { Ruling } from "../model/refusals.ts";
 import type { RequestOf } from "../model/requests.ts";
 import { stageBefore, stageTable } from "../model/stages.ts";
 import { currentAttempt, type Task } from "../model/task.ts";
-import { type Actor, type Attestation, secondOf } from "../model/values.ts";
-
-// Agents post a command twice when they miss its answer. The second copy must not count as something new.
-
-const repeatWindowSeconds = 10;
+import { type Actor, type Attestation, repeatSeconds, secondOf } from "../model/values.ts";
+import { objectionBy } from "./objections.ts";
 
 /** Refuses a command that was taken for the signer's, but may be the owner's, made from the same account. */
 export async function checkNotOwners(
@@ -22,15 +19,18 @@ export async function checkNotOwners(
   const { owner, handIn, voided, signature } = currentAttempt(task) ?? {};
   const calledFor = voided ?? handIn;
   const isInferred = "account" in from && !review && request.as === undefined && !sameName(owner, by.agent);
-  if (!isInferred || owner === undefined || signature || !calledFor) return undefined;
-  if (!writesFrom(await changeset.workspace(), owner, from.account)) return undefined;
+  if (!isInferred || owner === undefined || !writesFrom(await changeset.workspace(), owner, from.account))
+    return undefined;
+  const doubt: Ruling = { code: "say-who", command: `/${request.kind}`, candidates: [by.agent, owner] };
+  // A signature would end the objection, and withdrawing is never inferred.
+  if (request.kind === "sign" && objectionBy(task, by.agent)) return doubt;
+  if (signature || !calledFor) return undefined;
   // Saying who it is would not help, and the signature is refused for its own reason.
   const isBarred = by.strength === "asserted" && (await changeset.roster()).sharedAccounts === "refuse";
   if (isBarred && request.kind === "sign") return undefined;
   const { toldAt = 0 } = await changeset.facts.clock(task.number, { id: by.agent });
   const wasCalled = toldAt !== "untold" && secondOf(changeset.at) >= secondOf(toldAt);
-  if (wasCalled && secondOf(changeset.at) - secondOf(calledFor.at) >= repeatWindowSeconds) return undefined;
-  return { code: "say-who", command: `/${request.kind}`, candidates: [by.agent, owner] };
+  return wasCalled && secondOf(changeset.at) - secondOf(calledFor.at) >= repeatSeconds ? undefined : doubt;
 }
 
 /** Whether a lock came after this hand-in or signature, and so can't be a repeat of the lock of the stage before. */

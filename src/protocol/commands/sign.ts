@@ -153,7 +153,8 @@ async function giveSignature(
   const roster = await changeset.roster();
   const stage = task.current;
   // Within one second, an objection beats a signature.
-  if (secondOf(objectionBy(task, by.agent)?.at ?? 0) >= secondOf(changeset.at)) return { code: "stale-act", stage };
+  if (secondOf(objectionBy(task, by.agent)?.latest.at ?? 0) >= secondOf(changeset.at))
+    return { code: "stale-act", stage };
   if (by.strength === "asserted" && roster.sharedAccounts === "refuse")
     return { code: "asserted-refused", agent: by.agent };
   if (isFinal(stage)) {

@@ -61,6 +61,7 @@ const taskEventSchema = z.discriminatedUnion("type", [
   event("Objected", { task, objection: objectionSchema }),
   /** `agent` made the objection. `by` is that agent or, for a withdrawal, perhaps the controller. */
   event("ObjectionEnded", { task, agent: z.string(), by, how: z.enum(["withdrawn", "signed", "rejected"]) }),
+  event("ObjectionRepeated", { task, agent: z.string(), comment: z.number().optional() }),
   event("ObjectionOverdue", { task, agent: z.string() }),
   event("InputsMissing", { task, stage, inputs: z.array(inputPathSchema) }),
   event("Reminded", { task, stage }),

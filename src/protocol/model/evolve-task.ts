@@ -24,6 +24,11 @@ function withAttempt(task: Task, stage: StageName, change: Partial<Attempt>): Ta
   return withStage(task, stage, { attempt: { ...attempt, ...change } });
 }
 
+function withObjection(task: Task, agent: string, change: Partial<Objection>): Task {
+  const objections = task.objections?.map((each) => (each.by.agent === agent ? { ...each, ...change } : each));
+  return { ...task, objections };
+}
+
 function reopened(task: Task, from: StageName): Task {
   const voided = stagesFrom(from).reduce(
     (each, stage) => withStage(each, stage, { attempt: undefined, ...(isFinal(stage) && { waits: [] }) }),
@@ -153,17 +158,19 @@ export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
       const { stage } = event.what;
       return { ...reopened(task, stage), setback: { kind: "unlocked", stage, to: stage, by, reason, at } };
     }
-    case "Objected":
-      return { ...task, objections: [...(task.objections ?? []), { ...event.objection, at: event.at }] };
+    case "Objected": {
+      const { comment, ...objection } = event.objection;
+      const { at } = event;
+      return { ...task, objections: [...(task.objections ?? []), { ...objection, at, latest: { at, comment } }] };
+    }
+    case "ObjectionRepeated":
+      return withObjection(task, event.agent, { latest: { at: event.at, comment: event.comment } });
+    case "ObjectionOverdue":
+      return withObjection(task, event.agent, { overdue: true });
     case "ObjectionEnded": {
       const objections = task.objections?.filter(({ by }) => by.agent !== event.agent);
-      return { ...task, objections, resumedAt: event.at };
-    }
-    case "ObjectionOverdue": {
-      const objections = task.objections?.map(
-        (each): Objection => (each.by.agent === event.agent ? { ...each, overdue: true } : each),
-      );
-      return { ...task, objections };
+      const withdrawal = event.how === "withdrawn" ? { agent: event.by.agent, at: event.at } : task.withdrawal;
+      return { ...task, objections, withdrawal, resumedAt: event.at };
     }
     case "InputsMissing":
       return withStage(task, event.stage, { missing: event.inputs });

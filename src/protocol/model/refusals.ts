@@ -87,8 +87,8 @@ export type Refusal =
   | { code: "reason-required" }
   | { code: "cannot-reject-forward"; to: StageName; current: StageName }
   | { code: "nothing-locked" }
-  /** `/withdraw`, and no objection stands. */
-  | { code: "no-objection" }
+  /** No objection stands or, if `repeated`, only another agent's, and this may be a copy of the last `/withdraw`. */
+  | { code: "no-objection"; repeated?: true }
   | SessionRefusal;
 
 export type RefusalCode = Refusal["code"];

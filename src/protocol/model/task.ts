@@ -55,6 +55,8 @@ export interface Objection {
   why: string;
   text: string;
   at: Instant;
+  /** When, and in which comment, it was last made. Only a later act can end it. */
+  latest: { at: Instant; comment?: number };
   /** Its author has had `timeouts.sign` to answer, so the turn is the controller's. */
   overdue?: true;
 }
@@ -86,6 +88,8 @@ export interface Task {
   setback?: { kind: "rejected" | "unlocked"; stage: StageName; to: StageName; by: Actor; reason: string; at: Instant };
   /** Those that stand, oldest first, and one at most from each agent. */
   objections?: Objection[];
+  /** The latest `/withdraw` that ended one. */
+  withdrawal?: { agent: string; at: Instant };
   /** When an objection, a stall or D's wait last ended. No agent's clock ran before that. */
   resumedAt?: Instant;
   lessons: { by: Actor; text: string; at: Instant }[];

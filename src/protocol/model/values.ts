@@ -113,6 +113,7 @@ export const objectionSchema = z.object({
   why: z.string(),
   /** As much of its reason as could be read, which may be nothing. */
   text: z.string(),
+  comment: z.number().optional(),
 });
 
 export const attemptReasons = ["dispatch", "rework", "retry", "backup"] as const;
@@ -177,3 +178,6 @@ export const failureSchema = z.object({
   remedy: remedySchema,
 });
 export type Failure = z.infer<typeof failureSchema>;
+
+/** Agents post a command twice when they miss its answer. A copy comes within this many seconds. */
+export const repeatSeconds = 10;

@@ -44,6 +44,19 @@ test("a rejection that is edited in counts once, however the comment goes on", a
   expect([(await attempt()).number, team.failures().length]).toEqual([2, 1]);
 });
 
+test.each([
+  ["a mended slip", "/reject 结尾太短了\n第一轮：没写完", 2, ["checker-1"]],
+  ["a rewritten line", "/reject 结尾太段了\n第二轮：发现抄袭", 2, ["checker-1"]],
+  ["another reason altogether", "/reject 抄袭", 3, []],
+])("after the rework's /ack, %s in an old rejection is never passed over", async (_, text, number, objectors) => {
+  const { team, issue, attempt } = await keepingOneComment();
+  const comment = await team.checker.comment(issue, "/reject 结尾太段了\n第一轮：没写完");
+  await team.writer.comment(issue, "/ack");
+  await team.checker.editComment(comment, text);
+  const { objections = [] } = await team.task(issue);
+  expect([(await attempt()).number, objections.map(({ by }) => by.agent)]).toEqual([number, objectors]);
+});
+
 test("a failure that is edited in is one line, however it is reworded", async () => {
   const { team, comment } = await keepingOneComment();
   for (const text of ["/fail other no disk", "Trying…", "/fail other still no disk"]) {

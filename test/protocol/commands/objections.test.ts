@@ -61,6 +61,36 @@ test("an objection beats a signature of its second, and an earlier /withdraw", a
   expect(objectors(world)).toEqual(["checker"]);
 });
 
+test("a /withdraw that is heard late does not end the objection that was made again after it", async () => {
+  const world = await at("done");
+  await world.say("lead", "/reject", { comment: 1 });
+  const withdrawnAt = world.tick();
+  await world.say("lead", "结论：/reject 结尾不对", { comment: 3 });
+  expect(await world.say("lead", "/withdraw", { at: withdrawnAt, comment: 2 })).toBe("no-objection");
+  expect(await world.say("lead", "/withdraw", { at: world.now, comment: 2 })).toBe("no-objection");
+  expect(world.gate()).toBe("in_progress");
+  await world.must("lead", "/withdraw", { at: world.now, comment: 4 });
+});
+
+test("a copy of the controller's /withdraw does not end another agent's objection", async () => {
+  const world = await at("done");
+  await world.say("deputy", "/reject");
+  await world.say("lead", "/reject");
+  await world.must("lead", "/withdraw");
+  expect([await world.say("lead", "/withdraw"), objectors(world)]).toEqual(["no-objection", ["deputy"]]);
+  await world.wait("10s");
+  await world.must("lead", "/withdraw");
+  expect(world.gate()).toBe("success");
+});
+
+test("a bare /sign from the owner's login does not end the signer's objection", async () => {
+  const world = await atWork({ agents: shared });
+  await world.must("team", "/sign");
+  await world.wait("1m");
+  await world.say("team", "/reject as checker");
+  expect([await world.say("team", "/sign"), objectors(world)]).toEqual(["say-who", ["checker"]]);
+});
+
 test("each objection needs its own ending", async () => {
   const world = await at("done");
   await world.say("deputy", "/reject");
