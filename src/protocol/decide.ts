@@ -167,7 +167,12 @@ async function objectIfUnclear(
   outcome: Outcome,
 ): Promise<void> {
   const task = await taskOfThread(changeset, act.thread);
-  if (!task) return void (await objectToApproval(changeset, act));
+  if (!task) {
+    // The approval that it takes back may have yet to be heard.
+    const isEarly = !(await objectToApproval(changeset, act)) && act.isPull && outcome.refusal;
+    if (isEarly) changeset.reread.threads.add(threadKey(act.thread));
+    return;
+  }
   if (!(await changeset.workspace()).roster) return;
   const by = await raiseObjection(changeset, act, task, unclear);
   // The `/ack` or the dispatch that would let it count may have yet to be heard.
@@ -183,6 +188,19 @@ async function objectIfUnclear(
 function isHeldBack({ kind }: Request, problems: Problem[]): boolean {
   const unclear = problems.filter((problem) => problem.code !== "near-miss" || problem.kind === "reject");
   return unclear.length > 0 && (granting.includes(kind) || kind === "cancel");
+}
+
+/** A comment has one writer, so an `as` also covers its bare commands: those below it, and any above the first. */
+async function withSpeakers(changeset: Changeset, { from }: Act, requests: Request[]): Promise<Request[]> {
+  if (!("account" in from)) return requests;
+  const workspace = await changeset.workspace();
+  const namesOwnAgent = ({ as }: Request): boolean => writesFrom(workspace, as, from.account);
+  let speaker = requests.find(namesOwnAgent)?.as;
+  return requests.map((request) => {
+    if (namesOwnAgent(request)) speaker = request.as;
+    // A dispatch can only be the controller's.
+    return request.as !== undefined || request.kind === "dispatch" ? request : { ...request, as: speaker };
+  });
 }
 
 /** Rules on the requests of one comment, review, label or API call, in order, stopping at the first refusal. */
@@ -201,7 +219,7 @@ export async function decide(
   const dispatches = requests.filter((request) => request.kind === "dispatch");
   const outcome: Outcome = { accepted: [], skipped: [], refusal: await checkNoDispatch(changeset, act, requests) };
   const rejects = requests.some(({ kind }) => kind === "reject");
-  for (const request of requests) {
+  for (const request of await withSpeakers(changeset, act, requests)) {
     if (request.kind === "dispatch" && request !== dispatches[0]) continue;
     if (outcome.refusal || isHeldBack(request, problems)) {
       outcome.skipped.push(request.kind);
@@ -220,8 +238,8 @@ export async function decide(
   }
   if (problems.length > 0)
     outcome.refusal ??= act.edit === "foreign" ? { code: "edited-comment" } : { code: "unreadable", problems };
-  // Whoever a dispatch is addressed to may be told in it how to reject.
-  const unclear = unclearRejectionIn(requests, dispatches.length > 0 ? problems : unread, outcome);
+  // A dispatch may tell its signer how to reject. Beside one that was not obeyed, the same words may be a verdict.
+  const unclear = unclearRejectionIn(requests, outcome.accepted.includes("dispatch") ? problems : unread, outcome);
   if (unclear) await objectIfUnclear(changeset, act, unclear, outcome);
   await finishDecision(changeset);
   return outcome;

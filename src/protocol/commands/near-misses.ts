@@ -1,3 +1,4 @@
+import { controllerOf, sameName } from "../identity/roster.ts";
 import { type Act, candidatesFor, checkRight, entriesOf } from "../identity/speaker.ts";
 import type { Changeset } from "../model/changeset.ts";
 import { taskOfThread } from "../model/lookups.ts";
@@ -11,12 +12,17 @@ async function couldGive(changeset: Changeset, act: Act, kind: RequestKind | und
   if (kind === undefined || kind === "stage-block" || kind === "summary" || !("account" in act.from)) return true;
   const [workspace, task] = [await changeset.workspace(), await taskOfThread(changeset, act.thread)];
   const needsNoTask = ["dispatch", "status", "help", "bifrost"].includes(kind);
-  // With no task, a pull request can still be approved or unlocked.
-  const isForPull = !task && act.isPull && (kind === "sign" || kind === "unlock");
+  // With no task, a pull request can still be approved or unlocked, and its approval taken back.
+  const isForPull = !task && act.isPull && (kind === "sign" || kind === "unlock" || kind === "reject");
   if (!needsNoTask && !isForPull && (!task || isOver(task))) return false;
   const { account } = act.from;
   const agents = await candidatesFor(changeset, act, account, { act: kind, likely: [] });
-  if (agents.some((agent) => !checkRight(kind, { agent, strength: "account" }, workspace.roster, task))) return true;
+  // Only whoever can approve has an approval to take back.
+  const mayGive = (agent: string): boolean =>
+    isForPull && kind === "reject"
+      ? sameName(agent, workspace.roster && controllerOf(workspace.roster).id)
+      : !checkRight(kind, { agent, strength: "account" }, workspace.roster, task);
+  if (agents.some(mayGive)) return true;
   const who: readonly Capacity[] = commandTable[kind].who;
   const mayBeMaintainers = isForPull || (who.includes("maintainer") && entriesOf(workspace, account).length === 0);
   return mayBeMaintainers && changeset.facts.isMaintainer(workspace.hub.id, account);
