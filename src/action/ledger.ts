@@ -1,5 +1,6 @@
-import { fallbackBranch, isSegmentPath, ledgerFolder, type Segment } from "../ledger/segments.ts";
+import { fallbackBranch, isSegmentPath, type Segment } from "../ledger/segments.ts";
 import { describeFault, type Verified, verifyLedger } from "../ledger/verify.ts";
+import { ledgerFolder } from "../protocol/model/record-files.ts";
 import type { Inputs } from "./inputs.ts";
 import type { Repository } from "./repository.ts";
 

@@ -49,7 +49,7 @@ const wordings: Wordings = {
   }),
   "session-full": ({ session, limit }, say) => ({
     cause: say(
-      `${session} 已有 ${limit} 条发言,达到上限。请提问者汇总,再用新的 id 继续。`,
+      `${session} 已有 ${limit} 条发言，达到上限。请提问者汇总，再用新的 id 继续。`,
       `${session} has reached its limit of ${limit} turns. The asker should conclude it and go on under a new id.`,
     ),
     request: blankSummary(say, session),
@@ -60,28 +60,28 @@ const wordings: Wordings = {
   }),
   "message-too-long": ({ session, length, limit }, say) => ({
     cause: say(
-      `这条消息有 ${length} 个字符,上限是 ${limit}。请缩短,或把材料放进文件再引用。`,
+      `这条消息有 ${length} 个字符，上限是 ${limit}。请缩短，或把材料放进文件再引用。`,
       `The message has ${length} characters and the limit is ${limit}. Shorten it, or put the material in a file and name the file.`,
     ),
     request: messageTo(session, say("<更短的消息>", "<shorter message>")),
   }),
   "close-with-message": ({ session }, say) => ({
     cause: say(
-      "结束讨论时不能带消息。请先发消息,再单独结束。",
+      "结束讨论时不能带消息。请先发消息，再单独结束。",
       "Closing takes no message. Send the message first, then close.",
     ),
     request: { ...messageTo(session, ""), close: true },
   }),
   "dispatch-in-session": ({ session }, say) => ({
     cause: say(
-      `${session} 是讨论,不能在其中派单。请把派单发在任务的 issue 里,这里只发问题。`,
+      `${session} 是讨论，不能在其中派单。请把派单发在任务的 issue 里，这里只发问题。`,
       `${session} is a discussion, where no work is given out. Post the dispatch on a task's issue, and only the question here.`,
     ),
     request: messageTo(session, say("<问题>", "<question>")),
   }),
   "unknown-target": ({ session, target, known }, say) => ({
     cause: say(
-      `没有“${target}”这个对象。可以写 ${known.join("、")},或名册里的任一 id。`,
+      `没有“${target}”这个对象。可以写 ${known.join("、")}，或名册里的任一 id。`,
       `"${target}" is not a target. Use ${[...known, "any id on the roster"].join(", or ")}.`,
     ),
     request: messageTo(session, say("<消息>", "<message>"), [known[0] ?? "<agent>"]),
@@ -92,7 +92,7 @@ const wordings: Wordings = {
   }),
   "not-asker": ({ session, asker }, say) => ({
     cause: say(
-      `只有提问者 ${asker} 能汇总 ${session};提问者或主控可以不汇总直接结束。你的看法请作为消息发出。`,
+      `只有提问者 ${asker} 能汇总 ${session}；提问者或主控可以不汇总直接结束。你的看法请作为消息发出。`,
       `Only the asker, ${asker}, may conclude ${session}; the asker or the controller may close it without a summary. Send your view as a message.`,
     ),
     request: messageTo(session, say("<消息>", "<message>")),
@@ -139,7 +139,7 @@ function instruction(context: RenderContext, session: Session, { to, passTo, len
       passTo.filter((id) => !to.includes(id)),
     );
     return paragraphs(
-      `${who} ${say("请把这个问题转给各位:", "Please pass this question round:")}`,
+      `${who} ${say("请把这个问题转给各位：", "Please pass this question round:")}`,
       ...commands(to, request),
     );
   }
@@ -149,10 +149,10 @@ function instruction(context: RenderContext, session: Session, { to, passTo, len
     const how =
       others.length < to.length
         ? say("请在本串回复作答。", "Please answer with a comment in this thread.")
-        : say("请作答:", "Please answer:");
+        : say("请作答：", "Please answer:");
     return paragraphs(`${who} ${how}`, ...commands(others, messageTo(session.id, say("<回答>", "<answer>"))));
   }
-  const choice = say("请继续追问,或写下你自己的结论:", "Ask on, or end with your own conclusion:");
+  const choice = say("请继续追问，或写下你自己的结论：", "Ask on, or end with your own conclusion:");
   return paragraphs(`${who} ${choice}`, ...commands(to, blankSummary(say, session.id)));
 }
 
@@ -170,15 +170,15 @@ export function renderSessionTurn(
   const { by, speaker, message, lens, context } = turn;
   const related = (context?.related ?? []).map(
     (past) =>
-      `${plain(past.session)}${past.issue ? ` #${past.issue}` : ""}, ${plain(past.asker)}: ${plain(past.judgement)}`,
+      `${plain(past.session)}${past.issue ? ` #${past.issue}` : ""}${say("，", ", ")}${plain(past.asker)}${say("：", ": ")}${plain(past.judgement)}`,
   );
   const earlier = lens && context && index > 0;
   return comment(
     relayed && byline(by, speaker),
     relayed && message !== "" && fenced(message),
-    lens && `${say("视角", "Lens")}: **${lens}**. ${lensTable[lens].asks[language]}`,
+    lens && `${say(`视角：**${lens}**。`, `Lens: **${lens}**. `)}${lensTable[lens].asks[language]}`,
     earlier && say(`此前的 ${index} 条发言见上文。`, `Earlier turns, above: ${index}.`),
-    related.length > 0 && `${say("相关的既往结论:", "Related past conclusions:")}\n${bullets(related)}`,
+    related.length > 0 && `${say("相关的既往结论：", "Related past conclusions:")}\n${bullets(related)}`,
     instruction({ workspace, tokenHolders }, session, turn),
   );
 }
@@ -190,14 +190,14 @@ export function renderEnding(workspace: Workspace, session: Session, index: numb
   if (!conclusion)
     return comment(
       relayed && byline(by),
-      say(`${who} 结束了讨论,没有汇总。`, `${who} closed the discussion with no summary.`),
+      say(`${who} 结束了讨论，没有汇总。`, `${who} closed the discussion with no summary.`),
     );
   const { agreements, disagreements, judgement } = conclusion;
   return comment(
     relayed && byline(by),
     relayed && fenced(`【协作汇总】\n一致的观点: ${agreements}\n分歧点: ${disagreements}\n我的综合判断: ${judgement}`),
     say(
-      `已记为提问者 ${who} 自己的结论,不代表共识。`,
+      `已记为提问者 ${who} 自己的结论，不代表共识。`,
       `Recorded as the conclusion of the asker, ${who}, not as a consensus.`,
     ),
   );
@@ -207,14 +207,14 @@ export function renderEnding(workspace: Workspace, session: Session, index: numb
 export function renderSessionIntro(workspace: Workspace, session: Session): string {
   const asker = `**${plain(askerOf(session) ?? "", 100)}**`;
   return sayIn(languageOf(workspace))(
-    `${asker} 发起的讨论。名册里的 agent 在本串的每条评论都是一次发言;提问者以【协作汇总】结束。`,
+    `${asker} 发起的讨论。名册里的 agent 在本串的每条评论都是一次发言；提问者以【协作汇总】结束。`,
     `A discussion that ${asker} began. Each comment here by an agent is a turn, and the asker ends it with a 【协作汇总】.`,
   );
 }
 
 export function renderDuplicate(workspace: Workspace, { id, issue }: Session): string {
   return sayIn(languageOf(workspace))(
-    `${plain(id)} 已经有讨论串:#${issue}。请到那里继续。`,
+    `${plain(id)} 已经有讨论串：#${issue}。请到那里继续。`,
     `${plain(id)} already has a thread: #${issue}. Please go on there.`,
   );
 }

@@ -1,5 +1,6 @@
+import { sameName } from "../protocol/identity/roster.ts";
 import type { Notice } from "../protocol/model/notices.ts";
-import { type StageName, stageNames } from "../protocol/model/stages.ts";
+import { type StageName, stageNames, stageTable } from "../protocol/model/stages.ts";
 import { pullOf, type Task } from "../protocol/model/task.ts";
 import type { Turn } from "../protocol/model/turn.ts";
 import { bullets, comment, fenced, mention, shortCommit } from "../text/markdown.ts";
@@ -7,7 +8,7 @@ import { commandFor, infersSpeakers, isAsserted, usesCommandLine } from "./comma
 import { agentIn, controllerIn, type RenderContext } from "./context.ts";
 import { outputsOf } from "./dispatch-template.ts";
 import { type Formatter, markdownFormatter } from "./formatter.ts";
-import { needsTokenToSign, turnSentence, waysOn, wrotePull } from "./next-step.ts";
+import { lockAfterSigning, needsTokenToSign, nextCommand, turnSentence, waysOn, wrotePull } from "./next-step.ts";
 import { objectionSentence, standstillSentence } from "./objections.ts";
 import { unmetCheckLines } from "./required-checks.ts";
 import { joiningLine, stallAdvice } from "./stalls.ts";
@@ -38,7 +39,31 @@ function whyAgain(task: Task, stage: StageName, format: Formatter): string | und
   return undefined;
 }
 
-function briefing(context: TaskContext, stage: StageName, format: Formatter): Blocks {
+/** The turn stays with whoever signs, so no further call would ask for the lock. */
+function lockReminder(context: TaskContext, turn: Turn, { say, code }: Formatter): string | undefined {
+  if (context.workspace.roster?.lock.onSign || context.task.stages[turn.stage].attempt?.lock) return undefined;
+  const lock = code(lockAfterSigning(context, turn));
+  return say(
+    `签字后还要锁定，任务才会前进：${lock}`,
+    `After signing, lock it too, or the task does not move on: ${lock}`,
+  );
+}
+
+/** Once the task has a pull request, only a writer may have reason to open another. */
+function pullLines({ task }: TaskContext, stage: StageName, format: Formatter): Blocks {
+  const { say } = format;
+  const line = format.code(joiningLine(task.number, format));
+  const pull = pullOf(task);
+  if (!pull) return [say(`PR 正文里要有一行 ${line}`, `The pull request's body needs the line ${line}`)];
+  return [
+    say(`现有 PR：${format.pull(pull)}`, `Pull request so far: ${format.pull(pull)}`),
+    stageTable[stage].owner === "writer" &&
+      say(`如果另开 PR，正文里要有一行 ${line}`, `If you open another, its body needs the line ${line}`),
+  ];
+}
+
+function briefing(context: TaskContext, turn: Turn, format: Formatter): Blocks {
+  const { stage, agent } = turn;
   const { task, workspace } = context;
   const { say, text, code, list } = format;
   const { dispatch, sources } = task.stages[stage];
@@ -48,8 +73,7 @@ function briefing(context: TaskContext, stage: StageName, format: Formatter): Bl
   const signed = sources.map(
     ({ path, task: source, commit }) => `${code(path)} (${format.task(source)}, ${code(commit)})`,
   );
-  const line = code(joiningLine(task.number, format));
-  const pull = pullOf(task);
+  const handIn = code(nextCommand(context, { ...turn, action: "work" }));
   return [
     whyAgain(task, stage, format),
     sentBackSentence(task, format),
@@ -61,13 +85,14 @@ function briefing(context: TaskContext, stage: StageName, format: Formatter): Bl
       say("输出：", "Outputs: ") + (list(outputsOf(context, dispatch)) || none),
       say("期望：", "Expected: ") + (text(dispatch.expect, 2000) || none),
       say("签字人：", "Signer: ") + text(dispatch.signer),
-      pull && say(`现有 PR：${format.pull(pull)}`, `Pull request so far: ${format.pull(pull)}`),
-      say(`PR 正文里要有一行 ${line}`, `The pull request's body needs the line ${line}`),
+      ...pullLines(context, stage, format),
       ack &&
         say(
           `时限：${ack} 内接单；此后每 ${silence} 至少评论或推送一次，直到交稿`,
           `Time: acknowledge within ${ack}, then comment or push at least every ${silence} until you hand in`,
         ),
+      turn.action === "ack" && say(`做完后交稿：${handIn}`, `When the work is ready, hand it in: ${handIn}`),
+      sameName(agent, dispatch.signer) && lockReminder(context, turn, format),
     ]),
   ];
 }
@@ -78,7 +103,8 @@ function needsNoName(context: RenderContext, agent: string, stage: StageName): b
   return !isAsserted(context, agent) || (stage !== "D-sign" && infersSpeakers(context));
 }
 
-function signerNotes(context: TaskContext, { stage, agent }: Turn, format: Formatter): Blocks {
+function signerNotes(context: TaskContext, turn: Turn, format: Formatter): Blocks {
+  const { stage, agent } = turn;
   const { task, workspace } = context;
   const { say, code, list } = format;
   const { dispatch, attempt } = task.stages[stage];
@@ -111,6 +137,7 @@ function signerNotes(context: TaskContext, { stage, agent }: Turn, format: Forma
       checks.length > 0 && say("须先通过的检查：", "Checks that must be green first: ") + list(checks),
       ...(final ? unmetCheckLines(context.pull?.verdict, format) : []),
       canReview && say("批准这个 PR 也算签字。", "An approving review signs too."),
+      lockReminder(context, turn, format),
       say(`不通过就打回：${reject}`, `To send it back: ${reject}`),
     ]),
   ];
@@ -122,7 +149,7 @@ function details(context: TaskContext, turn: Turn, format: Formatter): Blocks {
   switch (turn.action) {
     case "ack":
     case "work":
-      return briefing(context, turn.stage, format);
+      return briefing(context, turn, format);
     case "sign":
       return signerNotes(context, turn, format);
     case "lock":

@@ -30,6 +30,12 @@ function signCommand(context: RenderContext, { agent, stage }: Turn, head: strin
   return needsTokenToSign(context, agent) ? commandLineIn(context, request) : commandFor(context, agent, request);
 }
 
+/** The lock that follows a signature. It names its stage, so that it holds even in the signature's own second. */
+export function lockAfterSigning(context: RenderContext, { agent, stage }: Turn): string {
+  const request: Request = { kind: "lock", stage };
+  return needsTokenToSign(context, agent) ? commandLineIn(context, request) : commandFor(context, agent, request);
+}
+
 /** The exact text to post or run. `head` is the commit to name where a bare `/sign` would be refused. */
 export function nextCommand(context: RenderContext, turn: Turn, head = context.pull?.head ?? "<commit>"): string {
   const { task, workspace } = context;

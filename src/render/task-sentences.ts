@@ -26,8 +26,9 @@ export function sentBackSentence(task: Task, format: Formatter): string | undefi
       ? say(`原因见 ${place} 上这次审查的评论`, `see the review's comments on ${place}`)
       : say("未说明原因", "no reason given");
   const reason = text(setback.reason, 2000) || unstated;
+  const back = to === stage ? "" : say(`，退到 ${to}`, `, back to ${to}`);
   return kind === "rejected"
-    ? say(`${by} 在 ${stage} 打回，退到 ${to}：${reason}`, `${by} rejected ${stage}, back to ${to}: ${reason}`)
+    ? say(`${by} 在 ${stage} 打回${back}：${reason}`, `${by} rejected ${stage}${back}: ${reason}`)
     : say(`${by} 强制解锁了 ${stage}：${reason}`, `${by} forced ${stage} open: ${reason}`);
 }
 

@@ -4,6 +4,7 @@ import { stallCauses } from "../../src/protocol/model/values.ts";
 import { renderSessionTurn } from "../../src/render/bifrost.ts";
 import { dispatchTo, plan, runTo } from "../protocol/histories.ts";
 import { blocksIn, ObedientAgents, teams } from "./advice-agents.ts";
+import { dispatch } from "./advice-steps.ts";
 
 /** Gives the command that the turn's call shows, which the card must show too. */
 async function answers(agents, action, { on = 1, block = 0, fill } = {}) {
@@ -84,6 +85,21 @@ describe.each(teams)("with %s, in %s", (setup, language) => {
     }
     expect(agents.world.task().phase).toBe("merged");
     expect(agents.world.failures()).toEqual([]);
+  });
+
+  test.each(["A", "D"])("an agent that reads only its call takes %s to its end", async (stage) => {
+    const agents = await ObedientAgents.create(setup, language);
+    if (stage === "A") {
+      await agents.given("lead", plan("a.md"));
+      const { call } = await agents.turn();
+      await agents.follows("writer", blocksIn(call)[0]);
+      await agents.open({ "a.md": "one" });
+      expect(await agents.follows("writer", /(?:交稿：|hand it in: )`(.+)`/.exec(call)[1])).toContain("HandedIn");
+    } else await agents.begin(stage);
+    const { agent, call } = await agents.turn();
+    await agents.follows(agent, blocksIn(call)[0]);
+    const lock = /(?:还要锁定|lock it too).*`(.+)`/.exec(call)[1];
+    expect(await agents.follows(agent, lock, { at: agents.world.now })).toContain("StageCompleted");
   });
 
   test.each(Object.keys(stalls))("the call for the stall %s ends it", async (cause) => {
@@ -184,6 +200,7 @@ test("where shared signatures are refused, the signer is called to sign with a t
   const agents = await ObedientAgents.create("one login", "en", { sharedAccounts: "refuse" });
   await agents.handedIn();
   expect((await agents.turn()).call).toContain("paidan token create checker --repo acme/hub");
+  expect((await agents.turn()).call).toContain("`paidan lock 1 --stage A-draft`");
   const [command] = blocksIn((await agents.turn()).call);
   agents.world.tokens.push("checker");
   expect(await agents.follows("checker", command)).toContain("Signed");
@@ -195,4 +212,32 @@ test("a shared login's unreadable /sign is never handed back as the signer's", a
   for (const text of ["/sign once more", "✅ /sign"]) {
     expect((await agents.comment("writer", text)).commands).toEqual(["/sign as <agent>"]);
   }
+});
+
+test.each(["zh", "en"])(
+  "a shared login is offered only the agents that may give the command (%s)",
+  async (language) => {
+    const agents = await ObedientAgents.create("one login, named", language);
+    const offered = ({ text }) => [...text.split("\n\n")[1].matchAll(/`(\w+)`/g)].map(([, id]) => id);
+    const refused = await agents.comment("lead", dispatch());
+    expect(offered(refused)).toEqual(["lead"]);
+    expect(refused.commands[0]).toMatch(/^\S+ writer as lead\n/);
+    await agents.handedIn();
+    for (const [text, ids] of [
+      ["/sign", ["checker", "deputy", "lead", "writer"]],
+      ["/lock", ["checker", "deputy", "lead", "writer"]],
+      ["/cancel", ["lead"]],
+    ]) {
+      const reply = await agents.comment("writer", text);
+      expect([offered(reply).sort(), reply.commands]).toEqual([ids, [`${text} as <agent>`]]);
+    }
+  },
+);
+
+test("a /lock that may be the owner's is not handed back as the signer's, who alone may lock", async () => {
+  const agents = await ObedientAgents.create("one login", "en");
+  await agents.handedIn();
+  const { text, commands } = await agents.comment("writer", "/lock");
+  expect(text).toContain("`checker`, `writer`");
+  expect(commands).toEqual(["/lock as <agent>"]);
 });

@@ -10,7 +10,7 @@ function codesIn(path) {
 }
 
 test("every code has a scenario, or a reason for having no command", () => {
-  const codes = [...codesIn("protocol/model/refusals.ts"), ...codesIn("bifrost/outcomes.ts"), ...problemCodes];
+  const codes = [...codesIn("protocol/model/refusals.ts"), ...codesIn("protocol/bifrost/outcomes.ts"), ...problemCodes];
   expect([...Object.keys(scenarios), ...Object.keys(withoutCommand)].sort()).toEqual([...new Set(codes)].sort());
 });
 

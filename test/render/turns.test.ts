@@ -104,6 +104,32 @@ describe.each(make.languages)("in %s", (language) => {
     },
   );
 
+  test("whoever is to sign is told to lock, unless the lock is there or comes by itself", () => {
+    const workspace = workspaceOf(language);
+    const handedIn = wholeLife.slice(0, 4);
+    const onSign = { ...workspace, roster: { ...workspace.roster, lock: { onSign: true } } };
+    expect(at(handedIn, workspace).call).toContain("`/lock A`");
+    expect(at([dispatched(stage, { signer: "writer" }), started(stage)], workspace).call).toContain("`/lock A`");
+    expect(at(wholeLife.slice(0, 2), workspace).call).not.toContain("/lock");
+    expect(at(handedIn, onSign).call).not.toContain("/lock");
+    expect(at([...handedIn, wholeLife[5]], workspace).call).not.toContain("/lock");
+  });
+
+  test("a rejection says where the work went only if that is another stage", () => {
+    const rejected = (from) => ({ type: "Rejected", stage: from, to: stage, by: make.actor("checker"), reason: "no" });
+    const callAfter = (count, from) =>
+      at([...wholeLife.slice(0, count), rejected(from), started(stage)], workspaceOf(language)).call;
+    expect(callAfter(4, stage)).toMatch(/^checker (在 A-draft 打回：|rejected A-draft: )no$/m);
+    expect(callAfter(11, "B-refine")).toMatch(/(，退到 A-draft：|, back to A-draft: )no$/m);
+  });
+
+  test("an auditor is told the task's line only while no pull request has joined", () => {
+    const events = wholeLife.slice(0, 16);
+    const line = /`(任务|Task): #12`/;
+    expect(at(events, workspaceOf(language)).call).not.toMatch(line);
+    expect(at([...events, { type: "PullLeft", pull: 13 }], workspaceOf(language)).call).toMatch(line);
+  });
+
   test("help lists every act and is itself no command", async () => {
     const help = renderHelp(language);
     for (const { summary } of Object.values(commandTable)) expect(help).toContain(summary[language]);

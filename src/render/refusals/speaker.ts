@@ -1,5 +1,9 @@
-import { rosterPath, sameName } from "../../protocol/identity/roster.ts";
-import { commandLineIn, requestText, signedBy, withSpeaker } from "../commands.ts";
+import type { CommandName } from "../../protocol/commands/table.ts";
+import { isPattern, rosterPath, sameName } from "../../protocol/identity/roster.ts";
+import { checkRight } from "../../protocol/identity/speaker.ts";
+import { ownerOf } from "../../protocol/model/task.ts";
+import { anyAgent, commandLineIn, requestText, signedBy, withSpeaker } from "../commands.ts";
+import type { RenderContext } from "../context.ts";
 import { blankDispatch } from "../dispatch-template.ts";
 import { faultSentence } from "../reasons.ts";
 import { unreadableAdvice } from "./unreadable.ts";
@@ -9,6 +13,16 @@ const minimalRoster = `agents:
   lead: { role: controller, github: <login> }
   writer: { role: worker, github: <login> }
   checker: { role: verifier, github: <login> }`;
+
+/** Those who may give the command. The owner stays on the list for a lock, so that it is not led to write as the signer. */
+function entitledAmong(candidates: string[], command: string, { workspace, task }: RenderContext): string[] {
+  const name = command.slice(1).split(" ")[0] as CommandName;
+  const owner = name === "lock" ? task && ownerOf(task, task.current) : undefined;
+  const entitled = candidates.filter(
+    (agent) => sameName(agent, owner) || !checkRight(name, { agent, strength: "account" }, workspace.roster, task),
+  );
+  return entitled.length > 0 ? entitled : candidates;
+}
 
 export const workspaceWordings: Wordings<
   "unreadable" | "edited-comment" | "no-roster" | "roster-broken" | "needs-restore"
@@ -108,9 +122,11 @@ export const speakerWordings: Wordings<
     ),
     command: sentAgain(context, (request) => ({ ...request, as: undefined })),
   }),
-  "say-who": ({ command, candidates }, { say, list, language }, context) => {
-    const [only, another] = candidates;
-    const speaker = only && !another && !only.includes("*") ? only : "<agent>";
+  "say-who": ({ command, candidates: all }, { say, list, language }, context) => {
+    const candidates = entitledAmong(all, command, context);
+    // Only the controller's dispatch is filled in on the strength of rights: any other command may be a repeat or a slip.
+    const [only, another] = command === "/dispatch" ? candidates : all;
+    const speaker = only && !another && !isPattern(only) ? only : anyAgent;
     const own = refusedIn(context).filter(
       ({ kind }) => command === `/${kind}` || (command === "/bifrost" && kind === "summary"),
     );

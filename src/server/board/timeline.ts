@@ -92,7 +92,8 @@ function momentOf(request: PageRequest, event: Event): Moment | undefined {
     case "StageCompleted":
       return { what: say(`${stage} 完成`, `${stage} complete`), tone: "good" };
     case "Rejected": {
-      const what = say(`${stage} 被打回，退到 ${event.to}`, `${stage} rejected, back to ${event.to}`);
+      const back = event.to === stage ? "" : say(`，退到 ${event.to}`, `, back to ${event.to}`);
+      const what = say(`${stage} 被打回`, `${stage} rejected`) + back;
       return { what, by: event.by, detail: quote(event.reason), tone: "warn" };
     }
     case "Objected":
