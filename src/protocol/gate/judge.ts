@@ -1,11 +1,12 @@
 import { claimsOf, holdFinder, holdsOf } from "../holds/holds.ts";
 import { isAuthorsOwn } from "../identity/pushers.ts";
-import { rosterPath } from "../identity/roster.ts";
+import { needsTask, rosterPath } from "../identity/roster.ts";
 import { entriesOf } from "../identity/speaker.ts";
 import type { Changeset } from "../model/changeset.ts";
 import { taskOfPull, tasksOver } from "../model/lookups.ts";
 import { foldPath, matcher, sameFiles } from "../model/paths.ts";
 import type { Grants, Pull } from "../model/pull.ts";
+import { botFolder } from "../model/record-files.ts";
 import { isFinal, stageNames } from "../model/stages.ts";
 import { finalSignature, isInDoubt, type Task } from "../model/task.ts";
 import { turnOf } from "../model/turn.ts";
@@ -16,7 +17,7 @@ import { unmetChecks } from "./required-checks.ts";
 import { stackOf } from "./stacks.ts";
 import type { Reason, Verdict } from "./verdict.ts";
 
-const isBotsOwn = matcher([".paidan"]);
+const isBotsOwn = matcher([botFolder]);
 
 export function isProtected(workspace: Workspace, repo: number, path: string): boolean {
   return foldPath(path) === rosterPath || (repo === workspace.hub.id && isBotsOwn(path));
@@ -91,7 +92,7 @@ async function faultsInTask(changeset: Changeset, workspace: Workspace, pull: Pu
 async function faultsWithoutTask(changeset: Changeset, workspace: Workspace, pull: Pull): Promise<Reason[]> {
   const roles = entriesOf(workspace, pull.author).map(({ role }) => role);
   const reasons: Reason[] = [];
-  if (roles.includes("worker") || roles.includes("verifier")) reasons.push({ code: "no-task", named: pull.names[0] });
+  if (roles.some(needsTask)) reasons.push({ code: "no-task", named: pull.names[0] });
   if (roles.length === 0 && workspace.roster?.outsiders === "block") reasons.push({ code: "outsider" });
   const guarded = pathsOf(pull).filter((path) => isProtected(workspace, pull.repo, path));
   if (guarded.length === 0) return reasons;
@@ -112,7 +113,7 @@ function isComplete(task: Task, pull: Pull): boolean {
   );
 }
 
-function standing(task: Task): Pick<Verdict, "task" | "stage" | "signatures" | "locks"> {
+function progressOf(task: Task): Pick<Verdict, "task" | "stage" | "signatures" | "locks"> {
   const attempts = stageNames.map((stage) => ({ stage, ...task.stages[stage].attempt }));
   return {
     task: task.number,
@@ -155,7 +156,7 @@ export async function judge(changeset: Changeset, pull: Pull): Promise<Verdict> 
   const conclusion = all.length > 0 ? "failure" : complete ? "success" : "in_progress";
   return {
     ...subject,
-    ...standing(task),
+    ...progressOf(task),
     conclusion,
     reasons: all,
     next: workspace.roster && task.pull === pull.number ? turnOf(task, workspace.roster) : undefined,

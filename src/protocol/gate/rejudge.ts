@@ -1,6 +1,5 @@
 import { holdsOf } from "../holds/holds.ts";
-import { agentNamed } from "../identity/roster.ts";
-import { entriesOf } from "../identity/speaker.ts";
+import { writesFrom } from "../identity/speaker.ts";
 import { nameOf, recordFailure, someOf } from "../lifecycle/failures.ts";
 import type { Changeset } from "../model/changeset.ts";
 import { openPulls } from "../model/lookups.ts";
@@ -44,15 +43,14 @@ async function recordBreaches(changeset: Changeset, pull: Pull, verdict: Verdict
   const workspace = await changeset.workspace();
   const owner = task && stageTable[task.current].needsDispatch ? currentAttempt(task)?.owner : undefined;
   const pusher = pull.heads.at(-1)?.pusher;
-  const ownersEntry = owner && workspace.roster && agentNamed(workspace.roster, owner)?.entry;
   // Only a webhook says who pushed. Without one, the stage's owner answers for its pull request.
-  const isOwners = !pusher || entriesOf(workspace, pusher).some(({ entry }) => entry === ownersEntry);
+  const isOwners = !pusher || writesFrom(workspace, owner, pusher);
   const agent = owner && isOwners ? owner : nameOf(workspace, pusher ?? pull.author);
   const common = { task, agent, pull: verdict.pull, alert: verdict.pull, remedy: { code: "gate-failed" } } as const;
   // A breach that the last verdict already had is not a new one, although the attempt may be.
-  const standing = new Set(pull.verdict?.reasons.map((reason) => JSON.stringify(reason)));
+  const earlier = new Set(pull.verdict?.reasons.map((reason) => JSON.stringify(reason)));
   const byHolder = new Map<number, string[]>();
-  for (const reason of verdict.reasons.filter((each) => !standing.has(JSON.stringify(each)))) {
+  for (const reason of verdict.reasons.filter((each) => !earlier.has(JSON.stringify(each)))) {
     if (reason.code === "secret-in-commit")
       await recordFailure(changeset, { ...common, kind: "credential", cause: reason });
     const foreign = reason.code === "held-by-task" && reason.hold === "locked" ? reason.holder : undefined;

@@ -11,7 +11,7 @@ import { recheckIn } from "./recheck-timers.ts";
 import type { UnmetCheck } from "./verdict.ts";
 
 // GitHub's lists can trail the webhook that tells of a change.
-const secondLookMs = 5000;
+const recheckMs = 5000;
 
 /** Anyone who can push can post a status, so the agents whose work is being checked can't vouch for it. */
 function isTrusted(workspace: Workspace, { status }: CheckReport): boolean {
@@ -63,6 +63,6 @@ export async function headsAwaitingChecks(state: State, repo: number): Promise<s
 export async function observeChecks(changeset: Changeset, repo: number, head: string): Promise<void> {
   for (const pull of await pullsAwaitingChecks(changeset, () => pullsOn(changeset, repo, head))) {
     changeset.put({ kind: "pull", key: threadKey(pull), document: pull });
-    recheckIn(changeset, pull, secondLookMs);
+    recheckIn(changeset, pull, recheckMs);
   }
 }

@@ -1,3 +1,4 @@
+import { needsTask } from "../identity/roster.ts";
 import { entriesOf } from "../identity/speaker.ts";
 import type { Changeset } from "../model/changeset.ts";
 import { openPulls, pullOfTask, taskOfPull } from "../model/lookups.ts";
@@ -33,8 +34,8 @@ export async function isStackedOn(changeset: Changeset, pull: Pull, parent: Pull
 
 /** The tasks that it names. A worker's that names none is taken to mean the task whose branch it goes into. */
 async function tasksMeant(changeset: Changeset, pull: Pull): Promise<number[]> {
-  const roles = entriesOf(await changeset.workspace(), pull.author).map(({ role }) => role);
-  if (pull.names.length > 0 || !(roles.includes("worker") || roles.includes("verifier"))) return pull.names;
+  const authors = entriesOf(await changeset.workspace(), pull.author);
+  if (pull.names.length > 0 || !authors.some(({ role }) => needsTask(role))) return pull.names;
   const tasks = await Promise.all(
     (await beneath(changeset, pull)).pulls.map((parent) => taskOfPull(changeset, parent)),
   );

@@ -12,6 +12,7 @@ import {
   sameFiles,
   splitRepository,
 } from "../model/paths.ts";
+import { recordFiles } from "../model/record-files.ts";
 import { type StageName, stageNames } from "../model/stages.ts";
 import type { State } from "../model/state.ts";
 import { finalSignature, isInDoubt, isOver, missingInputsOf, type Task } from "../model/task.ts";
@@ -80,7 +81,7 @@ async function isAsSigned(
   // The bot adds its own line to the hub's README, so that file's blob says nothing once it has merged.
   const recordsReadme = task.merge && (await state.get("workspace", ""))?.hub.id === input.repo;
   const concerned = ([path]: [string, unknown]): boolean =>
-    asked(path) && held(path) !== undefined && !(recordsReadme && path === "README.md");
+    asked(path) && held(path) !== undefined && !(recordsReadme && path === recordFiles.README.path);
   const signed = stageNames.flatMap((stage) => stillLocked(task, stage)).filter(concerned);
   return sameFiles(signed, filesUnder(tree, [input.pattern]).filter(concerned));
 }

@@ -3,6 +3,7 @@ import { rosterPath } from "../identity/roster.ts";
 import type { Changeset } from "../model/changeset.ts";
 import { tasksNear } from "../model/lookups.ts";
 import { cleanPattern, fixedPrefix, matcher, nested, splitRepository } from "../model/paths.ts";
+import { ledgerFolder, protectedRecordPaths } from "../model/record-files.ts";
 import type { Refusal, Ruling } from "../model/refusals.ts";
 import type { DispatchRequest } from "../model/requests.ts";
 import { type StageName, stageNames } from "../model/stages.ts";
@@ -10,7 +11,7 @@ import { ownerOf, type Task } from "../model/task.ts";
 import { repoNamed, repoWithId, type Workspace } from "../model/workspace.ts";
 import { clashes, holdsOf } from "./holds.ts";
 
-const hubFiles = ["OVERVIEW.md", "COORDINATION.md", ".paidan/ledger/000001.jsonl"];
+const hubFiles = [...protectedRecordPaths, `${ledgerFolder}/000001.jsonl`];
 
 /** A task that held one of these would keep the controller from the roster, or have its lock broken by the bot. */
 function coversProtected(workspace: Workspace, repo: number, pattern: string): boolean {

@@ -5,6 +5,11 @@ export const rosterPath = ".github/paidan.yml";
 export const roles = ["controller", "deputy", "worker", "verifier"] as const;
 export type Role = (typeof roles)[number];
 
+/** Whether an agent of this role may write only for a task. */
+export function needsTask(role: Role): boolean {
+  return role === "worker" || role === "verifier";
+}
+
 const maxAgents = 1000;
 
 export function milliseconds(duration: string): number {

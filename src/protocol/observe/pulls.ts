@@ -3,8 +3,8 @@ import { judge } from "../gate/judge.ts";
 import { scheduleRecheck } from "../gate/recheck-timers.ts";
 import { isStackedOn, stackOf } from "../gate/stacks.ts";
 import { cedeOnReopening } from "../holds/handovers.ts";
-import { agentNamed, sameName } from "../identity/roster.ts";
-import { entriesOf, pinLogin } from "../identity/speaker.ts";
+import { sameName } from "../identity/roster.ts";
+import { entriesOf, pinLogin, writesFrom } from "../identity/speaker.ts";
 import { nameOf, recordFailure } from "../lifecycle/failures.ts";
 import type { Changeset } from "../model/changeset.ts";
 import { openPulls, pullOfTask, taskOfPull } from "../model/lookups.ts";
@@ -82,24 +82,19 @@ function headsOf(
 
 async function mayJoin(changeset: Changeset, task: Task, pull: Pull): Promise<boolean> {
   const workspace = await changeset.workspace();
-  const { roster } = workspace;
-  if (!roster || isOver(task) || task.repo !== pull.repo || task.pull === pull.number) return false;
+  if (!workspace.roster || isOver(task) || task.repo !== pull.repo || task.pull === pull.number) return false;
   const member = await taskOfPull(changeset, pull);
   if (member?.pull === pull.number && !isOver(member)) return false;
   const authors = entriesOf(workspace, pull.author);
-  const wroteIt = (id: string | undefined): boolean =>
-    authors.some(({ entry }) => id !== undefined && entry === agentNamed(roster, id)?.entry);
+  const wroteIt = (id: string | undefined): boolean => writesFrom(workspace, id, pull.author);
   const current = await pullOfTask(changeset, task);
   if (current && (await isStackedOn(changeset, pull, current))) return false;
   // A stacked pull request that was heard of first gives the place back.
   const cameFirst = current && pull.number < current.number && (await isStackedOn(changeset, current, pull));
-  if (
-    task.pull !== undefined &&
-    current?.state !== "closed" &&
-    !(cameFirst && stageTable[task.current].needsDispatch)
-  ) {
-    // D is no work of anybody's, so a mention of the task in a later pull request must not displace the signed one.
-    return stageTable[task.current].needsDispatch && pull.number > task.pull && wroteIt(ownerOf(task, task.current));
+  // D is no work of anybody's, so a mention of the task in a later pull request must not displace the signed one.
+  const isAtWork = stageTable[task.current].needsDispatch;
+  if (task.pull !== undefined && current?.state !== "closed" && !(cameFirst && isAtWork)) {
+    return isAtWork && pull.number > task.pull && wroteIt(ownerOf(task, task.current));
   }
   const isOwnThread = pull.repo === workspace.hub.id && pull.number === task.number;
   return (
@@ -187,7 +182,7 @@ export async function followBase(changeset: Changeset, repo: number, commits: st
   }
 }
 
-/** Brings the bot's picture of a pull request up to date, with all that follows from it. */
+/** Brings what is stored of a pull request up to date, with all that follows from it. */
 export async function observePull(
   changeset: Changeset,
   thread: Thread,
