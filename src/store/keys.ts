@@ -51,7 +51,6 @@ export type WriteKind = "comments" | "records";
 
 export interface Restored {
   at: number;
-  floor: number;
 }
 
 /** The notes of the whole server, which are kept under workspace 0. */
@@ -77,6 +76,9 @@ export const workspaceNotes = {
   restored: "restored" as NoteKey<Restored>,
   /** The time of the restore after which a task's pass was seen on GitHub. */
   passSeen: (task: number): NoteKey<number> => `pass-seen:${task}`,
+  /** A commit has been judged since this restore. `verdict` is the digest of a pass that is being withheld. */
+  withheld: (repo: number, head: string): NoteKey<{ restoredAt: number; verdict?: string }> =>
+    `withheld:${repo}:${head}`,
   passesReviewed: "passes-reviewed" as NoteKey<true>,
   backInReach: "back-in-reach" as NoteKey<number>,
   parked: "parked" as NoteKey<{ count: number; since: number; waitMs: number }>,

@@ -97,7 +97,7 @@ export class Store {
         entries.map(({ cause }) => cause),
         now,
       );
-      await store.notes.set(workspace, workspaceNotes.restored, { at: now, floor });
+      await store.notes.set(workspace, workspaceNotes.restored, { at: now });
       for (const id of [workspace, ...content.map((repo) => repo.id)])
         await store.repos.update(id, { floor, sweep_at: now });
       // The bot has been away since the ledger's last act.
