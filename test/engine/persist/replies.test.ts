@@ -136,6 +136,8 @@ test("a whole team works from one account, and is asked who speaks where that ca
   const pull = await solo.openPull(hub, { head: "one", body: `任务: #${issue.number}` });
   await solo.comment(pull, "/sign");
   expect(team.lastReply(issue)).toMatch(/\/sign.* as checker-1/);
+  // Any sooner, a bare /sign may be the writer's hand-in sent twice.
+  await team.pass(10_000);
   await solo.comment(pull, "/sign");
   await solo.label(pull, "@lock");
   for (const line of ["/ack", "/sign as checker-1", "/lock", "/ack", "/sign", "/sign as deputy\n/lock as deputy"])
