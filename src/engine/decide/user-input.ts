@@ -20,12 +20,9 @@ import type { Decision } from "./decision.ts";
 import { inDiscussion } from "./discussions.ts";
 import { addedByEdit } from "./edits.ts";
 import { awaitFreshWork } from "./fresh-work.ts";
+import { beforeDismissal, reviewReading } from "./reviews.ts";
 
 export type UserInput = Extract<InboxPayload, { kind: "comment" | "issue" | "edit" | "review" | "label" }>;
-
-type Review = Extract<UserInput, { kind: "review" }>;
-
-const longestReason = 2000;
 
 export function actOf(repo: number, payload: Extract<InboxPayload, { sender: unknown; number: number }>): Act {
   const { sender, number, isPull, title } = payload;
@@ -42,25 +39,6 @@ export function actOf(repo: number, payload: Extract<InboxPayload, { sender: unk
 function onlyOpeners({ requests, problems }: CommentReading): CommentReading {
   const opens = ({ kind }: { kind?: string }): boolean => kind === "dispatch" || kind === "bifrost";
   return { requests: requests.filter(opens), problems: problems.filter(opens) };
-}
-
-/** A review's verdict is a request in itself, and its text may refine it or add others. */
-function reviewReading(review: Review, { requests, problems }: CommentReading): CommentReading {
-  const { state, text, late, edited } = review;
-  const rejection = requests.find(({ kind }) => kind === "reject");
-  if (state === "changes_requested") {
-    const as = /\sas\s+(\S+)\s*$|^as\s+(\S+)\s*$/.exec(text.split("\n", 1)[0]?.slice(-200) ?? "");
-    const plain: Request = { kind: "reject", reason: text.trim().slice(0, longestReason), as: as?.[1] ?? as?.[2] };
-    return { requests: [edited ? { kind: "reject", reason: "" } : (rejection ?? plain)], problems: [] };
-  }
-  // Unless its history was read, a review that is found late may have been edited, and may only object or inform.
-  const isDoubted = edited ?? late;
-  const harmless = ({ kind }: Request): boolean => ["ack", "reject", "fail", "lesson", "status", "help"].includes(kind);
-  const others = requests.filter((request) => !isDoubted || harmless(request));
-  if (state !== "approved" || rejection) return { requests: edited ? requests : others, problems };
-  const typed = requests.find(({ kind }) => kind === "sign");
-  const signature: Request = isDoubted || !typed ? { kind: "sign", as: typed?.as } : typed;
-  return { requests: [signature, ...(edited ? [] : others.filter((request) => request !== typed))], problems };
 }
 
 async function readingOf({ changeset }: Decision, input: UserInput): Promise<CommentReading> {
@@ -114,8 +92,9 @@ function prematurity(
 }
 
 /** Takes in something that somebody said or did on a thread, and answers it. */
-export async function handleUserInput(batch: Batch, decision: Decision, repo: number, input: UserInput): Promise<void> {
+export async function handleUserInput(batch: Batch, decision: Decision, repo: number, found: UserInput): Promise<void> {
   const { changeset } = decision;
+  const input = found.kind === "review" ? await beforeDismissal(batch, repo, found) : found;
   const act = actOf(repo, input);
   const task = await taskOfThread(changeset, act.thread);
   if (task && !isOver(task)) {
@@ -132,9 +111,7 @@ export async function handleUserInput(batch: Batch, decision: Decision, repo: nu
   }
   if (input.kind === "review" && input.state !== "commented") {
     act.review = { id: input.id, commit: input.commit };
-    // A review that was dismissed before it was seen may have been a request for changes.
     if (input.state !== "approved") await dismissApproval(changeset, act.thread, { reviewer: input.sender });
-    if (input.state === "dismissed") return finishDecision(changeset);
   }
   const reading = await readingOf(decision, input);
   const mayBeTurn = input.kind === "comment" || input.kind === "issue";

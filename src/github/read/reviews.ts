@@ -1,8 +1,16 @@
 import { sameName } from "../../protocol/identity/roster.ts";
 import { mayHoldRequest } from "../../syntax/prefilter.ts";
 import type { RepoClient } from "../client/client.ts";
+import { unlessStatus } from "../client/errors.ts";
 import { diffCommentItems, type Incoming, keyOf, placeOfPull, reviewItems } from "../webhooks/inbox-payloads.ts";
-import { type CommentData, commentSchema, type ReviewData, readable, reviewSchema } from "../webhooks/schemas.ts";
+import {
+  type CommentData,
+  commentSchema,
+  issueEventSchema,
+  type ReviewData,
+  readable,
+  reviewSchema,
+} from "../webhooks/schemas.ts";
 import type { Seen } from "./seen.ts";
 import { type Listed, unseenTexts } from "./unseen-edits.ts";
 
@@ -14,7 +22,7 @@ function listedReview(repo: number, pull: number, review: ReviewData, seen: Seen
     ...{ kind: "review", repo, id, node, text, author, place: placeOfPull(pull), createdAt: at, updatedAt: at },
     // A review has no stamp that an edit would move.
     seemsUnedited: !mayHoldRequest(text),
-    isWorthAsking: state !== "dismissed" && (mayHoldRequest(text) || mayHaveHeldOne),
+    isWorthAsking: mayHoldRequest(text) || mayHaveHeldOne,
     first: (body, edited) => reviewItems(repo, pull, { ...review, body }, undefined, edited),
   };
 }
@@ -58,8 +66,8 @@ export async function unseenReviews(
   const dismissed = reviews.filter(({ state }) => state === "dismissed");
   const known = await seen.acts(dismissed.map(({ id }) => keyOf("dismissal", repo, id)));
   const unheard = dismissed.filter(({ id }) => !known.has(keyOf("dismissal", repo, id)));
-  const dismissals = (await Promise.all(unheard.map((review) => reviewItems(repo, pull, review)))).flat();
-  const found = [...(await unseenTexts(client, texts, seen)), ...dismissals];
+  const items = (await Promise.all(unheard.map((review) => reviewItems(repo, pull, review)))).flat();
+  const found = [...(await unseenTexts(client, texts, seen)), ...items.filter(({ body }) => body.kind === "dismissal")];
   return [...new Map(found.map((item) => [item.key, item])).values()];
 }
 
@@ -78,4 +86,12 @@ export async function readReviews(client: RepoClient, pull_number: number, seen:
     ),
   ]);
   return unseenReviews(client, pull_number, { reviews, comments }, seen);
+}
+
+/** By review id, the state that each dismissed review had before. Only the events of the pull request still show it. */
+export async function readDismissedStates(client: RepoClient, issue_number: number): Promise<Map<number, string>> {
+  const listing = client.list((rest, page) => rest.issues.listEvents({ ...page, issue_number }));
+  const events = readable(issueEventSchema, (await unlessStatus(listing, 403, 404, 410)) ?? [], () => {});
+  const dismissed = events.flatMap(({ dismissed_review }) => dismissed_review ?? []);
+  return new Map(dismissed.map(({ review_id, state }) => [review_id, state]));
 }

@@ -223,7 +223,8 @@ export async function reviewItems(
   const { id, state, user: sender, submitted_at: at } = review;
   if (!at || state === "pending") return [];
   const place = placeOfPull(number);
-  const text = state === "changes_requested" || mayHoldRequest(review.body) ? await redact(review.body) : "";
+  const mayBeReason = state === "changes_requested" || state === "dismissed";
+  const text = mayBeReason || mayHoldRequest(review.body) ? await redact(review.body) : "";
   const commit = review.commit_id ?? undefined;
   const payload: InboxPayload = {
     kind: "review",

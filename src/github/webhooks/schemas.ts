@@ -80,6 +80,7 @@ export const issueEventSchema = z.object({
   label: labelName,
   state_reason: z.string().nullish(),
   issue: issueSchema.nullish(),
+  dismissed_review: z.object({ review_id: z.coerce.number(), state: z.string().toLowerCase() }).nullable().catch(null),
 });
 
 export const repositorySchema = z.object({

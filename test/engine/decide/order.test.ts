@@ -66,6 +66,8 @@ test("no dismissal, push or old commit leaves a signature standing", async () =>
   await checker.label(pull, "@lock");
   expect(team.verdict(pull)).toMatchObject({ stage: "A-draft", signatures: [] });
 
+  // That was a rejection all the same, so the rework must be acknowledged.
+  await writer.comment(issue, "/ack");
   const old = pull.headSha;
   await checker.approve(pull);
   await writer.push(hub, branch, { "chapters/01.md": "二稿" });
