@@ -14,7 +14,7 @@ interface Signing {
   task?: number;
   files: Files;
   /** The App took its pass back, or no word of it is left. It still outranks older signings, so that they can't return. */
-  doubt?: "withdrawn" | "unrecorded";
+  lapse?: "withdrawn" | "unrecorded";
 }
 
 export interface PathResult {
@@ -56,7 +56,7 @@ function recordOf({ task, at }: MergedTask): Recorded {
 async function unrecorded(repo: Repository, merge: string, recorded: Recorded[]): Promise<Signing> {
   const tree = await repo.files(merge);
   const signed = new Map(recorded.toReversed().flatMap(({ files }) => files));
-  return { files: [...signed].filter(([path, blob]) => (tree.get(path) ?? null) !== blob), doubt: "unrecorded" };
+  return { files: [...signed].filter(([path, blob]) => (tree.get(path) ?? null) !== blob), lapse: "unrecorded" };
 }
 
 /** The latest first. The ledger may lag or have been cut short, so what merged after its end is read from the checks. */
@@ -84,7 +84,7 @@ async function* signingsOf({ repo, appId, verdict, ledger }: Evidence): AsyncGen
     const verdicts = (await judgementsOn(repo, appId, head.sha)).map((judgement) => judgement.verdict);
     const pass = verdicts.find(({ pull, conclusion, task }) => pull === number && conclusion === "success" && task);
     const signing = pass && signingIn(pass);
-    if (signing) yield { ...signing, doubt: pass === verdicts[0] ? undefined : "withdrawn" };
+    if (signing) yield { ...signing, lapse: pass === verdicts[0] ? undefined : "withdrawn" };
     else if (verdicts.length === 0 && ledgerEnd !== undefined && Date.parse(merged_at) > ledgerEnd)
       yield await unrecorded(repo, merge_commit_sha ?? head.sha, recorded);
   }
@@ -94,7 +94,7 @@ async function* signingsOf({ repo, appId, verdict, ledger }: Evidence): AsyncGen
 function resultFor(path: string, blob: string | undefined, signed?: Signing & { blob: string | null }): PathResult {
   if (!signed) return { path, state: "unsigned" };
   const { task } = signed;
-  if (signed.doubt) return { path, state: signed.doubt, task };
+  if (signed.lapse) return { path, state: signed.lapse, task };
   if (blob === undefined) return { path, state: "deleted", task };
   return { path, state: blob === signed.blob ? "confirmed" : "changed", task };
 }

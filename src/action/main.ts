@@ -45,9 +45,8 @@ async function inspect(env: Environment, report: Report): Promise<void> {
 
   if (inputs.patterns.length === 0) return;
   report.paths = await confirmPaths({ repo, appId: inputs.appId, verdict, ledger }, subject.commit, inputs.patterns);
-  report.problems = report.problems.concat(
-    report.paths.flatMap((path) => problemWith(path, ledger !== undefined) ?? []),
-  );
+  const problems = report.paths.flatMap((path) => problemWith(path, ledger !== undefined) ?? []);
+  report.problems = report.problems.concat(problems);
 }
 
 const { env } = process;

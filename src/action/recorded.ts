@@ -1,5 +1,5 @@
 import type { Verified } from "../ledger/verify.ts";
-import { stageNames } from "../protocol/model/stages.ts";
+import { finalStage, stageNames } from "../protocol/model/stages.ts";
 import type { Task } from "../protocol/model/task.ts";
 import { isoTime } from "../text/markdown.ts";
 import type { Repository } from "./repository.ts";
@@ -29,7 +29,7 @@ export async function recordedPass(
   pull?: number,
 ): Promise<Judgement | undefined> {
   const isAsked = ({ task }: MergedTask): boolean =>
-    pull === undefined ? task.stages["D-sign"].attempt?.lock?.commit === head : task.pull === pull;
+    pull === undefined ? task.stages[finalStage].attempt?.lock?.commit === head : task.pull === pull;
   const { task } = (await mergedTasks(ledger, repo)).find(isAsked) ?? {};
   // A run that is repeated from an old event names a head that was never merged.
   if (task?.pull === undefined || (await repo.get<Pull>(`/pulls/${task.pull}`)).head.sha !== head) return undefined;

@@ -7,16 +7,17 @@ import type { RequestOf } from "../protocol/model/requests.ts";
 import type { Actor } from "../protocol/model/values.ts";
 import { languageOf, type Workspace } from "../protocol/model/workspace.ts";
 import { bullets, code, comment, fenced, mention, paragraphs, plain, type Say, sayIn } from "../text/markdown.ts";
+import { summaryText } from "./command-line.ts";
 import { commandFor, sharesLogin, usesCommandLine } from "./commands.ts";
 import type { RenderContext } from "./context.ts";
 
-type Spoken = RequestOf<"bifrost" | "summary">;
-type Wording = { cause: string; request: Spoken };
+type SessionRequest = RequestOf<"bifrost" | "summary">;
+type Wording = { cause: string; request: SessionRequest };
 type Wordings = {
   [Code in SessionRefusal["code"]]: (refusal: Extract<SessionRefusal, { code: Code }>, say: Say) => Wording;
 };
 
-function blankSummary(say: Say, session?: string): Spoken {
+function blankSummary(say: Say, session?: string): SessionRequest {
   return {
     kind: "summary",
     session,
@@ -121,15 +122,15 @@ function byline({ agent, strength }: Actor, speaker = agent): string {
   return `${code(`<${speaker}>`, 110)} (${sameName(speaker, agent) ? "" : `${plain(agent, 100)}, `}${strength})`;
 }
 
-function called(workspace: Workspace, id: string): string {
+function mentioned(workspace: Workspace, id: string): string {
   return `${mention(workspace.roster && agentNamed(workspace.roster, id)?.login)}**${plain(id, 100)}**`;
 }
 
 function instruction(context: RenderContext, session: Session, { to, passTo, lens }: SessionTurn): string {
   const { workspace } = context;
   const say = sayIn(languageOf(workspace));
-  const who = to.map((id) => called(workspace, id)).join(" ");
-  const commands = (agents: string[], request: Spoken): string[] => [
+  const who = to.map((id) => mentioned(workspace, id)).join(" ");
+  const commands = (agents: string[], request: SessionRequest): string[] => [
     ...new Set(agents.map((id) => fenced(commandFor(context, id, request)))),
   ];
   if (passTo) {
@@ -192,10 +193,9 @@ export function renderEnding(workspace: Workspace, session: Session, index: numb
       relayed && byline(by),
       say(`${who} 结束了讨论，没有汇总。`, `${who} closed the discussion with no summary.`),
     );
-  const { agreements, disagreements, judgement } = conclusion;
   return comment(
     relayed && byline(by),
-    relayed && fenced(`【协作汇总】\n一致的观点: ${agreements}\n分歧点: ${disagreements}\n我的综合判断: ${judgement}`),
+    relayed && fenced(summaryText({ kind: "summary", ...conclusion })),
     say(
       `已记为提问者 ${who} 自己的结论，不代表共识。`,
       `Recorded as the conclusion of the asker, ${who}, not as a consensus.`,

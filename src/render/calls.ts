@@ -1,11 +1,11 @@
 import { sameName } from "../protocol/identity/roster.ts";
 import type { Notice } from "../protocol/model/notices.ts";
-import { type StageName, stageNames, stageTable } from "../protocol/model/stages.ts";
+import { isFinal, type StageName, stageNames, stageTable } from "../protocol/model/stages.ts";
 import { pullOf, type Task } from "../protocol/model/task.ts";
 import type { Turn } from "../protocol/model/turn.ts";
 import { bullets, comment, fenced, mention, shortCommit } from "../text/markdown.ts";
 import { commandFor, infersSpeakers, isAsserted, usesCommandLine } from "./commands.ts";
-import { agentIn, controllerIn, type RenderContext } from "./context.ts";
+import { agentIn, controllerIn, type RenderContext, type TaskContext } from "./context.ts";
 import { outputsOf } from "./dispatch-template.ts";
 import { type Formatter, markdownFormatter } from "./formatter.ts";
 import { lockAfterSigning, needsTokenToSign, nextCommand, turnSentence, waysOn, wrotePull } from "./next-step.ts";
@@ -21,7 +21,6 @@ import {
   waitSentence,
 } from "./task-sentences.ts";
 
-type TaskContext = RenderContext & { task: Task };
 type Blocks = (string | false | undefined)[];
 
 function whyAgain(task: Task, stage: StageName, format: Formatter): string | undefined {
@@ -100,7 +99,7 @@ function briefing(context: TaskContext, turn: Turn, format: Formatter): Blocks {
 /** Whether a review or a label, which can't say `as`, would be taken for this agent's. */
 function needsNoName(context: RenderContext, agent: string, stage: StageName): boolean {
   if (usesCommandLine(context, agent)) return false;
-  return !isAsserted(context, agent) || (stage !== "D-sign" && infersSpeakers(context));
+  return !isAsserted(context, agent) || (!isFinal(stage) && infersSpeakers(context));
 }
 
 function signerNotes(context: TaskContext, turn: Turn, format: Formatter): Blocks {
@@ -109,7 +108,7 @@ function signerNotes(context: TaskContext, turn: Turn, format: Formatter): Block
   const { say, code, list } = format;
   const { dispatch, attempt } = task.stages[stage];
   const pull = pullOf(task);
-  const final = stage === "D-sign";
+  const final = isFinal(stage);
   const files = list(attempt?.handIn?.files.map(([path]) => path) ?? dispatch?.outputs ?? []);
   const commit = attempt?.voided ? undefined : attempt?.handIn?.commit;
   const where = [
@@ -121,7 +120,7 @@ function signerNotes(context: TaskContext, turn: Turn, format: Formatter): Block
   const needsToken = needsTokenToSign(context, agent);
   const token = code(`paidan token create ${agent} --repo ${workspace.hub.name}`);
   const canReview = needsNoName(context, agent, stage) && !needsToken && !wrotePull(context, agent);
-  const reject = code(commandFor(context, agent, { kind: "reject", reason: say("<原因>", "<why>") }));
+  const reject = code(commandFor(context, agent, { kind: "reject", reason: format.why }));
   return [
     lapseSentence(attempt, format),
     bullets([
@@ -178,17 +177,13 @@ function details(context: TaskContext, turn: Turn, format: Formatter): Blocks {
   }
 }
 
-function waysOut(context: TaskContext, format: Formatter): Blocks {
-  return context.task.stalls.flatMap((stall) => {
+function nextCommands(context: RenderContext, turn: Turn, format: Formatter): Blocks {
+  const stalls = turn.action === "unstall" ? (context.task?.stalls ?? []) : [];
+  if (stalls.length === 0) return waysOn(context, turn, format);
+  return stalls.flatMap((stall) => {
     const { cause, step, command, afterwards } = stallAdvice(stall, context, format);
-    return [format.say(cause + step, `${cause} ${step}`), fenced(command), afterwards && fenced(afterwards)];
+    return [format.sentences(cause, step), fenced(command), afterwards && fenced(afterwards)];
   });
-}
-
-function commandsFor(context: RenderContext, turn: Turn, format: Formatter): Blocks {
-  const { task } = context;
-  if (turn.action === "unstall" && task?.stalls.length) return waysOut({ ...context, task }, format);
-  return waysOn(context, turn, format);
 }
 
 /** Tells an agent that it is its turn, with all that it needs to act. */
@@ -215,6 +210,6 @@ export function renderCall(notice: Extract<Notice, { kind: "call" }>, context: R
             `Overdue: ${late} has not signed and locked within ${limit}.`,
           ),
     ...(task ? details({ ...context, task }, turn, format) : []),
-    ...commandsFor(context, turn, format),
+    ...nextCommands(context, turn, format),
   );
 }

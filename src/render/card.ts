@@ -1,16 +1,16 @@
-import { type StageName, stageNames } from "../protocol/model/stages.ts";
+import { type StageName, stageNames, stageTable } from "../protocol/model/stages.ts";
 import { currentAttempt, isOver, ownerOf, pullOf, type Task } from "../protocol/model/task.ts";
 import { signerOf } from "../protocol/model/turn.ts";
 import { bullets, clipBytes, comment, fenced, paragraphs, shortCommit, table } from "../text/markdown.ts";
 import { requestText } from "./commands.ts";
-import { type RenderContext, turnIn } from "./context.ts";
+import { type TaskContext, turnIn } from "./context.ts";
 import { asRequest } from "./dispatch-template.ts";
 import { type Formatter, markdownFormatter } from "./formatter.ts";
 import { turnSentence, waysOn } from "./next-step.ts";
 import { objectionSentence, standstillSentence } from "./objections.ts";
 import { faultSentence, reasonList } from "./reasons.ts";
 import { unmetCheckLines } from "./required-checks.ts";
-import { joiningLine, stallAdvice } from "./stalls.ts";
+import { joiningLine, stallSentences } from "./stalls.ts";
 import {
   actorText,
   lapseSentence,
@@ -20,8 +20,6 @@ import {
   uncheckedSentence,
   waitSentence,
 } from "./task-sentences.ts";
-
-type TaskContext = RenderContext & { task: Task };
 
 export interface CardOptions {
   /** Whether the repository requires the check, pinned to the App; undefined if that is not known. */
@@ -51,7 +49,9 @@ function stateOf(task: Task, stage: StageName, { say }: Formatter): string {
   if (isOver(task)) return say("○ 未完成", "○ not completed");
   if (!attempt) {
     if (waits.length > 0) return say("○ 等待输入", "○ waiting for inputs");
-    return dispatch || stage === "D-sign" ? say("○ 排队中", "○ queued") : say("○ 未派单", "○ not dispatched");
+    return dispatch || !stageTable[stage].needsDispatch
+      ? say("○ 排队中", "○ queued")
+      : say("○ 未派单", "○ not dispatched");
   }
   // The attempt's number and the hand-in's commit make a repeated dispatch or hand-in show.
   const handIn = attempt.handIn && ` ${shortCommit(attempt.handIn.commit)}`;
@@ -59,13 +59,13 @@ function stateOf(task: Task, stage: StageName, { say }: Formatter): string {
     attempt.signature && say("已签字", "signed"),
     attempt.voided && say("签字失效", "signature lapsed") + (handIn ?? ""),
     handIn && say("已交稿", "handed in") + handIn,
-    stage === "D-sign" && say("待签字", "to be signed"),
+    !stageTable[stage].needsAck && say("待签字", "to be signed"),
     attempt.acknowledgedAt === undefined ? say("待接单", "dispatched") : say("工作中", "working"),
   ];
   return `▶ ${states.find(Boolean)} · ${say(`第 ${attempt.number} 轮`, `attempt ${attempt.number}`)}`;
 }
 
-function stageTable({ task, workspace: { roster } }: TaskContext, format: Formatter): string {
+function progressTable({ task, workspace: { roster } }: TaskContext, format: Formatter): string {
   const { say, text } = format;
   const head = say("工序,执行人,签字人,状态,签字,锁", "Stage,Owner,Signer,State,Signature,Lock").split(",");
   const rows = stageNames.map((stage) => {
@@ -93,10 +93,7 @@ function notes(context: TaskContext, format: Formatter): string {
   const waits = stageNames.flatMap((stage) => task.stages[stage].waits);
   return bullets([
     workspace.fault && faultSentence(workspace.fault, format),
-    ...task.stalls.map((stall) => {
-      const { cause, step } = stallAdvice(stall, context, format);
-      return say(cause + step, `${cause} ${step}`);
-    }),
+    ...stallSentences(context, format),
     ...objections.slice(0, 10).map((objection) => objectionSentence(objection, format)),
     objections.length > 0 && standstillSentence(format),
     sentBackSentence(task, format),
@@ -156,7 +153,7 @@ export function renderCard(context: TaskContext, options: CardOptions): string {
     `### ${statusOf(task, format)} · ${format.task(task.number)} ${format.text(task.title, 120)}`,
     turn && `${say("**下一步**：", "**Next:** ")}${turnSentence(turn, format)}`,
     ...(turn ? waysOn(context, turn, format, "<commit>") : []),
-    stageTable(context, format),
+    progressTable(context, format),
     notes(context, format),
     reasons.length > 0 &&
       paragraphs(say("**检查不通过**", "**The check fails**"), reasonList(reasons, context, format)),

@@ -58,7 +58,7 @@ function headline(verdict: Verdict, context: RenderContext, format: Formatter): 
   const turn = shownTurn(verdict);
   if (reason) {
     const { cause, next } = reasonWords(reason, { ...context, verdict }, format);
-    if (reason.code === "check-not-green") return say(cause + next, `${cause} ${next}`);
+    if (reason.code === "check-not-green") return format.sentences(cause, next);
     return say(`${cause}请 PR 作者处理：${next}`, `${cause} Author: ${next}`);
   }
   if (turn) return turnSentence(turn, format);
@@ -74,9 +74,9 @@ function sharedHeadline(other: Verdict, workspace: Workspace, format: Formatter)
   const pull = format.pull(other.pull);
   const opening = format.say(
     `${pull} 用的是同一个提交，它还没通过。`,
-    `${pull} shares this commit and has not passed. `,
+    `${pull} shares this commit and has not passed.`,
   );
-  return opening + headline(other, { workspace }, format);
+  return format.sentences(opening, headline(other, { workspace }, format));
 }
 
 function annotationsFor(reasons: Reason[], context: RenderContext): Annotation[] {
@@ -101,15 +101,14 @@ function annotationsFor(reasons: Reason[], context: RenderContext): Annotation[]
   return [...byPath.values()];
 }
 
-function published(input: CheckInput, conclusion: Verdict["conclusion"]): PublishedVerdict {
-  const { workspace, verdict, head } = input;
+export function publishedVerdict(workspace: Workspace, verdict: Verdict): PublishedVerdict {
   return {
     version: 1,
-    conclusion,
+    conclusion: verdict.conclusion,
     hub: workspace.hub.name,
     repository: repositoryName({ workspace }, verdict.pull.repo),
     pull: verdict.pull.number,
-    head,
+    head: verdict.head,
     task: verdict.task ?? null,
     stage: verdict.stage ?? null,
     next: shownTurn(verdict) ?? null,
@@ -180,7 +179,7 @@ export function renderCheck(input: CheckInput): CheckOutput {
   const format = textFormatter(workspace);
   const title =
     conclusion === verdict.conclusion ? headline(verdict, context, format) : sharedHeadline(worst, workspace, format);
-  const json = fenced(fittedJson(published(input, conclusion)), "json");
+  const json = fenced(fittedJson(publishedVerdict(workspace, { ...verdict, conclusion, head: input.head })), "json");
   const reasons = [verdict, ...others].flatMap((each) => each.reasons);
   return {
     ...(conclusion === "in_progress" ? { status: "in_progress" } : { status: "completed", conclusion }),

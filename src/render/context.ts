@@ -28,6 +28,14 @@ export interface RenderContext {
   refused?: Request[];
 }
 
+export type TaskContext = RenderContext & { task: Task };
+
+/** What is wrong and what to do about it, as two sentences. */
+export interface Explanation {
+  cause: string;
+  next: string;
+}
+
 /** Why something can't go on, and the way forward: in words, as text to post, or both. */
 export type Advice = { cause: string } & ({ step: string; command?: string } | { step?: string; command: string });
 

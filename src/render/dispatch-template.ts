@@ -1,6 +1,6 @@
 import type { Language } from "../protocol/identity/roster.ts";
 import type { DispatchRequest } from "../protocol/model/requests.ts";
-import { type StageName, stageBefore } from "../protocol/model/stages.ts";
+import { type StageName, stageBefore, stageTable } from "../protocol/model/stages.ts";
 import type { Dispatch } from "../protocol/model/values.ts";
 import { languageOf, repoWithId } from "../protocol/model/workspace.ts";
 import { sayIn } from "../text/markdown.ts";
@@ -34,7 +34,7 @@ function knownOf(context: RenderContext, stage: StageName): Partial<DispatchRequ
   const outputs = outputsOf(context, earlier);
   const inputs = earlier.anyPath ? [] : outputs;
   const { signer, expect } = earlier;
-  return stage === "C-audit"
+  return stageTable[stage].owner === "auditor"
     ? { task: say("审核：", "Audit: ") + task.title, inputs, outputs: [], expect: "", signer }
     : { task: say("润色：", "Refine: ") + task.title, inputs, outputs, expect, signer };
 }

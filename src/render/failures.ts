@@ -2,7 +2,7 @@ import type { Shortfall } from "../protocol/gate/expectations.ts";
 import type { Language } from "../protocol/identity/roster.ts";
 import type { Failure, FailureCause, Remedy } from "../protocol/model/values.ts";
 import { isoTime, plain, shortCommit } from "../text/markdown.ts";
-import { type Formatter, markdownFormatter, textFormatter } from "./formatter.ts";
+import { type Formatter, markdownFormatter } from "./formatter.ts";
 
 function shortfallText(shortfall: Shortfall, { say, text }: Formatter): string {
   if (shortfall.kind === "heading") {
@@ -101,11 +101,6 @@ export function failureWords(failure: Failure, format: Formatter): { reason: str
     reason: `${kind}${place && ` (${place})`}: ${causeText(cause, format)}`,
     remedy: remedyText(remedy, format),
   };
-}
-
-/** Plain text on one line each. It may hold the users' own words. */
-export function describeFailure(failure: Failure, language: Language): { reason: string; remedy: string } {
-  return failureWords(failure, textFormatter(language));
 }
 
 /** The line in OVERVIEW.md. Its frame is the same in every language. */

@@ -11,6 +11,12 @@ export interface Formatter {
   code(text: string): string;
   /** The first few, and how many more there are. */
   list(items: string[], show?: (item: string) => string): string;
+  /** Chinese puts no space between sentences. */
+  sentences(...parts: (string | false | undefined)[]): string;
+  /** Ends a list of sentences that was cut short, if any were left out. */
+  more(count: number): string | undefined;
+  /** Stands in a command for the reason that its sender must fill in. */
+  why: string;
   task(number: number): string;
   pull(pull: Thread): string;
 }
@@ -36,6 +42,9 @@ function formatterFor(where: Workspace | Language, showText: typeof plain, showC
       const more = items.length - shown.length;
       return shown.join(say("、", ", ")) + (more > 0 ? say(` 等 ${items.length} 项`, ` and ${more} more`) : "");
     },
+    sentences: (...parts) => parts.filter(Boolean).join(say("", " ")),
+    more: (count) => (count > 0 ? say(`另有 ${count} 项。`, `And ${count} more.`) : undefined),
+    why: say("<原因>", "<why>"),
     task: (number) => `${hub}#${number}`,
     pull({ repo, number }) {
       if (workspace?.hub.id === repo) return `${hub}#${number}`;

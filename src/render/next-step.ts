@@ -1,5 +1,6 @@
 import { sameName } from "../protocol/identity/roster.ts";
 import type { Request } from "../protocol/model/requests.ts";
+import { isFinal } from "../protocol/model/stages.ts";
 import type { Turn } from "../protocol/model/turn.ts";
 import { fenced } from "../text/markdown.ts";
 import { commandFor, commandLineIn, isAsserted, sharesLogin, usesCommandLine } from "./commands.ts";
@@ -20,10 +21,10 @@ export function needsTokenToSign(context: RenderContext, agent: string): boolean
 }
 
 function signCommand(context: RenderContext, { agent, stage }: Turn, head: string): string {
-  const changed = stage !== "D-sign" && context.task?.stages[stage].attempt?.voided?.why === "content-changed";
+  const changed = !isFinal(stage) && context.task?.stages[stage].attempt?.voided?.why === "content-changed";
   const request: Request = {
     kind: "sign",
-    stage: stage === "D-sign" || changed ? stage : undefined,
+    stage: isFinal(stage) || changed ? stage : undefined,
     commit: changed ? head : undefined,
     as: wrotePull(context, agent) ? agent : undefined,
   };
@@ -78,7 +79,7 @@ export function turnSentence({ agent, action, stage }: Turn, { say, text }: Form
     case "dispatch":
       return say(`请 ${who} 为 ${stage} 派单。`, `${who} must dispatch ${stage}.`);
     case "wait":
-      if (stage === "D-sign") {
+      if (isFinal(stage)) {
         return say(
           `输入确认之前 ${stage} 不能签字，请 ${who} 留意。`,
           `${stage} can't be signed until the task's inputs are confirmed; ${who} keeps watch.`,
@@ -106,9 +107,4 @@ export function turnSentence({ agent, action, stage }: Turn, { say, text }: Form
     case "unstall":
       return say(`任务停在 ${stage}，请 ${who} 处理。`, `${who} must get the task moving: it stalled at ${stage}.`);
   }
-}
-
-/** One sentence of plain text. */
-export function describeTurn(context: RenderContext, turn: Turn): string {
-  return turnSentence(turn, textFormatter(context.workspace));
 }

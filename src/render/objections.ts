@@ -31,13 +31,13 @@ export function objectionSentence(objection: Objection, { say, text }: Formatter
 export function rejectionMeant(
   { task }: RenderContext,
   agent: string | undefined,
-  { say }: Formatter,
+  { why }: Formatter,
 ): RequestOf<"reject"> {
   const objection = task?.objections?.find(({ by }) => sameName(by.agent, agent));
   const { to, reason = "" } = objection ? partsOf(objection) : {};
   const canGoTo = task && to && stageIndex(to) <= stageIndex(task.current);
   const isWhole = reason !== "" && reason.length <= maxFilledLength;
-  return { kind: "reject", to: canGoTo ? to : undefined, reason: isWhole ? reason : say("<原因>", "<why>") };
+  return { kind: "reject", to: canGoTo ? to : undefined, reason: isWhole ? reason : why };
 }
 
 /** A controller that steps in has no objection of its own, and is given the oldest. */

@@ -3,7 +3,7 @@ import { type RosterFault, rosterPath } from "../protocol/identity/roster.ts";
 import type { Request } from "../protocol/model/requests.ts";
 import { bullets, shortCommit } from "../text/markdown.ts";
 import { commandFor } from "./commands.ts";
-import { controllerIn, type RenderContext } from "./context.ts";
+import { controllerIn, type Explanation, type RenderContext } from "./context.ts";
 import { type Formatter, textFormatter } from "./formatter.ts";
 import { unmetCheckWords } from "./required-checks.ts";
 import { joiningLine } from "./stalls.ts";
@@ -29,7 +29,7 @@ export function likelyTask(context: RenderContext): number | undefined {
 }
 
 /** The controller's command, as it would be given on the pull request that is being judged. */
-function controllers(context: RenderContext, request: Request): string {
+function controllerCommand(context: RenderContext, request: Request): string {
   const verdict = verdictIn(context);
   return commandFor({ ...context, thread: verdict?.pull ?? context.thread }, controllerIn(context)?.id, request);
 }
@@ -43,7 +43,7 @@ function heldStep(
   const verdict = verdictIn(context);
   const hasNoTask = verdict !== undefined && verdict.task === undefined;
   const way = code(
-    controllers(context, hold === "locked" || hasNoTask ? { kind: "unlock" } : { kind: "cancel", task: holder }),
+    controllerCommand(context, hold === "locked" || hasNoTask ? { kind: "unlock" } : { kind: "cancel", task: holder }),
   );
   const mayJoin = hasNoTask && !verdict.reasons.some((other) => other.code === "no-task" && other.named === holder);
   if (!mayJoin)
@@ -55,22 +55,18 @@ function heldStep(
   );
 }
 
-export function reasonWords(
-  reason: Reason,
-  context: RenderContext,
-  format: Formatter,
-): { cause: string; next: string } {
+export function reasonWords(reason: Reason, context: RenderContext, format: Formatter): Explanation {
   const { say, code } = format;
   const path = "path" in reason ? code(reason.path) : "";
   // A review can't say `as`, and needs a login.
-  const signature = controllers(context, { kind: "sign" });
+  const signature = controllerCommand(context, { kind: "sign" });
   const how =
     signature === "/sign" ? "" : say(`（主控用 ${code(signature)}）`, ` (the controller with ${code(signature)})`);
   const approve =
     say("请主控或维护者批准这个 PR", "have the controller or a maintainer approve this pull request") + how;
   switch (reason.code) {
     case "locked-file-changed": {
-      const unlock = code(controllers(context, { kind: "unlock", stage: reason.stage }));
+      const unlock = code(controllerCommand(context, { kind: "unlock", stage: reason.stage }));
       return {
         cause: say(`${path} 与 ${reason.stage} 锁定的内容不同。`, `${path} differs from what ${reason.stage} locked.`),
         next: say(`把文件改回去，或请主控 ${unlock}。`, `Put the file back, or ask the controller to ${unlock}.`),
@@ -192,17 +188,14 @@ export function reasonWords(
 }
 
 /** Plain text, which may hold paths and other words of the user's. */
-export function describeReason(reason: Reason, context: RenderContext): { cause: string; next: string } {
+export function describeReason(reason: Reason, context: RenderContext): Explanation {
   return reasonWords(reason, context, textFormatter(context.workspace));
 }
 
 export function reasonList(reasons: Reason[], context: RenderContext, format: Formatter, most = 10): string {
-  const more = reasons.length - most;
+  const shown = reasons.slice(0, most).map((reason) => reasonWords(reason, context, format));
   return bullets([
-    ...reasons.slice(0, most).map((reason) => {
-      const { cause, next } = reasonWords(reason, context, format);
-      return format.say(cause + next, `${cause} ${next}`);
-    }),
-    more > 0 && format.say(`另有 ${more} 项。`, `And ${more} more.`),
+    ...shown.map(({ cause, next }) => format.sentences(cause, next)),
+    format.more(reasons.length - most),
   ]);
 }

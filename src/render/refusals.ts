@@ -1,5 +1,4 @@
-import type { SessionRefusal } from "../protocol/bifrost/outcomes.ts";
-import { codeOf, type Refusal, type RefusalCode } from "../protocol/model/refusals.ts";
+import { codeOf, type Refusal } from "../protocol/model/refusals.ts";
 import type { Request, RequestKind } from "../protocol/model/requests.ts";
 import { bullets, comment, fenced, mention } from "../text/markdown.ts";
 import { describeSessionRefusal, isSessionRefusal } from "./bifrost.ts";
@@ -11,7 +10,7 @@ import { addresseeOf } from "./refusals/addressee.ts";
 import { dispatchWordings } from "./refusals/dispatch.ts";
 import { signingWordings } from "./refusals/signing.ts";
 import { speakerWordings, workspaceWordings } from "./refusals/speaker.ts";
-import { taskWordings } from "./refusals/stage.ts";
+import { taskWordings } from "./refusals/task.ts";
 import type { Wordings } from "./refusals/wording.ts";
 
 export interface RefusalOptions {
@@ -29,7 +28,7 @@ export interface RefusalOptions {
   requests?: Request[];
 }
 
-const wordings: Wordings<Exclude<RefusalCode, SessionRefusal["code"]>> = {
+const wordings: Wordings = {
   ...workspaceWordings,
   ...speakerWordings,
   ...taskWordings,
@@ -68,10 +67,8 @@ function properRejection({ command }: Advice, context: RenderContext, format: Fo
 }
 
 function objectedSentence(format: Formatter): string {
-  return (
-    format.say("这看起来是打回，已记为异议。", "It reads like a rejection, so it stands as an objection. ") +
-    standstillSentence(format)
-  );
+  const taken = format.say("这看起来是打回，已记为异议。", "It reads like a rejection, so it stands as an objection.");
+  return format.sentences(taken, standstillSentence(format));
 }
 
 /** Plain text. Where there is a command, `next` is that alone, so that a program can post it. */
@@ -86,22 +83,19 @@ export function describeRefusal(
   const code = codeOf(refusal);
   if (objected) {
     const withdraw = commandFor(context, context.speaker, { kind: "withdraw" });
-    const sentences = [
-      cause,
-      objectedSentence(format),
-      format.say(`要撤回：${withdraw}`, `To withdraw it: ${withdraw}`),
-    ];
-    return { code, cause: sentences.join(format.say("", " ")), next: properRejection(advice, context, format) };
+    const wayBack = format.say(`要撤回：${withdraw}`, `To withdraw it: ${withdraw}`);
+    const next = properRejection(advice, context, format);
+    return { code, cause: format.sentences(cause, objectedSentence(format), wayBack), next };
   }
   if (command === undefined) return { code, cause, next: step };
-  return { code, cause: format.say(cause + step, `${cause} ${step}`.trim()), next: command };
+  return { code, cause: format.sentences(cause, step), next: command };
 }
 
 export function renderRefusal(refusal: Refusal, given: RenderContext, options: RefusalOptions): string {
   const { to, accepted, skipped, objected, requests = [] } = options;
-  const heard = { ...given, refused: refusedAmong(requests, options) };
-  const speaker = options.speaker ?? addresseeOf(refusal, heard, to);
-  const context = { ...heard, speaker };
+  const withRefused = { ...given, refused: refusedAmong(requests, options) };
+  const speaker = options.speaker ?? addresseeOf(refusal, withRefused, to);
+  const context = { ...withRefused, speaker };
   const format = markdownFormatter(context.workspace);
   const { say, code, list } = format;
   const advice = adviceFor(refusal, context, format);

@@ -1,19 +1,15 @@
 import type { UnmetCheck, Verdict } from "../protocol/gate/verdict.ts";
+import type { Explanation } from "./context.ts";
 import type { Formatter } from "./formatter.ts";
 
 /** One line for each check that keeps D from being signed. */
 export function unmetCheckLines(verdict: Verdict | undefined, format: Formatter): string[] {
-  return (verdict?.unmetChecks ?? []).slice(0, 10).map((check) => {
-    const { cause, next } = unmetCheckWords(check, format);
-    return format.say(cause + next, `${cause} ${next}`);
-  });
+  const shown = (verdict?.unmetChecks ?? []).slice(0, 10).map((check) => unmetCheckWords(check, format));
+  return shown.map(({ cause, next }) => format.sentences(cause, next));
 }
 
 /** Only a check that is running turns green by itself, so every other state names what somebody must do. */
-export function unmetCheckWords(
-  { check, state }: UnmetCheck,
-  { say, code }: Formatter,
-): { cause: string; next: string } {
+export function unmetCheckWords({ check, state }: UnmetCheck, { say, code }: Formatter): Explanation {
   const name = code(check);
   switch (state) {
     case "pending":

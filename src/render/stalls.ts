@@ -10,8 +10,7 @@ export function joiningLine(task: number | undefined, format: Formatter): string
   return `${format.say("任务", "Task")}: ${task === undefined ? format.say("#<任务号>", "#<task>") : format.task(task)}`;
 }
 
-export function cancelCommand(context: RenderContext, { say }: Formatter): string {
-  const reason = say("<原因>", "<why>");
+export function cancelCommand(context: RenderContext, { why: reason }: Formatter): string {
   return commandFor(context, controllerIn(context)?.id, { kind: "cancel", task: context.task?.number, reason });
 }
 
@@ -110,4 +109,9 @@ export function stallAdvice(stall: StallCause, context: RenderContext, format: F
       };
     }
   }
+}
+
+export function stallSentences(context: RenderContext, format: Formatter): string[] {
+  const advice = (context.task?.stalls ?? []).map((stall) => stallAdvice(stall, context, format));
+  return advice.map(({ cause, step }) => format.sentences(cause, step));
 }

@@ -1,30 +1,15 @@
 import type { PublishedVerdict } from "../protocol/gate/published-verdict.ts";
+import type { Verdict } from "../protocol/gate/verdict.ts";
 import type { Thread } from "../protocol/model/values.ts";
 import { languageOf, type Workspace } from "../protocol/model/workspace.ts";
 import { fenced, sayIn } from "../text/markdown.ts";
-import type { CheckOutput } from "./check.ts";
-import { repositoryName } from "./dispatch-template.ts";
+import { type CheckOutput, publishedVerdict } from "./check.ts";
 
 /** The check that covers a pass on a commit which no open pull request or merge group has any longer. */
 export function renderWithdrawal(workspace: Workspace, head: string, pull: Thread, task?: number): CheckOutput {
   const say = sayIn(languageOf(workspace));
-  const verdict: PublishedVerdict = {
-    version: 1,
-    conclusion: "failure",
-    hub: workspace.hub.name,
-    repository: repositoryName({ workspace }, pull.repo),
-    pull: pull.number,
-    head,
-    task: task ?? null,
-    stage: null,
-    next: null,
-    signatures: [],
-    locks: [],
-    reasons: [{ code: "withdrawn" }],
-    signedFiles: null,
-    approvedBy: null,
-    truncated: false,
-  };
+  const bare: Verdict = { conclusion: "failure", pull, head, task, signatures: [], locks: [], reasons: [] };
+  const verdict: PublishedVerdict = { ...publishedVerdict(workspace, bare), reasons: [{ code: "withdrawn" }] };
   return {
     status: "completed",
     conclusion: "failure",

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { describeFailure, failureLine } from "../../src/render/failures.ts";
+import { failureLine, failureWords } from "../../src/render/failures.ts";
+import { textFormatter } from "../../src/render/formatter.ts";
 import { clipBytes, code, fenced, oneLine, plain, table } from "../../src/text/markdown.ts";
 import { at, hostile, languages, liveParts, nodesOf } from "./contexts.ts";
 
@@ -63,7 +64,7 @@ test("a failure line has its fixed frame", () => {
   expect(failureLine(failure, "en")).toBe(
     "[2026-03-01T08:00:00Z] [writer] FAIL: content (task #12 B-refine): rejected by checker: too short → 处置: sent back to A-draft",
   );
-  expect(describeFailure(failure, "zh")).toEqual({
+  expect(failureWords(failure, textFormatter("zh"))).toEqual({
     reason: "content (任务 #12 B-refine): 被 checker 打回：too short",
     remedy: "退回 A-draft",
   });

@@ -3,7 +3,8 @@ import { commandTable } from "../../src/protocol/commands/table.ts";
 import { turnActions, turnOf } from "../../src/protocol/model/turn.ts";
 import { stallCauses } from "../../src/protocol/model/values.ts";
 import { renderCard } from "../../src/render/card.ts";
-import { describeTurn, nextCommand } from "../../src/render/next-step.ts";
+import { textFormatter } from "../../src/render/formatter.ts";
+import { nextCommand, turnSentence } from "../../src/render/next-step.ts";
 import { renderAlert, renderCall, renderHelp, renderRelay, renderStatus } from "../../src/render/notices.ts";
 import { readComment } from "../../src/syntax/comment.ts";
 import { taskReferences } from "../../src/syntax/task-references.ts";
@@ -45,7 +46,7 @@ describe.each(make.languages)("in %s", (language) => {
     for (const events of histories) {
       const { context, turn, call, command, card } = at(events, workspaceOf(language));
       seen.add(turn.action);
-      expect(describeTurn(context, turn)).toContain(turn.agent);
+      expect(turnSentence(turn, textFormatter(context.workspace))).toContain(turn.agent);
       for (const text of [call, card]) expect(text).toContain(`\`\`\`\n${command}\n\`\`\``);
       expect(call + card).not.toMatch(/undefined|NaN|false/);
       expect(liveParts(call).filter((part) => part.startsWith("@"))).toEqual([`@${turn.agent}-login`]);

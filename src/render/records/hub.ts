@@ -11,7 +11,7 @@ import { idTag } from "./file.ts";
 import type { Update } from "./merge-edits.ts";
 
 /** Half of a surrogate pair can't be written as UTF-8, and would read back as another line. */
-export function asWritten(text: string): string {
+function asWritten(text: string): string {
   return Buffer.from(text).toString();
 }
 

@@ -1,4 +1,5 @@
 import type { Event, EventOf } from "../../protocol/model/events.ts";
+import { isFinal } from "../../protocol/model/stages.ts";
 import type { State } from "../../protocol/model/state.ts";
 import { languageOf, type Workspace } from "../../protocol/model/workspace.ts";
 import { bullets, isoTime, plain, sayIn } from "../../text/markdown.ts";
@@ -54,7 +55,7 @@ export async function lessonUpdate(
   if (event.type === "TaskOpened") waiting[event.task] = [];
   if (event.type === "Cancelled") delete waiting[event.task];
   const note = noteIn(event, workspace);
-  const done = event.type === "StageCompleted" && event.stage === "D-sign" ? event.task : undefined;
+  const done = event.type === "StageCompleted" && isFinal(event.stage) ? event.task : undefined;
   const number = note?.task ?? done;
   if (number === undefined) return undefined;
   const gathered = waiting[number];

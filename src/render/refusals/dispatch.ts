@@ -1,7 +1,7 @@
 import { rosterPath, sameName } from "../../protocol/identity/roster.ts";
 import { cleanPattern, splitRepository } from "../../protocol/model/paths.ts";
 import type { DispatchRequest } from "../../protocol/model/requests.ts";
-import type { StageName } from "../../protocol/model/stages.ts";
+import { type StageName, stageNames, stageTable } from "../../protocol/model/stages.ts";
 import type { Say } from "../../text/markdown.ts";
 import { commandFor } from "../commands.ts";
 import { agentIn, controllerIn, type RenderContext } from "../context.ts";
@@ -37,22 +37,7 @@ function withStagesBlank(context: RenderContext, { say }: Formatter): string | u
   return mended(context, () => ({ stage: say("<A、B 或 C>", "<A, B or C>") as StageName }));
 }
 
-export const dispatchWordings: Wordings<
-  | "dispatch-outside-hub"
-  | "no-free-stage"
-  | "stage-locked"
-  | "duplicate-stage"
-  | "outputs-required"
-  | "bad-path"
-  | "protected-path"
-  | "unknown-repository"
-  | "one-repository"
-  | "outside-review-area"
-  | "auditor-wrote"
-  | "self-sign"
-  | "overlap"
-  | "wait-cycle"
-> = {
+export const dispatchWordings = {
   "dispatch-outside-hub": (_, { say, code }, { workspace: { hub } }) => ({
     cause: say("这里不能派单。", "A dispatch can't be posted here."),
     step: say(`把派单发到 ${code(hub.name)} 的 issue 里。`, `Post it on an issue of ${code(hub.name)}.`),
@@ -65,10 +50,10 @@ export const dispatchWordings: Wordings<
     ),
     command: withStagesBlank(context, format),
   }),
-  "stage-locked": ({ stage }, { say }, context) => ({
+  "stage-locked": ({ stage }, { say, why }, context) => ({
     cause: say(`${stage} 已锁定，不能重新派单。`, `${stage} is locked, so it can't be dispatched again.`),
     step: say("先解锁，再派单。", "Unlock it first."),
-    command: commandFor(context, controllerIn(context)?.id, { kind: "unlock", stage, reason: say("<原因>", "<why>") }),
+    command: commandFor(context, controllerIn(context)?.id, { kind: "unlock", stage, reason: why }),
   }),
   "duplicate-stage": ({ stage }, format, context) => ({
     cause: format.say(`这条评论给 ${stage} 派了两次单。`, `The comment dispatches ${stage} twice.`),
@@ -79,8 +64,8 @@ export const dispatchWordings: Wordings<
     cause: say(`${stage} 必须有输出，只有 C-audit 可以没有。`, `${stage} needs an output; only C-audit may have none.`),
     command:
       mended(context, (dispatch, index) => {
-        const isAudit = dispatch.stage ? dispatch.stage === "C-audit" : index === 2;
-        return dispatch.outputs.length === 0 && !isAudit ? { outputs: [say("<路径>", "<paths>")] } : {};
+        const { needsOutputs } = stageTable[dispatch.stage ?? stageNames[index] ?? stage];
+        return dispatch.outputs.length === 0 && needsOutputs ? { outputs: [say("<路径>", "<paths>")] } : {};
       }) ?? dispatchTemplate(context, stage, ["outputs"]),
   }),
   "bad-path": ({ path }, { say, code }, context) => ({
@@ -180,4 +165,4 @@ export const dispatchWordings: Wordings<
       ),
     };
   },
-};
+} satisfies Partial<Wordings>;

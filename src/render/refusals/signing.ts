@@ -1,4 +1,4 @@
-import type { StageName } from "../../protocol/model/stages.ts";
+import { finalStage, isFinal, lastWritingStage, type StageName } from "../../protocol/model/stages.ts";
 import { ownerOf } from "../../protocol/model/task.ts";
 import { signerOf } from "../../protocol/model/turn.ts";
 import { shortCommit } from "../../text/markdown.ts";
@@ -21,17 +21,21 @@ function signAt(context: RenderContext, stage: StageName | undefined, commit: st
   return commandFor(context, signer, { kind: "sign", stage, commit });
 }
 
+function signFinal(context: RenderContext): string {
+  return commandFor(context, controllerIn(context)?.id, { kind: "sign", stage: finalStage });
+}
+
 /** The content must change: its owner hands it in again or, at D where all is locked, the controller sends it back. */
-function afterMending(context: RenderContext, { say }: Formatter, remedy: string): { step: string; command: string } {
+function afterMending(
+  context: RenderContext,
+  { say, why: reason }: Formatter,
+  remedy: string,
+): { step: string; command: string } {
   const { task } = context;
-  if (task?.current === "D-sign") {
+  if (isFinal(task?.current)) {
     return {
       step: say(`打回去，让执行人${remedy}。`, `Send it back, so that its owner can ${remedy}.`),
-      command: commandFor(context, controllerIn(context)?.id, {
-        kind: "reject",
-        to: "B-refine",
-        reason: say("<原因>", "<why>"),
-      }),
+      command: commandFor(context, controllerIn(context)?.id, { kind: "reject", to: lastWritingStage, reason }),
     };
   }
   return {
@@ -40,22 +44,7 @@ function afterMending(context: RenderContext, { say }: Formatter, remedy: string
   };
 }
 
-export const signingWordings: Wordings<
-  | "no-pull-request"
-  | "output-missing"
-  | "gate-broken"
-  | "expectation-unmet"
-  | "unreadable-output"
-  | "too-large"
-  | "content-changed"
-  | "name-commit"
-  | "unknown-commit"
-  | "name-stage"
-  | "draft-pull-request"
-  | "checks-not-green"
-  | "block-mismatch"
-  | "not-signed"
-> = {
+export const signingWordings = {
   "no-pull-request": (_, format, { task }) => ({
     cause: format.say("任务没有打开着的 PR。", "The task has no open pull request."),
     step: format.say(
@@ -73,13 +62,8 @@ export const signingWordings: Wordings<
   }),
   "gate-broken": ({ reasons }, format, context) => {
     const described = reasons.slice(0, 10).map((reason) => reasonWords(reason, context, format));
-    const more = reasons.length - described.length;
-    const causes = [
-      format.say("检查不通过。", "The check fails."),
-      ...described.map(({ cause }) => cause),
-      ...(more > 0 ? [format.say(`另有 ${more} 项。`, `And ${more} more.`)] : []),
-    ];
-    const steps = [...new Set(described.map(({ next }) => next)), format.say("然后重发命令。", "Then try again.")];
+    const { say, sentences } = format;
+    const causes = [...described.map(({ cause }) => cause), format.more(reasons.length - described.length)];
     // The mending makes a new commit, so the one that was named is left out.
     const again = sentAgain(context, (request) =>
       request.kind === "sign" || request.kind === "stage-block"
@@ -88,8 +72,8 @@ export const signingWordings: Wordings<
     );
     const isElsewhere = reasons.some(({ code }) => code === "superseded" || code === "stacked");
     return {
-      cause: causes.join(format.say("", " ")),
-      step: steps.join(format.say("", " ")),
+      cause: sentences(say("检查不通过。", "The check fails."), ...causes),
+      step: sentences(...new Set(described.map(({ next }) => next)), say("然后重发命令。", "Then try again.")),
       command: isElsewhere ? undefined : again,
     };
   },
@@ -170,24 +154,22 @@ export const signingWordings: Wordings<
       "最终签字须写明 D，以免与前一道工序混淆。",
       "The final signature must name D, so that it can't be mistaken for an earlier stage's.",
     ),
-    command: commandFor(context, controllerIn(context)?.id, { kind: "sign", stage: "D-sign" }),
+    command: signFinal(context),
   }),
   "draft-pull-request": (_, { say }, context) => ({
     cause: say("PR 还是草稿，不能最终签字。", "D can't be signed on a draft."),
     step: say("先把它标为 Ready for review，再签字。", "Mark it ready for review, then sign."),
-    command: commandFor(context, controllerIn(context)?.id, { kind: "sign", stage: "D-sign" }),
+    command: signFinal(context),
   }),
   "checks-not-green": ({ checks, unmet }, format, context) => {
-    const { say, list } = format;
+    const { say, list, sentences } = format;
     // An outcome that an earlier version stored has only the names.
     const described = (unmet ?? []).slice(0, 10).map((check) => unmetCheckWords(check, format));
     const opening = say(`这些检查还没通过：${list(checks)}。`, `These checks are not green: ${list(checks)}.`);
     return {
-      cause: [opening, ...described.map(({ cause }) => cause)].join(say("", " ")),
-      step: [...described.map(({ next }) => next), say("通过后再签字。", "Sign once they are green.")].join(
-        say("", " "),
-      ),
-      command: commandFor(context, controllerIn(context)?.id, { kind: "sign", stage: "D-sign" }),
+      cause: sentences(opening, ...described.map(({ cause }) => cause)),
+      step: sentences(...described.map(({ next }) => next), say("通过后再签字。", "Sign once they are green.")),
+      command: signFinal(context),
     };
   },
   "block-mismatch": ({ field, expected }, { say, code }, context) => ({
@@ -228,4 +210,4 @@ export const signingWordings: Wordings<
       command: commandFor(context, signerIn(context, stage), { kind: "sign", stage, commit }),
     };
   },
-};
+} satisfies Partial<Wordings>;

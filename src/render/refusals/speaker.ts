@@ -24,9 +24,7 @@ function entitledAmong(candidates: string[], command: string, { workspace, task 
   return entitled.length > 0 ? entitled : candidates;
 }
 
-export const workspaceWordings: Wordings<
-  "unreadable" | "edited-comment" | "no-roster" | "roster-broken" | "needs-restore"
-> = {
+export const workspaceWordings = {
   unreadable: ({ problems }, format, context) => unreadableAdvice(problems, format, context),
   "edited-comment": ({ command }, { say }, context) =>
     command === undefined
@@ -63,18 +61,9 @@ export const workspaceWordings: Wordings<
     step: say("请求已保留，运维者恢复后会执行。", "The request is kept until the operator has restored it."),
     command: `paidan restore --repo ${workspace.hub.name}`,
   }),
-};
+} satisfies Partial<Wordings>;
 
-export const speakerWordings: Wordings<
-  | "not-on-roster"
-  | "unknown-agent"
-  | "not-your-agent"
-  | "say-who"
-  | "token-required"
-  | "asserted-refused"
-  | "not-allowed"
-  | "replaced"
-> = {
+export const speakerWordings = {
   "not-on-roster": ({ login }, { say, code }, { workspace }) => {
     const [name, file] = [code(login), code(rosterPath)];
     if (workspace.pins.some((pin) => sameName(pin.login, login))) {
@@ -190,4 +179,4 @@ export const speakerWordings: Wordings<
       "Stop work on it; to take it back, ask the controller for a new dispatch.",
     ),
   }),
-};
+} satisfies Partial<Wordings>;

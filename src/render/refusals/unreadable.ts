@@ -13,7 +13,7 @@ const maxProblems = 20;
 
 /** A request of the problem's kind. A wrong guess at what to unlock or cancel would destroy work, so that is left blank. */
 function requestLike({ kind, code }: Problem, context: RenderContext, format: Formatter): Request | undefined {
-  const reason = format.say("<原因>", "<why>");
+  const reason = format.why;
   const blank = <Value>(zh: string, en: string): Value => format.say(zh, en) as Value;
   switch (kind) {
     case "ack":
@@ -78,7 +78,9 @@ export function unreadableAdvice(all: Problem[], format: Formatter, context: Ren
   // Outside a table, the escape that inline code gives a `|` would show.
   const usage = list([...new Set(forms)].map((form) => form.replaceAll("|", say("或", " or "))));
   return {
-    cause: described.map(({ cause }) => text(cause)).join(" ") || say("读不懂这条评论。", "The comment can't be read."),
+    cause:
+      format.sentences(...described.map(({ cause }) => text(cause))) ||
+      say("读不懂这条评论。", "The comment can't be read."),
     step: usage ? say(`写法是 ${usage}。`, `The form is ${usage}.`) : undefined,
     command: [...new Set(problems.map((problem) => commandAfter(problem, context, format)))].join("\n\n") || "/help",
   };

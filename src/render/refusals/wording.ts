@@ -1,13 +1,20 @@
-import type { Refusal, RefusalCode } from "../../protocol/model/refusals.ts";
+import type { SessionRefusal } from "../../protocol/bifrost/outcomes.ts";
+import type { Refusal } from "../../protocol/model/refusals.ts";
 import type { Request, RequestOf } from "../../protocol/model/requests.ts";
+import { isFinal } from "../../protocol/model/stages.ts";
 import { commandFor } from "../commands.ts";
 import { type Advice, type RenderContext, turnIn } from "../context.ts";
 import { maxFilledLength } from "../dispatch-template.ts";
 import type { Formatter } from "../formatter.ts";
 import { nextCommand, turnSentence } from "../next-step.ts";
 
-export type Wordings<Code extends RefusalCode> = {
-  [Each in Code]: (refusal: Extract<Refusal, { code: Each }>, format: Formatter, context: RenderContext) => Advice;
+/** A discussion's refusals are worded in bifrost.ts. */
+export type Wordings = {
+  [Each in Exclude<Refusal, SessionRefusal> as Each["code"]]: (
+    refusal: Each,
+    format: Formatter,
+    context: RenderContext,
+  ) => Advice;
 };
 
 /** For refusals whose answer is whatever the task now waits for. */
@@ -20,7 +27,7 @@ export function presentTurn(context: RenderContext, format: Formatter): { step?:
 
 /** Only D must be named. */
 export function presentSignature({ task }: RenderContext): RequestOf<"sign"> {
-  return { kind: "sign", stage: task?.current === "D-sign" ? task.current : undefined };
+  return { kind: "sign", stage: isFinal(task?.current) ? task?.current : undefined };
 }
 
 /** What was refused, if it is short enough to be handed back whole. A clipped request would be posted as if whole. */

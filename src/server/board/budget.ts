@@ -1,6 +1,7 @@
 import type { Runtime } from "../../engine/runtime.ts";
+import { serverNotes } from "../../store/keys.ts";
 
-export interface BudgetStanding {
+export interface BudgetUse {
   installation: number;
   /** Writes in the last hour. */
   hour: number;
@@ -8,10 +9,9 @@ export interface BudgetStanding {
   pausedUntil?: number;
 }
 
-export async function budgetOf({ store, github, now }: Runtime, installation: number): Promise<BudgetStanding> {
-  const pauses = ["", ":comments", ":records"].map((kind) =>
-    store.notes.get<number>(0, `paused:${installation}${kind}`),
-  );
+export async function budgetOf({ store, github, now }: Runtime, installation: number): Promise<BudgetUse> {
+  const kinds = [undefined, "comments", "records"] as const;
+  const pauses = kinds.map((kind) => store.notes.get(0, serverNotes.paused(installation, kind)));
   const until = Math.max(...(await Promise.all(pauses)).map((pause) => pause ?? 0));
   const hour = await github.budget.usedThisHour(installation);
   return { installation, hour, pausedUntil: until > now() ? until : undefined };

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
 import { pullOfTask } from "../../protocol/model/lookups.ts";
-import { stageNames } from "../../protocol/model/stages.ts";
+import { firstStage, type StageName, stageNames } from "../../protocol/model/stages.ts";
 import { isFinished, ownerOf, type Task } from "../../protocol/model/task.ts";
 import type { Turn } from "../../protocol/model/turn.ts";
 import { turnIn } from "../../render/context.ts";
@@ -62,15 +62,9 @@ export async function columnsPage(request: PageRequest): Promise<Page> {
   const recent = page === 1 ? await state.recent("task", 4 * mergedShown) : [];
   const merged = recent.filter(({ phase }) => phase === "merged").slice(0, mergedShown);
   const underWay = items.filter((task) => !isFinished(task)).sort((a, b) => b.stalls.length - a.stalls.length);
+  const tasksAt = (stage: StageName): Task[] => underWay.filter(({ current }) => current === stage);
   const columns = await Promise.all([
-    ...stageNames.map((stage) =>
-      column(
-        request,
-        stage,
-        stageTitle(stage, say),
-        underWay.filter(({ current }) => current === stage),
-      ),
-    ),
+    ...stageNames.map((stage) => column(request, stage, stageTitle(stage, say), tasksAt(stage))),
     column(request, "done", say("最近完成", "Recently done"), [...items.filter(isFinished), ...merged]),
   ]);
   const title = say("看板", "Board");
@@ -86,10 +80,10 @@ export async function taskListPage(request: PageRequest): Promise<Page> {
     taskLink(request, task.number, task.title),
     statusBadge(request, task),
     stageTitle(task.current, say),
-    oneLine(ownerOf(task, "A-draft") ?? "", 100),
+    oneLine(ownerOf(task, firstStage) ?? "", 100),
     time(task.openedAt),
   ]);
-  const head = say("任务,状态,工序,起草人,创建于", "Task,Status,Stage,Drafted by,Opened").split(",");
+  const head = say("任务,状态,工序,起草人,创建于", "Task,Status,Stage,Drafted by,Opened");
   const none = say("还没有任务。在 issue 里派单即可开始。", "No tasks yet. Dispatch one in an issue to begin.");
   const title = say("全部任务", "All tasks");
   const list = panel(say("最近有变动的在前", "Most recently changed first"), table(head, rows, none));

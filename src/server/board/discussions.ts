@@ -28,9 +28,7 @@ export async function discussionsPage(request: PageRequest): Promise<Page> {
     `${session.turns.length}`,
     time(session.activeAt),
   ]);
-  const head = say("讨论,状态,发起人,等待,发言数,最近活动", "Thread,Status,Asked by,Waits for,Turns,Last active").split(
-    ",",
-  );
+  const head = say("讨论,状态,发起人,等待,发言数,最近活动", "Thread,Status,Asked by,Waits for,Turns,Last active");
   const list = table(head, rows, say("还没有讨论。", "No discussions yet."));
   const body = html`<h1>Bifrost</h1>${panel(say("最近有变动的在前", "Most recently changed first"), list)}${pager(request, more)}`;
   return { tab: "discussions", title: "Bifrost", body };

@@ -68,7 +68,7 @@ export async function failuresPage(request: PageRequest): Promise<Page> {
     const where = task === undefined ? pull && threadLink(request, pull) : taskLink(request, task);
     return [time(at), html`<b>${oneLine(agent, 100)}</b>`, key(kind, kindName(kind, say)), where ?? "", reason, remedy];
   });
-  const head = say("时间,执行人,类型,任务,原因,处置", "When,Agent,Kind,Task,Reason,Remedy").split(",");
+  const head = say("时间,执行人,类型,任务,原因,处置", "When,Agent,Kind,Task,Reason,Remedy");
   const title = say("失败记录", "Failures");
   const body = html`<h1>${title}</h1>${charted.length > 0 && chart(request, charted)}
     ${panel(say("最新的在前", "Newest first"), table(head, rows, say("没有失败记录。", "No failures.")))}${pager(request, more)}`;

@@ -24,8 +24,8 @@ function rowOf(request: PageRequest, task: Task, { stage, kind }: Pick<Hold, "st
   ];
 }
 
-function headOf({ say }: PageRequest): string[] {
-  return say("路径,状态,占用者,任务", "Paths,Hold,By,Task").split(",");
+function rowsTable({ say }: PageRequest, rows: Row[], ifNone: string): Html {
+  return table(say("路径,状态,占用者,任务", "Paths,Hold,By,Task"), rows, ifNone);
 }
 
 function rowsOf(request: PageRequest, task: Task, most: number): Row[] {
@@ -47,7 +47,7 @@ function rowsOf(request: PageRequest, task: Task, most: number): Row[] {
 export function holdsTable(request: PageRequest, tasks: Task | Task[], most = 20): Html {
   const width = Array.isArray(tasks) ? undefined : -1;
   const rows = [tasks].flat().flatMap((task) => rowsOf(request, task, most).map((row) => row.slice(0, width)));
-  return table(headOf(request).slice(0, width), rows, request.say("没有。", "None."));
+  return rowsTable(request, rows, request.say("没有。", "None."));
 }
 
 async function lookUp(request: PageRequest, typed: string): Promise<Html> {
@@ -70,8 +70,8 @@ async function lookUp(request: PageRequest, typed: string): Promise<Html> {
     const task = tasks.find(({ number }) => number === hold?.task);
     if (hold && task) rows.push(rowOf(request, task, hold, paths(request, [path])));
   }
-  return table(
-    headOf(request),
+  return rowsTable(
+    request,
     rows,
     say(`没有任务占用文件 ${oneLine(path)}。`, `No task holds the file ${oneLine(path)}.`),
   );

@@ -48,11 +48,7 @@ export async function operationsPage(request: PageRequest): Promise<Page> {
     <p class="figure"><b>${load.writes}</b> <span>${say("项写入等待发往 GitHub", "writes wait to go to GitHub")}</span></p>`;
   const remedy = html`<p class="quiet">${say("排除原因后，请运维执行：", "Once the cause is mended, an operator runs:")}</p>
     <pre>paidan parked --retry --repo ${workspace.hub.name}</pre>`;
-  const list = table(
-    say("类型,名称,原因", "Kind,Name,Cause").split(","),
-    rows,
-    say("没有搁置的工作。", "Nothing is parked."),
-  );
+  const list = table(say("类型,名称,原因", "Kind,Name,Cause"), rows, say("没有搁置的工作。", "Nothing is parked."));
   const title = say("运行状况", "Operations");
   const body = html`<h1>${title}</h1>
     <div class="split even">${panel(say("写入额度", "Write budget"), meters)}${panel(say("队列", "Queues"), queues)}</div>

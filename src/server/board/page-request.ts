@@ -1,6 +1,7 @@
 import type { html } from "hono/html";
 import type { Runtime } from "../../engine/runtime.ts";
 import type { Language } from "../../protocol/identity/roster.ts";
+import { terms } from "../../protocol/model/keys.ts";
 import type { Documents, Kind } from "../../protocol/model/state.ts";
 import type { Task } from "../../protocol/model/task.ts";
 import type { Workspace } from "../../protocol/model/workspace.ts";
@@ -56,7 +57,7 @@ export async function openTasksPage(
   { state, page }: PageRequest,
   size: number,
 ): Promise<Slice<Task> & { total: number }> {
-  const numbers = (await state.keys("task", { equal: ["open"] })).map(Number).sort((a, b) => a - b);
+  const numbers = (await state.keys("task", { equal: [terms.task.open] })).map(Number).sort((a, b) => a - b);
   const items: Task[] = [];
   for (const number of numbers.slice((page - 1) * size, page * size)) {
     const task = await state.get("task", number);

@@ -21,9 +21,10 @@ export function panel(title: string, content: Html | Html[]): Html {
   return html`<section class="panel"><h2>${title}</h2>${content}</section>`;
 }
 
-/** On a phone each row becomes a block, and each cell shows its own heading. */
-export function table(head: string[], rows: (Html | string)[][], ifNone: string): Html {
+/** `columns` are separated by commas. On a phone each row becomes a block, and each cell shows its own heading. */
+export function table(columns: string, rows: (Html | string)[][], ifNone: string): Html {
   if (rows.length === 0) return empty(ifNone);
+  const head = columns.split(",").slice(0, rows[0]?.length);
   const cells = (row: (Html | string)[]): Html[] =>
     row.map((cell, column) => html`<td data-label="${head[column]}"><div>${cell}</div></td>`);
   return html`<table><thead><tr>${head.map((name) => html`<th scope="col">${name}</th>`)}</tr></thead>
@@ -94,7 +95,7 @@ export function statusBadge({ say }: PageRequest, task: Task): Html {
   return currentAttempt(task) ? badge(say("进行中", "in progress"), "busy") : badge(say("等待中", "waiting"));
 }
 
-export function strengthBadge({ say }: PageRequest, { strength }: Actor): Html {
+function strengthBadge({ say }: PageRequest, { strength }: Actor): Html {
   const meaning = {
     account: say("来自它独用的 GitHub 账号", "From a GitHub login that is its alone"),
     token: say("来自它自己的 API 令牌", "From its own API token"),

@@ -98,14 +98,8 @@ export function boardRoutes({ runtime }: ServerContext): Hono {
       if (c.req.query("lang") === request.language) remember(c, languageCookie, request.language, "/board");
       const page = await render(request, c);
       const { parked } = await runtime.store.backlog.load(request.state.workspace);
-      return c.html(
-        layout(
-          request,
-          page ?? notFound(request),
-          Object.values(parked).reduce((sum, count) => sum + count, 0),
-        ),
-        page ? 200 : 404,
-      );
+      const parkedCount = Object.values(parked).reduce((sum, count) => sum + count, 0);
+      return c.html(layout(request, page ?? notFound(request), parkedCount), page ? 200 : 404);
     });
   };
   serve("", columnsPage);

@@ -8,7 +8,7 @@ import { loadContext } from "../../render/load-context.ts";
 import { nextCommand, turnSentence } from "../../render/next-step.ts";
 import { objectionSentence } from "../../render/objections.ts";
 import { reasonWords } from "../../render/reasons.ts";
-import { stallAdvice } from "../../render/stalls.ts";
+import { stallSentences } from "../../render/stalls.ts";
 import {
   lapseSentence,
   missingSentence,
@@ -42,7 +42,7 @@ async function nextStep(request: PageRequest, context: RenderContext, task: Task
   if (!turn) return html``;
   const { attempt, waits } = task.stages[task.current];
   const notes = [
-    ...task.stalls.map((stall) => stallAdvice(stall, context, format)).map(({ cause, step }) => `${cause} ${step}`),
+    ...stallSentences(context, format),
     ...waits.slice(0, reasonsShown).map((wait) => waitSentence(wait, format)),
     ...(task.objections ?? []).map((objection) => objectionSentence(objection, format)),
     sentBackSentence(task, format),
@@ -72,14 +72,14 @@ function gate({ say, format }: PageRequest, context: RenderContext): Html {
     title,
     html`<p>${conclusion} <code>${shortCommit(verdict.head)}</code></p>
       <ul class="reasons">${reasons.map(({ cause, next }) => html`<li>${cause} <span class="quiet">${next}</span></li>`)}
-      ${more > 0 && html`<li>${say(`另有 ${more} 项。`, `And ${more} more.`)}</li>`}</ul>`,
+      ${more > 0 && html`<li>${format.more(more)}</li>`}</ul>`,
   );
 }
 
 function stageBox(request: PageRequest, context: RenderContext, task: Task, stage: StageName): Html {
   const { say } = request;
   const { dispatch, attempt } = task.stages[stage];
-  const mark = (given: Attestation | undefined): Html | undefined =>
+  const attested = (given: Attestation | undefined): Html | undefined =>
     given && html`${actor(request, given.by)} <code>${shortCommit(given.commit)}</code>`;
   const list = (all: string[] = []): Html | undefined => (all.length > 0 ? paths(request, all) : undefined);
   const facts: [string, Html | string | undefined][] = [
@@ -88,9 +88,9 @@ function stageBox(request: PageRequest, context: RenderContext, task: Task, stag
     [say("输入", "Inputs"), list(dispatch?.inputs)],
     [say("输出", "Outputs"), list(dispatch && outputsOf(context, dispatch))],
     [say("期望", "Expects"), dispatch && oneLine(dispatch.expect, 1000)],
-    [say("交稿", "Handed in"), mark(attempt?.handIn)],
-    [say("签字", "Signed"), mark(attempt?.signature)],
-    [say("锁定", "Locked"), mark(attempt?.lock)],
+    [say("交稿", "Handed in"), attested(attempt?.handIn)],
+    [say("签字", "Signed"), attested(attempt?.signature)],
+    [say("锁定", "Locked"), attested(attempt?.lock)],
   ];
   const known = facts.filter(([, value]) => value);
   const tone = attempt?.lock ? "good" : stage === task.current && !isOver(task) && "busy";

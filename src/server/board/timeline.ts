@@ -8,14 +8,14 @@ import { shortCommit } from "../../text/markdown.ts";
 import type { Html, PageRequest } from "./page-request.ts";
 import { actor, paths, quote, type Tone, time } from "./parts.ts";
 
-interface Moment {
+interface Entry {
   what: string;
   by?: Actor;
   detail?: Html;
   tone?: Tone;
 }
 
-function marked(what: string, { by, commit }: Attestation, tone: Tone, more?: Html): Moment {
+function attested(what: string, { by, commit }: Attestation, tone: Tone, more?: Html): Entry {
   return { what, by, tone, detail: html`<code>${shortCommit(commit)}</code> ${more}` };
 }
 
@@ -47,8 +47,8 @@ function endingText({ say, format }: PageRequest, { agent, how }: EventOf<"Objec
   }[how];
 }
 
-/** Undefined for what is no part of a task's story. */
-function momentOf(request: PageRequest, event: Event): Moment | undefined {
+/** Undefined for an event that the timeline leaves out. */
+function entryOf(request: PageRequest, event: Event): Entry | undefined {
   const { say, format, workspace } = request;
   const stage = "stage" in event ? event.stage : "";
   switch (event.type) {
@@ -78,11 +78,11 @@ function momentOf(request: PageRequest, event: Event): Moment | undefined {
     case "Acknowledged":
       return { what: say(`${stage} 已接单`, `${stage} acknowledged`), by: event.by };
     case "HandedIn":
-      return marked(say(`${stage} 已交稿`, `${stage} handed in`), event.mark, "busy");
+      return attested(say(`${stage} 已交稿`, `${stage} handed in`), event.mark, "busy");
     case "Signed":
-      return marked(say(`${stage} 已签字`, `${stage} signed`), event.mark, "good");
+      return attested(say(`${stage} 已签字`, `${stage} signed`), event.mark, "good");
     case "Locked":
-      return marked(say(`${stage} 已锁定`, `${stage} locked`), event.mark, "good", paths(request, event.patterns));
+      return attested(say(`${stage} 已锁定`, `${stage} locked`), event.mark, "good", paths(request, event.patterns));
     case "SignatureVoided":
       return {
         what: say(`${stage} 的签字失效`, `The signature of ${stage} lapsed`),
@@ -165,12 +165,12 @@ function momentOf(request: PageRequest, event: Event): Moment | undefined {
 
 export function timeline(request: PageRequest, events: Event[]): Html {
   const items = events.map((event) => {
-    const moment = momentOf(request, event);
+    const entry = entryOf(request, event);
     return (
-      moment &&
-      html`<li class="${moment.tone}" data-event="${event.type}">
-        <div class="line"><span>${moment.what}${moment.by && html` · ${actor(request, moment.by)}`}</span>${time(event.at)}</div>
-        ${moment.detail && html`<div class="detail">${moment.detail}</div>`}</li>`
+      entry &&
+      html`<li class="${entry.tone}" data-event="${event.type}">
+        <div class="line"><span>${entry.what}${entry.by && html` · ${actor(request, entry.by)}`}</span>${time(event.at)}</div>
+        ${entry.detail && html`<div class="detail">${entry.detail}</div>`}</li>`
     );
   });
   return html`<ol class="timeline">${items}</ol>`;

@@ -4,18 +4,7 @@ import { joiningLine } from "../stalls.ts";
 import { waitSentence } from "../task-sentences.ts";
 import { presentTurn, sentAgain, type Wordings } from "./wording.ts";
 
-export const taskWordings: Wordings<
-  | "no-task"
-  | "task-over"
-  | "not-started"
-  | "wrong-stage"
-  | "stale-act"
-  | "not-acknowledged"
-  | "reason-required"
-  | "cannot-reject-forward"
-  | "nothing-locked"
-  | "no-objection"
-> = {
+export const taskWordings = {
   "no-task": (_, format, context) => {
     const { say } = format;
     const line = joiningLine(likelyTask(context), format);
@@ -41,9 +30,9 @@ export const taskWordings: Wordings<
   }),
   "not-started": ({ stage }, format, context) => {
     const wait = context.task?.stages[stage].waits[0];
+    const cause = format.say(`${stage} 还没开始。`, `${stage} has not started.`);
     return {
-      cause:
-        format.say(`${stage} 还没开始。`, `${stage} has not started.`) + (wait ? ` ${waitSentence(wait, format)}` : ""),
+      cause: format.sentences(cause, wait && waitSentence(wait, format)),
       ...presentTurn(context, format),
     };
   },
@@ -63,15 +52,15 @@ export const taskWordings: Wordings<
     step: say(`等 ${code(owner)} 发出下面的命令后再试。`, `Try again once ${code(owner)} has sent this.`),
     command: commandFor(context, owner, { kind: "ack" }),
   }),
-  "reason-required": (_, { say }, context) => ({
+  "reason-required": (_, { say, why }, context) => ({
     cause: say("打回必须写明原因。", "A rejection needs a reason."),
-    command: commandFor(context, context.speaker, { kind: "reject", reason: say("<原因>", "<why>") }),
+    command: commandFor(context, context.speaker, { kind: "reject", reason: why }),
   }),
-  "cannot-reject-forward": ({ to, current }, { say }, context) => ({
+  "cannot-reject-forward": ({ to, current }, { say, why }, context) => ({
     cause: say(`当前工序是 ${current}，不能打回到后面的 ${to}。`, `Work at ${current} can't be sent forward to ${to}.`),
     command:
       sentAgain(context, (request) => (request.kind === "reject" ? { ...request, to: current } : request)) ??
-      commandFor(context, context.speaker, { kind: "reject", to: current, reason: say("<原因>", "<why>") }),
+      commandFor(context, context.speaker, { kind: "reject", to: current, reason: why }),
   }),
   "no-objection": (_, format, context) => ({
     cause: format.say("没有可撤回的异议。", "There is no objection to withdraw."),
@@ -81,4 +70,4 @@ export const taskWordings: Wordings<
     cause: format.say("这里没有可解的锁。", "There is no such lock to open here."),
     ...presentTurn(context, format),
   }),
-};
+} satisfies Partial<Wordings>;
