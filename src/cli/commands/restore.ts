@@ -26,7 +26,7 @@ async function restore({ key = [], ...request }: Options): Promise<void> {
     });
     console.log(
       added === 0
-        ? `The database already has all ${head.seq} events of ${repo}. Nothing was changed.`
+        ? `The database already has all ${head.seq} events of ${repo}. Start the server, which compares its passes with GitHub.`
         : `Restored ${added} events of ${repo} from the branch ${branch}.\nHead: ${head.hash}\n` +
             "Start the server to go on. API tokens are not in the ledger: make new ones with paidan token create.",
     );

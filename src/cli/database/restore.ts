@@ -10,6 +10,7 @@ import { describeFault, type Verified, verifyLedger } from "../../ledger/verify.
 import { rosterPath } from "../../protocol/identity/roster.ts";
 import { openPulls } from "../../protocol/model/lookups.ts";
 import { forgetRecords } from "../../publish/records/index.ts";
+import { workspaceNotes } from "../../store/keys.ts";
 import type { Store } from "../../store/store.ts";
 
 export interface RestoreRequest {
@@ -62,24 +63,44 @@ async function readLedger(hub: RepoClient, request: RestoreRequest): Promise<Ver
   );
 }
 
+/** A backup may believe in passes that have been withdrawn since. The items have keys, so every pass waits for them. */
+async function rereadPulls(store: Store, hub: number, now: number): Promise<void> {
+  for (const { repo, number } of await openPulls(store.state(hub))) {
+    const key = `restore:${now}:${repo}:${number}`;
+    await store.inbox.add([toIncoming(repo, now, { kind: "pull", number }, key, ranks.fact)], now);
+  }
+}
+
+/** A backup that lacks no event of the ledger may still lack what came after the bot's last commit. */
+function distrust(store: Store, hub: number, now: number): Promise<void> {
+  return store.transaction(async (writing) => {
+    await writing.notes.set(hub, workspaceNotes.restored, { at: now });
+    await rereadPulls(writing, hub, now);
+  });
+}
+
 /** Rebuilds one workspace's part of the database from the hub's ledger. It writes nothing to GitHub. */
 export async function restoreWorkspace(store: Store, github: GitHub, request: RestoreRequest): Promise<RestoreResult> {
   const hub = await addressOf(github, request.repo);
   if (!hub) throw new Error(`The App is not installed on ${request.repo}. Check the name, and APP_ID.`);
   const { branch, head, entries, state } = await readLedger(github.repo(hub), request);
+  const now = github.now();
   const own = await store.ledger.head(hub.id);
   if (own.seq > 0 && entries[own.seq - 1]?.hash !== own.hash) {
     const [shared] = await store.ledger.after(hub.id, head.seq - 1, 1);
+    if (shared?.hash === head.hash) await distrust(store, hub.id, now);
     throw new Error(
       shared?.hash === head.hash
-        ? `The database is ahead of the ledger (${own.seq} events to ${head.seq}), so nothing was restored. ` +
+        ? `The database is ahead of the ledger (${own.seq} events to ${head.seq}), so no event was added. ` +
             "Start the server, which commits the rest."
         : `The database and the ledger on ${branch} hold different histories, so nothing was restored. ` +
             "To go on from the ledger, keep that database aside and restore into an empty one.",
     );
   }
-  if (own.seq === head.seq) return { branch, head, added: 0 };
-  const now = github.now();
+  if (own.seq === head.seq) {
+    await distrust(store, hub.id, now);
+    return { branch, head, added: 0 };
+  }
   const { content = [], memory } = (await state.get("workspace", "")) ?? {};
   // A repository that the server met for the first time would be read only from then on, and its recent acts missed.
   for (const { id, name } of [hub, ...content, ...(memory ? [memory] : [])]) {
@@ -90,10 +111,7 @@ export async function restoreWorkspace(store: Store, github: GitHub, request: Re
   }
   await forgetRecords(store, hub.id);
   await store.restore(hub.id, entries, now);
-  // A database from a backup may believe in passes that have been withdrawn since.
-  for (const { repo, number } of await openPulls(store.state(hub.id))) {
-    await store.inbox.add([toIncoming(repo, now, { kind: "pull", number }, undefined, ranks.fact)], now);
-  }
+  await rereadPulls(store, hub.id, now);
   for (const view of ["records", "lessons"]) await store.projections.markDirty(hub.id, view, "lagging", now);
   return { branch, head, added: head.seq - own.seq };
 }
