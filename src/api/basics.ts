@@ -1,7 +1,15 @@
 // What a client needs before its first request. Nothing here loads zod, so that commands start quickly.
 
 export { codePointsIn, sessionIdForm, sessionLimits } from "../protocol/bifrost/limits.ts";
-export { commandTable } from "../protocol/commands/table.ts";
+export {
+  type CommandTaking,
+  commandTable,
+  hasFlag,
+  specOf,
+  type TaskCommand,
+  takes,
+  taskCommands,
+} from "../protocol/commands/table.ts";
 export { lenses, reportedFailureKinds } from "../protocol/model/requests.ts";
 export { stageNamed } from "../protocol/model/stages.ts";
 

@@ -1,7 +1,17 @@
 import { z } from "zod";
-import type { CommandName } from "../protocol/commands/table.ts";
 import { stageNames } from "../protocol/model/stages.ts";
-import { apiLimits, lenses, reportedFailureKinds, sessionIdForm, sessionLimits, stageNamed } from "./basics.ts";
+import {
+  apiLimits,
+  type CommandTaking,
+  commandTable,
+  lenses,
+  reportedFailureKinds,
+  sessionIdForm,
+  sessionLimits,
+  stageNamed,
+  type TaskCommand,
+  takes,
+} from "./basics.ts";
 
 /** The limits of a comment's fields, which hold here too. */
 export const fieldLimits = { field: 10_000, paths: 200, id: 100, characters: 262_144 } as const;
@@ -22,8 +32,7 @@ const repository = z
   .optional()
   .describe("owner/name of a content repository, when the number is that of a pull request there.");
 
-/** The acts that change a task. `status` and `help` only read, and `bifrost` has its own routes. */
-export const actInputs = {
+export const customInputs = {
   dispatch: z.strictObject({
     agent: agent.describe("The stage's owner."),
     task: text.min(1).describe("What to do."),
@@ -34,7 +43,6 @@ export const actInputs = {
     stage: stage.optional().describe("Default: the first stage that has no dispatch."),
     backup: agent.optional().describe("Takes over if the owner stays silent."),
   }),
-  ack: z.strictObject({}),
   sign: z.strictObject({
     stage: stage.optional(),
     commit: z
@@ -45,12 +53,10 @@ export const actInputs = {
       .describe("The commit that you read. If the content has changed since, nothing is signed."),
     repository,
   }),
-  lock: z.strictObject({ stage: stage.optional().describe("The stage that you mean. No other is locked.") }),
   reject: z.strictObject({
     reason: text.describe("What is wrong."),
     to: stage.optional().describe("Default: the stage before."),
   }),
-  withdraw: z.strictObject({}),
   fail: z.strictObject({ failure: z.enum(reportedFailureKinds), reason: text.describe("What went wrong.") }),
   unlock: z.strictObject({
     stage: stage.optional(),
@@ -59,12 +65,28 @@ export const actInputs = {
     repository,
   }),
   cancel: z.strictObject({ reason: text.optional() }),
-  lesson: z.strictObject({ text: text.describe("What the next agent should know.") }),
-} satisfies Record<Exclude<CommandName, "status" | "help" | "bifrost">, z.ZodObject>;
+} satisfies Record<Extract<TaskCommand, CommandTaking<"custom">>, z.ZodObject>;
 
-export type TaskAct = keyof typeof actInputs;
-export type ActInput<Act extends TaskAct> = z.input<(typeof actInputs)[Act]>;
-export const taskActs = Object.keys(actInputs) as TaskAct[];
+const simpleInputs = {
+  nothing: () => z.strictObject({}),
+  stage: (description: string) => z.strictObject({ stage: stage.optional().describe(description) }),
+  text: (description: string) => z.strictObject({ text: text.describe(description) }),
+};
+
+/** The body of a command's route. */
+export function inputOf(command: TaskCommand): z.ZodObject {
+  if (takes(command, "custom")) return customInputs[command];
+  const argument = commandTable[command].takes;
+  return simpleInputs[argument.type]("description" in argument ? argument.description : "");
+}
+
+// The package exports these two under their released names.
+export type TaskAct = TaskCommand;
+export type ActInput<Command extends TaskAct> = z.input<
+  Command extends keyof typeof customInputs
+    ? (typeof customInputs)[Command]
+    : ReturnType<(typeof simpleInputs)[Exclude<(typeof commandTable)[Command]["takes"]["type"], "custom">]>
+>;
 
 export const commandsInput = z.strictObject({
   text: z.string().max(fieldLimits.characters).describe("Commands, dispatches or a stage block, as in a comment."),

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { commandTable } from "./basics.ts";
+import { commandTable, taskCommands } from "./basics.ts";
 import * as inputs from "./inputs.ts";
 import * as outputs from "./outputs.ts";
 
@@ -28,9 +28,9 @@ export const operations: Record<string, Operation> = {
   tasks: read("/tasks", "List tasks", outputs.tasksOutput, inputs.tasksQuery),
   status: read("/tasks/{issue}", commandTable.status.summary.en, outputs.taskOutput),
   ...Object.fromEntries(
-    inputs.taskActs.map((act) => [
-      act,
-      write(`/tasks/{issue}/${act}`, commandTable[act].summary.en, inputs.actInputs[act]),
+    taskCommands.map((name) => [
+      name,
+      write(`/tasks/{issue}/${name}`, commandTable[name].summary.en, inputs.inputOf(name)),
     ]),
   ),
   commands: write("/tasks/{issue}/commands", "Carry out text written as for a comment", inputs.commandsInput),

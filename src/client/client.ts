@@ -68,8 +68,13 @@ export class PaidanClient {
     return send(this.#options, { path: "/confirmed", query: { path } });
   }
 
-  act<Act extends TaskAct>(act: Act, issue: number, input?: ActInput<Act>, key?: string): Promise<Receipt> {
-    return this.#write(`/tasks/${issue}/${act}`, input ?? {}, key);
+  act<Command extends TaskAct>(
+    command: Command,
+    issue: number,
+    input?: ActInput<Command>,
+    key?: string,
+  ): Promise<Receipt> {
+    return this.#write(`/tasks/${issue}/${command}`, input ?? {}, key);
   }
 
   /** Carries out text written as for a comment: several dispatches at once, say, or a stage block. */
@@ -111,14 +116,14 @@ export class PaidanClient {
   }
 
   async #poll<Output>(
-    call: ApiRequest,
+    request: ApiRequest,
     { wait = 0, signal }: Waiting,
     ready: (output: Output) => boolean,
   ): Promise<Output> {
     const end = performance.now() + wait * 1000;
     for (;;) {
       const left = Math.min(Math.max(0, Math.ceil(end - performance.now())) / 1000, apiLimits.waitSeconds);
-      const output = await send<Output>(this.#options, { ...call, query: { ...call.query, wait: left }, signal });
+      const output = await send<Output>(this.#options, { ...request, query: { ...request.query, wait: left }, signal });
       if (ready(output) || performance.now() >= end) return output;
     }
   }

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
-import { commandTable } from "../api/basics.ts";
+import { commandTable, hasFlag, taskCommands } from "../api/basics.ts";
 import * as inputs from "../api/inputs.ts";
 import { operations } from "../api/operations.ts";
 import type { PaidanClient } from "./client.ts";
@@ -26,6 +26,9 @@ const key = z
   .describe("An idempotency key: a repeat with the same key changes nothing.");
 const session = inputs.sessionId;
 
+// A dispatch may replace another, and `commands` may hold anything.
+const destructive = [...taskCommands.filter((name) => hasFlag(name, "undoes")), "dispatch", "commands"];
+
 function result(value: object, isError = false): CallToolResult {
   return { content: [{ type: "text", text: JSON.stringify(value) }], structuredContent: { ...value }, isError };
 }
@@ -43,7 +46,7 @@ export function createMcpServer(client: PaidanClient): McpServer {
     const inputSchema: z.ZodObject = z.strictObject(shape);
     const annotations = {
       readOnlyHint: operations[name]?.method === "get",
-      destructiveHint: ["reject", "unlock", "cancel", "dispatch", "commands"].includes(name),
+      destructiveHint: destructive.includes(name),
     };
     const description = `${operations[name]?.summary}. ${more}`.trim();
     server.registerTool(name, { description, inputSchema, annotations }, async (input, { signal }) => {
@@ -66,12 +69,12 @@ export function createMcpServer(client: PaidanClient): McpServer {
   );
   tool("tasks", { state: inputs.tasksQuery.shape.state }, async ({ state }) => ({ tasks: await client.tasks(state) }));
   tool("status", { issue }, (input) => client.task(input.issue));
-  for (const act of inputs.taskActs) {
+  for (const name of taskCommands) {
     tool(
-      act,
-      { issue, ...inputs.actInputs[act].shape, key },
-      ({ issue, key, ...input }) => client.act(act, issue, input as inputs.ActInput<typeof act>, key),
-      `For: ${commandTable[act].who.join(", ")}.`,
+      name,
+      { issue, ...inputs.inputOf(name).shape, key },
+      ({ issue, key, ...input }) => client.act(name, issue, input as inputs.ActInput<typeof name>, key),
+      `For: ${commandTable[name].who.join(", ")}.`,
     );
   }
   tool("commands", { issue, ...inputs.commandsInput.shape, key }, (input) =>

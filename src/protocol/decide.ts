@@ -1,24 +1,20 @@
-import { checkNoDispatch, discuss } from "./bifrost/rules.ts";
+import { checkNoDispatch } from "./bifrost/rules.ts";
 import { approve } from "./commands/approvals.ts";
-import { dispatch } from "./commands/dispatch.ts";
-import { lock } from "./commands/lock.ts";
+import { type Handler, handlers } from "./commands/handlers.ts";
 import { withoutProse } from "./commands/near-misses.ts";
-import { objectToApproval, raiseObjection, type UnclearRejection, withdrawObjection } from "./commands/objections.ts";
-import { cancel, reject, reportFailure } from "./commands/reject-fail-cancel.ts";
-import { sign } from "./commands/sign.ts";
-import { forceUnlock } from "./commands/unlock.ts";
+import { objectToApproval, raiseObjection, type UnclearRejection } from "./commands/objections.ts";
+import { commandOf, hasFlag } from "./commands/table.ts";
 import { advance, finishDecision } from "./finish-decision.ts";
 import type { Reason } from "./gate/verdict.ts";
-import { type Act, authorise, isRefusal, pinLogin, writesFrom } from "./identity/speaker.ts";
-import { acknowledge } from "./lifecycle/attempts.ts";
+import { pinLogin, writesFrom } from "./identity/accounts.ts";
+import type { Act } from "./identity/speaker.ts";
 import type { Changeset } from "./model/changeset.ts";
 import { taskOfThread } from "./model/lookups.ts";
 import type { Problem } from "./model/problems.ts";
 import type { Refusal, RefusalCode, Ruling } from "./model/refusals.ts";
 import { codeOf } from "./model/refusals.ts";
-import type { DispatchRequest, Request, RequestKind, RequestOf } from "./model/requests.ts";
-import { isOver, ownerOf, type Task } from "./model/task.ts";
-import { turnOf } from "./model/turn.ts";
+import type { Request, RequestKind } from "./model/requests.ts";
+import { isOver, type Task } from "./model/task.ts";
 import { threadKey } from "./model/values.ts";
 import { observePull } from "./observe/pulls.ts";
 
@@ -30,12 +26,6 @@ export interface Outcome {
   /** What was refused read like a rejection, and stands as an objection. */
   objected?: true;
 }
-
-/** Requests that grant something. They are held back when the comment or the roster can't be read whole. */
-const granting: RequestKind[] = ["dispatch", "sign", "stage-block", "lock", "unlock", "withdraw"];
-
-/** What an author may add by editing its comment. A `/sign` that is added so can only hand in. */
-const editable: RequestKind[] = ["ack", "sign", "stage-block", "fail", "reject"];
 
 /** Refusals that an earlier act, whose webhook has yet to arrive, would have prevented. */
 const orderDependent: RefusalCode[] = [
@@ -62,86 +52,31 @@ export function dependsOnOrder({ refusal }: Outcome): boolean {
   return refusal !== undefined && orderDependent.includes(refusal.code);
 }
 
-async function ask(
-  changeset: Changeset,
-  act: Act,
-  task: Task | undefined,
-  request: RequestOf<"status" | "help">,
-): Promise<Ruling> {
-  const by = await authorise(changeset, act, { act: request.kind, as: request.as, likely: [] });
-  if (isRefusal(by)) return by;
-  changeset.notices.push({ kind: request.kind, thread: act.thread, task: task?.number });
-  return undefined;
-}
-
-async function noteLesson(
-  changeset: Changeset,
-  act: Act,
-  task: Task,
-  { as, text }: RequestOf<"lesson">,
-): Promise<Ruling> {
-  const likely = [turnOf(task, await changeset.roster())?.agent, ownerOf(task, task.current)];
-  const by = await authorise(changeset, act, { act: "lesson", as, likely }, task);
-  if (isRefusal(by)) return by;
-  const isNew = !task.lessons.some((lesson) => lesson.text === text);
-  if (isNew) await changeset.emit({ type: "LessonNoted", task: task.number, by, text });
-  return undefined;
-}
-
-const needNoTask: RequestKind[] = ["status", "help", "bifrost", "summary", "cancel"];
-
 async function stackingOf(changeset: Changeset, { thread }: Act): Promise<Reason | undefined> {
   return (await changeset.get("pull", threadKey(thread)))?.verdict?.reasons.find(({ code }) => code === "stacked");
 }
 
-async function rule(changeset: Changeset, act: Act, request: Request, dispatches: DispatchRequest[]): Promise<Ruling> {
+async function rule(changeset: Changeset, act: Act, request: Request, all: Request[]): Promise<Ruling> {
+  const [grants, isTaskOptional] = [hasFlag(request.kind, "grants"), hasFlag(request.kind, "taskOptional")];
   const { fault, roster } = await changeset.workspace();
   const task = await taskOfThread(changeset, act.thread);
   if (act.edit === "foreign") return { code: "edited-comment" };
-  if (act.edit && !editable.includes(request.kind)) return { code: "edited-comment", command: `/${request.kind}` };
+  if (act.edit && !hasFlag(request.kind, "editable")) return { code: "edited-comment", command: `/${request.kind}` };
   if (request.kind === "reject" && !task && (await objectToApproval(changeset, act))) return undefined;
-  const stacked =
-    task || act.review || needNoTask.includes(request.kind) ? undefined : await stackingOf(changeset, act);
+  const stacked = task || act.review || (isTaskOptional && !grants) ? undefined : await stackingOf(changeset, act);
   if (stacked) return { code: "gate-broken", reasons: [stacked] };
   // An approval is how a pull request that mends the roster gets through.
   if (request.kind === "sign" && !task && act.isPull) return approve(changeset, act, request);
-  if (fault && (!roster || granting.includes(request.kind))) return { code: "roster-broken", fault };
-  switch (request.kind) {
-    case "dispatch":
-      return dispatch(changeset, act, dispatches);
-    case "status":
-    case "help":
-      return ask(changeset, act, task, request);
-    case "unlock":
-      return forceUnlock(changeset, act, task, request);
-    case "cancel":
-      return cancel(changeset, act, task, request);
-    case "bifrost":
-    case "summary":
-      return discuss(changeset, act, request);
-  }
+  if (fault && (!roster || grants)) return { code: "roster-broken", fault };
+  // The type of `handlers` pairs each command with its request, and the table says which may lack a task.
+  const handle = handlers[commandOf(request.kind)] as Handler<Request, Task | undefined>;
+  if (isTaskOptional) return handle(changeset, act, task, request, all);
   if (!task) return act.review ? undefined : { code: "no-task" };
   const elsewhere = act.isPull && task.pull !== act.thread.number && task.formerPulls.includes(act.thread.number);
-  if (elsewhere && !isOver(task) && granting.includes(request.kind)) {
+  if (elsewhere && !isOver(task) && grants) {
     return { code: "gate-broken", reasons: [{ code: "superseded", task: task.number, by: task.pull }] };
   }
-  switch (request.kind) {
-    case "ack":
-      return acknowledge(changeset, act, task, request);
-    case "sign":
-    case "stage-block":
-      return sign(changeset, act, task, request);
-    case "lock":
-      return lock(changeset, act, task, request);
-    case "reject":
-      return reject(changeset, act, task, request);
-    case "withdraw":
-      return withdrawObjection(changeset, act, task, request);
-    case "fail":
-      return reportFailure(changeset, act, task, request);
-    case "lesson":
-      return noteLesson(changeset, act, task, request);
-  }
+  return handle(changeset, act, task, request, all);
 }
 
 /** The first thing in a comment that reads like a rejection, unless one was obeyed. */
@@ -187,7 +122,7 @@ async function objectIfUnclear(
 /** Whether a request must wait because another part of its comment could not be read. */
 function isHeldBack({ kind }: Request, problems: Problem[]): boolean {
   const unclear = problems.filter((problem) => problem.code !== "near-miss" || problem.kind === "reject");
-  return unclear.length > 0 && (granting.includes(kind) || kind === "cancel");
+  return unclear.length > 0 && !hasFlag(kind, "obeyedInDoubt") && commandOf(kind) !== "bifrost";
 }
 
 /** A comment has one writer, so an `as` also covers its bare commands: those below it, and any above the first. */
@@ -216,16 +151,17 @@ export async function decide(
     await finishDecision(changeset);
   }
   const { requests, problems } = await withoutProse(changeset, act, asked, unread);
-  const dispatches = requests.filter((request) => request.kind === "dispatch");
+  // The first dispatch stands for them all, since they are all or nothing.
+  const firstDispatch = requests.find(({ kind }) => kind === "dispatch");
   const outcome: Outcome = { accepted: [], skipped: [], refusal: await checkNoDispatch(changeset, act, requests) };
   const rejects = requests.some(({ kind }) => kind === "reject");
   for (const request of await withSpeakers(changeset, act, requests)) {
-    if (request.kind === "dispatch" && request !== dispatches[0]) continue;
+    if (request.kind === "dispatch" && request !== firstDispatch) continue;
     if (outcome.refusal || isHeldBack(request, problems)) {
       outcome.skipped.push(request.kind);
       continue;
     }
-    outcome.refusal = await rule(changeset, act, request, dispatches);
+    outcome.refusal = await rule(changeset, act, request, requests);
     if (!outcome.refusal) outcome.accepted.push(request.kind);
     // A stage must not slip past a rejection further down in the same comment.
     if (!rejects || outcome.accepted.includes("reject")) await advance(changeset);

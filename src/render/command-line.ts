@@ -1,4 +1,4 @@
-import type { Request, RequestOf } from "../protocol/model/requests.ts";
+import type { Request, RequestOf, SimpleRequest } from "../protocol/model/requests.ts";
 import { oneLine } from "../text/markdown.ts";
 
 type Options = Record<string, string | string[] | undefined>;
@@ -22,6 +22,11 @@ export function summaryText({ agreements, disagreements, judgement }: RequestOf<
   return `【协作汇总】\n一致的观点: ${agreements}\n分歧点: ${disagreements}\n我的综合判断: ${judgement}`;
 }
 
+/** Fails to compile for a command with custom arguments, which needs a case of its own. */
+export function simpleFields(request: SimpleRequest): { kind: string; stage?: string; text?: string } {
+  return request;
+}
+
 function wordsOf(request: Request, issue: string, repository?: string): string[] {
   const start = ["paidan", request.kind, issue];
   switch (request.kind) {
@@ -34,8 +39,6 @@ function wordsOf(request: Request, issue: string, repository?: string): string[]
       return wordsOf({ kind: "sign", stage: request.stage, commit: request.evidence.commit }, issue);
     case "sign":
       return [...start, ...flags({ stage: request.stage, commit: request.commit, repository })];
-    case "lock":
-      return [...start, ...flags({ stage: request.stage })];
     case "unlock":
       return [...start, ...flags({ stage: request.stage, path: request.path, reason: request.reason, repository })];
     case "reject":
@@ -44,8 +47,6 @@ function wordsOf(request: Request, issue: string, repository?: string): string[]
       return [...start, quoted(request.failure), ...flags({ reason: request.reason })];
     case "cancel":
       return ["paidan cancel", `${request.task ?? issue}`, ...flags({ reason: request.reason })];
-    case "lesson":
-      return [...start, ...(request.text.startsWith("-") ? ["--"] : []), quoted(oneLine(request.text))];
     case "bifrost": {
       const { session, targets, lens, message, close, context } = request;
       const switches = [...(context === false ? ["--no-context"] : []), ...(close ? ["--close"] : [])];
@@ -60,10 +61,11 @@ function wordsOf(request: Request, issue: string, repository?: string): string[]
       ];
     case "help":
       return ["paidan --help"];
-    case "ack":
-    case "withdraw":
-    case "status":
-      return start;
+    default: {
+      const { stage, text } = simpleFields(request);
+      if (text === undefined) return [...start, ...flags({ stage })];
+      return [...start, ...(text.startsWith("-") ? ["--"] : []), quoted(oneLine(text))];
+    }
   }
 }
 

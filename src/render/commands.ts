@@ -2,7 +2,7 @@ import { agentsOf, isPattern, type Language, sameName } from "../protocol/identi
 import type { DispatchRequest, Request, RequestKind } from "../protocol/model/requests.ts";
 import { languageOf } from "../protocol/model/workspace.ts";
 import { oneLine, sayIn } from "../text/markdown.ts";
-import { commandLine, summaryText, wholeEntry } from "./command-line.ts";
+import { commandLine, simpleFields, summaryText, wholeEntry } from "./command-line.ts";
 import { agentIn, type RenderContext } from "./context.ts";
 
 function words(...parts: (string | false | undefined)[]): string {
@@ -55,8 +55,6 @@ export function requestText(request: Request, language: Language): string {
     }
     case "sign":
       return words("/sign", letterOf(request.stage), request.commit);
-    case "lock":
-      return words("/lock", letterOf(request.stage));
     case "unlock":
       return words("/unlock", letterOf(request.stage), request.path && `\`${oneLine(request.path)}\``, reason);
     case "reject":
@@ -69,8 +67,6 @@ export function requestText(request: Request, language: Language): string {
       return words("/fail", request.failure, reason);
     case "cancel":
       return words("/cancel", request.task !== undefined && `#${request.task}`, reason);
-    case "lesson":
-      return words("/lesson", oneLine(request.text));
     case "bifrost":
       return words(
         "/bifrost",
@@ -83,11 +79,10 @@ export function requestText(request: Request, language: Language): string {
       );
     case "summary":
       return summaryText(request);
-    case "ack":
-    case "withdraw":
-    case "status":
-    case "help":
-      return `/${request.kind}`;
+    default: {
+      const { kind, stage, text } = simpleFields(request);
+      return words(`/${kind}`, letterOf(stage), text && oneLine(text));
+    }
   }
 }
 

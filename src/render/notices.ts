@@ -142,9 +142,9 @@ export function renderHelp(language: Language): string {
     agent: say("任何 agent", "any agent"),
   };
   const rows = Object.values(commandTable).map(({ usage, summary, who }) => [
-    code(usage),
+    code(usage[language]),
     summary[language],
-    who.map((standing) => capacities[standing]).join(say("、", ", ")),
+    who.map((capacity) => capacities[capacity]).join(say("、", ", ")),
   ]);
   return comment(
     say(

@@ -1,3 +1,4 @@
+import { specOf, takes } from "../protocol/commands/table.ts";
 import type { Problem, ProblemCode } from "../protocol/model/problems.ts";
 import type { RequestKind } from "../protocol/model/requests.ts";
 
@@ -17,23 +18,18 @@ function same(form: string): Both {
   return { zh: form, en: form };
 }
 
-const forms: Record<RequestKind, Both> = {
+/** Forms that spell out more than the usage in the table of commands. */
+const forms: Partial<Record<RequestKind, Both>> = {
   dispatch: {
     zh: "派单: <agent>\n任务: <要做什么>\n输入: <路径,或 无>\n输出: <路径>\n期望: <如 800-1200 字,或 无>\n签字人: <agent>\n锁: @lock=true",
     en: "dispatch: <agent>\ntask: <what to do>\ninput: <paths, or none>\noutput: <paths>\nexpect: <such as 800-1200 words, or none>\nsigner: <agent>\nlock: @lock=true",
   },
   "stage-block": same(stageBlock),
-  ack: same("/ack"),
   sign: same("/sign [A|B|C|D] [commit] [as <agent>]"),
   lock: same("/lock [A|B|C|D]"),
-  withdraw: same("/withdraw"),
   unlock: { zh: "/unlock [工序|路径] @reason=<原因>", en: "/unlock [stage|path] @reason=<why>" },
   reject: { zh: "/reject [to=A|B|C] <原因>", en: "/reject [to=A|B|C] <reason>" },
-  fail: { zh: "/fail credential|content|other <原因>", en: "/fail credential|content|other <reason>" },
   cancel: { zh: "/cancel [#任务号] @reason=<原因>", en: "/cancel [#task] @reason=<why>" },
-  lesson: { zh: "/lesson <经验>", en: "/lesson <text>" },
-  status: same("/status"),
-  help: same("/help"),
   bifrost: {
     zh: "/bifrost bifrost<主题> [target=ls1] [lens=溯本|观实|破执|承道] [context=off] <消息>",
     en: "/bifrost bifrost<Topic> [target=ls1] [lens=溯本|观实|破执|承道] [context=off] <message>",
@@ -43,6 +39,10 @@ const forms: Record<RequestKind, Both> = {
     en: "【协作汇总】\n一致的观点: <what you agree on>\n分歧点: <where you differ>\n我的综合判断: <your own judgement>",
   },
 };
+
+function formOf(kind: RequestKind): Both {
+  return forms[kind] ?? specOf(kind).usage;
+}
 
 const englishKeys: Record<string, string> = {
   派单: "dispatch",
@@ -60,7 +60,7 @@ function withEnglishKeys(fields: string): string {
   return fields.replace(/\p{sc=Han}+/gu, (key) => (englishKeys[key] ? `${englishKeys[key]} (${key})` : key));
 }
 
-const causes: Record<ProblemCode, (detail: string, kind: string) => Both> = {
+const causes: Record<ProblemCode, (detail: string, kind: RequestKind) => Both> = {
   "missing-field": (fields) => ({
     zh: `缺少字段或字段为空:${fields}。请补全后整条重发。`,
     en: `Missing or empty: ${withEnglishKeys(fields)}. Post the whole form again.`,
@@ -90,8 +90,8 @@ const causes: Record<ProblemCode, (detail: string, kind: string) => Both> = {
     en: `/${kind} ${words ? `does not take "${words}"` : "needs more"}, so nothing was done. Put remarks on a line of their own.`,
   }),
   "missing-reason": (_, kind) => ({
-    zh: `/${kind} 后面要写明${kind === "lesson" ? "内容" : "原因"}。`,
-    en: `/${kind} needs ${kind === "lesson" ? "its text" : "a reason"}.`,
+    zh: `/${kind} 后面要写明${takes(kind, "text") ? "内容" : "原因"}。`,
+    en: `/${kind} needs ${takes(kind, "text") ? "its text" : "a reason"}.`,
   }),
   "unclear-reason": (words, kind) => ({
     zh: `“${words}”不像是原因,因此没有执行 /${kind}。如果确实要执行,请在原因前写 @reason=。`,
@@ -146,9 +146,9 @@ function nextFor(problem: Problem, language: Language): string {
   const clean = cleanCommand(problem);
   if (clean) return clean;
   // English keys get through whatever the encoding.
-  if (code === "garbled-text") return forms[kind === "help" ? "dispatch" : kind].en;
+  if (code === "garbled-text") return formOf(kind === "help" ? "dispatch" : kind).en;
   if (code === "unknown-agent" && kind !== "dispatch" && kind !== "stage-block") return `/${kind} as <agent>`;
-  return forms[kind][language];
+  return formOf(kind)[language];
 }
 
 /** Plain text, which may hold the user's own words: escape `cause`, and show `next` as code. */

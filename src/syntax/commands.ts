@@ -1,4 +1,5 @@
-import { reportedFailureKinds } from "../protocol/model/requests.ts";
+import { type CommandTaking, specOf, takes } from "../protocol/commands/table.ts";
+import { type Request, reportedFailureKinds } from "../protocol/model/requests.ts";
 import { stageNamed } from "../protocol/model/stages.ts";
 import { bareName, fold, unwrap, withoutFinalPunctuation } from "../text/normalize.ts";
 import { readFlags } from "./flags.ts";
@@ -90,12 +91,12 @@ function readSign(words: string): Reading {
   return request;
 }
 
-function readLock(words: string): Reading {
-  if (words === "") return { kind: "lock" };
+function readStage(kind: CommandTaking<"stage">, words: string): Reading {
   const word = unwrap(fold(words).replace(/^stage=/i, ""));
   const stage = stageNamed(word);
-  if (stage) return { kind: "lock", stage };
-  return looksLikeStage(word) ? problem("unknown-stage", "lock", word) : problem("bad-arguments", "lock", words);
+  const request: Request = { kind, ...(stage && { stage }) };
+  if (stage || words === "") return request;
+  return looksLikeStage(word) ? problem("unknown-stage", kind, word) : problem("bad-arguments", kind, words);
 }
 
 function readUnlock(words: string, options: ReadOptions): Reading {
@@ -147,19 +148,19 @@ function readWords(
   below: string,
   options: ReadOptions,
 ): Reading {
+  const bare = withoutFinalPunctuation(words);
+  if (takes(name, "nothing")) {
+    const request: Request = { kind: name };
+    return bare === "" || specOf(name).prose === "ignored" ? request : problem("bad-arguments", name, words);
+  }
+  if (takes(name, "stage")) return readStage(name, bare);
+  if (takes(name, "text")) {
+    const request: Request = { kind: name, text: reasonIn(words, below) };
+    return request.text ? request : problem("missing-reason", name);
+  }
   switch (name) {
-    case "ack":
-      return { kind: "ack" };
-    case "status":
-      return { kind: "status" };
-    case "help":
-      return { kind: "help" };
     case "sign":
-      return readSign(withoutFinalPunctuation(words));
-    case "lock":
-      return readLock(withoutFinalPunctuation(words));
-    case "withdraw":
-      return withoutFinalPunctuation(words) === "" ? { kind: "withdraw" } : problem("bad-arguments", "withdraw", words);
+      return readSign(bare);
     case "unlock":
       return readUnlock(words, options);
     case "cancel":
@@ -168,10 +169,6 @@ function readWords(
       return readReject(words, below);
     case "fail":
       return readFail(words, below);
-    case "lesson": {
-      const text = reasonIn(words, below);
-      return text ? { kind: "lesson", text } : problem("missing-reason", "lesson");
-    }
   }
 }
 
@@ -182,11 +179,12 @@ export function readCommand(
   below: string,
   options: ReadOptions,
 ): Reading {
-  const harmless = name === "ack" || name === "status" || name === "help";
-  const strict = name === "sign" || name === "lock" || name === "withdraw";
-  const flags = readFlags(name, harmless ? (typed.split(/(?:\\r)?\\n/, 1)[0] ?? "") : typed);
+  const { prose } = specOf(name);
+  const [ignoresProse, strict] = [prose === "ignored", prose === "refused"];
+  const flags = readFlags(name, ignoresProse ? (typed.split(/(?:\\r)?\\n/, 1)[0] ?? "") : typed);
   const words = withoutLeadingPunctuation(flags.words);
-  const onlySpeaker = harmless && /^as\s+\S+$/i.test(words) && !/^as\s+(?:[a-z]+ed|usual|always|well)\W?$/i.test(words);
+  const onlySpeaker =
+    ignoresProse && /^as\s+\S+$/i.test(words) && !/^as\s+(?:[a-z]+ed|usual|always|well)\W?$/i.test(words);
   const { rest, spoken, stranger } = splitSpeaker(words, !strict && !onlySpeaker, options);
   if (hasDamagedSpeaker(flags.as === undefined ? words : `as ${flags.as}`)) return problem("garbled-text", name, typed);
   if (flags.as !== undefined) {
@@ -196,10 +194,10 @@ export function readCommand(
     spoken.as = isMaintainer ? "maintainer" : agent;
   }
   if (flags.problem) return { ...flags.problem, ...spoken };
-  if (!harmless && words.length + (takesText(name) ? below.length : 0) > limits.field) {
+  if (!ignoresProse && words.length + (takesText(name) ? below.length : 0) > limits.field) {
     return { ...tooLong(name, "characters", limits.field), ...spoken };
   }
-  const mistyped = (name === "unlock" || name === "cancel") && /-.*\d/.test(stranger ?? "");
+  const mistyped = prose === "one-line" && /-.*\d/.test(stranger ?? "");
   if (stranger && (strict || onlySpeaker || mistyped)) return problem("unknown-agent", name, stranger);
   const reading = readWords(name, rest, below, options);
   const isLost = isProblem(reading) && reading.code === "missing-reason" && isDamaged(rest.split(" ").at(-1) ?? "");
@@ -208,5 +206,5 @@ export function readCommand(
 
 /** Whether a command's words may go on below its line. */
 export function takesText(name: SlashCommand): boolean {
-  return name === "reject" || name === "fail" || name === "lesson";
+  return name !== "bifrost" && specOf(name).prose === "many-lines";
 }

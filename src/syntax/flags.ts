@@ -1,3 +1,4 @@
+import { hasFlag, specOf } from "../protocol/commands/table.ts";
 import type { Problem } from "../protocol/model/problems.ts";
 import { stageNamed } from "../protocol/model/stages.ts";
 import { fold, unwrap } from "../text/normalize.ts";
@@ -13,22 +14,19 @@ export interface Flags {
   problem?: Problem;
 }
 
-/** Each command's flags besides `--as`, with what stands for the flag in front of its value. */
-const known: Partial<Record<Name, Record<string, string>>> = {
+/** The flags besides `--as`, by command or else by type of argument, with what stands for each in front of its value. */
+const known: Partial<Record<Name | "stage" | "text" | "nothing" | "custom", Record<string, string>>> = {
   sign: { stage: "", commit: "" },
-  lock: { stage: "" },
   unlock: { stage: "", path: "`", reason: "@reason=" },
   cancel: { task: "#", reason: "@reason=" },
   reject: { to: "to=", stage: "to=", reason: "@reason=" },
   fail: { kind: "", reason: "@reason=" },
-  lesson: { text: "@reason=", reason: "@reason=" },
+  stage: { stage: "" },
+  text: { text: "@reason=", reason: "@reason=" },
 };
 
-/** A word that may stand before a flag without being the start of free text. */
+/** A word that may stand before a flag without being the start of free text. Where there is none, any word may. */
 const operands: Partial<Record<Name, RegExp>> = {
-  sign: /^\S+\s+/,
-  lock: /^\S+\s+/,
-  withdraw: /^\S+\s+/,
   unlock: /^(?:[a-d](?:-[a-z]+)?|\S*[/.*]\S*)\s+/i,
   cancel: /^#\d+\s+/,
   reject: /^to ?[=:] ?[a-z-]+:?\s+/i,
@@ -53,7 +51,8 @@ function withStageOption(words: string): string {
 
 /** Takes the flags off both ends of a command's words. One inside free text is part of that text. */
 export function readFlags(name: Name, typed: string): Flags {
-  const marks = new Map(Object.entries({ ...known[name], as: "" }));
+  const { takes, prose } = specOf(name);
+  const marks = new Map(Object.entries({ ...(known[name] ?? known[takes.type]), as: "" }));
   const given = new Map<string, string>();
   const before: string[] = [];
   let fault: Problem | undefined;
@@ -84,8 +83,7 @@ export function readFlags(name: Name, typed: string): Flags {
     if (!marks.has(key)) {
       // A reason may well end by naming some program's option, but a mistyped flag must not be lost in it.
       const isOption = dashes === "--" && (!joint || joint === "=" || stageWord.test(text) || name !== "reject");
-      const undoes = name === "reject" || name === "unlock" || name === "cancel";
-      if (isOption && undoes && !isMarked) fault = problem("unknown-flag", name, dashes + word);
+      if (isOption && hasFlag(name, "undoes") && !isMarked) fault = problem("unknown-flag", name, dashes + word);
       break;
     }
     take(key, rest.slice(rest.length - text.length));
@@ -97,7 +95,7 @@ export function readFlags(name: Name, typed: string): Flags {
     const [whole = "", dashes = "", word = "", joint = ""] = leading.exec(head) ?? [];
     const key = word.toLowerCase();
     if (!whole) {
-      const operand = operands[name]?.exec(head)?.[0];
+      const operand = (prose === "refused" ? /^\S+\s+/ : operands[name])?.exec(head)?.[0];
       if (!operand) break;
       before.push(rest.slice(0, operand.length).trim());
       rest = rest.slice(operand.length);

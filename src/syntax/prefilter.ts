@@ -1,21 +1,10 @@
+import { type CommandName, commandNames } from "../protocol/commands/table.ts";
 import { splitLines, withoutInvisibles } from "../text/normalize.ts";
 import { mayBeGarbled } from "./garbled.ts";
 
-export const slashCommands = [
-  "ack",
-  "sign",
-  "lock",
-  "unlock",
-  "reject",
-  "withdraw",
-  "fail",
-  "cancel",
-  "lesson",
-  "status",
-  "help",
-  "bifrost",
-] as const;
-export type SlashCommand = (typeof slashCommands)[number];
+/** A dispatch is a form, and has no slash. */
+export type SlashCommand = Exclude<CommandName, "dispatch">;
+export const slashCommands = commandNames.filter((name) => name !== "dispatch");
 
 /** Git Bash takes a leading slash for a path, and puts its own folder in front. */
 export const shellFolder = String.raw`(?:[a-z]:|/[a-z](?=/))(?:[\\/][^\\/:\n]{1,60}){0,12}?`;

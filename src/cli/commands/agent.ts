@@ -1,11 +1,12 @@
 import { readFile } from "node:fs/promises";
 import { type Command, InvalidArgumentError } from "commander";
-import { commandTable, reportedFailureKinds } from "../../api/basics.ts";
+import { commandTable, taskCommands } from "../../api/basics.ts";
 import type { ActInput, TaskAct } from "../../api/inputs.ts";
 import { asAgent, type Common, type Shown, write } from "../../client/agent.ts";
 import type { PaidanClient } from "../../client/client.ts";
 import { showInbox, showTask, showTaskLine } from "../../client/show.ts";
 import { exitCodes, numberFrom, processTerminal, type Terminal, textOf, usageError } from "../../client/terminal.ts";
+import { asPhrase, formOf } from "./agent-arguments.ts";
 
 const epilogue = `
 Environment: PAIDAN_TOKEN is your token; PAIDAN_URL is the server (default http://127.0.0.1:8765).
@@ -16,116 +17,6 @@ function issueNumber(typed: string): number {
   if (!digits) throw new InvalidArgumentError("Expected the number of the task's issue, such as 12.");
   return Number(digits);
 }
-
-function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
-}
-
-type Flags = Record<string, string | string[] | undefined>;
-
-interface ActForm {
-  example: string;
-  declare(command: Command): Command;
-  /** The server checks the result, so that there is one set of messages. */
-  input(words: string[], flags: Flags): object;
-}
-
-function reasonIn(words: string[], flags: Flags): string {
-  return [...words, flags.reason ?? ""].join(" ").trim();
-}
-
-function withReason(command: Command): Command {
-  return command.argument("[reason...]", "why").option("--reason <text>", "the reason, as a flag");
-}
-
-const repositoryHelp = "the content repository, when <issue> is a pull request there";
-
-const forms: Record<TaskAct, ActForm> = {
-  dispatch: {
-    example:
-      '--agent writer --task "Draft chapter one" --output chapters/01.md --expect "800-1200 字" --signer checker',
-    declare: (command) =>
-      command
-        .option("--agent <agent>", "the stage's owner")
-        .option("--task <text>", "what to do")
-        .option("--input <paths>", "paths, commits or text; may be repeated", collect)
-        .option("--output <paths>", "files, folders or globs; may be repeated", collect)
-        .option("--expect <text>", "what the result must be")
-        .option("--signer <agent>", "who accepts the work")
-        .option("--stage <stage>", "A, B or C (default: the first with no dispatch)")
-        .option("--backup <agent>", "takes over if the owner stays silent")
-        .option("--file <file>", "instead of the above: dispatches written as for a comment; - reads standard input"),
-    input: (_, { agent, task, input, output, expect, signer, stage, backup }) => ({
-      agent,
-      task,
-      inputs: input,
-      outputs: output,
-      expect,
-      signer,
-      stage,
-      backup,
-    }),
-  },
-  ack: { example: "", declare: (command) => command, input: () => ({}) },
-  sign: {
-    example: "A 3f2c1ab",
-    declare: (command) =>
-      command
-        .argument("[stage]", "A, B, C or D")
-        .argument("[commit]", "the commit that you read")
-        .option("--stage <stage>", "the stage, as a flag")
-        .option("--commit <commit>", "the commit, as a flag")
-        .option("--repository <owner/name>", repositoryHelp),
-    input: ([first, second], { stage, commit, repository }) =>
-      second === undefined && /^[\da-f]{7,}$/i.test(first ?? "")
-        ? { stage, commit: first, repository }
-        : { stage: first ?? stage, commit: second ?? commit, repository },
-  },
-  lock: {
-    example: "A",
-    declare: (command) => command.argument("[stage]", "A, B, C or D").option("--stage <stage>", "the stage, as a flag"),
-    input: ([first], { stage }) => ({ stage: first ?? stage }),
-  },
-  reject: {
-    example: '--to A "The ending contradicts the outline"',
-    declare: (command) =>
-      withReason(command).option("--to <stage>", "where it goes back to (default: the stage before)"),
-    input: (words, flags) => ({ to: flags.to, reason: reasonIn(words, flags) }),
-  },
-  withdraw: { example: "", declare: (command) => command, input: () => ({}) },
-  fail: {
-    example: 'credential "My deploy key has expired"',
-    declare: (command) => withReason(command.argument("<kind>", reportedFailureKinds.join(", "))),
-    input: ([failure, ...words], flags) => ({ failure: failure?.toLowerCase(), reason: reasonIn(words, flags) }),
-  },
-  unlock: {
-    example: '--stage A "A name is misspelt"',
-    declare: (command) =>
-      withReason(command)
-        .option("--stage <stage>", "the stage to reopen (default: the last one locked)")
-        .option("--path <path>", "reopen the stage that locked this path")
-        .option("--repository <owner/name>", repositoryHelp),
-    input: ([first = "", ...rest], { stage, path, repository, ...flags }) => {
-      // As in a comment, the stage or the path may come first.
-      if (!stage && /^(?:[A-D]|[a-d]-(?:draft|refine|audit|sign))$/i.test(first) && first !== "a") {
-        return { stage: first, path, repository, reason: reasonIn(rest, flags) };
-      }
-      if (!path && /^\S*(?:[/*]\S*|\.[a-z]\w*)$/i.test(first))
-        return { stage, path: first, repository, reason: reasonIn(rest, flags) };
-      return { stage, path, repository, reason: reasonIn([first, ...rest], flags) };
-    },
-  },
-  cancel: {
-    example: '"The chapter was cut"',
-    declare: withReason,
-    input: (words, flags) => ({ reason: reasonIn(words, flags) }),
-  },
-  lesson: {
-    example: '"Read the glossary before drafting"',
-    declare: (command) => command.argument("<text...>", "what the next agent should know"),
-    input: (words) => ({ text: words.join(" ") }),
-  },
-};
 
 async function readDispatches(file: string, terminal: Terminal): Promise<string> {
   if (file === "-") return terminal.readInput();
@@ -172,10 +63,10 @@ export function registerAgentCommands(program: Command, terminal: Terminal = pro
       }),
     );
 
-  for (const act of Object.keys(forms) as TaskAct[]) {
-    const { example, declare, input } = forms[act];
-    const summary = commandTable[act].summary.en.replace(/^./, (first) => first.toLowerCase());
-    const command = define(act, `${summary}. For: ${commandTable[act].who.join(", ")}`, `12 ${example}`)
+  for (const name of taskCommands) {
+    const { example, declare, input } = formOf(name);
+    const summary = asPhrase(commandTable[name].summary.en);
+    const command = define(name, `${summary}. For: ${commandTable[name].who.join(", ")}`, `12 ${example}`)
       .summary(summary)
       .argument("<issue>", "the task's issue", issueNumber);
     declare(command)
@@ -186,7 +77,7 @@ export function registerAgentCommands(program: Command, terminal: Terminal = pro
         return run(command.opts(), (client) =>
           write(key, async (chosen) =>
             file === undefined
-              ? client.act(act, issue, input(words, command.opts()) as ActInput<TaskAct>, chosen)
+              ? client.act(name, issue, input(words, command.opts()) as ActInput<TaskAct>, chosen)
               : client.commands(issue, await readDispatches(file, terminal), chosen),
           ),
         );

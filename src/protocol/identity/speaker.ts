@@ -1,13 +1,15 @@
-import { type Capacity, type CommandName, commandTable } from "../commands/table.ts";
+import { type CommandName, hasFlag } from "../commands/table.ts";
 import type { Changeset } from "../model/changeset.ts";
 import { taskOfThread } from "../model/lookups.ts";
-import type { Refusal, Ruling } from "../model/refusals.ts";
+import type { Refusal } from "../model/refusals.ts";
 import { stageNames } from "../model/stages.ts";
 import { ownerOf, type Task } from "../model/task.ts";
 import { signerOf } from "../model/turn.ts";
 import type { Account, Actor, Thread } from "../model/values.ts";
 import type { Workspace } from "../model/workspace.ts";
-import { type Agent, agentNamed, agentsOf, folded, isPattern, type Roster, sameName } from "./roster.ts";
+import { entriesOf, writesFrom } from "./accounts.ts";
+import { checkRight } from "./rights.ts";
+import { type Agent, agentNamed, folded, isPattern, sameName } from "./roster.ts";
 
 /** How a request reached the bot. */
 export interface Act {
@@ -29,45 +31,10 @@ export interface Act {
 }
 
 export interface SpeakerHints {
-  act: CommandName;
+  command: CommandName;
   as?: string;
   /** Whom a shared login is taken for, in order. Empty where nobody is ever inferred. */
   likely: (string | undefined)[];
-}
-
-/**
- * The roster entries that write from this account. Once a login is pinned, the id is the account: a renamed one keeps
- * its entries and gains none, and a re-registered login has none.
- */
-export function entriesOf({ roster, pins }: Workspace, account: Account): Agent[] {
-  const own = pins.filter(({ id }) => id === account.id).map(({ login }) => login);
-  const isAnothers = pins.some(({ login }) => sameName(login, account.login));
-  const logins = own.length > 0 || isAnothers ? own : [account.login];
-  return roster ? agentsOf(roster).filter((agent) => logins.some((login) => sameName(login, agent.login))) : [];
-}
-
-/** The login that the roster knows an account by, which may be a former one. */
-export function rosterLogin(workspace: Workspace, account: Account): string {
-  return entriesOf(workspace, account)[0]?.login ?? account.login;
-}
-
-/** Whether the agent with this id writes from the account. */
-export function writesFrom(workspace: Workspace, id: string | undefined, account: Account): boolean {
-  const agent = workspace.roster && id !== undefined ? agentNamed(workspace.roster, id) : undefined;
-  return entriesOf(workspace, account).some(({ entry }) => entry === agent?.entry);
-}
-
-/** Whether an earlier act was made from this account, whatever it is called now. */
-export function cameFrom(workspace: Workspace, by: Actor, account: Account): boolean {
-  return sameName(by.login, account.login) || (by.login !== undefined && writesFrom(workspace, by.agent, account));
-}
-
-export async function pinLogin(changeset: Changeset, account: Account): Promise<void> {
-  const workspace = await changeset.workspace();
-  const pinned = workspace.pins.some(({ id }) => id === account.id);
-  if (!pinned && entriesOf(workspace, account).length > 0) {
-    await changeset.emit({ type: "LoginPinned", login: folded(account.login), id: account.id });
-  }
 }
 
 export function isRefusal(result: object): result is Refusal {
@@ -98,10 +65,10 @@ async function inferAgent(
 ): Promise<Agent | undefined> {
   const [workspace, roster] = [await changeset.workspace(), await changeset.roster()];
   const [first, second] = entriesOf(workspace, account);
-  if (!first || onlyAsks(hints) || (!second && !isPattern(first.id))) return first;
+  if (!first || hasFlag(hints.command, "readOnly") || (!second && !isPattern(first.id))) return first;
   if (second && roster.sharedAccounts === "named") return undefined;
   const task = await taskOfThread(changeset, act.thread);
-  if (task && !act.review && hints.act !== "dispatch" && hadTakeover(workspace, task, account)) return undefined;
+  if (task && !act.review && hints.command !== "dispatch" && hadTakeover(workspace, task, account)) return undefined;
   // A login with one entry is not shared, but a pattern still leaves open which of its agents this is.
   const involved =
     task && !second ? [signerOf(task, task.current, roster), ownerOf(task, task.current), ...task.agents] : [];
@@ -115,7 +82,7 @@ export async function candidatesFor(
   changeset: Changeset,
   act: Act,
   account: Account,
-  { likely }: SpeakerHints,
+  { likely }: Pick<SpeakerHints, "likely">,
 ): Promise<string[]> {
   const workspace = await changeset.workspace();
   const entries = entriesOf(workspace, account).map(({ id }) => id);
@@ -124,10 +91,6 @@ export async function candidatesFor(
     writesFrom(workspace, id, account),
   );
   return named.length > 0 ? [...new Set(named)] : entries;
-}
-
-function onlyAsks({ act }: SpeakerHints): boolean {
-  return act === "status" || act === "help";
 }
 
 async function behindAccount(
@@ -150,19 +113,25 @@ async function behindAccount(
   if (!agent)
     return {
       code: "say-who",
-      command: `/${hints.act}`,
+      command: `/${hints.command}`,
       candidates: await candidatesFor(changeset, act, account, hints),
     };
   if (hints.as !== undefined && !writesFrom(workspace, agent.id, account))
     return { code: "not-your-agent", agent: agent.id };
-  if (second && !onlyAsks(hints) && !isPattern(agent.id) && (await changeset.facts.hasToken(agent.id))) {
-    return { code: "token-required", agent: agent.id, act: hints.act };
+  if (
+    second &&
+    !hasFlag(hints.command, "readOnly") &&
+    !isPattern(agent.id) &&
+    (await changeset.facts.hasToken(agent.id))
+  ) {
+    return { code: "token-required", agent: agent.id, act: hints.command };
   }
   return { agent: agent.id, login: account.login, strength: second ? "asserted" : "account" };
 }
 
 /** Who is speaking. Identity comes from the sender or the token; text can only choose among what those allow. */
-export async function identify(changeset: Changeset, act: Act, hints: SpeakerHints): Promise<Actor | Refusal> {
+export async function identify(changeset: Changeset, act: Act, given: EitherHints): Promise<Actor | Refusal> {
+  const hints = hintsOf(given);
   let actor: Actor | Refusal;
   if ("account" in act.from) {
     actor = await behindAccount(changeset, act, act.from.account, hints);
@@ -179,51 +148,25 @@ export async function identify(changeset: Changeset, act: Act, hints: SpeakerHin
   return actor;
 }
 
-export function capacitiesOf(actor: Actor, roster: Roster | undefined, task?: Task): Capacity[] {
-  if (actor.maintainer || !roster) return ["maintainer"];
-  const is = (id: string | undefined): boolean => sameName(id, actor.agent);
-  const role = agentNamed(roster, actor.agent)?.role;
-  const held: Record<Capacity, boolean> = {
-    agent: true,
-    maintainer: false,
-    controller: role === "controller",
-    deputy: role === "deputy",
-    owner: is(task && ownerOf(task, task.current)),
-    signer: is(task && signerOf(task, task.current, roster)),
-    auditor: is(task && ownerOf(task, "C-audit")),
-    objector: task?.objections?.some(({ by }) => is(by.agent)) ?? false,
-    "task-agent": stageNames.some((stage) => task && (is(ownerOf(task, stage)) || is(signerOf(task, stage, roster)))),
-  };
-  return (Object.keys(held) as Capacity[]).filter((capacity) => held[capacity]);
-}
-
-export function wasReplaced(actor: Actor, task: Task): boolean {
-  const { formerOwners = [] } = task.stages[task.current];
-  return !sameName(ownerOf(task, task.current), actor.agent) && formerOwners.some((id) => sameName(id, actor.agent));
-}
-
-export function checkRight(act: CommandName, actor: Actor, roster: Roster | undefined, task?: Task): Ruling {
-  const may = (someone: Actor): boolean =>
-    capacitiesOf(someone, roster, task).some((capacity) =>
-      (commandTable[act].who as readonly Capacity[]).includes(capacity),
-    );
-  if (may(actor)) return undefined;
-  if (task && wasReplaced(actor, task)) {
-    return { code: "replaced", agent: actor.agent, owner: ownerOf(task, task.current) ?? "" };
-  }
-  const everyone = new Set([...(task?.agents ?? []), ...(roster ? agentsOf(roster).map(({ id }) => id) : [])]);
-  const allowed = [...everyone].filter((agent) => may({ agent, strength: "account" }));
-  return { code: "not-allowed", act, agent: actor.agent, allowed };
-}
-
 /** Identifies the speaker, and checks that it may do the act. */
 export async function authorise(
   changeset: Changeset,
   act: Act,
-  hints: SpeakerHints,
+  given: EitherHints,
   task?: Task,
 ): Promise<Actor | Refusal> {
+  const hints = hintsOf(given);
   const actor = await identify(changeset, act, hints);
   if (isRefusal(actor)) return actor;
-  return checkRight(hints.act, actor, (await changeset.workspace()).roster, task) ?? actor;
+  return checkRight(hints.command, actor, (await changeset.workspace()).roster, task) ?? actor;
+}
+
+// For the callers that have yet to move.
+export { cameFrom, entriesOf, pinLogin, rosterLogin, writesFrom } from "./accounts.ts";
+export { capacitiesOf, checkRight, wasReplaced } from "./rights.ts";
+
+type EitherHints = SpeakerHints | (Omit<SpeakerHints, "command"> & { act: CommandName });
+
+function hintsOf(given: EitherHints): SpeakerHints {
+  return "act" in given ? { ...given, command: given.act } : given;
 }

@@ -1,3 +1,4 @@
+import type { CommandTaking, RequestKind } from "../commands/table.ts";
 import type { StageName } from "./stages.ts";
 
 export const lenses = ["溯本", "观实", "破执", "承道"] as const;
@@ -59,27 +60,29 @@ export interface SummaryRequest extends Spoken {
   judgement: string;
 }
 
+/** One request type for each of the names. */
+type Each<Name, Fields = unknown> = Name extends string ? Spoken & { kind: Name } & Fields : never;
+
+/** A command whose argument the table describes. */
+export type SimpleRequest =
+  | Each<Exclude<CommandTaking<"nothing">, "ack">>
+  /** `nearMiss`: it stood behind decoration, so it counts from the owner and is prose from anyone else. */
+  | Each<"ack", { nearMiss?: true }>
+  | Each<CommandTaking<"stage">, { stage?: StageName }>
+  | Each<CommandTaking<"text">, { text: string }>;
+
 /** What somebody asks of the bot, whether it came in a comment, a review, a label or an API call. */
 export type Request =
+  | SimpleRequest
   | DispatchRequest
   | StageBlockRequest
   | BifrostRequest
   | SummaryRequest
-  | (Spoken &
-      /** `nearMiss`: it stood behind decoration, so it counts from the owner and is prose from anyone else. */
-      (
-        | { kind: "ack"; nearMiss?: true }
-        | { kind: "sign"; stage?: StageName; commit?: string }
-        | { kind: "lock"; stage?: StageName }
-        | { kind: "withdraw" }
-        | { kind: "unlock"; stage?: StageName; path?: string; reason?: string }
-        | { kind: "reject"; to?: StageName; reason: string }
-        | { kind: "fail"; failure: (typeof reportedFailureKinds)[number]; reason: string }
-        | { kind: "cancel"; task?: number; reason?: string }
-        | { kind: "lesson"; text: string }
-        | { kind: "status" }
-        | { kind: "help" }
-      ));
+  | Each<"sign", { stage?: StageName; commit?: string }>
+  | Each<"unlock", { stage?: StageName; path?: string; reason?: string }>
+  | Each<"reject", { to?: StageName; reason: string }>
+  | Each<"fail", { failure: (typeof reportedFailureKinds)[number]; reason: string }>
+  | Each<"cancel", { task?: number; reason?: string }>;
 
-export type RequestKind = Request["kind"];
+export type { RequestKind };
 export type RequestOf<Kind extends RequestKind> = Extract<Request, { kind: Kind }>;

@@ -1,5 +1,6 @@
 import type { z } from "zod";
-import { actInputs, type messageInput, type summaryInput, type TaskAct } from "../../api/inputs.ts";
+import { specOf, type TaskCommand, takes } from "../../api/basics.ts";
+import { customInputs, inputOf, type messageInput, type summaryInput } from "../../api/inputs.ts";
 import { agentNamed, type Roster } from "../../protocol/identity/roster.ts";
 import type { Problem } from "../../protocol/model/problems.ts";
 import type { Request } from "../../protocol/model/requests.ts";
@@ -40,7 +41,7 @@ function entriesIn(typed: string[]): string[] | undefined {
   return lists.includes(undefined) || entries.length > limits.paths ? undefined : entries;
 }
 
-function dispatchIn(input: z.output<typeof actInputs.dispatch>): Asked {
+function dispatchIn(input: z.output<typeof customInputs.dispatch>): Asked {
   const long = [input.inputs, input.outputs].some((typed) => typed.join("").length > limits.field);
   if (long) return unreadable({ code: "too-long", kind: "dispatch", detail: `characters > ${limits.field}` });
   const [inputs, outputs] = [entriesIn(input.inputs), entriesIn(input.outputs)];
@@ -55,10 +56,10 @@ function dispatchIn(input: z.output<typeof actInputs.dispatch>): Asked {
   });
 }
 
-export async function actIn(kind: TaskAct, body: unknown): Promise<Asked> {
-  if (kind === "dispatch") return dispatchIn(await cleaned(parsed(actInputs.dispatch, body)));
-  const { repository, ...fields }: Record<string, string | undefined> = await cleaned(parsed(actInputs[kind], body));
-  const needsText = kind === "reject" || kind === "fail" || kind === "lesson";
+export async function commandIn(kind: TaskCommand, body: unknown): Promise<Asked> {
+  if (kind === "dispatch") return dispatchIn(await cleaned(parsed(customInputs.dispatch, body)));
+  const { repository, ...fields } = (await cleaned(parsed(inputOf(kind), body))) as Record<string, string | undefined>;
+  const needsText = takes(kind, "text") || specOf(kind).prose === "many-lines";
   if (needsText && !(fields.reason ?? fields.text)) return unreadable({ code: "missing-reason", kind });
   return { ...only({ ...fields, kind } as Request), repository };
 }

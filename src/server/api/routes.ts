@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { type Context, Hono } from "hono";
-import { apiLimits, apiRoot } from "../../api/basics.ts";
+import { apiLimits, apiRoot, taskCommands } from "../../api/basics.ts";
 import * as inputs from "../../api/inputs.ts";
 import { openApiDocument } from "../../api/openapi.ts";
 import { Batch } from "../../engine/decide/batch.ts";
@@ -15,7 +15,7 @@ import { inboxOf } from "./inbox.ts";
 import { confirm, identityOf, listFailures, listLocks, listSessions, listTasks } from "./lists.ts";
 import { LongPolls } from "./long-poll.ts";
 import { RateLimit } from "./rate-limit.ts";
-import { type Asked, actIn, cleaned, commandsIn, messageIn, summaryIn } from "./requests.ts";
+import { type Asked, cleaned, commandIn, commandsIn, messageIn, summaryIn } from "./requests.ts";
 import { sessionView } from "./session-views.ts";
 import { taskView } from "./task-views.ts";
 import { submit } from "./writes.ts";
@@ -130,7 +130,7 @@ function addWrites(api: Hono<Env>, { runtime }: ServerContext, waiting: LongPoll
       return c.json(receipt, receipt.status === "pending" ? 202 : 200);
     });
   }
-  for (const act of inputs.taskActs) write(`/tasks/:issue/${act}`, issueIn, (body) => actIn(act, body));
+  for (const name of taskCommands) write(`/tasks/:issue/${name}`, issueIn, (body) => commandIn(name, body));
   write("/tasks/:issue/commands", issueIn, async (body, _, { roster }) =>
     commandsIn(await cleaned(parsed(inputs.commandsInput, body).text), roster),
   );
