@@ -53,6 +53,29 @@ function readCommands(lines: Line[], options: ReadOptions): Found[] {
   return found;
 }
 
+/** An unpaired tag inside a dispatch is a word of one of its values. Elsewhere, a tag that hides fields is the fault. */
+function takeDispatchesAmongTags(lines: Line[], options: ReadOptions): Found[] {
+  if (!lines.some(({ typed }) => typed.includes("<"))) return takeDispatches(lines, options);
+  const trusted = lines.map((line): Line => ({ ...line, role: line.role === "doubtful" ? "own" : line.role }));
+  const ifTrusted = takeDispatches(trusted, options);
+  const isTaken = (index: number): boolean => trusted[index]?.role === "taken";
+  // On a dispatch's last line, a closing tag may be the end of the reasoning that drafted it.
+  const isInside = (index: number): boolean =>
+    isTaken(index) && isTaken(index + 1) && !ifTrusted.some(({ line }) => line === index + 1);
+  const tagged = lines.flatMap((line, index) => (line.hasUnpairedTag ? index : []));
+  const areWords = tagged.length > 0 && tagged.every(isInside);
+  const found = areWords ? ifTrusted : takeDispatches(lines, options);
+  const [first] = found.length > 0 ? found : ifTrusted;
+  const isHidden = found.length === 0 || (first && isProblem(first.reading) && isWholeAsTyped(lines, options));
+  if (areWords || isHidden) for (const [index, line] of lines.entries()) if (isTaken(index)) line.role = "taken";
+  return first && isHidden ? [{ ...first, reading: problem("misplaced-command", "dispatch") }] : found;
+}
+
+function isWholeAsTyped(lines: Line[], options: ReadOptions): boolean {
+  const typed = lines.map((line): Line => ({ ...line, text: line.typed, role: line.role === "code" ? "code" : "own" }));
+  return takeDispatches(typed, options).some(({ reading }) => !isProblem(reading));
+}
+
 /** A whole dispatch or stage block in code beside other text, or after a stray tag, may be an example or may be meant. */
 function hintAtFenced(lines: Line[], options: ReadOptions): Found[] {
   return (["code", "doubtful"] as const).flatMap((apart) => {
@@ -101,7 +124,7 @@ function readDiscussion(lines: Line[], options: ReadOptions): Reading[] {
 /** Everything that a comment asks for, in the order written, and what could not be read. Never throws. */
 export async function readComment(text: string, options: ReadOptions = {}): Promise<CommentReading> {
   if (!mayHoldRequest(text)) return { requests: [], problems: [] };
-  const lines = await readLines(text);
+  const lines = await readLines(text, options);
   if ("limit" in lines) return pastLimit("too-complex", lines.limit, text, options);
 
   const cut = lines.findIndex(
@@ -111,7 +134,7 @@ export async function readComment(text: string, options: ReadOptions = {}): Prom
   const garbled = findGarbled(head, options);
   let found: Found[] = [];
   // Each reader skips the lines that an earlier one took.
-  for (const reader of [takeStageBlocks, takeDispatches, takeStageBlockStarts, readCommands, hintAtFenced]) {
+  for (const reader of [takeStageBlocks, takeDispatchesAmongTags, takeStageBlockStarts, readCommands, hintAtFenced]) {
     if (text.length > 4000) await breathe();
     found.push(...reader(head, options));
   }

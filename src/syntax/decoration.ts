@@ -15,36 +15,67 @@ const ornaments = new RegExp(
   ].join("|"),
   "giu",
 );
-const verdict =
-  /^(?:(?:final |my |review |audit )?(?:verdict|decision|conclusion|result)|lgtm|ok(?:ay)?|done|.{0,6}(?:[结結][论論果]|[决決]定|意[见見])(?:如下)?|收到|好的?|不?通[过過]|[驳駁]回|打回)$/i;
-/** A label that introduces an example, an instruction, a condition or somebody else's words. */
-const introducesMention =
-  /\b(?:if|when|unless|once|otherwise|example|e\.g|usage|syntax|format|don ?t|do not|never)\b|^to\b|\b(?:use|try|type|run|write|reply|post|with|like|so|said|says|wrote)$|如果|若|否[则則]|的[话話]|例如|比如|示例|用法|格式$|不要|[请請]勿|(?:^用|[使可请請]用|[输輸]入|回[复覆]|[发發]送|[说說]|[写寫]道)$/i;
-/** Words that go on to talk about the command, or stand in for its arguments. */
+const conclusion =
+  /^(?:(?:final |my |review |audit )?(?:verdict|decision|conclusion|result)|.{0,6}(?:[结結][论論果]|[决決]定|意[见見])(?:如下)?)$/i;
+const approval = /^(?:lgtm|ok(?:ay)?|done|收到|好的?|通[过過])$/i;
+const refusal = /(?:[不未]予?通[过過]|不合格|[驳駁]回|打回|\breject(?:ed|ing))$/i;
+/** A label that introduces an example, a condition or somebody else's words. */
+const example =
+  /\b(?:if|when|unless|once|otherwise|example|e\.g|usage|syntax|like this)\b|\b(?:said|says|wrote)$|^(?:format|格式)$|如果|若|否[则則]|的[话話]|例如|比如|示例|用法|(?:[说說]|[写寫]道)$/i;
+/** A label that may tell somebody what to type, or may be the writer's own complaint or answer. */
+const instruction =
+  /\b(?:format|don ?t|do not|never)\b|^to\b|\b(?:use|try|type|run|write|reply|post|with|like|so)$|不要|[请請]勿|(?:格式|^用|[使可请請]用|[输輸]入|回[复覆]|[发發]送)$/i;
+/** Words that go on to talk about the command. */
 const talk =
-  /^(?:(?:is|isn't|was|are|will|would|won't|can|can't|could|should|does|doesn't|did|didn't|has|means|sends|takes|requires|works|command|if|when|once|after|unless|until|or|and|later|tomorrow)\b|needs (?:a reason|an? `?\/)|是(?!因)|[会會的和或]|可以|命令|指令|表示|即可|之[前后後]|用[来來于於]|需要(?:理由|原因)|<[^<>]{1,20}>$|\[to=|[`、, ]*\/[a-z]+`)/i;
+  /^(?:(?:is|isn't|was|are|will|would|won't|can|can't|could|should|does|doesn't|did|didn't|has|means|sends|takes|requires|works|command|if|when|once|after|unless|until|or|and|later|tomorrow)\b|needs (?:a reason|an? `?\/)|是(?!因)|[会會的和或]|可以|命令|指令|表示|即可|之[前后後]|用[来來于於]|需要(?:理由|原因)|[`、, ]*\/[a-z]+`)/i;
+/** Words that only stand in for the command's arguments, or call it needless. */
+const placeholder =
+  /^(?:<[^<>]{1,20}>|[[{(]?(?:reason|理由|原因)[\]})]?|(?:is |was )?(?:not|no longer|isn't) (?:needed|necessary|required)|就?不(?:需要|用|必)了?)[.。!]?$|^\[to=/i;
+const complaint = /[不没沒缺]|n't\b|\b(?:not?|too)\b/i;
 const pairs = ["``", "**", "__", '""', "''", "“”", "‘’", "「」", "『』", "《》", "()", "[]", "【】"];
 
 function withoutOrnaments(text: string): string {
   return fold(text).replace(ornaments, " ").trim();
 }
 
+/** A line in the pieces that its writer meant as lines: cut at `<br>` and at a `\n` that no shell expanded. */
+export function meantLines(text: string): string[] {
+  if (!/\\n|`n\/|<br/i.test(text)) return [text];
+  return text.replace(/`n(?=\/)|(`[^`]*`)|(?:\\r)?\\n|<br ?\/?>/gi, (_, code?: string) => code ?? "\n").split("\n");
+}
+
+function labelIn(prefix: string): string {
+  return trimEndOf(withoutOrnaments(prefix), " :]】|—–=>-,.!;。").replace(/^\|\s*/, "");
+}
+
+/** Whether a label announces a verdict that may be a rejection. */
+function announces(label: string): boolean {
+  return conclusion.test(label) || (refusal.test(label) && !example.test(label));
+}
+
 /** Whether a line only announces the writer's verdict, as `## 结论` does. */
 export function isVerdictLabel(line: string): boolean {
-  return line.length <= 100 && verdict.test(trimEndOf(withoutOrnaments(readLinePrefix(line).body), " :]】"));
+  if (line.length > 100) return false;
+  const label = trimEndOf(withoutOrnaments(readLinePrefix(line).body), " :]】");
+  return announces(label) || approval.test(label);
+}
+
+function opensWith(pattern: RegExp, words: string): boolean {
+  return pattern.test(fold(words.slice(0, 100)).trim());
 }
 
 /** Whether the text around a fence presents it as an example. */
 export function framesExample(above: string, below: string): boolean {
   const lead = withoutOrnaments(above.slice(-200));
-  return lead.endsWith(":") || introducesMention.test(lead) || talk.test(below.slice(0, 100).trim());
+  const introduces = !/\bmy\b|我的/i.test(lead) && (lead.endsWith(":") || instruction.test(lead));
+  // A capital letter begins a sentence of its own.
+  return introduces || example.test(lead) || (!/^\s*[A-Z]/.test(below) && opensWith(talk, below));
 }
 
 function isDecoration(prefix: string): boolean {
-  const text = withoutOrnaments(prefix);
-  if (text === "" || verdict.test(text)) return true;
-  const label = trimEndOf(text, " :]】|—–=>-,.!;。").replace(/^\|\s*/, "");
-  if (!/^[\p{L}\p{N}]/u.test(label) || introducesMention.test(label)) return false;
+  const [text, label] = [withoutOrnaments(prefix), labelIn(prefix)];
+  if (text === "" || announces(label) || approval.test(label)) return true;
+  if (!/^[\p{L}\p{N}]/u.test(label) || example.test(label) || instruction.test(label)) return false;
   const width = label.length + (label.match(/\p{sc=Han}/gu)?.length ?? 0);
   if (/[,.!;。]$/.test(text)) return width <= 20;
   return width <= 40 && (label !== text || /^\*\*[^*]+\*\*[\s`]*$/.test(prefix));
@@ -60,18 +91,26 @@ function closersOf(prefix: string): string[] {
   });
 }
 
-/** The command on a line that has only decoration in front of it, without that decoration. */
-export function decoratedCommand(line: string): CommandLine | undefined {
+/** A command's name somewhere in a line, with what stands around it. */
+interface Occurrence extends CommandLine {
+  prefix: string;
+  /** Whether code marks or quotation marks enclose it. */
+  isQuoted: boolean;
+  /** The words that follow the marks around it. */
+  after: string;
+}
+
+function findOccurrence(line: string): Occurrence | undefined {
   const { body } = readLinePrefix(line);
   const match = start.exec(fold(body.slice(0, 400)));
   if (!match) return undefined;
   const prefix = fold(body.slice(0, match.index));
-  if (!isDecoration(prefix)) return undefined;
   let text = body.slice(match.index + match[0].length);
   if (prefix.includes("<")) text = text.replace(/(?:<\/[a-z\d]{1,10}>){1,5}/i, " ");
   if (prefix.startsWith("|")) text = trimEndOf(text, "| ");
+  const closers = closersOf(prefix);
   let after = "";
-  for (const closer of closersOf(prefix)) {
+  for (const closer of closers) {
     const at = fold(text).indexOf(closer);
     // `**/lock` is a glob.
     if (at < 0 && prefix.endsWith("*") && !/\s/.test(text)) return undefined;
@@ -79,9 +118,51 @@ export function decoratedCommand(line: string): CommandLine | undefined {
     after = text.slice(at + closer.length);
     text = text.slice(0, at) + after;
   }
+  const isQuoted = closers.some((closer) => /[`"'”’」』]/.test(closer));
+  // `/reject-too short` gives a reason, and `/reject-list is new` names a path.
+  const joined = /^[Rr]eject(?:-|\.(?=[A-Z]))\w+(.*)/.exec(text);
+  if (joined && !isQuoted && !opensWith(talk, joined[1] ?? "")) text = text.replace(/[-.]/, " ");
   const command = commandOn(`/${text}`);
-  const isTalk = (words: string): boolean => talk.test(fold(words.slice(0, 100)).trim());
-  // A reason may begin with any word, so a rejection is talk only where marks set it off from the sentence.
-  const isReason = command?.name === "reject" && !/^\s*(?:<|\[to=|is\b|means\b|命令|即可)/.test(command.words);
-  return command && (isReason || !isTalk(command.words)) && !isTalk(after) ? command : undefined;
+  return command && { ...command, prefix, isQuoted, after };
+}
+
+/** Doubt goes against the pass, so a rejection is a mention only where the words around it say so. */
+function isRejection({ prefix, words, isQuoted, after }: Occurrence): boolean {
+  const sentence =
+    labelIn(prefix)
+      .split(/[.!?;] |。|\bbut\b|但/i)
+      .at(-1) ?? "";
+  if (announces(sentence)) return true;
+  const isTalk = (text: string): boolean => opensWith(talk, text) && !opensWith(complaint, text);
+  // A reason may begin with any word, so behind decoration it is talk only where marks set the command off.
+  if (isDecoration(prefix)) return !isTalk(/^(?:is\b|means\b|命令|即可)/.test(words) ? words : after);
+  const startsClause = /[:,.!?;。—]$/.test(withoutOrnaments(prefix));
+  return startsClause && !isQuoted && words !== "" && !isTalk(words) && !example.test(sentence);
+}
+
+/** The command on a line that has only decoration in front of it, without that decoration. */
+export function decoratedCommand(line: string): CommandLine | undefined {
+  const found = findOccurrence(line);
+  if (!found || opensWith(placeholder, found.words)) return undefined;
+  if (found.name === "reject") return isRejection(found) ? found : undefined;
+  const isTalk = opensWith(talk, found.words) || opensWith(talk, found.after);
+  return isDecoration(found.prefix) && !isTalk ? found : undefined;
+}
+
+/** Whether two lines offer `/sign` and `/reject` as choices, in the same form and with no reason for rejecting. */
+export function areAlternatives(one: string, other: string): boolean {
+  const both = [findOccurrence(one), findOccurrence(other)];
+  const [sign, reject] = ["sign", "reject"].map((name) => both.find((found) => found?.name === name));
+  if (!sign || !reject || conclusion.test(labelIn(reject.prefix))) return false;
+  if (opensWith(placeholder, reject.words)) return true;
+  if (!sign.isQuoted || !reject.isQuoted || !isDecoration(sign.prefix)) return false;
+  const isExplained = ({ prefix, words, after }: Occurrence): boolean =>
+    labelIn(prefix) === "" && words !== "" && words === after.trim() && !opensWith(complaint, words);
+  return sign.words + reject.words === "" || (isExplained(sign) && isExplained(reject));
+}
+
+/** Whether any line of a text is a rejection, or a near miss of one. */
+export function holdsRejection(text: string): boolean {
+  const lines = text.split(/\n|<\/\w+>/).filter((line) => /reject/i.test(fold(line)));
+  return lines.flatMap(meantLines).some((line) => (commandOn(line) ?? decoratedCommand(line))?.name === "reject");
 }

@@ -1,3 +1,7 @@
+import { holdsRejection } from "./decoration.ts";
+import { mayHoldRequest } from "./prefilter.ts";
+import type { ReadOptions } from "./results.ts";
+
 /** What a stretch of a comment is to its reader. Where stretches overlap, the later of these wins. */
 export const covers = ["plain", "span", "code", "quoted", "folded", "dropped"] as const;
 export type Cover = (typeof covers)[number];
@@ -23,6 +27,8 @@ export interface Elements {
   doubtfulUntil: number;
   /** Text after this offset may be inside an element that is never closed. */
   doubtfulFrom: number;
+  /** Where the tags that leave this doubt start. */
+  unpaired: number[];
 }
 
 function oneOf(names: string): RegExp {
@@ -59,18 +65,47 @@ export function startsLine(text: string, offset: number): boolean {
 }
 
 /** Whether a tag that is never closed is a word of the text: `List<T>`, `ask <agent>`, `<Speaker> hello`. */
-function isWord(text: string, { start, end, name, tail = "" }: Tag): boolean {
+function isWord(text: string, { start, end, name, tail = "" }: Tag, { isAgent }: ReadOptions): boolean {
   if (/\w/.test(text.charAt(start - 1)) && /^[A-Z](?![A-Z])/.test(name)) return true;
   if (isSetApart(name) || tail.includes("=") || hidingAttribute.test(tail)) return false;
   if (!startsLine(text, start) || /^ +\p{L}/u.test(tail)) return true;
+  // Models name their own elements in lower case.
+  if (/^[a-z][a-z_:-]*$/.test(name) && !isAgent?.(name)) return false;
   return /^(?:[ \t]+\S|[:：,，、'’【[])/.test(text.slice(end, end + 20));
 }
 
+/**
+ * Some models' templates supply the opening tag of their reasoning, so only the closing one is posted.
+ * What is above such a tag is dropped, unless that could lose a request without an answer.
+ */
+function readStrayClosers(text: string, strays: Tag[], found: Elements): void {
+  const above = { end: 0, request: false, rejection: false };
+  for (const tag of strays) {
+    const since = text.slice(above.end, tag.start);
+    above.end = tag.end;
+    above.request ||= mayHoldRequest(since);
+    above.rejection ||= holdsRejection(since);
+    const isReasoning = coverOf(tag) === "dropped";
+    const leadsToRequest = /^ *(?:[/／][a-z]|(?:派[单單]|任[务務]|dispatch|task)[:：])/i.test(
+      text.slice(tag.end, tag.end + 10),
+    );
+    if (isReasoning && !above.rejection && (startsLine(text, tag.start) || leadsToRequest || !above.request)) {
+      found.stretches.push({ start: 0, end: tag.end, cover: "dropped" });
+      continue;
+    }
+    // The tag may be what a rejection complains of.
+    const isNamed = /\n[/／]reject\b.*[ \p{sc=Han}]$/iu.test(text.slice(Math.max(0, tag.start - 300), tag.start));
+    const isReason = isNamed && (!isReasoning || text.charAt(tag.start - 1) === " ");
+    found.doubtfulUntil = isReason ? text.lastIndexOf("\n", tag.start) : tag.start;
+    found.unpaired.push(tag.start);
+  }
+}
+
 /** Pairs tags by name, so that badly nested elements each still cover all of their content. */
-export function findElements(text: string, tags: Tag[]): Elements {
-  const found: Elements = { stretches: [], doubtfulUntil: 0, doubtfulFrom: text.length };
+export function findElements(text: string, tags: Tag[], options: ReadOptions): Elements {
+  const found: Elements = { stretches: [], doubtfulUntil: 0, doubtfulFrom: text.length, unpaired: [] };
   const open = new Map<string, Tag[]>();
-  const firstRejection = /[/／]reject/i.exec(text)?.index ?? text.length;
+  const strays: Tag[] = [];
   for (const tag of tags) {
     if (empty.test(tag.name)) continue;
     const name = tag.name.toLowerCase();
@@ -87,23 +122,20 @@ export function findElements(text: string, tags: Tag[]): Elements {
       // Only code that is plain text on one line is like a code span.
       const isQuoted = cover === "code" && /[<\n]/.test(text.slice(opener.end, tag.start));
       found.stretches.push({ start: opener.start, end: tag.end, cover: isQuoted ? "quoted" : cover });
-    } else if (cover === "dropped" && (startsLine(text, tag.start) || tag.start < firstRejection)) {
-      // Some models' templates supply the opening tag, so only the closing one is posted.
-      found.stretches.push({ start: 0, end: tag.end, cover });
     } else if (cover !== "plain" && name !== "s") {
-      // `</s>` is a model's end-of-text mark. Any other stray tag may be what a rejection complains of.
-      const isNamed = /\n[/／]reject\b.*[ \p{sc=Han}]$/iu.test(text.slice(Math.max(0, tag.start - 300), tag.start));
-      const isReason = isNamed && (cover !== "dropped" || text.charAt(tag.start - 1) === " ");
-      found.doubtfulUntil = isReason ? text.lastIndexOf("\n", tag.start) : tag.start;
+      // `</s>` is a model's end-of-text mark.
+      strays.push(tag);
     }
   }
+  readStrayClosers(text, strays, found);
   for (const tag of [...open.values()].flat()) {
     const cover = coverOf(tag);
-    if (cover === "plain" || isWord(text, tag)) continue;
+    if (cover === "plain" || isWord(text, tag, options)) continue;
     if (startsLine(text, tag.start) && isSetApart(tag.name)) {
       found.stretches.push({ start: tag.start, end: text.length, cover: cover === "code" ? "quoted" : cover });
     } else {
       found.doubtfulFrom = Math.min(found.doubtfulFrom, tag.start);
+      found.unpaired.push(tag.start);
     }
   }
   return found;

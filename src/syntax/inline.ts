@@ -1,4 +1,5 @@
 import { type Cover, covers, findElements, isSetApart, type Stretch, startsLine, type Tag } from "./elements.ts";
+import type { ReadOptions } from "./results.ts";
 
 export interface InlineLine {
   /** Without HTML comments and a model's reasoning. */
@@ -9,6 +10,7 @@ export interface InlineLine {
   place: "open" | "doubtful" | "enclosed";
   /** What covers the line's start. */
   cover: Cover;
+  hasUnpairedTag: boolean;
 }
 
 /** Where each code span or struck-out stretch ends, by where it starts. A span never leaves its paragraph. */
@@ -96,11 +98,16 @@ function shownAs(piece: string, cover: Cover): string {
 }
 
 /** Reads text whose quoted and fenced lines are already blank. `onCode` rewrites the code in `shown`. */
-export function readInline(lines: string[], onCode: (code: string) => string = (code) => code): InlineLine[] {
+export function readInline(
+  lines: string[],
+  options: ReadOptions,
+  onCode: (code: string) => string = (code) => code,
+): InlineLine[] {
   // Each line has a break before it, whose cover says what the line begins in.
   const source = `\n${lines.join("\n")}`;
   const { tags, stretches } = scan(source);
-  const elements = findElements(source, tags);
+  const elements = findElements(source, tags, options);
+  const unpaired = elements.unpaired.sort((one, other) => other - one);
   const levels = coverage(source.length, [...stretches, ...elements.stretches]);
   const coverAt = (offset: number): Cover => covers[levels[offset] ?? 0] ?? "plain";
   let offset = 0;
@@ -130,6 +137,8 @@ export function readInline(lines: string[], onCode: (code: string) => string = (
       : cover !== "plain";
     const isUnpaired = start <= elements.doubtfulUntil || start > elements.doubtfulFrom;
     const isDoubtful = isUnpaired || runsOn || (first === "folded" && !isBlank);
-    return { text, shown, cover, place: isEnclosed ? "enclosed" : isDoubtful ? "doubtful" : "open" };
+    const hasUnpairedTag = (unpaired.at(-1) ?? offset) < offset;
+    while ((unpaired.at(-1) ?? offset) < offset) unpaired.pop();
+    return { text, shown, cover, hasUnpairedTag, place: isEnclosed ? "enclosed" : isDoubtful ? "doubtful" : "open" };
   });
 }

@@ -4,6 +4,7 @@ import { type Block, findBlocks } from "./blocks.ts";
 import { startOfOriginal } from "./email.ts";
 import { readInline } from "./inline.ts";
 import { limits } from "./limits.ts";
+import type { ReadOptions } from "./results.ts";
 
 export interface Line {
   /** Without HTML comments, a model's reasoning and invisible characters. */
@@ -16,6 +17,7 @@ export interface Line {
    * `doubtful` may be inside an HTML element; `taken` belongs to a request that has been read.
    */
   role: "own" | "code" | "quote" | "lazy" | "doubtful" | "enclosed" | "taken";
+  hasUnpairedTag?: boolean;
 }
 
 export function isFence(line: string): boolean {
@@ -53,7 +55,11 @@ function roleIn(block: Block, line: string): Line["role"] {
 }
 
 /** A comment's lines up to any e-mail original, each with its role, or the limit that the comment passes. */
-export async function readLines(comment: string, mayBeFenced = true): Promise<Line[] | { limit: string }> {
+export async function readLines(
+  comment: string,
+  options: ReadOptions,
+  mayBeFenced = true,
+): Promise<Line[] | { limit: string }> {
   if (comment.length > limits.characters) return { limit: `characters > ${limits.characters}` };
   const typed = splitLines(comment);
   if (typed.length > limits.lines) return { limit: `lines > ${limits.lines}` };
@@ -69,16 +75,22 @@ export async function readLines(comment: string, mayBeFenced = true): Promise<Li
   }
   await breathe();
   const hasWords = ({ role }: Line): boolean => role === "own" || role === "lazy";
-  const inline = readInline(lines.map((line) => (hasWords(line) ? line.text : "")));
-  for (const [index, { text, shown, place, cover }] of inline.entries()) {
+  // Of code, only a rejection is kept, so that a stray closing tag below it can't drop it.
+  const kept = ({ role, text }: Line): string => (role === "code" && /^\s*\/reject/i.test(text) ? "/reject" : "");
+  const inline = readInline(
+    lines.map((line) => (hasWords(line) ? line.text : kept(line))),
+    options,
+  );
+  for (const [index, { text, shown, place, cover, hasUnpairedTag }] of inline.entries()) {
     const line = lines[index] as Line;
+    line.hasUnpairedTag = hasUnpairedTag;
     if (hasWords(line) || cover === "dropped") line.text = text;
     if (hasWords(line) || cover === "dropped" || cover === "folded") line.shown = shown;
     if (place === "enclosed") line.role = "enclosed";
     else if (place === "doubtful" && line.role === "own") line.role = "doubtful";
   }
   const inside = mayBeFenced ? insideLoneCode(lines) : undefined;
-  if (inside !== undefined) return readLines(inside, false);
+  if (inside !== undefined) return readLines(inside, options, false);
   await breathe();
   return lines.slice(0, startOfOriginal(lines.map((line) => (line.role === "code" ? "" : line.text))));
 }

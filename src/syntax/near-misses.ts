@@ -2,19 +2,13 @@ import type { Problem } from "../protocol/model/problems.ts";
 import type { RequestKind } from "../protocol/model/requests.ts";
 import { readLinePrefix, withoutFinalPunctuation } from "../text/normalize.ts";
 import { type CommandLine, commandOn, readCommand, takesText } from "./commands.ts";
-import { decoratedCommand, framesExample, isVerdictLabel } from "./decoration.ts";
+import { areAlternatives, decoratedCommand, framesExample, isVerdictLabel, meantLines } from "./decoration.ts";
 import { readBifrost } from "./discussion.ts";
 import { takeDispatches } from "./dispatch.ts";
 import { limits } from "./limits.ts";
 import { isFence, type Line } from "./lines.ts";
 import { proseBelow } from "./prose-below.ts";
 import { type Found, isProblem, type Reading, type ReadOptions, splitSpeaker } from "./results.ts";
-
-/** A line in the pieces that its writer meant as lines: cut at `<br>` and at a `\n` that no shell expanded. */
-function meantLines(text: string): string[] {
-  if (!/\\n|`n\/|<br/i.test(text)) return [text];
-  return text.replace(/`n(?=\/)|(`[^`]*`)|(?:\\r)?\\n|<br ?\/?>/gi, (_, code?: string) => code ?? "\n").split("\n");
-}
 
 /** Whether a command that takes no free text runs into a literal `\n`, and so can't be obeyed as typed. */
 export function isCutShort({ name, words }: CommandLine): boolean {
@@ -67,11 +61,20 @@ function isListed(lines: Line[], index: number, { name }: CommandLine, leadIn: s
   return name !== "reject" || neighbours.includes("sign");
 }
 
-/** Whether a line of code is a rejection that has its fence to itself, and is not presented as an example. */
+/** Whether the nearest line above or below offers the other of `/sign` and `/reject`. */
+function isAlternative(lines: Line[], index: number, text: string): boolean {
+  return [-1, 1].some((step) =>
+    areAlternatives(text, lines[index + step]?.shown || (lines[index + 2 * step]?.shown ?? "")),
+  );
+}
+
+/** Whether a line of code is a rejection that opens its fence, and is not presented as an example. */
 function isFencedRejection(lines: Line[], index: number, leadIn: string): boolean {
-  const [above, line, ...below] = lines.slice(index - 1, index + 4).map(({ text }) => text);
-  if (!isFence(above ?? "") || commandOn(line ?? "")?.name !== "reject") return false;
-  return isFence(below[0] ?? "") && !framesExample(leadIn, below.slice(1).join(""));
+  const textAt = (line: number): string => lines[line]?.text ?? "";
+  if (!isFence(textAt(index - 1)) || commandOn(textAt(index))?.name !== "reject") return false;
+  let close = index + 1;
+  while (close < lines.length && !isFence(textAt(close))) close++;
+  return !framesExample(leadIn, textAt(close + 1) + textAt(close + 2));
 }
 
 /** A dispatch on one line, with a literal `\n` between its fields. */
@@ -113,7 +116,7 @@ export function findNearMisses(lines: Line[], found: Found[], options: ReadOptio
       // Where words may be code or hidden, only a rejection is worth the doubt.
       if (name !== "reject" && (isIndented || role === "lazy" || role === "doubtful")) continue;
       if (name === "bifrost" && written.length > 1) continue;
-      if (isListed(lines, index, command, leadIn)) continue;
+      if (isListed(lines, index, command, leadIn) || isAlternative(lines, index, piece)) continue;
       tries.set(name, (tries.get(name) ?? 0) + 1);
       if ((tries.get(name) ?? 0) > limits.requests) continue;
       const rest = pieces.slice(position + 1);

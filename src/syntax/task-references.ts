@@ -40,7 +40,7 @@ function withoutBlocks(lines: string[]): string[] {
 export function taskReferences(pullBody: string): TaskReference[] {
   if (!/[#＃/][\d０-９]/.test(pullBody)) return [];
   const typed = splitLines(withoutInvisibles(pullBody)).slice(0, limits.lines);
-  const lines = readInline(withoutBlocks(typed), () => "…");
+  const lines = readInline(withoutBlocks(typed), {}, () => "…");
   const found = new Map<string, TaskReference>();
   for (const { shown, place } of lines) {
     if (place === "doubtful" || !/[#＃/][\d０-９]/.test(shown)) continue;

@@ -13,7 +13,6 @@ describe("words inside HTML", () => {
     "<think>\n\n%\n\n</think>\n还不行",
     "<THINKING>\n%\n</Thinking >",
     "<think>\n\n%",
-    "hmm\n%\n</think>\n还不行",
     "<think>\nend with `</think>`\n\n%\n</think>",
     "<details open>\n<summary>notes</summary>\n\n%\n\n</details>",
     "<details><details>a</details>\n\n%\n\n</details>",
@@ -74,6 +73,9 @@ describe("words inside HTML", () => {
   test.each([
     "<agent>\n\n%",
     "<notes>first\n%",
+    "<plan> hmm\n\n%",
+    "%\n\n删掉了 </think> 残留",
+    "%\nor not</think>",
     "drop the <think> tag\n\n%",
     'see <note kind="a">\n\n%',
     "%\n</answer>",
@@ -85,6 +87,49 @@ describe("words inside HTML", () => {
       refuses({ kind: "reject", as: "铸渊" }),
     );
     expect(taskReferences(shape.replace("%", "任务: #1"))).toEqual([]);
+  });
+
+  test("a closing tag of reasoning on its own line hides all above it but a rejection", async () => {
+    const shape = "hmm\n%\n</think>\n还不行";
+    for (const words of ["/sign", "/ack"]) expect(await read(shape.replace("%", words))).toEqual(nothing);
+    expect(taskReferences(shape.replace("%", "任务: #1"))).toEqual([]);
+    for (const words of ["/reject 残留了", "结论：/reject 太短", "`/reject 太短`", fenced("/reject 太短")]) {
+      expect(await read(shape.replace("%", words))).toMatchObject(refuses({ kind: "reject" }));
+    }
+  });
+
+  test.each(["Should I /reject it? No.\n</think>\n", "Fine.</think>\n"])("reasoning ends at %j", async (above) => {
+    expect(await read(above + fenced("/ack"))).toEqual(asks({ kind: "ack" }));
+  });
+
+  test("an agent's id in a tag is a speaker", async () => {
+    const isAgent = (word) => word === "writer";
+    expect(await readComment("<writer> done\n\n/sign", { isAgent })).toEqual(asks({ kind: "sign" }));
+  });
+
+  test.each([
+    [{ 期望: "不要有 </think> 残留" }, { expect: "不要有 </think> 残留" }],
+    [{ 期望: "不要有</think>" }, { expect: "不要有</think>" }],
+    [{ 期望: "不含 <think> 标签" }, { expect: "不含 <think> 标签" }],
+    [{ 任务: "写 <script> 标签" }, { task: "写 <script> 标签" }],
+    [{ 任务: "写页面\n要有 <style> 和 <script>" }, { task: "写页面\n要有 <style> 和 <script>" }],
+  ])("an unpaired tag is a word of the value in %j", async (fields, values) => {
+    expect(await read(dispatchText(fields))).toEqual(asks({ ...dispatch, ...values }));
+  });
+
+  test("a tag in a dispatch still leaves doubt about a command below it", async () => {
+    expect(await read(`${dispatchText({ 任务: "写 <details> 标签" })}\n\n/sign`)).toMatchObject({
+      requests: [{ kind: "dispatch" }],
+      problems: [{ code: "misplaced-command", kind: "sign" }],
+    });
+  });
+
+  test.each([
+    `${dispatchText()}</think>\n先不派`,
+    `${dispatchText()}\n\n不要有 </think> 残留`,
+    dispatchText({ 任务: "以 <script> 开头", 期望: "以 </script> 结尾" }),
+  ])("a dispatch that tags may hide gets a hint (%#)", async (text) => {
+    expect(await read(text)).toEqual(refuses({ code: "misplaced-command", kind: "dispatch" }));
   });
 
   test("a dispatch after a stray tag gets a hint", async () => {
@@ -191,6 +236,32 @@ describe("a near miss", () => {
     expect(await read(text)).toEqual(refuses({ code: "near-miss", ...problem }));
   });
 
+  test.each([
+    "结论：`/reject` 和大纲不符",
+    "结论：`/reject` 会误导读者",
+    "Verdict: `/reject` does not follow the outline",
+    "`/reject` doesn't match the outline",
+    "回复：/reject 太短",
+    "不符合格式：/reject 缺标题",
+    "My reply: /reject too short",
+    "Sorry, I don't agree: /reject too short",
+    "如果只看字数没问题，但是：/reject 结尾不对",
+    "I read the whole chapter twice and it drags. /reject cut it by half",
+    "审核不通过 /reject 太短",
+    "/reject-too short",
+    "/reject.Too short",
+    `审核完毕。\n${fenced("/reject 太短\n结尾也不对")}`,
+    `Here is my response:\n${fenced("/reject too short")}\nIf it is fixed, I will sign.`,
+    "第一章：`/sign`\n第二章：`/reject` 太短",
+    "- `/sign` 第一章\n- `/reject 第二章跑题`",
+    "- `/sign` 第一章\n- `/reject` 第二章不行",
+    "初稿：`/sign`\n结论：`/reject`",
+  ])("of a rejection is noticed in %j", async (text) => {
+    const { requests, problems } = await read(text);
+    expect(requests).toEqual([]);
+    expect(problems.at(-1)).toMatchObject({ code: "near-miss", kind: "reject" });
+  });
+
   test("is none where the command starts the line and may go on", async () => {
     expect(await read("/ack\\n开始写")).toEqual(asks({ kind: "ack" }));
     expect(await read("/ack as writer-01\\n开始写")).toEqual(asks({ kind: "ack", as: "writer-01" }));
@@ -211,6 +282,16 @@ describe("a near miss", () => {
     "`/reject 太短` 会打回上一道工序",
     "Usage: /reject <reason>",
     "例如：/reject 太短",
+    "通过：`/sign`\n不通过：`/reject 理由`",
+    "Pass: `/sign`\n\nFail: `/reject`",
+    "Commands\n- `/sign` to sign\n- `/reject` to send back",
+    "| `/sign` | 签字 |\n| `/reject` | 打回 |",
+    "Looks good, /reject not needed",
+    "通过，`/reject` 不需要了",
+    "Done. `/reject` was addressed",
+    "如果不通过 /reject 太短",
+    "请回复：`/reject 太短`",
+    "/reject-list is a new route",
     "他说：/reject 太短",
     "请回复：/ack",
     "- [ ] /reject 太短\n\nto do",
