@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Hono } from "hono";
 import { sweepsBehind } from "../engine/schedule/sweep-schedule.ts";
+import { serverNotes } from "../store/keys.ts";
 import type { ServerContext } from "./context.ts";
 
 const patienceMs = 3000;
@@ -13,7 +14,7 @@ export function healthRoutes({ runtime }: ServerContext): Hono {
     const answered = new AbortController();
     const reason = await Promise.race([
       // A new value each time, since an unchanged note is not written.
-      store.notes.set(0, "health", randomUUID()).then(() => undefined, String),
+      store.notes.set(0, serverNotes.health, randomUUID()).then(() => undefined, String),
       sleep(patienceMs, `no answer in ${patienceMs} ms`, { signal: answered.signal }),
     ]);
     answered.abort();

@@ -6,6 +6,7 @@ import { Latency } from "../engine/schedule/latency.ts";
 import { GitHub } from "../github/client/client.ts";
 import { Git } from "../github/read/git.ts";
 import { Budget, type BudgetLog } from "../github/write/budget.ts";
+import { serverNotes } from "../store/keys.ts";
 import { openStore, type Store } from "../store/store.ts";
 import type { Settings } from "./settings.ts";
 import { UsageError } from "./usage-error.ts";
@@ -20,8 +21,8 @@ function budgetLog({ writes, notes }: Store): BudgetLog {
   return {
     take: (installation, allowances, now) => writes.take(installation, allowances, now),
     count: (installation, since) => writes.count(installation, since),
-    pausedUntil: (installation) => notes.get(0, `paused:${installation}`),
-    pause: (installation, until) => notes.set(0, `paused:${installation}`, until),
+    pausedUntil: (installation) => notes.get(0, serverNotes.paused(installation)),
+    pause: (installation, until) => notes.set(0, serverNotes.paused(installation), until),
   };
 }
 

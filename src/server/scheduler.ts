@@ -7,6 +7,7 @@ import { backOff, WorkQueue } from "../engine/schedule/work-queue.ts";
 import { publish } from "../publish/publisher.ts";
 import { stepBack, stepBehind } from "../store/clock-step.ts";
 import { heartbeatMs } from "../store/clocks.ts";
+import { serverNotes } from "../store/keys.ts";
 
 const discoveryRetryMs = 5000;
 
@@ -64,14 +65,14 @@ export class Scheduler {
     const isAsked = this.#mustDiscover;
     this.#mustDiscover = false;
     this.#discoverAt = now() + Math.min(discoveryRetryMs, sweepMs);
-    let last = isAsked ? undefined : await store.notes.get<number>(0, "discovered");
+    let last = isAsked ? undefined : await store.notes.get(0, serverNotes.discovered);
     if (last === undefined || now() >= last + sweepMs) {
       await discover(held).catch((error) => {
         this.#mustDiscover = true;
         throw error;
       });
       last = now();
-      await store.notes.set(0, "discovered", last);
+      await store.notes.set(0, serverNotes.discovered, last);
       await store.retries.clear("discovery", 0);
     }
     this.#discoverAt = this.#mustDiscover ? 0 : last + sweepMs;

@@ -3,9 +3,10 @@ import { finishDecision } from "../../protocol/finish-decision.ts";
 import { cedeOnReopening } from "../../protocol/holds/handovers.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
 import { pullOfTask, taskOfPull } from "../../protocol/model/lookups.ts";
+import { finalStage } from "../../protocol/model/stages.ts";
 import { isOver, type Task } from "../../protocol/model/task.ts";
-import type { Instant } from "../../protocol/model/values.ts";
-import type { Restored } from "../../store/store.ts";
+import { threadKey } from "../../protocol/model/values.ts";
+import { projectionKeys, workspaceNotes } from "../../store/keys.ts";
 import type { Batch } from "./batch.ts";
 
 async function tasksIn(changeset: Changeset): Promise<Task[]> {
@@ -23,28 +24,29 @@ export async function distrustRestored(batch: Batch, changeset: Changeset): Prom
   const { workspace } = batch;
   const { notes } = batch.runtime.store;
   if (changeset.changed("task").length + changeset.changed("pull").length === 0) return [];
-  const restored = await notes.get<Restored>(workspace, "restored");
+  const restored = await notes.get(workspace, workspaceNotes.restored);
   if (!restored) return [];
   const checks: string[] = [];
   for (const pull of changeset.changed("pull")) {
-    const isNew = !(await changeset.stored.get("pull", `${pull.repo}#${pull.number}`));
-    if (isNew && pull.state === "open" && pull.updatedAt <= restored.at) checks.push(`check:${pull.repo}:${pull.head}`);
+    const isNew = !(await changeset.stored.get("pull", threadKey(pull)));
+    if (isNew && pull.state === "open" && pull.updatedAt <= restored.at)
+      checks.push(projectionKeys.check(pull.repo, pull.head));
   }
   const events = changeset.events.length;
   for (const task of await tasksIn(changeset)) {
-    const signature = task.stages["D-sign"].attempt?.signature;
+    const signature = task.stages[finalStage].attempt?.signature;
     const pull = await pullOfTask(changeset, task);
     if (isOver(task) || !signature || signature.at > restored.at || !pull) continue;
-    const note = `pass-seen:${task.number}`;
-    if ((await notes.get<Instant>(workspace, note)) === restored.at) continue;
+    const note = workspaceNotes.passSeen(task.number);
+    if ((await notes.get(workspace, note)) === restored.at) continue;
     const shown = (await batch.isAway(pull.repo))
       ? undefined
       : await readOwnRun(await batch.client(pull.repo), pull.head);
-    checks.push(...[signature.commit, pull.head].map((commit) => `check:${pull.repo}:${commit}`));
+    checks.push(...[signature.commit, pull.head].map((commit) => projectionKeys.check(pull.repo, commit)));
     if (shown?.state === "success" && shown.task === task.number) {
       await notes.set(workspace, note, restored.at);
     } else {
-      await changeset.emit({ type: "SignatureVoided", task: task.number, stage: "D-sign", why: "restored" });
+      await changeset.emit({ type: "SignatureVoided", task: task.number, stage: finalStage, why: "restored" });
       await cedeOnReopening(changeset, task);
     }
   }

@@ -1,10 +1,7 @@
 import type { RepoClient } from "../../github/client/client.ts";
 import type { ShownPull } from "../../github/read/pulls.ts";
-import type { PullSnapshot } from "../../protocol/model/pull.ts";
 import { type Thread, threadKey } from "../../protocol/model/values.ts";
 import { clientFor, type Runtime } from "../runtime.ts";
-import { type DefaultTip, readDefaultTip } from "./branch-tips.ts";
-import { confirmedPull } from "./pull-heads.ts";
 
 /**
  * What is due in a workspace. All of it had arrived before the batch began, so whatever the batch reads
@@ -74,33 +71,5 @@ export class Batch {
 
   forgetPull(pull: Thread): void {
     this.forget(`shown pull ${threadKey(pull)}`, `pull ${threadKey(pull)}`);
-  }
-
-  /** `trusted` stands in for the reads: a copy of a pull request that gives no reason to doubt its head. */
-  async pull(pull: Thread, trusted?: PullSnapshot): Promise<PullSnapshot | undefined> {
-    const name = `pull ${threadKey(pull)}`;
-    const isTrusted = trusted && threadKey(trusted) === threadKey(pull) && !this.has(name);
-    if (isTrusted && !(await this.isAway(pull.repo))) return trusted;
-    return this.once(name, () => confirmedPull(this, pull));
-  }
-
-  defaultTip(repo: number): Promise<DefaultTip> {
-    return this.once(`default tip ${repo}`, () => readDefaultTip(this, repo));
-  }
-
-  /** Where a branch is. The default branch is never taken to be behind where it was last seen. */
-  async tip(repo: number, branch?: string): Promise<string | undefined> {
-    if (branch === undefined || (await this.#isDefault(repo, branch))) return (await this.defaultTip(repo)).commit;
-    return this.once(`branch ${repo} ${branch}`, () => this.freshTip(repo, branch));
-  }
-
-  /** Like `tip`, but read now: a pull request that the batch read later may be built on a newer one. */
-  async freshTip(repo: number, branch: string): Promise<string | undefined> {
-    if (await this.#isDefault(repo, branch)) return (await readDefaultTip(this, repo)).commit;
-    return this.runtime.git.tip(await this.client(repo), branch);
-  }
-
-  async #isDefault(repo: number, branch: string): Promise<boolean> {
-    return (await this.client(repo)).address.defaultBranch === branch;
   }
 }

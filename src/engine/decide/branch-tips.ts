@@ -2,6 +2,7 @@ import { unlessStatus } from "../../github/client/errors.ts";
 import { patienceMs } from "../../github/client/lag-tolerance.ts";
 import type { Comparison } from "../../github/read/git.ts";
 import { branchDigest } from "../../github/webhooks/inbox-payloads.ts";
+import { serverNotes } from "../../store/keys.ts";
 import type { Batch } from "./batch.ts";
 
 /** The newest commit that a default branch is known to have been at, and some that it was at before. */
@@ -10,7 +11,7 @@ interface Newest {
   former: string[];
 }
 
-export interface DefaultTip {
+interface DefaultTip {
   commit?: string;
   /** The ref shows something older, which is either lag or a force-push. Asking again will tell. */
   isDoubted: boolean;
@@ -34,17 +35,17 @@ export async function isBehind(batch: Batch, repo: number, commit: string, other
 }
 
 async function newestOf({ runtime: { store }, workspace }: Batch, repo: number): Promise<Newest> {
-  const noted = await store.notes.get<Newest>(0, `newest-tip:${repo}`);
+  const noted = await store.notes.get<Newest>(0, serverNotes.newestTip(repo));
   return noted ?? { tip: (await store.state(workspace).get("branch", repo))?.tip, former: [] };
 }
 
 async function moveOn(batch: Batch, repo: number, { tip: left, former }: Newest, tip: string): Promise<void> {
   const others = [...former, left ?? []].flat().filter((commit) => commit !== tip);
-  await batch.runtime.store.notes.set(0, `newest-tip:${repo}`, { tip, former: others.slice(-formerKept) });
+  await batch.runtime.store.notes.set(0, serverNotes.newestTip(repo), { tip, former: others.slice(-formerKept) });
 }
 
 /** Reads where the default branch is. It takes in pushes that the ref does not show yet, and never steps back at once. */
-export async function readDefaultTip(batch: Batch, repo: number): Promise<DefaultTip> {
+async function readDefaultTip(batch: Batch, repo: number): Promise<DefaultTip> {
   const { git, github, store } = batch.runtime;
   const client = await batch.client(repo);
   const name = client.address.defaultBranch;
@@ -66,6 +67,24 @@ export async function readDefaultTip(batch: Batch, repo: number): Promise<Defaul
   }
   if (commit !== undefined) await moveOn(batch, repo, newest, commit);
   return { commit, isDoubted: false };
+}
+
+export function defaultTip(batch: Batch, repo: number): Promise<DefaultTip> {
+  return batch.once(`default tip ${repo}`, () => readDefaultTip(batch, repo));
+}
+
+/** Like `branchTip`, but read now: a pull request that the batch read later may be built on a newer one. */
+export async function freshTip(batch: Batch, repo: number, branch: string): Promise<string | undefined> {
+  const client = await batch.client(repo);
+  if (branch === client.address.defaultBranch) return (await readDefaultTip(batch, repo)).commit;
+  return batch.runtime.git.tip(client, branch);
+}
+
+/** Where a branch is. The default branch is never taken to be behind where it was last seen. */
+export async function branchTip(batch: Batch, repo: number, branch?: string): Promise<string | undefined> {
+  if (branch === undefined || branch === (await batch.client(repo)).address.defaultBranch)
+    return (await defaultTip(batch, repo)).commit;
+  return batch.once(`branch ${repo} ${branch}`, () => freshTip(batch, repo, branch));
 }
 
 /** The bot's own commit needs no read to be believed. */

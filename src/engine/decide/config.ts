@@ -4,12 +4,14 @@ import { ranks, toIncoming } from "../../github/webhooks/inbox-payloads.ts";
 import { findLedger } from "../../github/write/commits.ts";
 import { type Config, type Roster, sameName } from "../../protocol/identity/roster.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
+import { openTasks } from "../../protocol/model/lookups.ts";
 import type { State } from "../../protocol/model/state.ts";
 import type { Repo } from "../../protocol/model/values.ts";
 import { repoWithId } from "../../protocol/model/workspace.ts";
 import type { RepoRecord } from "../../store/repos.ts";
 import { locateRepo } from "../intake/discovery.ts";
 import type { Batch } from "./batch.ts";
+import { defaultTip } from "./branch-tips.ts";
 
 const restoreRecheckMs = 30_000;
 
@@ -25,13 +27,13 @@ export async function isAtWork(state: State, repo: number): Promise<boolean> {
   if (!workspace) return false;
   const isLinked = repoWithId(workspace, repo) !== undefined;
   if (isLinked && !workspace.removed) return true;
-  return (await state.find("task", { equal: ["open"] })).some((task) => isLinked || task.repo === repo);
+  return (await openTasks(state)).some((task) => isLinked || task.repo === repo);
 }
 
 export function configOf(batch: Batch, repo: number): Promise<Config> {
   return batch.once(`config ${repo}`, async () => {
     const { git, store } = batch.runtime;
-    const config = await configAt(git, await batch.client(repo), (await batch.defaultTip(repo)).commit);
+    const config = await configAt(git, await batch.client(repo), (await defaultTip(batch, repo)).commit);
     if ((await store.repos.get(repo))?.config !== config.kind) await store.repos.update(repo, { config: config.kind });
     return config;
   });

@@ -11,6 +11,7 @@ import { persist } from "../persist/persist.ts";
 import type { Batch } from "./batch.ts";
 import { configOf, refreshConfig } from "./config.ts";
 import { beginDecision, type Decision } from "./decision.ts";
+import { currentPull } from "./pull-heads.ts";
 import { awaitJoining, reread, unjudgedTwins, wantedBy } from "./reread.ts";
 
 type Item = InboxItem<InboxPayload>;
@@ -57,7 +58,7 @@ export async function headHolds(
 ): Promise<boolean> {
   if (trusted?.state !== "open" || batch.has(`pull ${threadKey(trusted)}`)) return true;
   if (!blames(changeset) && !changeset.events.some(({ type }) => type === "Locked")) return true;
-  return (await batch.pull(trusted))?.head === trusted.head;
+  return (await currentPull(batch, trusted))?.head === trusted.head;
 }
 
 /** Reads afresh what a decision hinges on. False if that turned up anything, so that it must be made again. */

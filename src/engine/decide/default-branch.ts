@@ -7,15 +7,17 @@ import type { Changeset } from "../../protocol/model/changeset.ts";
 import { openPulls } from "../../protocol/model/lookups.ts";
 import { matcher } from "../../protocol/model/paths.ts";
 import type { Pull } from "../../protocol/model/pull.ts";
+import { botFolder, hubRecordPaths } from "../../protocol/model/record-files.ts";
 import type { Task } from "../../protocol/model/task.ts";
 import { type Files, type Thread, threadKey } from "../../protocol/model/values.ts";
 import { observeBranch } from "../../protocol/observe/branches.ts";
+import { projectionKeys } from "../../store/keys.ts";
 import type { Batch } from "./batch.ts";
-import { comparisonOf, noteMerge, noteOwnPush } from "./branch-tips.ts";
+import { comparisonOf, defaultTip, noteMerge, noteOwnPush } from "./branch-tips.ts";
 import { refreshConfig } from "./config.ts";
 import type { Decision } from "./decision.ts";
 
-const isRecord = matcher(["OVERVIEW.md", "COORDINATION.md", "README.md", ".paidan"]);
+const isRecord = matcher([...hubRecordPaths, botFolder]);
 
 // An older merge that the branch does not show was dropped by a force-push.
 const freshMergeMs = 30_000;
@@ -47,7 +49,7 @@ export async function followBranch(
     return [];
   }
   const client = await batch.client(repo);
-  const { commit: tip, isDoubted } = await batch.defaultTip(repo);
+  const { commit: tip, isDoubted } = await defaultTip(batch, repo);
   if (isDoubted && tip === known?.tip) throw github.doubts.postponement("the default branch shows an older commit");
   if (tip === undefined || tip === known?.tip) return [];
   const [comparison] = await Promise.all([
@@ -62,9 +64,9 @@ export async function followBranch(
   const inHub = repo === batch.workspace;
   const wroteRecords = inHub && commits.some(({ author }) => sameName(author, bot));
   const onlyOwn = comparison?.forward && commits.every(({ author }) => sameName(author, bot));
-  const hasRecords = inHub && (await batch.runtime.store.projections.exists(repo, "records"));
+  const hasRecords = inHub && (await batch.runtime.store.projections.exists(repo, projectionKeys.records));
   if (hasRecords && !onlyOwn && changed.some(([path]) => isRecord(path)))
-    decision.projections.push({ key: "records", urgency: "lagging", afresh: true });
+    decision.projections.push({ key: projectionKeys.records, urgency: "lagging", afresh: true });
   const files = changed.filter(([path]) => !(wroteRecords && isRecord(path)));
   const holders = await observeBranch(changeset, {
     repo,

@@ -4,6 +4,7 @@ import { sameName } from "../../protocol/identity/roster.ts";
 import type { PullSnapshot } from "../../protocol/model/pull.ts";
 import { threadKey } from "../../protocol/model/values.ts";
 import { AlreadyFinished, type InboxItem } from "../../store/inbox.ts";
+import { workspaceNotes } from "../../store/keys.ts";
 import { followUpOf } from "../intake/follow-ups.ts";
 import { persist } from "../persist/persist.ts";
 import type { Runtime } from "../runtime.ts";
@@ -102,7 +103,7 @@ async function take(batch: Batch, item: Item): Promise<boolean> {
   const isTooOld =
     item.key !== undefined &&
     isBefore(item, (await store.repos.get(item.repo))?.floor ?? 0) &&
-    (await store.notes.get(batch.workspace, "restored"));
+    (await store.notes.get(batch.workspace, workspaceNotes.restored));
   if (membership === "yes" && !isOwn && !isTooOld) {
     await applyItem(batch, decision, item);
     if (!(await headHolds(batch, decision, trusted)) || !(await stillStands(batch, decision, item))) return false;

@@ -8,6 +8,8 @@ import { isMaintainer } from "../../github/read/queries.ts";
 import type { Facts, Haste } from "../../protocol/model/facts.ts";
 import type { Change, PullSnapshot } from "../../protocol/model/pull.ts";
 import type { Batch } from "./batch.ts";
+import { branchTip, freshTip } from "./branch-tips.ts";
+import { currentPull } from "./pull-heads.ts";
 
 // GitHub fails for good on some very large comparisons. After this many tries the gate fails rather than hangs.
 const triesBeforeUnreadable = 4;
@@ -47,13 +49,13 @@ export function factsOf(batch: Batch, attempts = 0, trusted?: PullSnapshot): Fac
     get now() {
       return now();
     },
-    pull: (pull) => batch.pull(pull, trusted),
+    pull: (pull) => currentPull(batch, pull, trusted),
     change: async (repo, span, haste) => {
       const name = `change ${repo} ${JSON.stringify(span)}`;
       const reading = read(name, repo, async (client) => {
         // The tree is asked for beside the tip, to save a round trip.
         const [baseCommit] = await Promise.all([
-          span.baseCommit ?? batch.freshTip(repo, span.base),
+          span.baseCommit ?? freshTip(batch, repo, span.base),
           git.knownTree(client, span.head),
         ]);
         return git.change(client, { ...span, baseCommit });
@@ -65,7 +67,7 @@ export function factsOf(batch: Batch, attempts = 0, trusted?: PullSnapshot): Fac
       (await batch.isAway(repo))
         ? undefined
         : readNew(`tree ${repo} ${commit}`, repo, (client) => git.knownTree(client, commit)),
-    tip: (repo, branch) => batch.tip(repo, branch),
+    tip: (repo, branch) => branchTip(batch, repo, branch),
     defaultBranch: async (repo) => (await batch.client(repo)).address.defaultBranch,
     measure: async (repo, files, options) => {
       const digest = createHash("sha256").update(JSON.stringify(files)).digest("hex");

@@ -52,7 +52,7 @@ function wasLeft(stored: Pull | undefined, commit: string): boolean {
  * The pull request with its true head. After a push, the pull request, the ref and the webhooks can each be behind the
  * others. The newest wins, and what looks like a step back is waited out unless a webhook tells of that force-push.
  */
-export async function confirmedPull(batch: Batch, thread: Thread): Promise<PullSnapshot | undefined> {
+async function confirmedPull(batch: Batch, thread: Thread): Promise<PullSnapshot | undefined> {
   const { github, now } = batch.runtime;
   const stored = await storedPull(batch, thread);
   beginRefRead(batch, stored);
@@ -76,6 +76,18 @@ export async function confirmedPull(batch: Batch, thread: Thread): Promise<PullS
   const updatedAt = stored?.updatedAt ?? 0;
   const newest = stored && updatedAt > snapshot.updatedAt ? stored : snapshot;
   return head === newest.head ? newest : { ...newest, head, pushedBy: github.pushes.heardAt(branch, head) ?? now() };
+}
+
+/** `trusted` stands in for the reads: a copy of a pull request that gives no reason to doubt its head. */
+export async function currentPull(
+  batch: Batch,
+  pull: Thread,
+  trusted?: PullSnapshot,
+): Promise<PullSnapshot | undefined> {
+  const name = `pull ${threadKey(pull)}`;
+  const isTrusted = trusted && threadKey(trusted) === threadKey(pull) && !batch.has(name);
+  if (isTrusted && !(await batch.isAway(pull.repo))) return trusted;
+  return batch.once(name, () => confirmedPull(batch, pull));
 }
 
 /** The pull request for a prompt about it, if nothing suggests that its head is stale. That saves reading the ref. */

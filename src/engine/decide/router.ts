@@ -5,12 +5,14 @@ import { finishDecision } from "../../protocol/finish-decision.ts";
 import { observeChecks } from "../../protocol/gate/required-checks.ts";
 import { sameName } from "../../protocol/identity/roster.ts";
 import { rosterLogin } from "../../protocol/identity/speaker.ts";
-import { openPulls, taskOfThread } from "../../protocol/model/lookups.ts";
+import { commitKey } from "../../protocol/model/keys.ts";
+import { openPulls, pullsOn, taskOfThread } from "../../protocol/model/lookups.ts";
 import { threadKey } from "../../protocol/model/values.ts";
 import { observeMergeGroup } from "../../protocol/observe/branches.ts";
 import { observeIssue } from "../../protocol/observe/issues.ts";
 import { observePull } from "../../protocol/observe/pulls.ts";
 import type { InboxItem } from "../../store/inbox.ts";
+import { projectionKeys } from "../../store/keys.ts";
 import { handleApiRequest } from "./api-requests.ts";
 import type { Batch } from "./batch.ts";
 import { refreshConfig } from "./config.ts";
@@ -73,14 +75,18 @@ export async function applyItem(batch: Batch, decision: Decision, item: InboxIte
     case "merge-group": {
       const { head, destroyed } = payload;
       if (destroyed)
-        changeset.put({ kind: "group", key: `${repo}:${head}`, document: { repo, head, members: [], whole: true } });
+        changeset.put({
+          kind: "group",
+          key: commitKey(repo, head),
+          document: { repo, head, members: [], whole: true },
+        });
       else await observeMergeGroup(changeset, { repo, ...payload });
       break;
     }
     case "rerun":
-      for (const pull of await changeset.find("pull", { equal: [`head:${repo}:${payload.head}`] }))
+      for (const pull of await pullsOn(changeset, repo, payload.head))
         await observePull(changeset, pull, { baseMoved: true });
-      decision.projections.push({ key: `check:${repo}:${payload.head}`, urgency: "check", afresh: true });
+      decision.projections.push({ key: projectionKeys.check(repo, payload.head), urgency: "check", afresh: true });
       break;
     case "api":
       return handleApiRequest(batch, decision, repo, payload);

@@ -11,7 +11,7 @@ import type { Task } from "../../protocol/model/task.ts";
 import { isOver } from "../../protocol/model/task.ts";
 import { secondOf } from "../../protocol/model/values.ts";
 import { observeIssue } from "../../protocol/observe/issues.ts";
-import { unlabelSlot } from "../../store/clocks.ts";
+import { slots } from "../../store/keys.ts";
 import { type CommentReading, readComment } from "../../syntax/comment.ts";
 import type { Asked } from "../persist/replies.ts";
 import { answer } from "../persist/replies.ts";
@@ -106,7 +106,7 @@ export async function handleUserInput(batch: Batch, decision: Decision, repo: nu
     decision.intents.push({
       key: `unlabel:${decision.cause}`,
       write: { kind: "unlabel", thread: act.thread, label: input.label },
-      slot: task && unlabelSlot(task.number),
+      slot: task && slots.unlabel(task.number),
     });
   }
   if (input.kind === "review" && input.state !== "commented") {

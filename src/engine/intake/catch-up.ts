@@ -3,8 +3,10 @@ import { configAt } from "../../github/read/config-at.ts";
 import { EtagCursors, type StoredEtags } from "../../github/read/etag-cursors.ts";
 import { type Incoming, isBefore, ranks, toIncoming } from "../../github/webhooks/inbox-payloads.ts";
 import { headsAwaitingChecks } from "../../protocol/gate/required-checks.ts";
+import { openTasks } from "../../protocol/model/lookups.ts";
 import { pullOf } from "../../protocol/model/task.ts";
 import { secondOf, threadKey } from "../../protocol/model/values.ts";
+import { serverNotes } from "../../store/keys.ts";
 import type { RepoRecord } from "../../store/repos.ts";
 import { isAtWork } from "../decide/config.ts";
 import { changedPulls } from "../decide/reread.ts";
@@ -23,11 +25,11 @@ async function activityIn(
 ): Promise<{ found: Incoming[]; watermark: number }> {
   const { store, now } = runtime;
   const state = store.state(repo.workspace);
-  const from = Math.max((await store.notes.get<number>(0, `watermark:${repo.id}`)) ?? 0, repo.floor);
+  const from = Math.max((await store.notes.get(0, serverNotes.watermark(repo.id))) ?? 0, repo.floor);
   const [activity, open] = await Promise.all([reader.since(from), reader.openPulls()]);
   const stamps = new Map([...activity.pulls, ...open].map(({ number, updatedAt }) => [number, updatedAt]));
   const changed = new Set(await changedPulls(state, repo.id, open));
-  const tasks = await state.find("task", { equal: ["open"] });
+  const tasks = await openTasks(state);
   const live = tasks.flatMap((task) => (task.repo === repo.id ? (pullOf(task)?.number ?? []) : []));
   for (const number of new Set([...activity.pulls.map((pull) => pull.number), ...live])) {
     const stored = await state.get("pull", threadKey({ repo: repo.id, number }));
@@ -67,11 +69,15 @@ export async function catchUp(runtime: Runtime, repo: RepoRecord): Promise<void>
   const client = github.repo(repo);
   const startedAt = now();
   const state = store.state(repo.workspace);
-  const cursors = new EtagCursors(github, repo.installation, await store.notes.get<StoredEtags>(0, `swept:${repo.id}`));
+  const cursors = new EtagCursors(
+    github,
+    repo.installation,
+    await store.notes.get<StoredEtags>(0, serverNotes.swept(repo.id)),
+  );
   const seen = await seenIn(runtime, repo);
   const reader = new ActivityReader(client, cursors, seen);
   const tip = await reader.tip();
-  const checked = (await state.get("branch", repo.id))?.tip ?? (await store.notes.get<string>(0, `tip:${repo.id}`));
+  const checked = (await state.get("branch", repo.id))?.tip ?? (await store.notes.get(0, serverNotes.tip(repo.id)));
   const found = tip === checked ? [] : [toIncoming(repo.id, now(), { kind: "branch" }, undefined, ranks.fact)];
   const config = repo.config === undefined || tip !== checked ? (await configAt(git, client, tip)).kind : repo.config;
   // The ref may be stale, so a file that was there is not taken to be gone until the workspace has seen it go.
@@ -86,12 +92,12 @@ export async function catchUp(runtime: Runtime, repo: RepoRecord): Promise<void>
     const { inbox, notes, repos } = writing;
     await keepNotes(writing, seen.notes);
     await inbox.addSwept(repo.workspace, [...found, ...(activity?.found ?? [])], now());
-    await notes.set(0, `swept:${repo.id}`, cursors.etags);
-    if (tip !== checked) await notes.set(0, `tip:${repo.id}`, tip);
+    await notes.set(0, serverNotes.swept(repo.id), cursors.etags);
+    if (tip !== checked) await notes.set(0, serverNotes.tip(repo.id), tip);
     // Discovery may have lowered the floor meanwhile, and the next sweep must then start from there.
     await repos.lock(repo.id);
     if ((await repos.get(repo.id))?.floor !== repo.floor) return;
-    if (activity) await notes.set(0, `watermark:${repo.id}`, activity.watermark);
+    if (activity) await notes.set(0, serverNotes.watermark(repo.id), activity.watermark);
     // What was said while there was no roster is never obeyed later.
     else await repos.update(repo.id, { floor: secondOf(startedAt) * 1000 });
   });

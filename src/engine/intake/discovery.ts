@@ -4,6 +4,7 @@ import { EtagCursors, type PagedRead, type StoredEtags } from "../../github/read
 import { ranks, toIncoming } from "../../github/webhooks/inbox-payloads.ts";
 import { installationSchema, type RepositoryData, repositorySchema } from "../../github/webhooks/schemas.ts";
 import { secondOf } from "../../protocol/model/values.ts";
+import { serverNotes, workspaceNotes } from "../../store/keys.ts";
 import type { RepoRecord } from "../../store/repos.ts";
 import type { Runtime } from "../runtime.ts";
 import { setAside } from "./unreachable-repos.ts";
@@ -35,7 +36,7 @@ export async function noteRepo(
     active: Number(active),
     sweep_at: now(),
   });
-  if (known && active && !known.active) await store.notes.set(known.workspace, "back-in-reach", now());
+  if (known && active && !known.active) await store.notes.set(known.workspace, workspaceNotes.backInReach, now());
   if (known && active) {
     await store.backlog.retry(known.workspace, now());
     await store.inbox.add([toIncoming(id, now(), { kind: "config" }, undefined, ranks.fact)], now());
@@ -76,7 +77,7 @@ async function listInstallation(
 ): Promise<number[]> {
   const { store, now } = runtime;
   const startedAt = now();
-  const listedAt = await store.notes.get<number>(0, `listed:${id}`);
+  const listedAt = await store.notes.get(0, serverNotes.listed(id));
   const repositories: PagedRead<unknown> = async (rest, page) => {
     const { data, headers } = await rest.apps.listReposAccessibleToInstallation(page);
     return { data: data.repositories, headers };
@@ -87,16 +88,16 @@ async function listInstallation(
   for (const data of listed) {
     const repo = await noteRepo(runtime, data, id, floor);
     // One that a webhook announced first has that webhook's time as its floor, which may have missed earlier acts.
-    if (!repo || floor >= repo.floor || (await store.notes.get(0, `listed-repo:${repo.id}`))) continue;
-    const keepsFloor = repo.config === "absent" || (await store.notes.get(repo.workspace, "restored"));
+    if (!repo || floor >= repo.floor || (await store.notes.get(0, serverNotes.listedRepo(repo.id)))) continue;
+    const keepsFloor = repo.config === "absent" || (await store.notes.get(repo.workspace, workspaceNotes.restored));
     await store.transaction(async ({ notes, repos }) => {
-      await notes.set(0, `listed-repo:${repo.id}`, true);
+      await notes.set(0, serverNotes.listedRepo(repo.id), true);
       if (keepsFloor) return;
       await repos.update(repo.id, { floor, sweep_at: now() });
-      await notes.set(0, `watermark:${repo.id}`, undefined);
+      await notes.set(0, serverNotes.watermark(repo.id), undefined);
     });
   }
-  await store.notes.set(0, `listed:${id}`, startedAt);
+  await store.notes.set(0, serverNotes.listed(id), startedAt);
   return listed.map((repository) => repository.id);
 }
 

@@ -1,3 +1,4 @@
+import { openTasks } from "../../protocol/model/lookups.ts";
 import { loadContext } from "../../render/load-context.ts";
 import { renderOutOfReach } from "../../render/notices.ts";
 import type { RepoRecord } from "../../store/repos.ts";
@@ -10,7 +11,7 @@ export async function setAside({ store, now, wake }: Runtime, repo: RepoRecord):
   await store.transaction(async (writing) => {
     await writing.repos.update(id, { active: 0 });
     const state = writing.state(workspace);
-    for (const task of hub?.active ? await state.find("task", { equal: ["open"] }) : []) {
+    for (const task of hub?.active ? await openTasks(state) : []) {
       if (task.repo !== id) continue;
       const body = renderOutOfReach(
         name,

@@ -1,6 +1,8 @@
 import type { Changeset } from "../../protocol/model/changeset.ts";
+import { terms } from "../../protocol/model/keys.ts";
 import type { Pull } from "../../protocol/model/pull.ts";
 import { threadKey } from "../../protocol/model/values.ts";
+import { projectionKeys } from "../../store/keys.ts";
 import type { Projections } from "../../store/projections.ts";
 import type { Decision } from "../decide/decision.ts";
 
@@ -21,7 +23,7 @@ export async function changedChecks(
   const projections: Decision["projections"] = [];
   // `passed` covers a pass that is on its way to GitHub at this moment.
   const show = async (repo: number, head: string, mayPass: boolean, passed = false): Promise<void> => {
-    const key = `check:${repo}:${head}`;
+    const key = projectionKeys.check(repo, head);
     const withdraws = !mayPass && (passed || (await stored.mayShowPass(workspace, key)));
     projections.push({ key, urgency: withdraws ? "withdrawal" : "check" });
   };
@@ -33,15 +35,15 @@ export async function changedChecks(
     const hasLeft = before !== undefined && (before.head !== head || state === "closed");
     // Anybody can push to pull requests of their own or close them, so those must not crowd out other withdrawals.
     if (hasLeft && passes(before) && before.verdict?.task === undefined) {
-      projections.push({ key: `check:${repo}:${before.head}`, urgency: "outdated" });
+      projections.push({ key: projectionKeys.check(repo, before.head), urgency: "outdated" });
     } else if (before) {
       await show(repo, before.head, mayPass && !hasLeft, passes(before));
     }
     if (before?.head !== head) await show(repo, head, mayPass);
-    for (const group of await changeset.find("group", { equal: [`member:${threadKey(pull)}`] })) {
+    for (const group of await changeset.find("group", { equal: [terms.group.member(pull)] })) {
       await show(repo, group.head, mayPass, passes(before));
     }
-    if (verdict?.task !== undefined) projections.push({ key: `card:${verdict.task}`, urgency: "lagging" });
+    if (verdict?.task !== undefined) projections.push({ key: projectionKeys.card(verdict.task), urgency: "lagging" });
   }
   for (const { repo, head, members, whole } of changeset.changed("group")) {
     const pulls = await Promise.all(members.map((number) => changeset.get("pull", threadKey({ repo, number }))));

@@ -1,10 +1,9 @@
 import { chain } from "../../ledger/chain.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
-import { pullOfTask, taskOfThread } from "../../protocol/model/lookups.ts";
+import { openTasks, pullOfTask, taskOfThread } from "../../protocol/model/lookups.ts";
 import { isOver } from "../../protocol/model/task.ts";
-import { callSlot } from "../../store/clocks.ts";
 import type { InboxItem } from "../../store/inbox.ts";
-import type { Restored } from "../../store/store.ts";
+import { laneOf, projectionKeys, slots, workspaceNotes } from "../../store/keys.ts";
 import { distrustRestored } from "../decide/after-restore.ts";
 import type { Batch } from "../decide/batch.ts";
 import type { Decision } from "../decide/decision.ts";
@@ -22,23 +21,21 @@ async function viewsOf(changeset: Changeset): Promise<Decision["projections"]> {
     projections.push({ key, urgency });
   const workspace = await changeset.get("workspace", "");
   const reworded = changeset.events.some(({ type }) => type.startsWith("Roster"));
-  for (const task of [
-    ...changeset.changed("task"),
-    ...(reworded ? await changeset.find("task", { equal: ["open"] }) : []),
-  ]) {
+  for (const task of [...changeset.changed("task"), ...(reworded ? await openTasks(changeset) : [])]) {
     if (task.repo === undefined) continue;
     // The card is the first thing on a new task's thread.
     const isNew = (await changeset.stored.get("task", task.number))?.repo === undefined;
     // A task's last state does not lag, or a long rush would pile up the cards and labels of finished tasks.
-    show(`card:${task.number}`, isNew || isOver(task) ? "call" : "lagging");
-    show(`labels:${task.number}`, isOver(task) ? "call" : "lagging");
+    show(projectionKeys.card(task.number), isNew || isOver(task) ? "call" : "lagging");
+    show(projectionKeys.labels(task.number), isOver(task) ? "call" : "lagging");
     const pull = await pullOfTask(changeset, task);
-    if (pull?.state === "open") show(`check:${pull.repo}:${pull.head}`, "check");
+    if (pull?.state === "open") show(projectionKeys.check(pull.repo, pull.head), "check");
   }
   // A roster alone is no reason to write to somebody's repository, nor is a refusal that only pinned a login.
   const isWork = changeset.events.some(({ type }) => !/^(Roster|Repositories|LoginPinned)/.test(type));
-  if (workspace?.roster && !workspace.removed && isWork) show("records", "lagging");
-  if (workspace?.memory && changeset.events.some(({ type }) => lessonEvents.includes(type))) show("lessons", "lagging");
+  if (workspace?.roster && !workspace.removed && isWork) show(projectionKeys.records, "lagging");
+  if (workspace?.memory && changeset.events.some(({ type }) => lessonEvents.includes(type)))
+    show(projectionKeys.lessons, "lagging");
   return projections;
 }
 
@@ -48,7 +45,7 @@ async function passBehind(changeset: Changeset, item: InboxItem | undefined): Pr
   const task = await taskOfThread(changeset, { repo: item.repo, number: Number(item.thread.split("#")[1]) });
   const pull = (await changeset.get("pull", item.thread)) ?? (task && (await pullOfTask(changeset, task)));
   const passes = pull?.state === "open" && pull.verdict?.conclusion === "success";
-  return passes ? [{ key: `check:${pull.repo}:${pull.head}`, urgency: "check" }] : [];
+  return passes ? [{ key: projectionKeys.check(pull.repo, pull.head), urgency: "check" }] : [];
 }
 
 /** Appends a decision's events and stores its state, its act's outcome and the intent to publish, all or nothing. */
@@ -67,18 +64,18 @@ export async function persist(batch: Batch, decision: Decision, item?: InboxItem
     ...doubted.map((key) => ({ key, urgency: "check" as const })),
     ...(await passBehind(changeset, item)),
   ];
-  const restored = intents.length > 0 ? await runtime.store.notes.get<Restored>(workspace, "restored") : undefined;
-  const hasRecords = entries.length > 0 && (await runtime.store.projections.exists(workspace, "records"));
+  const restored = intents.length > 0 ? await runtime.store.notes.get(workspace, workspaceNotes.restored) : undefined;
+  const hasRecords = entries.length > 0 && (await runtime.store.projections.exists(workspace, projectionKeys.records));
   if (
     hasRecords &&
     changeset.events.some(({ type }) => /^(Roster|Repositories)/.test(type)) &&
     !(await changeset.workspace()).removed
   ) {
-    projections.push({ key: "records", urgency: "lagging" });
+    projections.push({ key: projectionKeys.records, urgency: "lagging" });
   }
   const delays = new Map<string, number>();
   for (const { number } of runtime.github.budget.pacing ? changeset.changed("task") : []) {
-    delays.set(`card:${number}`, await cardDelay(changeset, number));
+    delays.set(projectionKeys.card(number), await cardDelay(changeset, number));
   }
   const writes: Written[] = intents.map(({ key }) => ({ key }));
   await runtime.store.transaction(async (store) => {
@@ -90,7 +87,7 @@ export async function persist(batch: Batch, decision: Decision, item?: InboxItem
     for (const entry of changeset.changes()) await store.state(workspace).save(entry, now);
     for (const [key, at] of changeset.timers) await store.clocks.setTimer(workspace, key, at);
     for (const presence of decision.presence) await store.clocks.sawLife(workspace, presence, changeset.at);
-    for (const task of changeset.turns.keys()) await store.outbox.clearSlot(workspace, callSlot(task));
+    for (const task of changeset.turns.keys()) await store.outbox.clearSlot(workspace, slots.call(task));
     const unsure = restored !== undefined && changeset.at <= restored.at;
     for (const intent of intents) await store.outbox.add(workspace, { unsure, ...intent }, now);
     for (const { key, urgency, afresh } of projections) {
@@ -107,5 +104,5 @@ export async function persist(batch: Batch, decision: Decision, item?: InboxItem
   }
   if (entries.length > 0 || decision.outcome !== undefined) runtime.announce(workspace);
   if (intents.length + projections.length > 0) runtime.wake("publish", workspace);
-  if (projections.some(({ key }) => key === "records" || key === "lessons")) runtime.wake("records", workspace);
+  if (projections.some(({ key }) => laneOf(key) === "records")) runtime.wake("records", workspace);
 }

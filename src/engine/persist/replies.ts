@@ -11,7 +11,7 @@ import { languageOf } from "../../protocol/model/workspace.ts";
 import { loadContext } from "../../render/load-context.ts";
 import { renderAlert, renderCall, renderHelp, renderOrphanTitle, renderStatus } from "../../render/notices.ts";
 import { renderRefusal } from "../../render/refusals.ts";
-import { callSlot } from "../../store/clocks.ts";
+import { slots } from "../../store/keys.ts";
 import type { Intent, Write } from "../../store/outbox.ts";
 import type { Batch } from "../decide/batch.ts";
 import type { Decision } from "../decide/decision.ts";
@@ -53,7 +53,7 @@ export async function noticesOf({ changeset }: Decision, id: string): Promise<In
       intents.push({
         key: `notice:${id}:${index}`,
         write,
-        slot: notice.kind === "call" ? callSlot(notice.task) : undefined,
+        slot: notice.kind === "call" ? slots.call(notice.task) : undefined,
       });
   }
   return intents;

@@ -3,13 +3,14 @@ import { sessionKey } from "../../protocol/bifrost/session.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
 import { threadKey } from "../../protocol/model/values.ts";
 import { renderEnding, renderSessionTurn } from "../../render/bifrost.ts";
+import { slots } from "../../store/keys.ts";
 import type { Intent, Write } from "../../store/outbox.ts";
 
 /** The slot keeps one session's writes in order. */
 export function intentFor(key: string, session: string, change: Partial<Extract<Write, { kind: "session" }>>): Intent {
   return {
     key,
-    slot: `session:${sessionKey(session)}`,
+    slot: slots.session(sessionKey(session)),
     write: { kind: "session", session: sessionKey(session), ...change },
   };
 }

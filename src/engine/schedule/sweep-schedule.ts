@@ -1,4 +1,5 @@
 import { Postponed, retryAfter } from "../../github/client/errors.ts";
+import { workspaceNotes } from "../../store/keys.ts";
 import { failuresToPark } from "../../store/retries.ts";
 import { catchUp } from "../intake/catch-up.ts";
 import type { Runtime } from "../runtime.ts";
@@ -25,8 +26,9 @@ export function sweepsBehind({ store, now, sweepMs }: Runtime): Promise<number> 
 async function retryParked({ store, now }: Runtime, workspace: number): Promise<void> {
   const { inbox, outbox, view, timer } = (await store.backlog.load(workspace)).parked;
   const count = inbox + outbox + view + timer;
-  const last = await store.notes.get<{ count: number; since: number; waitMs: number }>(workspace, "parked");
-  const note = (waitMs: number): Promise<void> => store.notes.set(workspace, "parked", { count, since: now(), waitMs });
+  const last = await store.notes.get(workspace, workspaceNotes.parked);
+  const note = (waitMs: number): Promise<void> =>
+    store.notes.set(workspace, workspaceNotes.parked, { count, since: now(), waitMs });
   if (!last || count > last.count || last.since > now()) return note(parkedWaitMs.least);
   if (count < last.count) return note(last.waitMs);
   if (count === 0 || now() < last.since + last.waitMs) return;
