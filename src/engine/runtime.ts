@@ -5,7 +5,7 @@ import type { Git } from "../github/read/git.ts";
 import type { Due } from "../store/backlog.ts";
 import type { Store } from "../store/store.ts";
 import type { Backpressure } from "./intake/backpressure.ts";
-import type { Clock } from "./schedule/clock.ts";
+import type { GitHubClock } from "./schedule/clock.ts";
 import type { Latency } from "./schedule/latency.ts";
 
 export type LaneName = keyof Due;
@@ -18,13 +18,13 @@ export interface Runtime {
   log: Logger;
   lag: Latency;
   backpressure: Backpressure;
-  clock: Clock;
+  clock: GitHubClock;
   /** GitHub's time, as `clock` keeps it. */
   now: () => number;
   sweepMs: number;
   /** Says that a lane has work for a workspace or, for a sweep, a repository. */
   wake(lane: LaneName, id: number): void;
-  /** Says that a decision has been committed, for those who wait on one. */
+  /** Says that a decision has been stored, for those who wait on one. */
   announce(workspace: number): void;
 }
 

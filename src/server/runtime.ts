@@ -1,7 +1,7 @@
 import { type Logger, pino } from "pino";
 import { Backpressure } from "../engine/intake/backpressure.ts";
 import type { Runtime } from "../engine/runtime.ts";
-import { Clock } from "../engine/schedule/clock.ts";
+import { GitHubClock } from "../engine/schedule/clock.ts";
 import { Latency } from "../engine/schedule/latency.ts";
 import { GitHub } from "../github/client/client.ts";
 import { Git } from "../github/read/git.ts";
@@ -28,7 +28,7 @@ function budgetLog({ writes, notes }: Store): BudgetLog {
 
 /** The store and the GitHub client, with nothing running. Enough for a command that does one thing and ends. */
 export async function openRuntime(settings: Settings, { now: machine, log }: Surroundings = {}): Promise<Runtime> {
-  const clock = new Clock(machine);
+  const clock = new GitHubClock(machine);
   const { now } = clock;
   const store = await openStore(settings.store).catch((error: Error) => {
     throw new UsageError(

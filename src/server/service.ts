@@ -28,7 +28,8 @@ export interface ServiceOptions extends Surroundings {
   mount?: (routes: Hono) => void;
 }
 
-// On PostgreSQL, pg-boss wakes the lanes, and looking for what is due is only the safety net.
+// On PostgreSQL, pg-boss wakes the work that a lane left for later. Only the tick starts sweeps and discovery, keeps the
+// heartbeat, retries a failed lane, and finds what a dead replica or another process left due.
 const tickMs = { sqlite: 200, postgres: 1000 };
 const firstAnswerMs = 2000;
 

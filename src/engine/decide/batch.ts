@@ -1,7 +1,11 @@
 import type { RepoClient } from "../../github/client/client.ts";
 import type { ShownPull } from "../../github/read/pulls.ts";
+import type { InboxPayload } from "../../github/webhooks/inbox-payloads.ts";
 import { type Thread, threadKey } from "../../protocol/model/values.ts";
+import type { InboxItem } from "../../store/inbox.ts";
 import { clientFor, type Runtime } from "../runtime.ts";
+
+export type Item = InboxItem<InboxPayload>;
 
 /**
  * What is due in a workspace. All of it had arrived before the batch began, so whatever the batch reads

@@ -24,7 +24,7 @@ export function comparisonOf(batch: Batch, repo: number, base: string, head: str
   return batch.once(`comparison ${repo} ${base} ${head}`, async () => {
     const { git, github } = batch.runtime;
     const comparison = await unlessStatus(git.compare(await batch.client(repo), base, head), 404, 422);
-    if (!comparison) github.doubts.waitOut(`${base} and ${head} can't be compared`, patienceMs.absence);
+    if (!comparison) github.tolerance.waitOut(`${base} and ${head} can't be compared`, patienceMs.absence);
     return comparison;
   });
 }
@@ -61,8 +61,8 @@ async function readDefaultTip(batch: Batch, repo: number): Promise<DefaultTip> {
   };
   if (known !== undefined && (commit === undefined || (await isOlder(known, commit)))) {
     const answer = `the default branch of ${client.address.name} shows ${read ?? "nothing"} after ${known}`;
-    if (!github.doubts.hasLasted(answer, patienceMs.stepBack)) return { commit: known, isDoubted: true };
-    github.doubts.drop(answer);
+    if (!github.tolerance.hasLasted(answer, patienceMs.stepBack)) return { commit: known, isDoubted: true };
+    github.tolerance.drop(answer);
     commit = read;
   }
   if (commit !== undefined) await moveOn(batch, repo, newest, commit);

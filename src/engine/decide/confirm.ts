@@ -1,22 +1,19 @@
 import { Postponed } from "../../github/client/errors.ts";
 import { patienceMs } from "../../github/client/lag-tolerance.ts";
-import type { InboxPayload } from "../../github/webhooks/inbox-payloads.ts";
 import { finishDecision } from "../../protocol/finish-decision.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
 import type { PullSnapshot } from "../../protocol/model/pull.ts";
 import { threadKey } from "../../protocol/model/values.ts";
 import { observePull } from "../../protocol/observe/pulls.ts";
-import type { InboxItem, InboxPlace } from "../../store/inbox.ts";
+import type { InboxPlace } from "../../store/inbox.ts";
 import { persist } from "../persist/persist.ts";
-import type { Batch } from "./batch.ts";
+import type { Batch, Item } from "./batch.ts";
 import { configOf, refreshConfig } from "./config.ts";
 import { beginDecision, type Decision } from "./decision.ts";
 import { currentPull } from "./pull-heads.ts";
 import { awaitJoining, reread, unjudgedTwins, wantedBy } from "./reread.ts";
 
-type Item = InboxItem<InboxPayload>;
-
-/** Commits the roster as it is now. True if that changed anything. */
+/** Stores the roster as it is now. True if that changed anything. */
 export async function syncConfig(batch: Batch, at: number): Promise<boolean> {
   const decision = await beginDecision(batch, "config", at);
   await refreshConfig(batch, decision.changeset);
@@ -46,7 +43,10 @@ function blames({ events }: Changeset): boolean {
 function awaitUnconfirmed({ unconfirmed, runtime }: Batch, changeset: Changeset): void {
   for (const pull of blames(changeset) ? changeset.changed("pull") : []) {
     if (unconfirmed.get(threadKey(pull)) === pull.head)
-      runtime.github.doubts.waitOut(`no ref confirms that ${threadKey(pull)} is at ${pull.head}`, patienceMs.stepBack);
+      runtime.github.tolerance.waitOut(
+        `no ref confirms that ${threadKey(pull)} is at ${pull.head}`,
+        patienceMs.stepBack,
+      );
   }
 }
 
@@ -78,7 +78,7 @@ export async function stillStands(batch: Batch, { changeset }: Decision, item?: 
   if (!(await isNext(batch, wanted.threads.map(threadKey), item ?? { at: changeset.at + 1, rank: 0, id: 0 })))
     return false;
   await awaitJoining(batch, changeset);
-  // A check belongs to a commit, so a pass must be committed together with the verdicts that may outweigh it.
+  // A check belongs to a commit, so a pass must be stored together with the verdicts that may outweigh it.
   const twins = await unjudgedTwins(batch, changeset);
   for (const twin of twins) await observePull(changeset, twin);
   if (twins.length > 0) await finishDecision(changeset);

@@ -7,15 +7,18 @@ import type { Urgency } from "../../store/projections.ts";
 import type { Batch } from "./batch.ts";
 import { factsOf } from "./facts.ts";
 
-/** A changeset, and what the engine adds to it. All of it is committed together, or none. */
+/** `afresh`: what was last written of it is not to be trusted. */
+export type StaleProjection = { key: string; urgency: Urgency; afresh?: boolean };
+
+/** A changeset, and what the engine adds to it. All of it is stored together, or none. */
 export interface Decision {
   changeset: Changeset;
-  /** The ledger's head before any state was read. The commit fails if another writer has moved it. */
+  /** The ledger's head before any state was read. Storing fails if another writer has moved it. */
   head: LedgerHead;
   /** The key of the act, or else a word for the prompt. The ledger keeps it. */
   cause: string;
   intents: Intent[];
-  projections: { key: string; urgency: Urgency; afresh?: boolean }[];
+  projections: StaleProjection[];
   presence: Presence[];
   /** Kept with the act's key, for an API caller to read. */
   outcome?: unknown;

@@ -50,7 +50,7 @@ export async function followBranch(
   }
   const client = await batch.client(repo);
   const { commit: tip, isDoubted } = await defaultTip(batch, repo);
-  if (isDoubted && tip === known?.tip) throw github.doubts.postponement("the default branch shows an older commit");
+  if (isDoubted && tip === known?.tip) throw github.tolerance.postponement("the default branch shows an older commit");
   if (tip === undefined || tip === known?.tip) return [];
   const [comparison] = await Promise.all([
     known?.tip ? comparisonOf(batch, repo, known.tip, tip) : undefined,
@@ -80,7 +80,7 @@ export async function followBranch(
     (event) => event.type === "FailureRecorded" && event.failure.cause.code === "direct-push",
   );
   if (blames && (await openPulls(changeset, repo)).some((pull) => seemsMerged(pull, commits, files)))
-    github.doubts.waitOut(`the pull request that ${tip} seems to merge is open`, patienceMs.stepBack);
+    github.tolerance.waitOut(`the pull request that ${tip} seems to merge is open`, patienceMs.stepBack);
   return holders;
 }
 

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { RepoClient } from "../../github/client/client.ts";
 import { hasStatus, httpFailure, isPermanent } from "../../github/client/errors.ts";
+import { patienceMs } from "../../github/client/lag-tolerance.ts";
 import { ShortRead } from "../../github/read/blobs.ts";
 import { readRunReports, readStatusReports } from "../../github/read/check-reports.ts";
 import { readPushes } from "../../github/read/pushers.ts";
@@ -13,32 +14,19 @@ import { currentPull } from "./pull-heads.ts";
 
 // GitHub fails for good on some very large comparisons. After this many tries the gate fails rather than hangs.
 const triesBeforeUnreadable = 4;
-const patienceMs = 8000;
 const unreadable: Change = { whole: false, files: [], commits: [], leaks: [] };
 
 /** Answers the rules' questions from GitHub and the store. */
 export function factsOf(batch: Batch, attempts = 0, trusted?: PullSnapshot): Facts {
   const { git, github, store, now } = batch.runtime;
-  const doubt = (answer: string): void => github.doubts.waitOut(answer, patienceMs);
   const read = <Result>(name: string, repo: number, ask: (client: RepoClient) => Promise<Result>): Promise<Result> =>
     batch.once(name, async () => ask(await batch.client(repo)));
   /** What is new can be missing, or cut short, for a moment. Undefined once it has stayed so. */
-  const patiently = async <Result>(
-    name: string,
-    reading: Promise<Result>,
-    { atOnce }: Haste = {},
-  ): Promise<Result | undefined> => {
-    const answer = `no ${name}`;
-    try {
-      const result = await reading;
-      github.doubts.drop(answer);
-      return result;
-    } catch (error) {
-      if (!(error instanceof ShortRead || hasStatus(error, 404, 409, 410, 422))) throw error;
-      if (!atOnce) doubt(answer);
-      return undefined;
-    }
-  };
+  const patiently = <Result>(name: string, reading: Promise<Result>, { atOnce }: Haste = {}) =>
+    github.tolerance.unlessMissing(`no ${name}`, reading, (error) => {
+      if (!(error instanceof ShortRead || hasStatus(error, 404, 409, 410, 422))) return undefined;
+      return atOnce ? 0 : patienceMs.newCommit;
+    });
   const readNew = <Result>(name: string, repo: number, ask: (client: RepoClient) => Promise<Result>) =>
     patiently(name, read(name, repo, ask));
   const unlessFailing = (error: unknown): undefined => {
@@ -62,7 +50,7 @@ export function factsOf(batch: Batch, attempts = 0, trusted?: PullSnapshot): Fac
       });
       return (await patiently(name, reading, haste).catch(unlessFailing)) ?? unreadable;
     },
-    doubt,
+    doubt: (answer) => github.tolerance.waitOut(answer, patienceMs.newCommit),
     tree: async (repo, commit) =>
       (await batch.isAway(repo))
         ? undefined

@@ -1,28 +1,10 @@
-import { Postponed } from "../../github/client/errors.ts";
 import { patienceMs } from "../../github/client/lag-tolerance.ts";
-import { readPull, readSource, type ShownPull, type Source } from "../../github/read/pulls.ts";
+import { type HeadBranch, readHeadBranch, readPull, type ShownPull } from "../../github/read/pulls.ts";
 import { branchDigest, type InboxPayload } from "../../github/webhooks/inbox-payloads.ts";
 import type { Pull, PullSnapshot } from "../../protocol/model/pull.ts";
 import { type Thread, threadKey } from "../../protocol/model/values.ts";
-import type { InboxItem } from "../../store/inbox.ts";
-import { roughOrder } from "../../syntax/prefilter.ts";
 import type { Batch } from "./batch.ts";
 import { isBehind } from "./branch-tips.ts";
-
-// The second that a stamp stands for, and two more for a ref to catch up.
-const refLagMs = 3000;
-
-function restsOnHead(payload: InboxPayload): boolean {
-  if (payload.kind === "api") return payload.requests.some(({ kind }) => kind === "sign" || kind === "stage-block");
-  return (payload.kind === "comment" || payload.kind === "edit") && roughOrder(payload.text) === "sign";
-}
-
-/** The pull request and its ref can both miss a push. With no webhook to tell of it, only time does. */
-export function awaitPushes({ runtime, readsFrom }: Batch, { at, body, receivedAt }: InboxItem<InboxPayload>): void {
-  const settledAt = Math.min(at, receivedAt) + refLagMs;
-  if (!runtime.github.hearsWebhooks && readsFrom < settledAt && restsOnHead(body))
-    throw new Postponed("The branch may not show a push that came just before.", settledAt);
-}
 
 function storedPull({ runtime, workspace }: Batch, thread: Thread): Promise<Pull | undefined> {
   return runtime.store.state(workspace).get("pull", threadKey(thread));
@@ -34,8 +16,8 @@ function shownPull(batch: Batch, thread: Thread): Promise<ShownPull | undefined>
   );
 }
 
-function refOf(batch: Batch, repo: number, source: Source): Promise<string | undefined> {
-  return batch.once(`ref ${source.repo} ${source.ref}`, async () => readSource(await batch.client(repo), source));
+function refOf(batch: Batch, repo: number, source: HeadBranch): Promise<string | undefined> {
+  return batch.once(`ref ${source.repo} ${source.ref}`, async () => readHeadBranch(await batch.client(repo), source));
 }
 
 /** Begins the read of a pull request's ref, to save a round trip. Its failure is met by whoever needs it. */
@@ -69,7 +51,7 @@ async function confirmedPull(batch: Batch, thread: Thread): Promise<PullSnapshot
     (head === stored?.head || (await isBehind(batch, thread.repo, head, snapshot.head)));
   if (!isTold && (wasLeft(stored, head) || (await trailsPull()))) {
     const answer = `${threadKey(thread)} shows ${read} after a newer head, seen at ${stored?.heads.at(-1)?.seenAt}`;
-    github.doubts.waitOut(answer, patienceMs.stepBack);
+    github.tolerance.waitOut(answer, patienceMs.stepBack);
     head = read;
   }
   if (ref === undefined) batch.unconfirmed.set(threadKey(thread), head);

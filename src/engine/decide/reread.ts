@@ -88,7 +88,7 @@ export async function awaitJoining(batch: Batch, changeset: Changeset): Promise<
     for (const { snapshot } of await openPullsOf(batch, task.repo)) {
       const key = threadKey(snapshot);
       if (snapshot.references.some((named) => named.number === number) && !(await changeset.get("pull", key)))
-        batch.runtime.github.doubts.waitOut(`${key} is listed but not yet read`, patienceMs.stepBack);
+        batch.runtime.github.tolerance.waitOut(`${key} is listed but not yet read`, patienceMs.stepBack);
     }
   }
 }

@@ -22,7 +22,7 @@ export async function beforeDismissal(batch: Batch, repo: number, review: Review
   const state = states.get(id);
   if (state === "approved" || state === "commented") return review;
   if (state === "changes_requested") return { ...review, state };
-  batch.runtime.github.doubts.waitOut(`no event tells what review ${id} was`, patienceMs.absence);
+  batch.runtime.github.tolerance.waitOut(`no event tells what review ${id} was`, patienceMs.absence);
   return { ...review, state: "unknown" };
 }
 

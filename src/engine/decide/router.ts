@@ -1,4 +1,3 @@
-import type { InboxPayload } from "../../github/webhooks/inbox-payloads.ts";
 import { sessionOfThread } from "../../protocol/bifrost/rules.ts";
 import { dismissApproval } from "../../protocol/commands/approvals.ts";
 import { finishDecision } from "../../protocol/finish-decision.ts";
@@ -11,10 +10,9 @@ import { threadKey } from "../../protocol/model/values.ts";
 import { observeMergeGroup } from "../../protocol/observe/branches.ts";
 import { observeIssue } from "../../protocol/observe/issues.ts";
 import { observePull } from "../../protocol/observe/pulls.ts";
-import type { InboxItem } from "../../store/inbox.ts";
 import { projectionKeys } from "../../store/keys.ts";
 import { handleApiRequest } from "./api-requests.ts";
-import type { Batch } from "./batch.ts";
+import type { Batch, Item } from "./batch.ts";
 import { refreshConfig } from "./config.ts";
 import type { Decision } from "./decision.ts";
 import { followBranch, followMergeOnBranch } from "./default-branch.ts";
@@ -22,7 +20,7 @@ import { followSessionIssue, noteThread } from "./discussions.ts";
 import { actOf, handleUserInput } from "./user-input.ts";
 
 /** Applies one item of the inbox to a changeset. */
-export async function applyItem(batch: Batch, decision: Decision, item: InboxItem<InboxPayload>): Promise<void> {
+export async function applyItem(batch: Batch, decision: Decision, item: Item): Promise<void> {
   const { changeset } = decision;
   const { repo, body: payload } = item;
   switch (payload.kind) {

@@ -1,19 +1,13 @@
 import { isMaintainer } from "../../github/read/queries.ts";
-import type { InboxPayload } from "../../github/webhooks/inbox-payloads.ts";
 import type { Refusal } from "../../protocol/model/refusals.ts";
 import { threadKey } from "../../protocol/model/values.ts";
 import { renderRefusal } from "../../render/refusals.ts";
-import type { InboxItem } from "../../store/inbox.ts";
 import type { Intent } from "../../store/outbox.ts";
 import { readComment } from "../../syntax/comment.ts";
-import type { Batch } from "./batch.ts";
+import type { Batch, Item } from "./batch.ts";
 
 /** The one reply that a thread gets where the bot is not at work: to a maintainer's dispatch, or while a restore is due. */
-export async function explainSilence(
-  batch: Batch,
-  { repo, body }: InboxItem<InboxPayload>,
-  refusal: Refusal,
-): Promise<Intent[]> {
+export async function explainSilence(batch: Batch, { repo, body }: Item, refusal: Refusal): Promise<Intent[]> {
   if ((body.kind !== "comment" && body.kind !== "issue") || body.text === "") return [];
   const { requests, problems } = await readComment(body.text);
   const client = await batch.client(repo);

@@ -14,13 +14,14 @@ export async function noteRepo(
   runtime: Runtime,
   data: RepositoryData,
   installation: number,
-  floor: number,
+  ignoreBefore: number,
 ): Promise<RepoRecord | undefined> {
   const { store, now, wake } = runtime;
   const { id, full_name: name, default_branch: defaultBranch } = data;
   const known = await store.repos.get(id);
   const active = !data.archived;
-  if (!known) await store.repos.add({ id, name, installation, defaultBranch, floor: secondOf(floor) * 1000 }, now());
+  if (!known)
+    await store.repos.add({ id, name, installation, defaultBranch, floor: secondOf(ignoreBefore) * 1000 }, now());
   if (
     known?.name === name &&
     known.installation === installation &&
@@ -62,11 +63,11 @@ async function listAll<Item>(
   { store, github }: Runtime,
   installation: number,
   note: string,
-  call: PagedRead<unknown>,
+  request: PagedRead<unknown>,
   schema: ZodType<Item>,
 ): Promise<Item[]> {
   const cursors = new EtagCursors(github, installation, await store.notes.get<StoredEtags>(0, note));
-  const { summaries } = await cursors.list("list", call, (items) => items.map((item) => schema.parse(item)));
+  const { summaries } = await cursors.list("list", request, (items) => items.map((item) => schema.parse(item)));
   await store.notes.set(0, note, cursors.etags);
   return summaries.flat();
 }
@@ -84,16 +85,16 @@ async function listInstallation(
   };
   const listed = await listAll(runtime, id, `repositories:${id}`, repositories, repositorySchema);
   // A repository that is new here came into reach after the last listing or, if there was none, with the installation.
-  const floor = secondOf(listedAt ?? created_at) * 1000;
+  const ignoreBefore = secondOf(listedAt ?? created_at) * 1000;
   for (const data of listed) {
-    const repo = await noteRepo(runtime, data, id, floor);
+    const repo = await noteRepo(runtime, data, id, ignoreBefore);
     // One that a webhook announced first has that webhook's time as its floor, which may have missed earlier acts.
-    if (!repo || floor >= repo.floor || (await store.notes.get(0, serverNotes.listedRepo(repo.id)))) continue;
+    if (!repo || ignoreBefore >= repo.floor || (await store.notes.get(0, serverNotes.listedRepo(repo.id)))) continue;
     const keepsFloor = repo.config === "absent" || (await store.notes.get(repo.workspace, workspaceNotes.restored));
     await store.transaction(async ({ notes, repos }) => {
       await notes.set(0, serverNotes.listedRepo(repo.id), true);
       if (keepsFloor) return;
-      await repos.update(repo.id, { floor, sweep_at: now() });
+      await repos.update(repo.id, { floor: ignoreBefore, sweep_at: now() });
       await notes.set(0, serverNotes.watermark(repo.id), undefined);
     });
   }

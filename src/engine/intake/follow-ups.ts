@@ -1,7 +1,6 @@
 import { type InboxPayload, type Incoming, toIncoming } from "../../github/webhooks/inbox-payloads.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
-import type { InboxItem } from "../../store/inbox.ts";
-import type { Batch } from "../decide/batch.ts";
+import type { Batch, Item } from "../decide/batch.ts";
 import { sameState } from "../decide/reread.ts";
 
 const firstLookMs = 1000;
@@ -9,11 +8,7 @@ const mostLooks = 5;
 const pullLookMs = 3000;
 
 /** A second look, where GitHub's reads did not yet show what a webhook told of. Sweeps find whatever is later still. */
-export async function followUpOf(
-  batch: Batch,
-  changeset: Changeset,
-  item: InboxItem<InboxPayload>,
-): Promise<Incoming | undefined> {
+export async function followUpOf(batch: Batch, changeset: Changeset, item: Item): Promise<Incoming | undefined> {
   const { repo, at, rank, body, thread = "" } = item;
   const after = (ms: number, payload: InboxPayload): Incoming => ({
     ...toIncoming(repo, at, payload, undefined, rank),

@@ -15,7 +15,7 @@ export async function seenIn(runtime: Runtime, repo: RepoRecord): Promise<Seen> 
   const { store } = runtime;
   const workspace = await store.state(repo.workspace).get("workspace", "");
   return {
-    floor: repo.floor,
+    ignoreBefore: repo.floor,
     acts: (keys) => store.inbox.known(keys),
     texts: (keys) => new TextNotes<TextNote>(store.db).get(keys),
     // Before the first roster is read, anybody may turn out to be on it.
@@ -33,10 +33,10 @@ export async function keepNotes({ db }: Pick<Store, "db">, notes: TextNote[]): P
 }
 
 /** Stores what webhooks showed of texts, and marks the edits of a text that somebody else has edited before. */
-export async function followTexts({ db }: Pick<Store, "db">, arrivals: Incoming[]): Promise<Incoming[]> {
+export async function followTexts({ db }: Pick<Store, "db">, incoming: Incoming[]): Promise<Incoming[]> {
   const stored = new TextNotes<TextNote>(db);
-  const notes = await stored.get(arrivals.flatMap(({ note }) => note?.key ?? []));
-  const marked = arrivals.map((item) => {
+  const notes = await stored.get(incoming.flatMap(({ note }) => note?.key ?? []));
+  const marked = incoming.map((item) => {
     if (!item.note) return item;
     const { from, ...note } = item.note;
     const last = notes.get(note.key);

@@ -4,9 +4,9 @@ import type { Pull } from "../../protocol/model/pull.ts";
 import { threadKey } from "../../protocol/model/values.ts";
 import { projectionKeys } from "../../store/keys.ts";
 import type { Projections } from "../../store/projections.ts";
-import type { Decision } from "../decide/decision.ts";
+import type { StaleProjection } from "../decide/decision.ts";
 
-function passes(pull: Pull | undefined): boolean {
+export function passes(pull: Pull | undefined): boolean {
   return pull?.state === "open" && pull.verdict?.conclusion === "success";
 }
 
@@ -19,8 +19,8 @@ export async function changedChecks(
   changeset: Changeset,
   stored: Projections,
   workspace: number,
-): Promise<Decision["projections"]> {
-  const projections: Decision["projections"] = [];
+): Promise<StaleProjection[]> {
+  const projections: StaleProjection[] = [];
   // `passed` covers a pass that is on its way to GitHub at this moment.
   const show = async (repo: number, head: string, mayPass: boolean, passed = false): Promise<void> => {
     const key = projectionKeys.check(repo, head);

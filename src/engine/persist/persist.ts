@@ -4,21 +4,21 @@ import { openTasks, pullOfTask, taskOfThread } from "../../protocol/model/lookup
 import { isOver } from "../../protocol/model/task.ts";
 import type { InboxItem } from "../../store/inbox.ts";
 import { laneOf, projectionKeys, slots, workspaceNotes } from "../../store/keys.ts";
+import type { Urgency } from "../../store/projections.ts";
 import { distrustRestored } from "../decide/after-restore.ts";
 import type { Batch } from "../decide/batch.ts";
-import type { Decision } from "../decide/decision.ts";
+import type { Decision, StaleProjection } from "../decide/decision.ts";
 import type { Written } from "../schedule/latency.ts";
 import { cardDelay } from "./card-delay.ts";
-import { changedChecks } from "./changed-checks.ts";
+import { changedChecks, passes } from "./changed-checks.ts";
 import { noticesOf } from "./replies.ts";
 
 const lessonEvents = ["StageCompleted", "LessonNoted", "SessionEnded", "FailureRecorded", "RepositoriesLinked"];
 
 /** What GitHub shows of the things that a changeset changed. */
-async function viewsOf(changeset: Changeset): Promise<Decision["projections"]> {
-  const projections: Decision["projections"] = [];
-  const show = (key: string, urgency: Decision["projections"][number]["urgency"]): unknown =>
-    projections.push({ key, urgency });
+async function projectionsOf(changeset: Changeset): Promise<StaleProjection[]> {
+  const projections: StaleProjection[] = [];
+  const show = (key: string, urgency: Urgency): unknown => projections.push({ key, urgency });
   const workspace = await changeset.get("workspace", "");
   const reworded = changeset.events.some(({ type }) => type.startsWith("Roster"));
   for (const task of [...changeset.changed("task"), ...(reworded ? await openTasks(changeset) : [])]) {
@@ -40,12 +40,11 @@ async function viewsOf(changeset: Changeset): Promise<Decision["projections"]> {
 }
 
 /** A pass waits for the inbox items of its threads, so it is looked at again as each is done with. */
-async function passBehind(changeset: Changeset, item: InboxItem | undefined): Promise<Decision["projections"]> {
+async function passBehind(changeset: Changeset, item: InboxItem | undefined): Promise<StaleProjection[]> {
   if (item?.thread === undefined) return [];
   const task = await taskOfThread(changeset, { repo: item.repo, number: Number(item.thread.split("#")[1]) });
   const pull = (await changeset.get("pull", item.thread)) ?? (task && (await pullOfTask(changeset, task)));
-  const passes = pull?.state === "open" && pull.verdict?.conclusion === "success";
-  return passes ? [{ key: projectionKeys.check(pull.repo, pull.head), urgency: "check" }] : [];
+  return pull && passes(pull) ? [{ key: projectionKeys.check(pull.repo, pull.head), urgency: "check" }] : [];
 }
 
 /** Appends a decision's events and stores its state, its act's outcome and the intent to publish, all or nothing. */
@@ -57,9 +56,9 @@ export async function persist(batch: Batch, decision: Decision, item?: InboxItem
   const entries = chain(decision.head, cause, changeset.events);
   const id = item?.key ?? `${cause}:${entries.at(-1)?.hash ?? item?.id}`;
   const intents = [...decision.intents, ...(await noticesOf(decision, id))];
-  const projections: Decision["projections"] = [
+  const projections: StaleProjection[] = [
     ...decision.projections,
-    ...(await viewsOf(changeset)),
+    ...(await projectionsOf(changeset)),
     ...(await changedChecks(changeset, runtime.store.projections, workspace)),
     ...doubted.map((key) => ({ key, urgency: "check" as const })),
     ...(await passBehind(changeset, item)),

@@ -15,7 +15,7 @@ function steadyTime(): () => number {
  * The server's one clock. Every act bears GitHub's stamp, so it keeps GitHub's time: it runs on by itself, and is
  * corrected by the Date header of each answer. Only GitHub can set it back.
  */
-export class Clock {
+export class GitHubClock {
   #offset = 0;
   #reading = 0;
   #isSet = false;

@@ -1,10 +1,10 @@
-import { Postponed, retryAfter } from "../../github/client/errors.ts";
+import type { Waits } from "../../github/client/errors.ts";
+import { backOff, Postponed, retryAfter } from "../../github/client/errors.ts";
 import { workspaceNotes } from "../../store/keys.ts";
 import { failuresToPark } from "../../store/retries.ts";
 import { catchUp } from "../intake/catch-up.ts";
 import type { Runtime } from "../runtime.ts";
 import { refreshStale } from "./refresh-stale.ts";
-import { backOff } from "./work-queue.ts";
 
 const parkedWaitMs = { least: 5 * 60_000, most: 6 * 3600_000 };
 const missedIntervals = 5;
@@ -12,7 +12,7 @@ const missedIntervals = 5;
 const slowSweepMs = 60_000;
 
 /** The first and the longest wait after a failed sweep or discovery. With --poll they are the only input. */
-export function sweepWaits(sweepMs: number): { first: number; most: number } {
+export function sweepWaits(sweepMs: number): Waits {
   return { first: Math.min(5000, sweepMs), most: Math.min(60_000, 4 * sweepMs) };
 }
 

@@ -1,4 +1,4 @@
-import { retryAfter } from "../../github/client/errors.ts";
+import { backOff, retryAfter } from "../../github/client/errors.ts";
 import { expireSession } from "../../protocol/bifrost/rules.ts";
 import { finishDecision } from "../../protocol/finish-decision.ts";
 import { recheck } from "../../protocol/gate/recheck.ts";
@@ -8,10 +8,8 @@ import type { Batch } from "../decide/batch.ts";
 import { stillStands } from "../decide/confirm.ts";
 import { beginDecision } from "../decide/decision.ts";
 import { persist } from "../persist/persist.ts";
-import { backOff } from "./work-queue.ts";
 
 const waits = { first: 2000, most: 60_000 };
-const gaveWay = new WeakSet<Batch>();
 
 async function decide(batch: Batch, key: string): Promise<boolean> {
   const { store, now } = batch.runtime;
@@ -47,12 +45,11 @@ async function putOff({ runtime, workspace }: Batch, key: string, error: unknown
   await store.clocks.postponeTimer(workspace, key, { attempts, until: parked ? undefined : dueAt, reason });
 }
 
-/** False if the inbox gained something that must be applied first. A second such turn in one batch is a failure. */
-export async function fireTimer(batch: Batch, key: string): Promise<boolean> {
+/** False if the inbox gained something that must be applied first. On the last try, that is a failure. */
+export async function fireTimer(batch: Batch, key: string, { isLastTry = false } = {}): Promise<boolean> {
   try {
     if (await decide(batch, key)) return true;
-    if (gaveWay.has(batch)) throw new Error("Each reading of its threads turned up something new.");
-    gaveWay.add(batch);
+    if (isLastTry) throw new Error("Each reading of its threads turned up something new.");
     return false;
   } catch (error) {
     await putOff(batch, key, error);

@@ -3,16 +3,6 @@ import { failuresToPark } from "../../store/retries.ts";
 import type { Runtime } from "../runtime.ts";
 import type { LockName } from "./coordination.ts";
 
-export interface Waits {
-  first: number;
-  most: number;
-}
-
-/** The wait after so many failures in a row. */
-export function backOff({ first, most }: Waits, failures: number): number {
-  return Math.min(first * 2 ** (failures - 1), most);
-}
-
 export interface WorkQueueOptions {
   name: LockName;
   /** For how many ids it may run at a time. */

@@ -4,6 +4,7 @@ import { pino } from "pino";
 import { Probot, ProbotOctokit } from "probot";
 import { Pushes } from "../webhooks/pushes.ts";
 import type { Budget, Priority } from "../write/budget.ts";
+import { Caches } from "./caches.ts";
 import { Blocked, hasStatus, rateLimitEnd, unlessStatus } from "./errors.ts";
 import { conditionalFetch, confinedFetch, type Fetch, graphqlUrl } from "./fetches.ts";
 import { LagTolerance, patienceMs } from "./lag-tolerance.ts";
@@ -13,7 +14,7 @@ export type Where = { owner: string; repo: string };
 type RestRequest<Data> = (rest: Rest, where: Where) => Promise<{ data: Data }>;
 export type Page = { per_page: number; page: number };
 type Listed<Item> = { data: Item[]; headers: { link?: string } };
-type PageCall<Item> = (rest: Rest, where: Where & Page) => Promise<Listed<Item>>;
+type PageRequest<Item> = (rest: Rest, where: Where & Page) => Promise<Listed<Item>>;
 
 export const perPage = 100;
 
@@ -54,10 +55,9 @@ export class GitHub {
   readonly probot: Probot;
   /** For a call that brings its own ETag. Others go through a cache of recent answers. */
   readonly fetch: Fetch;
-  readonly doubts: LagTolerance;
+  readonly tolerance: LagTolerance;
   readonly pushes: Pushes;
-  /** The things that not every GitHub offers, and that this one has been seen to. */
-  readonly offered = new LRUCache<string, true>({ max: 5000 });
+  readonly caches = new Caches();
   // A client takes some 30 KB and is quick to make again. Probot keeps the tokens.
   readonly #clients = new LRUCache<number, Promise<ProbotOctokit>>({ max: 100 });
   // Probot's own cache goes by the machine's clock, and would keep an expired token if that were set back.
@@ -74,7 +74,7 @@ export class GitHub {
     watch: (send: Fetch) => Fetch = (send) => send,
   ) {
     this.fetch = watch(confinedFetch(credentials.apiUrl, this.#stop.signal));
-    this.doubts = new LagTolerance(now);
+    this.tolerance = new LagTolerance(now);
     this.pushes = new Pushes(now);
     this.probot = new Probot({
       appId: credentials.appId,
@@ -103,10 +103,10 @@ export class GitHub {
   }
 
   /** Calls GitHub as an installation or, with 0, as the App itself. */
-  async call<Result>(installation: number, call: (rest: Rest) => Promise<Result>): Promise<Result> {
+  async call<Result>(installation: number, request: (rest: Rest) => Promise<Result>): Promise<Result> {
     await this.budget.checkPause(installation);
     try {
-      return await call((await this.#client(installation)).rest);
+      return await request((await this.#client(installation)).rest);
     } catch (error) {
       if (hasStatus(error, 401)) this.#tokens.delete(`${installation}`);
       const until = rateLimitEnd(error, this.now());
@@ -155,60 +155,62 @@ export class RepoClient {
     this.where = { owner, repo };
   }
 
-  #call<Result>(call: (rest: Rest) => Promise<Result>): Promise<Result> {
+  #call<Result>(request: (rest: Rest) => Promise<Result>): Promise<Result> {
     if (this.address.active === false) {
       throw new Blocked(`${this.address.name} is archived, or the App is suspended or no longer installed there.`);
     }
-    return this.github.call(this.address.installation, call);
+    return this.github.call(this.address.installation, request);
   }
 
-  async read<Data>(call: RestRequest<Data>): Promise<Data> {
-    return (await this.#call((rest) => call(rest, this.where))).data;
+  async read<Data>(request: RestRequest<Data>): Promise<Data> {
+    return (await this.#call((rest) => request(rest, this.where))).data;
   }
 
   /**
    * Undefined if the thing is gone. A 410 proves that. What exists can answer 404 for a moment, so until that has
    * lasted a few seconds the work in hand is put off. `what` names the thing within this repository.
    */
-  async unlessGone<Result>(what: string, call: Promise<Result>): Promise<Result | undefined> {
-    const answer = `${what} of ${this.address.name} is missing`;
-    try {
-      const result = await call;
-      this.github.doubts.drop(answer);
-      return result;
-    } catch (error) {
-      if (!hasStatus(error, 404, 410)) throw error;
-      if (hasStatus(error, 404)) this.github.doubts.waitOut(answer, patienceMs.absence);
-      return undefined;
-    }
+  unlessGone<Result>(what: string, reading: Promise<Result>): Promise<Result | undefined> {
+    return this.github.tolerance.unlessMissing(`${what} of ${this.address.name} is missing`, reading, (error) => {
+      if (hasStatus(error, 410)) return 0;
+      return hasStatus(error, 404) ? patienceMs.absence : undefined;
+    });
   }
 
   /** Like `unlessGone`, for what this App may never be shown. Until it has been, asking twice is all the patience. */
-  async ifOffered<Result>(feature: string, call: () => Promise<Result>, what = feature): Promise<Result | undefined> {
+  async ifOffered<Result>(
+    feature: string,
+    request: () => Promise<Result>,
+    what = feature,
+  ): Promise<Result | undefined> {
     const name = `${this.address.id} ${feature}`;
-    if (this.github.offered.get(name)) return this.unlessGone(what, unlessStatus(call(), 403));
-    const result = (await unlessStatus(call(), 403, 404)) ?? (await unlessStatus(call(), 403, 404));
-    if (result !== undefined) this.github.offered.set(name, true);
+    if (this.github.caches.offered.get(name)) return this.unlessGone(what, unlessStatus(request(), 403));
+    const result = (await unlessStatus(request(), 403, 404)) ?? (await unlessStatus(request(), 403, 404));
+    if (result !== undefined) this.github.caches.offered.set(name, true);
     return result;
   }
 
   /** Reads page after page, until the last. */
-  async list<Item>(call: PageCall<Item>): Promise<Item[]> {
+  async list<Item>(request: PageRequest<Item>): Promise<Item[]> {
     const items: Item[] = [];
     for (let page = 1; ; page++) {
-      const listed = await this.#call((rest) => call(rest, { ...this.where, per_page: perPage, page }));
+      const listed = await this.#call((rest) => request(rest, { ...this.where, per_page: perPage, page }));
       items.push(...listed.data);
       if (!hasNextPage(listed)) return items;
     }
   }
 
   /** `beforeSending` runs once the budget has allowed the write, to store that it is under way. */
-  async write<Data>(priority: Priority, call: RestRequest<Data>, beforeSending?: () => Promise<void>): Promise<Data> {
+  async write<Data>(
+    priority: Priority,
+    request: RestRequest<Data>,
+    beforeSending?: () => Promise<void>,
+  ): Promise<Data> {
     const { data } = await this.#call(async (rest) => {
       await this.github.budget.spend(this.address.installation, priority);
       await beforeSending?.();
       await this.fence?.();
-      return call(rest, this.where);
+      return request(rest, this.where);
     });
     return data;
   }

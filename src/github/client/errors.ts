@@ -28,9 +28,12 @@ export function hasStatus(error: unknown, ...statuses: number[]): boolean {
 }
 
 /** Undefined where GitHub answers with one of these statuses. */
-export async function unlessStatus<Result>(call: Promise<Result>, ...statuses: number[]): Promise<Result | undefined> {
+export async function unlessStatus<Result>(
+  request: Promise<Result>,
+  ...statuses: number[]
+): Promise<Result | undefined> {
   try {
-    return await call;
+    return await request;
   } catch (error) {
     if (hasStatus(error, ...statuses)) return undefined;
     throw error;
@@ -38,8 +41,8 @@ export async function unlessStatus<Result>(call: Promise<Result>, ...statuses: n
 }
 
 /** Undefined where GitHub says that the thing is not there. */
-export function ifPresent<Result>(call: Promise<Result>): Promise<Result | undefined> {
-  return unlessStatus(call, 404, 410);
+export function ifPresent<Result>(request: Promise<Result>): Promise<Result | undefined> {
+  return unlessStatus(request, 404, 410);
 }
 
 /** When a rate limit ends. A 403 is also how GitHub refuses a full thread or a missing permission, which are none. */
@@ -66,8 +69,17 @@ export function isHopeless(error: unknown, attempts: number): boolean {
   return isPermanent(error) && (attempts >= triesWhileNew || !hasStatus(error, 404, 422));
 }
 
-const firstWaitMs = 250;
-const longestWaitMs = 60_000;
+export interface Waits {
+  first: number;
+  most: number;
+}
+
+/** The wait after so many failures in a row. */
+export function backOff({ first, most }: Waits, failures: number): number {
+  return Math.min(first * 2 ** (failures - 1), most);
+}
+
+const waits = { first: 250, most: 60_000 };
 // GitHub may be down for hours, and is waited for. An error of the bot's own making would only repeat.
 const triesOfOwnErrors = 10;
 
@@ -84,7 +96,7 @@ export function retryAfter(error: unknown, attempts: number, now: number): Retry
   if (error instanceof Postponed) return { until: Math.max(error.until, now + 1), reason, failed: false };
   const hopeless = isHopeless(error, attempts) || (!httpFailure(error) && attempts >= triesOfOwnErrors);
   return {
-    until: hopeless ? undefined : now + Math.min(firstWaitMs * 2 ** attempts, longestWaitMs),
+    until: hopeless ? undefined : now + backOff(waits, attempts + 1),
     reason,
     failed: true,
   };

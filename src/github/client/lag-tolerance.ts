@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { Postponed } from "./errors.ts";
 
 /** How long GitHub must keep giving an answer that lag would also explain, before the bot acts on it. */
-export const patienceMs = { absence: 5000, stepBack: 10_000 } as const;
+export const patienceMs = { absence: 5000, newCommit: 8000, stepBack: 10_000 } as const;
 
 const askAgainMs = 1000;
 const keptMs = 3600_000;
@@ -24,6 +24,27 @@ export class LagTolerance {
   /** Puts the work in hand off for a moment, unless the answer has lasted. */
   waitOut(answer: string, ms: number): void {
     if (!this.hasLasted(answer, ms)) throw this.postponement(answer);
+  }
+
+  /**
+   * Undefined once the thing has been missing for long enough. `patienceFor` says how long that is for an error, or
+   * gives undefined for one that does not mean that it is missing.
+   */
+  async unlessMissing<Result>(
+    answer: string,
+    reading: Promise<Result>,
+    patienceFor: (error: unknown) => number | undefined,
+  ): Promise<Result | undefined> {
+    try {
+      const result = await reading;
+      this.drop(answer);
+      return result;
+    } catch (error) {
+      const ms = patienceFor(error);
+      if (ms === undefined) throw error;
+      if (ms > 0) this.waitOut(answer, ms);
+      return undefined;
+    }
   }
 
   postponement(answer: string): Postponed {

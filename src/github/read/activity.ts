@@ -41,7 +41,7 @@ export class ActivityReader {
   constructor(
     private readonly client: RepoClient,
     private readonly cursors: EtagCursors,
-    /** With another floor, the same answers must be read again. */
+    /** With another `ignoreBefore`, the same answers must be read again. */
     private readonly seen: Seen,
   ) {}
 
@@ -52,7 +52,7 @@ export class ActivityReader {
       (rest, condition) => rest.git.getRef({ ...this.client.where, ...condition, ref }),
       ({ data }) => data.object.sha,
     );
-    return (await unlessEmpty(reading))?.gist;
+    return (await unlessEmpty(reading))?.summary;
   }
 
   async openPulls(): Promise<PullSnapshot[]> {
@@ -72,9 +72,9 @@ export class ActivityReader {
   /** A pull request's reviews and the comments on its diff. What answers 404 is asked for again by the next sweep. */
   async reviews(pull_number: number): Promise<Incoming[]> {
     const { client, cursors, seen } = this;
-    const changed = async (list: string, call: PagedRead<unknown>): Promise<unknown[]> => {
+    const changed = async (list: string, request: PagedRead<unknown>): Promise<unknown[]> => {
       const listed = await unlessStatus(
-        cursors.list(`${list} ${pull_number} ${seen.floor}`, call, () => null),
+        cursors.list(`${list} ${pull_number} ${seen.ignoreBefore}`, request, () => null),
         403,
         404,
         410,
@@ -106,9 +106,9 @@ export class ActivityReader {
     const statuses: PagedRead<unknown> = (rest, page) =>
       rest.repos.listCommitStatusesForRef({ ...client.where, ...page, ref });
     const lists = await Promise.all(
-      Object.entries({ runs, statuses }).map(([name, call]) =>
+      Object.entries({ runs, statuses }).map(([name, request]) =>
         unlessStatus(
-          cursors.list(`${name} ${ref}`, call, () => null),
+          cursors.list(`${name} ${ref}`, request, () => null),
           403,
           404,
           422,
@@ -126,13 +126,13 @@ export class ActivityReader {
       (rest, condition) => rest.issues.get({ ...client.where, ...condition, issue_number }),
       ({ data }) => data.number !== issue_number || seemsElsewhere(client, data),
     );
-    return (await ifPresent(reading))?.gist ?? true;
+    return (await ifPresent(reading))?.summary ?? true;
   }
 
   /** All that has happened since a time. Newest first, so that nothing slips between two pages. */
   async since(from: Instant): Promise<Activity> {
     const { client, cursors } = this;
-    const span = `${from} ${this.seen.floor}`;
+    const span = `${from} ${this.seen.ignoreBefore}`;
     const since = new Date(from).toISOString().replace(/\.\d+Z$/, "Z");
     const recent = { ...client.where, since, sort: "updated", direction: "desc" } as const;
     const isRecent = ({ created_at }: { created_at: string }): boolean => !(Date.parse(created_at) < from);

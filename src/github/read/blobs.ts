@@ -43,6 +43,35 @@ export function pointerKind(blob: string): "link" | "submodule" | undefined {
   return blob.endsWith(":160000") ? "submodule" : undefined;
 }
 
+export function blobHash(content: Buffer): string {
+  return createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
+}
+
+/** Keeps bytes under their own hash, so that the cache can't hold a wrong answer. */
+export function keepBlob({ github, address }: RepoClient, bytes: Buffer): Buffer {
+  github.caches.blobs.set(`${address.id}:${blobHash(bytes)}`, bytes);
+  return bytes;
+}
+
+async function blobAt(client: RepoClient, file_sha: string): Promise<Buffer> {
+  const known = client.github.caches.blobs.get(`${client.address.id}:${file_sha}`);
+  return (
+    known ?? keepBlob(client, bytesOf(await client.read((rest, where) => rest.git.getBlob({ ...where, file_sha }))))
+  );
+}
+
+/** Checked against its hash, since whatever a short read lacks would be missing from the file that is written back. */
+export async function readBlob(client: RepoClient, sha: string): Promise<Buffer> {
+  const bytes = await blobAt(client, sha);
+  if (blobHash(bytes) !== sha) throw new ShortRead(`GitHub did not send the whole of blob ${sha}.`);
+  return bytes;
+}
+
+/** `entry` is a blob's hash, followed by its mode unless it is a plain file. */
+async function readEntry(client: RepoClient, entry: string): Promise<Buffer> {
+  return pointerKind(entry) === "submodule" ? Buffer.alloc(0) : blobAt(client, entry.split(":")[0] ?? "");
+}
+
 async function findingIn(content: Content, { tokens, forbid }: MeasureOptions): Promise<Finding> {
   if ("cause" in content) return { textBytes: 0, cause: content.cause, forbid };
   const textBytes = Buffer.byteLength(content.text);
@@ -68,31 +97,15 @@ function totalOf(measures: Measure[], { tokens, forbid }: MeasureOptions): Measu
  * rate limit, fetches only what is new.
  */
 export class Blobs {
-  readonly #bytes = new LRUCache<string, Buffer>({
-    // However small a Buffer is, it can keep 8 KB alive.
-    max: 1000,
-    maxSize: 8 * 1024 * 1024,
-    sizeCalculation: (blob) => blob.length + 300,
-  });
   readonly #findings = new LRUCache<string, Finding>({
     maxSize: 8 * 1024 * 1024,
     sizeCalculation: ({ measure }) => (measure?.headings ?? []).reduce((sum, { length }) => sum + 30 + 2 * length, 400),
   });
   readonly #digests = new LRUCache<string, string>({ max: 5000 });
 
-  async #read(client: RepoClient, blob: string): Promise<Buffer> {
-    const [file_sha = ""] = blob.split(":");
-    const key = `${client.address.id}:${file_sha}`;
-    const known = pointerKind(blob) === "submodule" ? Buffer.alloc(0) : this.#bytes.get(key);
-    if (known) return known;
-    const bytes = bytesOf(await client.read((rest, where) => rest.git.getBlob({ ...where, file_sha })));
-    this.#bytes.set(key, bytes);
-    return bytes;
-  }
-
   async content(client: RepoClient, blob: string): Promise<Content> {
     const cause = pointerKind(blob);
-    return cause ? { cause } : contentIn(await this.#read(client, blob));
+    return cause ? { cause } : contentIn(await readEntry(client, blob));
   }
 
   async sha256(client: RepoClient, blob: string): Promise<string> {
@@ -100,7 +113,7 @@ export class Blobs {
     const digest =
       this.#digests.get(key) ??
       createHash("sha256")
-        .update(await this.#read(client, blob))
+        .update(await readEntry(client, blob))
         .digest("hex");
     this.#digests.set(key, digest);
     return digest;

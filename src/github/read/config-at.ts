@@ -1,16 +1,7 @@
-import { LRUCache } from "lru-cache";
 import { type Config, rosterPath } from "../../protocol/identity/roster.ts";
 import type { RepoClient } from "../client/client.ts";
 import { patienceMs } from "../client/lag-tolerance.ts";
 import type { Git } from "./git.ts";
-
-const byCommit = new WeakMap<Git, LRUCache<string, Config>>();
-
-function cacheOf(git: Git): LRUCache<string, Config> {
-  const cache = byCommit.get(git) ?? new LRUCache<string, Config>({ max: 500 });
-  byCommit.set(git, cache);
-  return cache;
-}
 
 /** A 404 proves nothing, but a tree that lacks the file does. */
 async function lacksRoster(client: RepoClient, commit: string): Promise<boolean> {
@@ -28,18 +19,21 @@ async function lacksRoster(client: RepoClient, commit: string): Promise<boolean>
 export async function configAt(git: Git, client: RepoClient, commit: string | undefined): Promise<Config> {
   if (commit === undefined) return git.config(client);
   const key = `${client.address.id} ${commit}`;
-  const config = cacheOf(git).get(key) ?? (await git.config(client, commit));
-  const isUnproven = config.kind === "absent" && !cacheOf(git).has(key);
+  const config = git.configs.get(key) ?? (await git.config(client, commit));
+  const isUnproven = config.kind === "absent" && !git.configs.has(key);
   if (isUnproven && !(await client.unlessGone(`commit ${commit}`, lacksRoster(client, commit)))) {
-    client.github.doubts.waitOut(`the roster of ${client.address.name} is missing at ${commit}`, patienceMs.stepBack);
+    client.github.tolerance.waitOut(
+      `the roster of ${client.address.name} is missing at ${commit}`,
+      patienceMs.stepBack,
+    );
     return config;
   }
-  cacheOf(git).set(key, config);
+  git.configs.set(key, config);
   return config;
 }
 
 /** For a commit of the bot's own records, which leaves the roster as it was. */
 export function carryConfig(git: Git, repo: number, before: string, after: string): void {
-  const config = cacheOf(git).get(`${repo} ${before}`);
-  if (config) cacheOf(git).set(`${repo} ${after}`, config);
+  const config = git.configs.get(`${repo} ${before}`);
+  if (config) git.configs.set(`${repo} ${after}`, config);
 }

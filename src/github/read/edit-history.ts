@@ -73,7 +73,7 @@ async function nodesFor(client: RepoClient, ids: string[]): Promise<unknown[]> {
     const asking = client.ifOffered("GraphQL", ask);
     const { data, errors } = answerSchema.parse(await asking);
     if (data || !errors?.some(({ type }) => type === "RATE_LIMITED")) {
-      github.doubts.drop(failing);
+      github.tolerance.drop(failing);
       return data?.nodes ?? [];
     }
   } catch (error) {
@@ -82,24 +82,24 @@ async function nodesFor(client: RepoClient, ids: string[]): Promise<unknown[]> {
     const mayPass = (status >= 500 && status !== 501) || status === 401;
     if (!mayPass) return [];
   }
-  github.doubts.waitOut(failing, patienceMs.stepBack);
+  github.tolerance.waitOut(failing, patienceMs.stepBack);
   return [];
 }
 
 /** By node id. A text whose history can't be read is left out. */
 export async function readEditHistories(client: RepoClient, ids: string[]): Promise<Map<string, EditHistory>> {
   const histories = new Map<string, EditHistory>();
-  const { doubts } = client.github;
+  const { tolerance } = client.github;
   let isEarly = false;
   for (let start = 0; start < ids.length; start += textsPerQuery) {
     const some = ids.slice(start, start + textsPerQuery);
     const nodes = await nodesFor(client, some);
     for (const [index, id] of some.entries()) {
-      if (nodes[index] === null && !doubts.hasLasted(`no history of ${id}`, patienceMs.absence)) isEarly = true;
+      if (nodes[index] === null && !tolerance.hasLasted(`no history of ${id}`, patienceMs.absence)) isEarly = true;
       const history = historyOf(nodes[index]);
       if (history) histories.set(id, history);
     }
   }
-  if (isEarly) throw doubts.postponement("GraphQL does not know a text that REST lists");
+  if (isEarly) throw tolerance.postponement("GraphQL does not know a text that REST lists");
   return histories;
 }

@@ -1,27 +1,18 @@
-import { LRUCache } from "lru-cache";
-import { type GitHub, RepoClient } from "../client/client.ts";
+import type { Enforcement } from "../client/caches.ts";
+import { RepoClient } from "../client/client.ts";
 import { hasStatus } from "../client/errors.ts";
 import { enforcementOf } from "./queries.ts";
 
-interface Known {
-  enforced?: boolean;
-  at: number;
-  /** How often in a row GitHub has refused to list the branch's rules, and when it last did. */
-  refusals: number;
-  refusedAt: number;
-}
-
 const refusalKeptMs = 10 * 60_000;
-const branches = new WeakMap<GitHub, LRUCache<string, Known>>();
 
 /** A plan without rulesets refuses to list them. A refusal has no ETag, so asking at every sweep would spend quota. */
-function sparing(client: RepoClient, known: Known): RepoClient {
+function sparing(client: RepoClient, known: Enforcement): RepoClient {
   const { github, address } = client;
   const spared = new RepoClient(github, address);
-  spared.list = async (call) => {
+  spared.list = async (request) => {
     if (known.refusals > 1 && github.now() - known.refusedAt < refusalKeptMs) return [];
     try {
-      const rules = await client.list(call);
+      const rules = await client.list(request);
       known.refusals = 0;
       return rules;
     } catch (error) {
@@ -35,8 +26,7 @@ function sparing(client: RepoClient, known: Known): RepoClient {
 /** Whether a branch requires the check, pinned to the App, by an answer that is younger than `keptMs`. */
 export async function isEnforced(client: RepoClient, branch: string, keptMs: number): Promise<boolean> {
   const { github, address } = client;
-  const cache = branches.get(github) ?? new LRUCache<string, Known>({ max: 5000 });
-  branches.set(github, cache);
+  const cache = github.caches.enforcement;
   const known = cache.get(`${address.id} ${branch}`) ?? { at: 0, refusals: 0, refusedAt: 0 };
   cache.set(`${address.id} ${branch}`, known);
   if (known.enforced !== undefined && github.now() - known.at < keptMs) return known.enforced;

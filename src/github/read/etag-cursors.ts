@@ -52,35 +52,35 @@ export class EtagCursors {
   /** `name` must differ whenever the same answer would lead to something else. The summary may hold no user's text. */
   async read<Data, Summary>(
     name: string,
-    call: (rest: Rest, condition: Condition) => Promise<Answer<Data>>,
+    request: (rest: Rest, condition: Condition) => Promise<Answer<Data>>,
     summarise: (answer: Answer<Data>) => Summary | Promise<Summary>,
-  ): Promise<{ fresh?: Data; gist: Summary }> {
+  ): Promise<{ fresh?: Data; summary: Summary }> {
     const known = this.#before[name];
     const condition = { headers: known ? { "if-none-match": known.etag } : {}, request: { fetch: this.github.fetch } };
     try {
-      const answer = await this.github.call(this.installation, (rest) => call(rest, condition));
+      const answer = await this.github.call(this.installation, (rest) => request(rest, condition));
       const [{ etag }, summary] = [answer.headers, await summarise(answer)];
       if (etag) this.#after[name] = { etag, gist: summary };
-      return { fresh: answer.data, gist: summary };
+      return { fresh: answer.data, summary };
     } catch (error) {
       if (!known || !hasStatus(error, 304)) throw error;
       this.#after[name] = known;
-      return { gist: known.gist as Summary };
+      return { summary: known.gist as Summary };
     }
   }
 
   /** The items of the pages that have changed, and the summaries of all. `enough` can end the list at a page. */
   async list<Item, Summary>(
     name: string,
-    call: PagedRead<Item>,
+    request: PagedRead<Item>,
     summarise: (items: Item[]) => Summary | Promise<Summary>,
     enough?: (items: Item[]) => boolean,
   ): Promise<{ fresh: Item[]; summaries: Summary[] }> {
     const list: { fresh: Item[]; summaries: Summary[] } = { fresh: [], summaries: [] };
     for (let page = 1; ; page++) {
-      const { fresh = [], gist: summary } = await this.read(
+      const { fresh = [], summary } = await this.read(
         `${name} ${page}`,
-        (rest, condition) => call(rest, { ...condition, per_page: perPage, page }),
+        (rest, condition) => request(rest, { ...condition, per_page: perPage, page }),
         async (answer) => ({ more: hasNextPage(answer) && !enough?.(answer.data), own: await summarise(answer.data) }),
       );
       list.fresh.push(...fresh);

@@ -43,6 +43,8 @@ function authorsOf(commits: Comparison["commits"]): Account[] {
 /** Reads what a commit holds. That never changes, so it is cached by hash. */
 export class Git {
   readonly blobs = new Blobs();
+  /** The roster file of each commit, as `configAt` has proven it. */
+  readonly configs = new LRUCache<string, Config>({ max: 500 });
   readonly #trees = new LRUCache<string, Tree>({
     max: 2000,
     maxSize: 200_000,

@@ -4,7 +4,7 @@ import { branchDigest, snapshotOf } from "../webhooks/inbox-payloads.ts";
 import { type PullData, pullSchema, readable } from "../webhooks/schemas.ts";
 
 /** A pull request's own branch. Its name may hold a secret, so this is never stored. */
-export interface Source {
+export interface HeadBranch {
   repo: number;
   repoName: string;
   ref: string;
@@ -13,7 +13,7 @@ export interface Source {
 export interface ShownPull {
   snapshot: PullSnapshot;
   /** Absent once its fork has been deleted. */
-  source?: Source;
+  source?: HeadBranch;
 }
 
 async function shownOf({ address }: RepoClient, pull: PullData): Promise<ShownPull> {
@@ -37,7 +37,10 @@ export async function readOpenPulls(client: RepoClient, skipped: (what: string) 
 }
 
 /** The commit that the branch is at. Undefined if it is gone, or in a fork that the App may not read. */
-export async function readSource(client: RepoClient, { repo: id, repoName, ref }: Source): Promise<string | undefined> {
+export async function readHeadBranch(
+  client: RepoClient,
+  { repo: id, repoName, ref }: HeadBranch,
+): Promise<string | undefined> {
   const [owner = "", repo = ""] = repoName.split("/");
   const isFork = id !== client.address.id;
   const read = (): Promise<{ object: { sha: string } }> =>

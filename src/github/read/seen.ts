@@ -13,7 +13,7 @@ export interface TextNote {
 /** What a read of GitHub needs to know of the store. */
 export interface Seen {
   /** Acts stamped before this are dropped. */
-  floor: Instant;
+  ignoreBefore: Instant;
   /** Which of these acts the inbox already has, so that they need not be read again. */
   acts(keys: string[]): Promise<Set<string | null>>;
   texts(keys: string[]): Promise<Map<string, TextNote>>;

@@ -6,7 +6,7 @@ import { type Incoming, keyOf, type Place, toIncoming } from "../webhooks/inbox-
 import type { TextNote } from "./seen.ts";
 
 /** Something that can be edited. An issue's `id` is its number. */
-export interface Written {
+export interface AuthoredText {
   kind: "comment" | "diff" | "issue" | "review";
   repo: number;
   id: number;
@@ -14,7 +14,7 @@ export interface Written {
   author: Account;
 }
 
-export interface Edit {
+export interface TextEdit {
   editor: Account;
   at: Instant;
   before: string;
@@ -29,15 +29,22 @@ export function textDigest(text: string): string {
   return mayHoldRequest(text) ? createHash("sha256").update(text).digest("hex").slice(0, 16) : "";
 }
 
-export function noteOf({ kind, repo, id }: Omit<Written, "place" | "author">, text: string, at: Instant): TextNote {
+export function noteOf(
+  { kind, repo, id }: Omit<AuthoredText, "place" | "author">,
+  text: string,
+  at: Instant,
+): TextNote {
   return { key: keyOf(kind, repo, id), digest: textDigest(text), at };
 }
 
-export function editKey({ kind, repo, id }: Written, at: Instant, text: string): string {
+export function editKey({ kind, repo, id }: AuthoredText, at: Instant, text: string): string {
   return `edit:${keyOf(kind, repo, id)}:${Math.floor(at / 1000)}:${textDigest(text)}`;
 }
 
-export async function editItems(written: Written, { editor, at, before, text, late, edited }: Edit): Promise<Incoming> {
+export async function editItems(
+  written: AuthoredText,
+  { editor, at, before, text, late, edited }: TextEdit,
+): Promise<Incoming> {
   const { kind, repo, id, place, author } = written;
   const [was, is] = mayHoldRequest(text) ? [await redact(before), await redact(text)] : ["", ""];
   const which = { id: kind === "issue" ? undefined : id, on: kind === "diff" || kind === "review" ? kind : undefined };

@@ -116,8 +116,8 @@ export async function readThread(client: RepoClient, issue_number: number, seen:
   // A comment may have come between the two reads.
   const listedComments = firstListed.length < issue.comments ? await listComments() : firstListed;
   const isShort = `${address.name}#${issue_number} counts more comments than it lists`;
-  if (listedComments.length < issue.comments) github.doubts.waitOut(isShort, patienceMs.absence);
-  else github.doubts.drop(isShort);
+  if (listedComments.length < issue.comments) github.tolerance.waitOut(isShort, patienceMs.absence);
+  else github.tolerance.drop(isShort);
   const comments = readable(commentSchema, listedComments, seen.skipped);
   const events = readable(issueEventSchema, listedEvents, seen.skipped);
   const bot = await github.botLogin();

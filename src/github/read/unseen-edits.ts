@@ -5,10 +5,10 @@ import { patienceMs } from "../client/lag-tolerance.ts";
 import { type Incoming, keyOf } from "../webhooks/inbox-payloads.ts";
 import { type EditHistory, type Revision, readEditHistories } from "./edit-history.ts";
 import type { Seen, TextNote } from "./seen.ts";
-import { type Edit, editItems, editKey, noteOf, textDigest, type Written } from "./texts.ts";
+import { type AuthoredText, editItems, editKey, noteOf, type TextEdit, textDigest } from "./texts.ts";
 
 /** A text as a list shows it, which does not say who has edited it. */
-export interface Listed extends Written {
+export interface Listed extends AuthoredText {
   node: string;
   text: string;
   /** When others could first see it. */
@@ -32,7 +32,7 @@ interface Question {
 const slackMs = 2000;
 const webhookLate = { withinMs: 60_000, waitMs: 5000 };
 
-function isComment({ kind }: Written): boolean {
+function isComment({ kind }: AuthoredText): boolean {
   return kind === "comment" || kind === "diff";
 }
 
@@ -43,9 +43,9 @@ function hasChanged({ listed, note }: Question): boolean {
 function isOpen(question: Question, seen: Seen): boolean {
   const { listed, isNew, note } = question;
   if (isNew) return listed.isWorthAsking;
-  if (!isComment(listed)) return hasChanged(question) && (note !== undefined || listed.createdAt >= seen.floor);
-  const hasMoved = listed.updatedAt > Math.max(note?.at ?? 0, listed.createdAt + slackMs, seen.floor - 1);
-  return hasChanged(question) ? listed.updatedAt >= seen.floor : hasMoved && seen.isAgent(listed.author);
+  if (!isComment(listed)) return hasChanged(question) && (note !== undefined || listed.createdAt >= seen.ignoreBefore);
+  const hasMoved = listed.updatedAt > Math.max(note?.at ?? 0, listed.createdAt + slackMs, seen.ignoreBefore - 1);
+  return hasChanged(question) ? listed.updatedAt >= seen.ignoreBefore : hasMoved && seen.isAgent(listed.author);
 }
 
 function sameText(a: string | undefined, b: string): boolean {
@@ -61,10 +61,10 @@ function editorOf({ editor }: Revision, author: Account): Account {
 }
 
 /** Of the edits that hold no command, only the author's last can matter. Those that a webhook brought are left out. */
-async function itemsOfEdits(listed: Listed, edits: Edit[], seen: Seen): Promise<Incoming[]> {
+async function itemsOfEdits(listed: Listed, edits: TextEdit[], seen: Seen): Promise<Incoming[]> {
   const last = edits.findLast(({ editor }) => editor.id === listed.author.id);
   const kept = edits.filter((edit) => edit === last || textDigest(edit.text) !== "");
-  const keysOf = ({ at, text }: Edit): string[] => [-1000, 0, 1000].map((off) => editKey(listed, at + off, text));
+  const keysOf = ({ at, text }: TextEdit): string[] => [-1000, 0, 1000].map((off) => editKey(listed, at + off, text));
   const known = await seen.acts(kept.flatMap(keysOf));
   const unseen = kept.filter((edit) => !keysOf(edit).some((key) => known.has(key)));
   return Promise.all(unseen.map((edit) => editItems(listed, edit)));
@@ -85,7 +85,7 @@ async function replay(question: Question, history: EditHistory, seen: Seen): Pro
   if (!first || [first, ...later].some(({ text }) => text === undefined)) return undefined;
   const isForeign = (revision: Revision): boolean => editorOf(revision, author).id !== author.id;
   if (isNew && (!isWhole || isForeign(first) || first.at > createdAt + slackMs)) return undefined;
-  const edits = later.map((revision, index): Edit => {
+  const edits = later.map((revision, index): TextEdit => {
     const earlier = revisions.slice(0, start + index + 1);
     const [before = "", text = ""] = [earlier.at(-1)?.text, revision.text];
     return {
@@ -141,7 +141,7 @@ async function answer(
       seen.notes.push(noteOf(listed, listed.text, listed.updatedAt));
       return isNew ? listed.first(listed.text, false) : [];
     }
-    client.github.doubts.waitOut(`the history of ${listed.node} lacks its text`, patienceMs.absence);
+    client.github.tolerance.waitOut(`the history of ${listed.node} lacks its text`, patienceMs.absence);
   }
   const replayed = history && (await replay(question, history, seen));
   return replayed ?? assumeWorst(client, question, history !== undefined || !listed.seemsUnedited, seen);
@@ -155,7 +155,7 @@ export async function unseenTexts(client: RepoClient, texts: Listed[], seen: See
   const questions = keyed.map(
     ({ listed, key }): Question => ({
       listed,
-      isNew: !known.has(key) && listed.createdAt >= seen.floor,
+      isNew: !known.has(key) && listed.createdAt >= seen.ignoreBefore,
       note: notes.get(key),
     }),
   );

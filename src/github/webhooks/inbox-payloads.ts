@@ -76,10 +76,10 @@ export interface Incoming {
 }
 
 /**
- * Within one second: what is so now, then acts and objections, then those of them that gave way to the rest, then
+ * Within one second: what is so now, then acts and objections, then those of them that were moved behind the rest, then
  * signatures, then locks.
  */
-export const ranks = { fact: 0, other: 1, gaveWay: 2, sign: 3, lock: 4 } as const;
+export const ranks = { fact: 0, other: 1, movedBehind: 2, sign: 3, lock: 4 } as const;
 
 export function toIncoming(
   repo: number,
@@ -95,6 +95,11 @@ export function toIncoming(
 /** A dismissal bears its review's stamp and may be much later, so it is never too old. */
 export function isBefore({ at, body }: Pick<Incoming, "at" | "body">, ignoreBefore: Instant): boolean {
   return at < ignoreBefore && body.kind !== "dismissal";
+}
+
+/** A text that holds no command, and so was not kept. */
+export function isSilent(body: InboxPayload): boolean {
+  return (body.kind === "comment" || body.kind === "edit") && body.text === "";
 }
 
 export function isLabel(label: string, name: string): boolean {

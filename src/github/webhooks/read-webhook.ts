@@ -3,7 +3,7 @@ import { sameName } from "../../protocol/identity/roster.ts";
 import type { Account, Instant } from "../../protocol/model/values.ts";
 import { redact } from "../../text/secrets.ts";
 import { checkName } from "../read/queries.ts";
-import { editItems, noteOf, textDigest, type Written } from "../read/texts.ts";
+import { type AuthoredText, editItems, noteOf, textDigest } from "../read/texts.ts";
 import {
   branchDigest,
   commentItems,
@@ -64,7 +64,7 @@ interface Delivery {
   bot: string | undefined;
 }
 
-function noted(item: Incoming, written: Written, text: string, at: Instant): Incoming {
+function noted(item: Incoming, written: AuthoredText, text: string, at: Instant): Incoming {
   // With no note, a comment is taken to have held no command.
   const isImplied = (written.kind === "comment" || written.kind === "diff") && textDigest(text) === "";
   return isImplied ? item : { ...item, note: noteOf(written, text, at) };
@@ -72,7 +72,7 @@ function noted(item: Incoming, written: Written, text: string, at: Instant): Inc
 
 async function fromEdit(
   { action, sender: editor, bot }: Delivery,
-  written: Written,
+  written: AuthoredText,
   change: z.infer<typeof changes>,
   text: string,
   at: Instant,
@@ -95,7 +95,7 @@ async function fromIssue(delivery: Delivery): Promise<Incoming[]> {
   const { repo, action, sender, payload, now } = delivery;
   const { issue, label, changes } = schemas.issues.parse(payload);
   const [place, at] = [await placeOf(issue), issue.updated_at];
-  const written: Written = { kind: "issue", repo: repo.id, id: issue.number, place, author: issue.user };
+  const written: AuthoredText = { kind: "issue", repo: repo.id, id: issue.number, place, author: issue.user };
   if (action === "opened") return [noted(await issueItems(repo.id, issue), written, issue.body, issue.created_at)];
   if (action === "deleted" || action === "transferred") {
     return [toIncoming(repo.id, now, { kind: "issue-news", ...place, sender, news: "deleted" })];
@@ -114,7 +114,7 @@ async function fromIssue(delivery: Delivery): Promise<Incoming[]> {
 async function fromComment(delivery: Delivery): Promise<Incoming[]> {
   const { issue, comment, changes } = schemas.issue_comment.parse(delivery.payload);
   const { id, body, user: author, updated_at: at } = comment;
-  const written: Written = { kind: "comment", repo: delivery.repo.id, id, place: await placeOf(issue), author };
+  const written: AuthoredText = { kind: "comment", repo: delivery.repo.id, id, place: await placeOf(issue), author };
   if (delivery.action === "created")
     return [noted(await commentItems(written.repo, issue, comment), written, body, at)];
   return fromEdit(delivery, written, changes, body, at);
@@ -123,7 +123,7 @@ async function fromComment(delivery: Delivery): Promise<Incoming[]> {
 async function fromDiffComment(delivery: Delivery): Promise<Incoming[]> {
   const { pull_request: pull, comment, changes } = schemas.pull_request_review_comment.parse(delivery.payload);
   const { id, body, user: author, updated_at: at } = comment;
-  const written: Written = { kind: "diff", repo: delivery.repo.id, id, place: placeOfPull(pull.number), author };
+  const written: AuthoredText = { kind: "diff", repo: delivery.repo.id, id, place: placeOfPull(pull.number), author };
   if (delivery.action !== "created") return fromEdit(delivery, written, changes, body, at);
   // One that waited in a pending review keeps the stamp of its writing. Submitting the review moved the others.
   const created_at = Math.max(comment.created_at, pull.updated_at, at - 1000);
@@ -153,7 +153,7 @@ async function fromReview(delivery: Delivery): Promise<Incoming[]> {
   const { repo, action, payload, now } = delivery;
   const { pull_request: pull, review, changes } = schemas.pull_request_review.parse(payload);
   const { id, body, user: author } = review;
-  const written: Written = { kind: "review", repo: repo.id, id, place: placeOfPull(pull.number), author };
+  const written: AuthoredText = { kind: "review", repo: repo.id, id, place: placeOfPull(pull.number), author };
   // Nothing in the payload says when a review was edited.
   if (action !== "submitted" && action !== "dismissed")
     return review.state === "pending" ? [] : fromEdit(delivery, written, changes, body, now);

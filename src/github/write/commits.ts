@@ -1,18 +1,16 @@
 import { isUtf8 } from "node:buffer";
-import { createHash } from "node:crypto";
-import { LRUCache } from "lru-cache";
 import { genesis, type LedgerHead } from "../../ledger/chain.ts";
 import { isSegmentPath, readLines } from "../../ledger/segments.ts";
+import type { TreeItem } from "../client/caches.ts";
 import type { RepoClient } from "../client/client.ts";
 import { Blocked, hasStatus, httpFailure, ifPresent } from "../client/errors.ts";
+import { blobHash, keepBlob, readBlob } from "../read/blobs.ts";
 import type { Priority } from "./budget.ts";
 
 export const botFolder = ".paidan";
 
-export interface TreeItem {
-  mode: string;
-  sha: string;
-}
+export type { TreeItem };
+export { blobHash, readBlob };
 
 /** Where a branch stands. One that does not exist yet has no commit. */
 export interface Tip {
@@ -32,20 +30,6 @@ export interface Push {
 
 /** New content, a blob that the repository already has, or with null a deletion. */
 export type Edit = { content: Buffer; executable?: boolean } | { blob: string | null };
-
-// What the bot has just written is what it needs next, and a hash names the same thing for ever.
-const blobs = new LRUCache<string, Buffer>({
-  maxSize: 4 * 1024 * 1024,
-  sizeCalculation: ({ length }) => length + 200,
-});
-const snapshots = new LRUCache<string, Pick<Tip, "tree" | "root">>({
-  maxSize: 15_000,
-  sizeCalculation: ({ root }) => root.size + 5,
-});
-
-export function blobHash(content: Buffer): string {
-  return createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
-}
 
 function itemsOf(tree: { tree: (TreeItem & { path: string })[]; truncated: boolean }): Map<string, TreeItem> {
   if (tree.truncated) throw new Blocked("A folder that holds the records has more entries than GitHub lists.");
@@ -68,25 +52,15 @@ export async function readTip(repo: RepoClient, branch: string, own?: Push): Pro
 }
 
 async function tipAt(repo: RepoClient, branch: string, commit: string): Promise<Tip> {
-  let snapshot = snapshots.get(commit);
+  const [{ roots }, key] = [repo.github.caches, `${repo.address.id}:${commit}`];
+  let snapshot = roots.get(key);
   if (!snapshot) {
     const { tree } = await repo.read((rest, where) => rest.git.getCommit({ ...where, commit_sha: commit }));
     const root = itemsOf(await repo.read((rest, where) => rest.git.getTree({ ...where, tree_sha: tree.sha })));
     snapshot = { tree: tree.sha, root };
-    snapshots.set(commit, snapshot);
+    roots.set(key, snapshot);
   }
   return { branch, commit, ...snapshot };
-}
-
-export async function readBlob(repo: RepoClient, sha: string): Promise<Buffer> {
-  const known = blobs.get(sha);
-  if (known) return known;
-  const { content } = await repo.read((rest, where) => rest.git.getBlob({ ...where, file_sha: sha }));
-  const bytes = Buffer.from(content, "base64");
-  // Whatever is missing from a short read would be missing from the file that is written back.
-  if (blobHash(bytes) !== sha) throw new Error(`GitHub did not send the whole of blob ${sha}.`);
-  blobs.set(sha, bytes);
-  return bytes;
 }
 
 /** The blob of each file under `.paidan/`, by its whole path. */
@@ -104,7 +78,8 @@ async function sourceOf(
   priority: Priority,
 ): Promise<{ sha: string | null } | { content: string }> {
   if ("blob" in edit) return { sha: edit.blob };
-  blobs.set(blobHash(edit.content), edit.content);
+  // What the bot has just written is what it needs next.
+  keepBlob(repo, edit.content);
   if (isUtf8(edit.content)) return { content: edit.content.toString() };
   const blob = { content: edit.content.toString("base64"), encoding: "base64" };
   return { sha: (await repo.write(priority, (rest, where) => rest.git.createBlob({ ...where, ...blob }))).sha };
@@ -180,7 +155,7 @@ export async function commitEdits(
     rest.git.createCommit({ ...where, message, tree: tree.sha, parents }),
   );
   const snapshot = { tree: tree.sha, root: itemsOf(tree) };
-  snapshots.set(sha, snapshot);
+  repo.github.caches.roots.set(`${repo.address.id}:${sha}`, snapshot);
   await moveBranch(repo, tip, sha);
   return { branch: tip.branch, commit: sha, ...snapshot };
 }

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { Clock } from "../../../src/engine/schedule/clock.ts";
+import { GitHubClock } from "../../../src/engine/schedule/clock.ts";
 import { engines } from "../../support/database.ts";
 import { dispatchText, roster, startTeam } from "../../support/team.ts";
 
@@ -163,7 +163,7 @@ describe("the clock", () => {
 
   test("is not moved by a slow answer, an error page, a cached copy or a date that is none", async () => {
     let time = start;
-    const clock = new Clock(() => time);
+    const clock = new GitHubClock(() => time);
     await answer(clock, start, {}, () => (time += 20_000));
     await answer(clock, start + hour, { status: 502 });
     await answer(clock, start - hour, { headers: { age: "3600" } });
@@ -172,7 +172,7 @@ describe("the clock", () => {
   });
 
   test("of a real server ignores the machine's, and asks GitHub when that has jumped", async () => {
-    const clock = new Clock();
+    const clock = new GitHubClock();
     const before = clock.now();
     expect(clock.hasJumped()).toBe(false);
     vi.useFakeTimers({ toFake: ["Date"], now: before + 9 * hour });

@@ -1,0 +1,33 @@
+import { LRUCache } from "lru-cache";
+
+export interface TreeItem {
+  mode: string;
+  sha: string;
+}
+
+export interface Enforcement {
+  enforced?: boolean;
+  at: number;
+  /** How often in a row GitHub has refused to list the branch's rules, and when it last did. */
+  refusals: number;
+  refusedAt: number;
+}
+
+/** What one server remembers of GitHub, for its engine and its publisher alike. Keys begin with a repository's id. */
+export class Caches {
+  readonly blobs = new LRUCache<string, Buffer>({
+    // However small a Buffer is, it can keep 8 KB alive.
+    max: 2000,
+    maxSize: 12 * 1024 * 1024,
+    sizeCalculation: (blob) => blob.length + 300,
+  });
+  /** By commit, its tree and what is at the top of that. */
+  readonly roots = new LRUCache<string, { tree: string; root: Map<string, TreeItem> }>({
+    maxSize: 15_000,
+    sizeCalculation: ({ root }) => root.size + 5,
+  });
+  /** By branch, whether it requires the check. */
+  readonly enforcement = new LRUCache<string, Enforcement>({ max: 5000 });
+  /** The things that not every GitHub offers, and that this one has been seen to. */
+  readonly offered = new LRUCache<string, true>({ max: 5000 });
+}
