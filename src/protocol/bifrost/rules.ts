@@ -32,7 +32,7 @@ function speakerIn(
   as: string | undefined,
   likely: (string | undefined)[],
 ): Promise<Actor | Refusal> {
-  return authorise(changeset, act, { act: "bifrost", as, likely });
+  return authorise(changeset, act, { command: "bifrost", as, likely });
 }
 
 function checkLength(session: string, text: string): Ruling {

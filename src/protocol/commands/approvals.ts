@@ -1,8 +1,9 @@
 import { changedAt } from "../gate/content.ts";
 import { coversChange, judge } from "../gate/judge.ts";
 import { checkSignerSawContent } from "../gate/signer-saw-content.ts";
+import { cameFrom } from "../identity/accounts.ts";
 import { controllerOf, sameName } from "../identity/roster.ts";
-import { type Act, cameFrom, identify, isRefusal } from "../identity/speaker.ts";
+import { type Act, identify, isRefusal } from "../identity/speaker.ts";
 import type { Changeset } from "../model/changeset.ts";
 import { taskOfPull } from "../model/lookups.ts";
 import type { Ruling } from "../model/refusals.ts";
@@ -27,7 +28,7 @@ export async function approve(changeset: Changeset, act: Act, request: RequestOf
   if (act.edit) return { code: "edited-comment", command: "/sign" };
   const { roster } = await changeset.workspace();
   const controller = roster && controllerOf(roster).id;
-  const by = await identify(changeset, act, { act: "sign", as: request.as, likely: [] });
+  const by = await identify(changeset, act, { command: "sign", as: request.as, likely: [] });
   if (isRefusal(by)) return act.review && by.code === "not-on-roster" ? undefined : by;
   if (!by.maintainer && !sameName(by.agent, controller)) return { code: "no-task" };
   if (by.strength === "asserted" && roster?.sharedAccounts === "refuse")

@@ -131,7 +131,7 @@ async function giveAll(changeset: Changeset, act: Act, by: Actor, requests: Disp
 /** The dispatches of one comment take consecutive stages, all or nothing. */
 export async function dispatch(changeset: Changeset, act: Act, requests: DispatchRequest[]): Promise<Ruling> {
   const likely = [controllerOf(await changeset.roster()).id];
-  const by = await authorise(changeset, act, { act: "dispatch", as: requests.find(({ as }) => as)?.as, likely });
+  const by = await authorise(changeset, act, { command: "dispatch", as: requests.find(({ as }) => as)?.as, likely });
   if (isRefusal(by)) return by;
   const undo = changeset.savepoint();
   const refusal = await giveAll(changeset, act, by, requests);

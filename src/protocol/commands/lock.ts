@@ -1,7 +1,8 @@
 import { type Evidence, evidenceOf } from "../gate/evidence.ts";
 import { holdFinder, holdsOf } from "../holds/holds.ts";
+import { cameFrom } from "../identity/accounts.ts";
 import { sameName } from "../identity/roster.ts";
-import { type Act, authorise, cameFrom, isRefusal } from "../identity/speaker.ts";
+import { type Act, authorise, isRefusal } from "../identity/speaker.ts";
 import { acknowledgedAttempt, attest } from "../lifecycle/attempts.ts";
 import type { Changeset } from "../model/changeset.ts";
 import { tasksOver } from "../model/lookups.ts";
@@ -57,7 +58,7 @@ export async function lock(changeset: Changeset, act: Act, known: Task, request:
   if (stage !== known.current && named && isSenderOf(workspace, act, named.by)) return undefined;
   if (roster.lock.onSign && followsOwnSignature(workspace, act, known)) return undefined;
   const likely = [currentAttempt(known)?.signature?.by.agent, signerOf(known, known.current, roster)];
-  const by = await authorise(changeset, act, { act: "lock", as: request.as, likely }, known);
+  const by = await authorise(changeset, act, { command: "lock", as: request.as, likely }, known);
   if (isRefusal(by)) return by;
   const task = await refreshPull(changeset, known);
   if (stage !== task.current && !isOver(task)) return { code: "wrong-stage", named: stage, current: task.current };

@@ -1,22 +1,13 @@
+import { cameFrom, entriesOf, writesFrom } from "../identity/accounts.ts";
+import { checkRight } from "../identity/rights.ts";
 import { agentNamed, controllerOf, type Roster, sameName } from "../identity/roster.ts";
-import {
-  type Act,
-  cameFrom,
-  candidatesFor,
-  checkRight,
-  entriesOf,
-  identify,
-  isRefusal,
-  writesFrom,
-} from "../identity/speaker.ts";
-import { acknowledgedAttempt, overRefusal } from "../lifecycle/attempts.ts";
+import { type Act, candidatesFor, isRefusal } from "../identity/speaker.ts";
+import { acknowledgedAttempt } from "../lifecycle/attempts.ts";
 import type { Changeset } from "../model/changeset.ts";
-import type { Ruling } from "../model/refusals.ts";
-import type { RequestOf } from "../model/requests.ts";
 import { stageNames, stagesFrom, stageTable } from "../model/stages.ts";
 import { currentAttempt, isOver, type Objection, ownerOf, type Task } from "../model/task.ts";
 import { signerOf } from "../model/turn.ts";
-import { type Account, type Actor, repeatSeconds, secondOf, threadKey } from "../model/values.ts";
+import { type Account, type Actor, secondOf, threadKey } from "../model/values.ts";
 
 /** What reads like a rejection, and was not obeyed as one. */
 export interface UnclearRejection {
@@ -82,7 +73,7 @@ async function actorsBehind(
 ): Promise<Actor[]> {
   const [workspace, roster] = [await changeset.workspace(), await changeset.roster()];
   const named = as !== undefined && writesFrom(workspace, as, account) ? agentNamed(roster, as)?.id : undefined;
-  const hints = { act: "reject", likely: likelyRejecters(task, roster) } as const;
+  const hints = { command: "reject", likely: likelyRejecters(task, roster) } as const;
   const agents = named === undefined ? await candidatesFor(changeset, act, account, hints) : [named];
   const strength = entriesOf(workspace, account).length > 1 ? "asserted" : "account";
   return agents.map((agent) => ({ agent, login: account.login, strength }));
@@ -135,33 +126,4 @@ export async function objectToApproval(changeset: Changeset, act: Act): Promise<
   await changeset.emit({ type: "ApprovalWithdrawn", pull: act.thread });
   return true;
 }
-
-/** `/withdraw` ends one objection: the speaker's own or, for the controller, the one whose turn it is. */
-export async function withdrawObjection(
-  changeset: Changeset,
-  act: Act,
-  task: Task,
-  { as }: RequestOf<"withdraw">,
-): Promise<Ruling> {
-  const by = await identify(changeset, act, { act: "withdraw", as, likely: [] });
-  if (isRefusal(by)) return by;
-  const over = overRefusal(task);
-  if (over) return over;
-  const standing = task.objections?.filter((objection) => follows(changeset, act, objection)) ?? [];
-  const [oldest] = standing;
-  if (!oldest) {
-    changeset.reread.tasks.add(task.number);
-    return { code: "no-objection" };
-  }
-  const roster = await changeset.roster();
-  const refusal = checkRight("withdraw", by, roster, { ...task, objections: standing });
-  if (refusal) return refusal;
-  const isCalled = oldest.overdue && sameName(by.agent, controllerOf(roster).id);
-  const own = standing.find((objection) => sameName(objection.by.agent, by.agent));
-  const { agent } = (isCalled || !own ? oldest : own).by;
-  const { agent: last, at: lastAt = 0 } = task.withdrawal ?? {};
-  const mayBeCopy = sameName(last, by.agent) && secondOf(changeset.at) - secondOf(lastAt) < repeatSeconds;
-  if (mayBeCopy && !sameName(agent, by.agent)) return { code: "no-objection", repeated: true };
-  await changeset.emit({ type: "ObjectionEnded", task: task.number, agent, by, how: "withdrawn" });
-  return undefined;
-}
+export { withdrawObjection } from "./withdraw.ts";

@@ -1,5 +1,6 @@
+import { writesFrom } from "../identity/accounts.ts";
 import { sameName } from "../identity/roster.ts";
-import { type Act, writesFrom } from "../identity/speaker.ts";
+import type { Act } from "../identity/speaker.ts";
 import type { Changeset } from "../model/changeset.ts";
 import type { Ruling } from "../model/refusals.ts";
 import type { RequestOf } from "../model/requests.ts";
@@ -49,4 +50,15 @@ export function lockFollows(
   const previous = stageBefore(task.current);
   const lockedPrevious = previous && sameName(task.stages[previous].attempt?.lock?.by.agent, by.agent);
   return !lockedPrevious || sameName(ground.by.agent, by.agent);
+}
+
+/** Whether a comment is a copy of the rejection that began the rework, posted before the rework's `/ack`. */
+export function repeatsRejection({ at }: Changeset, act: Act, task: Task, by: Actor, reason: string): boolean {
+  const { setback } = task;
+  const { acknowledgedAt = 0, acknowledgedIn, handIn } = currentAttempt(task) ?? {};
+  if (act.comment === undefined || act.edit || setback?.kind !== "rejected") return false;
+  const isCopy = setback.to === task.current && sameName(setback.by.agent, by.agent) && setback.reason === reason;
+  if (!isCopy || secondOf(at) !== secondOf(acknowledgedAt)) return isCopy && at < acknowledgedAt;
+  // Nothing orders a comment against an `/ack` made through the API, but with no hand-in there is nothing new to reject.
+  return acknowledgedIn === undefined ? !handIn || secondOf(at) < secondOf(handIn.at) : act.comment < acknowledgedIn;
 }

@@ -2,8 +2,9 @@ import { contentOf } from "../gate/content.ts";
 import { checkBlock, checkExpectations, type Evidence, evidenceOf } from "../gate/evidence.ts";
 import { unmetChecks } from "../gate/required-checks.ts";
 import { checkSignerSawContent } from "../gate/signer-saw-content.ts";
+import { wasReplaced } from "../identity/rights.ts";
 import { controllerOf, type Roster, sameName } from "../identity/roster.ts";
-import { type Act, authorise, isRefusal, wasReplaced } from "../identity/speaker.ts";
+import { type Act, authorise, isRefusal } from "../identity/speaker.ts";
 import { acknowledgedAttempt, attest, handIn, revive } from "../lifecycle/attempts.ts";
 import { recordFailure } from "../lifecycle/failures.ts";
 import type { Changeset } from "../model/changeset.ts";
@@ -88,7 +89,7 @@ function mayHandInByEdit(act: Act, task: Task, { owner, handIn }: Attempt, by: A
 export async function sign(changeset: Changeset, act: Act, known: Task, request: SignRequest): Promise<Ruling> {
   const roster = await changeset.roster();
   const likely = likelySigner(act, known, roster, request);
-  const by = await authorise(changeset, act, { act: "sign", as: request.as, likely }, known);
+  const by = await authorise(changeset, act, { command: "sign", as: request.as, likely }, known);
   if (isRefusal(by)) {
     return by.code === "say-who" && isFinal(known.current) ? { ...by, command: "/sign D" } : by;
   }

@@ -63,7 +63,7 @@ export async function forceUnlock(
   task: Task | undefined,
   request: RequestOf<"unlock">,
 ): Promise<Ruling> {
-  const by = await authorise(changeset, act, { act: "unlock", as: request.as, likely: [] }, task);
+  const by = await authorise(changeset, act, { command: "unlock", as: request.as, likely: [] }, task);
   if (isRefusal(by)) return by;
   // Through the API there is only the task's number, which then stands for its pull request too.
   const pull = act.isPull ? act.thread : task && "agent" in act.from ? pullOf(task) : undefined;

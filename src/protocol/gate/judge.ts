@@ -1,7 +1,7 @@
 import { claimsOf, holdFinder, holdsOf } from "../holds/holds.ts";
+import { entriesOf } from "../identity/accounts.ts";
 import { isAuthorsOwn } from "../identity/pushers.ts";
 import { needsTask, rosterPath } from "../identity/roster.ts";
-import { entriesOf } from "../identity/speaker.ts";
 import type { Changeset } from "../model/changeset.ts";
 import { taskOfPull, tasksOver } from "../model/lookups.ts";
 import { foldPath, matcher, sameFiles } from "../model/paths.ts";

@@ -1,5 +1,5 @@
 import { holdsOf } from "../holds/holds.ts";
-import { writesFrom } from "../identity/speaker.ts";
+import { writesFrom } from "../identity/accounts.ts";
 import { nameOf, recordFailure, someOf } from "../lifecycle/failures.ts";
 import type { Changeset } from "../model/changeset.ts";
 import { openPulls } from "../model/lookups.ts";

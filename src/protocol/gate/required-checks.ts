@@ -1,4 +1,4 @@
-import { entriesOf } from "../identity/speaker.ts";
+import { entriesOf } from "../identity/accounts.ts";
 import type { Changeset } from "../model/changeset.ts";
 import type { CheckReport } from "../model/facts.ts";
 import { openPulls, pullsOn } from "../model/lookups.ts";

@@ -1,5 +1,5 @@
+import { entriesOf } from "../identity/accounts.ts";
 import { needsTask } from "../identity/roster.ts";
-import { entriesOf } from "../identity/speaker.ts";
 import type { Changeset } from "../model/changeset.ts";
 import { openPulls, pullOfTask, taskOfPull } from "../model/lookups.ts";
 import type { Pull } from "../model/pull.ts";

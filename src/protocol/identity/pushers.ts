@@ -2,7 +2,7 @@ import { scheduleRecheck } from "../gate/recheck-timers.ts";
 import type { Changeset } from "../model/changeset.ts";
 import type { BranchUpdate } from "../model/facts.ts";
 import type { Pull } from "../model/pull.ts";
-import { entriesOf } from "./speaker.ts";
+import { entriesOf } from "./accounts.ts";
 
 /** Whether one of the change's commits was first pushed, to any branch, by somebody other than the author. */
 function isCutFromOthers({ author, change }: Pull, newestFirst: BranchUpdate[] = []): boolean {

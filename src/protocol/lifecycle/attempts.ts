@@ -1,12 +1,10 @@
 import type { Evidence } from "../gate/evidence.ts";
-import { sameName } from "../identity/roster.ts";
-import { type Act, checkRight, identify, isRefusal, wasReplaced } from "../identity/speaker.ts";
+import { isRefusal } from "../identity/speaker.ts";
 import type { Changeset } from "../model/changeset.ts";
 import { sameFiles } from "../model/paths.ts";
 import type { Refusal, Ruling } from "../model/refusals.ts";
-import type { RequestOf } from "../model/requests.ts";
-import { stagesFrom, stageTable } from "../model/stages.ts";
-import { type Attempt, currentAttempt, ownerOf, type Task } from "../model/task.ts";
+import { stageTable } from "../model/stages.ts";
+import { type Attempt, currentAttempt, type Task } from "../model/task.ts";
 import { type Actor, type Attestation, secondOf } from "../model/values.ts";
 
 export function overRefusal({ phase }: Task): Ruling {
@@ -14,7 +12,7 @@ export function overRefusal({ phase }: Task): Ruling {
 }
 
 /** The attempt that an act stamped at this time can count for. */
-function runningAttempt(changeset: Changeset, task: Task): Attempt | Refusal {
+export function runningAttempt(changeset: Changeset, task: Task): Attempt | Refusal {
   const over = overRefusal(task);
   if (over) return over;
   const attempt = currentAttempt(task);
@@ -31,26 +29,6 @@ export function acknowledgedAttempt(changeset: Changeset, task: Task): Attempt |
 /** An owner that was given up on has shown that it is at work after all. */
 export async function revive(changeset: Changeset, task: Task): Promise<void> {
   if (task.stalls.includes("silent")) await changeset.emit({ type: "Resumed", task: task.number, cause: "silent" });
-}
-
-export async function acknowledge(
-  changeset: Changeset,
-  act: Act,
-  task: Task,
-  request: RequestOf<"ack">,
-): Promise<Ruling> {
-  const stage = task.current;
-  const owners = stagesFrom(stage).map((each) => (stageTable[each].needsAck ? ownerOf(task, each) : undefined));
-  const by = await identify(changeset, act, { act: "ack", as: request.as, likely: owners });
-  if (isRefusal(by)) return by;
-  const own = stagesFrom(stage)[owners.findIndex((owner) => sameName(owner, by.agent))];
-  if (own && own !== stage && !wasReplaced(by, task)) return { code: "not-started", stage: own };
-  const attempt = checkRight("ack", by, await changeset.roster(), task) ?? runningAttempt(changeset, task);
-  if (isRefusal(attempt)) return attempt;
-  if (attempt.acknowledgedAt !== undefined && !task.stalls.includes("silent")) return undefined;
-  await changeset.emit({ type: "Acknowledged", task: task.number, stage, by });
-  await revive(changeset, task);
-  return undefined;
 }
 
 export function attest(changeset: Changeset, task: Task, by: Actor, { pull, files, unchecked }: Evidence): Attestation {
@@ -81,3 +59,4 @@ export async function handIn(
   });
   await revive(changeset, task);
 }
+export { acknowledge } from "../commands/ack.ts";

@@ -1,4 +1,4 @@
-import { entriesOf } from "../identity/speaker.ts";
+import { entriesOf } from "../identity/accounts.ts";
 import type { Changeset } from "../model/changeset.ts";
 import { currentAttempt, type Task } from "../model/task.ts";
 import type { Account, Failure, Thread } from "../model/values.ts";

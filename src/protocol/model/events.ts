@@ -51,7 +51,7 @@ const taskEventSchema = z.discriminatedUnion("type", [
   /** With no `stages`, every stage gives the paths up. */
   event("HandedOver", { task, to: task, patterns, stages: z.array(stage).optional() }),
   event("HandedBack", { task, from: task, patterns }),
-  event("Acknowledged", { task, stage, by }),
+  event("Acknowledged", { task, stage, by, comment: z.number().optional() }),
   event("HandedIn", { task, stage, mark: attestationSchema }),
   event("Signed", { task, stage, mark: attestationSchema }),
   event("SignatureVoided", { task, stage, why: z.enum(voidReasons) }),

@@ -127,7 +127,7 @@ export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
         ceded: task.ceded.filter(({ to, pattern }) => to !== event.from || !event.patterns.includes(pattern)),
       };
     case "Acknowledged":
-      return withAttempt(task, event.stage, { acknowledgedAt: event.at });
+      return withAttempt(task, event.stage, { acknowledgedAt: event.at, acknowledgedIn: event.comment });
     case "HandedIn":
       return withAttempt(task, event.stage, { handIn: event.mark, voided: undefined, reminders: [] });
     case "Signed": {

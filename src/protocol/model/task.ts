@@ -25,6 +25,8 @@ export interface Attempt {
   /** Owners already replaced for silence under this dispatch. */
   replaced: string[];
   acknowledgedAt?: Instant;
+  /** The comment that held the `/ack`. */
+  acknowledgedIn?: number;
   handIn?: Attestation;
   signature?: Attestation;
   lock?: Attestation & { patterns: string[] };

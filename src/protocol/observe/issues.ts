@@ -1,4 +1,4 @@
-import { cancel } from "../commands/reject-fail-cancel.ts";
+import { cancel } from "../commands/cancel.ts";
 import type { Act } from "../identity/speaker.ts";
 import type { Changeset } from "../model/changeset.ts";
 import type { Ruling } from "../model/refusals.ts";
