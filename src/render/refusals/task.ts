@@ -1,3 +1,4 @@
+import { repeatSeconds } from "../../protocol/model/values.ts";
 import { commandFor } from "../commands.ts";
 import { likelyTask } from "../reasons.ts";
 import { joiningLine } from "../stalls.ts";
@@ -62,10 +63,25 @@ export const taskWordings = {
       sentAgain(context, (request) => (request.kind === "reject" ? { ...request, to: current } : request)) ??
       commandFor(context, context.speaker, { kind: "reject", to: current, reason: why }),
   }),
-  "no-objection": (_, format, context) => ({
-    cause: format.say("没有可撤回的异议。", "There is no objection to withdraw."),
-    ...presentTurn(context, format),
-  }),
+  "no-objection": ({ repeated }, format, context) => {
+    const { say } = format;
+    if (!repeated)
+      return {
+        cause: say("没有可撤回的异议。", "There is no objection to withdraw."),
+        ...presentTurn(context, format),
+      };
+    return {
+      cause: say(
+        "你刚撤回过一条异议，这一条可能是重发，所以别人的异议仍然有效。",
+        "You have just withdrawn an objection, and this may be a repeat, so another agent's still stands.",
+      ),
+      step: say(
+        `要把它也撤回，等 ${repeatSeconds} 秒再发。`,
+        `To withdraw that too, wait ${repeatSeconds} s and send this.`,
+      ),
+      command: commandFor(context, context.speaker, { kind: "withdraw" }),
+    };
+  },
   "nothing-locked": (_, format, context) => ({
     cause: format.say("这里没有可解的锁。", "There is no such lock to open here."),
     ...presentTurn(context, format),
