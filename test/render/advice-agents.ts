@@ -1,12 +1,13 @@
-import { execFileSync } from "node:child_process";
+import { fileURLToPath } from "node:url";
 import { Command } from "commander";
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
 import { messageInput } from "../../src/api/inputs.ts";
 import { registerAgentCommands } from "../../src/cli/commands/agent.ts";
 import { bifrostProgram } from "../../src/client/bifrost/options.ts";
 import { decide } from "../../src/protocol/decide.ts";
 import { taskOfThread } from "../../src/protocol/model/lookups.ts";
 import { codeOf } from "../../src/protocol/model/refusals.ts";
+import { MemoryState } from "../../src/protocol/model/state.ts";
 import { turnOf } from "../../src/protocol/model/turn.ts";
 import { renderCard } from "../../src/render/card.ts";
 import { loadContext } from "../../src/render/load-context.ts";
@@ -14,9 +15,13 @@ import { renderCall } from "../../src/render/notices.ts";
 import { describeRefusal, refusedAmong, renderRefusal } from "../../src/render/refusals.ts";
 import { actIn, commandsIn, messageIn } from "../../src/server/api/requests.ts";
 import { taskReferences } from "../../src/syntax/task-references.ts";
-import { fakeTerminal, scratchFolder, scriptedServer } from "../client/support.ts";
+import { fakeTerminal } from "../client/support.ts";
 import { plan, runTo } from "../protocol/histories.ts";
+import { Repository } from "../protocol/repository.ts";
 import { World } from "../protocol/world.ts";
+import { programsRunBy } from "./advice-shell.ts";
+
+const noQueue = fileURLToPath(new URL("no-such-folder", import.meta.url));
 
 const roles = {
   lead: "controller",
@@ -43,16 +48,45 @@ export function blocksIn(markdown) {
   return [...markdown.matchAll(/^(`{3,})\n(.*?)\n\1$/gms)].map(([, , text]) => text);
 }
 
-/** The arguments that a real shell gives each program that the text runs. */
-function callsIn(text) {
-  const programs = ["paidan", "bifrost", "gh"].map(
-    (name) => `${name}() { printf '%s\\0' ${name} "$@"; printf '\\1'; }`,
-  );
-  const printed = execFileSync("sh", ["-c", [...programs, text].join("\n")], { encoding: "utf8" });
-  return printed
-    .split("\x01")
-    .slice(0, -1)
-    .map((call) => call.split("\0").slice(0, -1));
+/** Worlds by the history that made them. Most scenarios begin with one of a few. */
+const played = new Map();
+
+/** Documents and events never change once made, so a copy may share them. */
+function copyHistory(from, to) {
+  for (const name of ["state", "replayed"]) {
+    to[name] = new MemoryState();
+    for (const entry of from[name].entries()) to[name].put(entry);
+  }
+  for (const name of ["timers", "calls", "pulls"]) to[name] = new Map(from[name]);
+  const repos = Object.entries(from.repos).map(([id, { commits, tips }]) => [
+    id,
+    Object.assign(new Repository(), { commits: new Map(commits), tips: new Map(tips) }),
+  ]);
+  const { now, events, pushes } = from;
+  return Object.assign(to, { now, events: [...events], pushes: [...pushes], repos: Object.fromEntries(repos) });
+}
+
+/** Does `play` to the world, or gives it the outcome of an earlier play of the same `history`. */
+async function playOnce(world, history, play) {
+  const key = JSON.stringify(history);
+  if (played.has(key)) return copyHistory(played.get(key), world);
+  await play();
+  played.set(key, copyHistory(world, {}));
+}
+
+/** The request that the command line sends for these words. */
+async function requestSentBy(words) {
+  const env = { PAIDAN_URL: "http://127.0.0.1:1", PAIDAN_TOKEN: "x", SHARED_TASKS: noQueue };
+  const program = new Command("paidan").exitOverride();
+  registerAgentCommands(program, fakeTerminal(env).terminal);
+  const fetched = vi.spyOn(globalThis, "fetch").mockImplementation(async () => Response.json({ status: "accepted" }));
+  try {
+    await program.parseAsync(words, { from: "user" });
+    return fetched.mock.lastCall[0];
+  } finally {
+    fetched.mockRestore();
+    process.exitCode = undefined;
+  }
 }
 
 /** Agents that know only what the bot writes, on the real rules, parser, renderer and command line. */
@@ -63,6 +97,7 @@ export class ObedientAgents {
     const agents = Object.fromEntries(Object.entries(roles).map(([id, role]) => [id, { role, github: login(id) }]));
     obedient.roster = { language, sharedAccounts, agents, ...roster };
     obedient.world = await World.create(obedient.roster);
+    obedient.createdAt = obedient.world.now;
     obedient.world.tokens = tokens ? Object.keys(roles) : [];
     return Object.assign(obedient, { login, tokens, shared: login("lead") === "team" });
   }
@@ -84,10 +119,14 @@ export class ObedientAgents {
 
   /** Task 1 with its stage A acknowledged and pull request 101 open, and then played on to the start of `stage`. */
   async begin(stage = "A", { orders = plan("a.md"), written = { "a.md": "one" } } = {}) {
-    await this.given("lead", orders);
-    await this.given("writer", "/ack");
-    await this.open(written);
-    await runTo(this.world, stage);
+    const { world, roster, tokens } = this;
+    expect(world.now, "`begin` comes first in a history").toBe(this.createdAt);
+    await playOnce(world, [roster, tokens, stage, orders, written], async () => {
+      await this.given("lead", orders);
+      await this.given("writer", "/ack");
+      await this.open(written);
+      await runTo(world, stage);
+    });
   }
 
   async handedIn() {
@@ -123,16 +162,9 @@ export class ObedientAgents {
   }
 
   async #paidan(agent, words) {
-    this.server ??= await scriptedServer(() => [200, { status: "accepted" }]);
-    this.folder ??= await scratchFolder();
-    const { terminal } = fakeTerminal({ PAIDAN_URL: this.server.url, PAIDAN_TOKEN: "x", SHARED_TASKS: this.folder });
-    const program = new Command("paidan").exitOverride();
-    registerAgentCommands(program, terminal);
-    await program.parseAsync(words, { from: "user" });
-    process.exitCode = undefined;
-    const { url, body } = this.server.requests.pop();
-    const [, on, act] = /tasks\/(\d+)\/(\w+)$/.exec(url);
-    return this.hear(agent, await actIn(act, body), { viaApi: true, on: Number(on) });
+    const request = await requestSentBy(words);
+    const [, on, act] = /tasks\/(\d+)\/(\w+)$/.exec(request.url);
+    return this.hear(agent, await actIn(act, await request.json()), { viaApi: true, on: Number(on) });
   }
 
   async #bifrost(agent, words) {
@@ -167,7 +199,7 @@ export class ObedientAgents {
       return [await this.comment(agent, text, options)];
     }
     const answers = [];
-    for (const [program, ...words] of callsIn(text)) {
+    for (const [program, ...words] of await programsRunBy(text)) {
       if (program !== "gh") expect(this.world.tokens, `${agent} has no token for: ${text}`).toContain(agent);
       const run = {
         paidan: () => this.#paidan(agent, words),

@@ -218,11 +218,11 @@ test.each(["zh", "en"])(
   "a shared login is offered only the agents that may give the command (%s)",
   async (language) => {
     const agents = await ObedientAgents.create("one login, named", language);
+    await agents.handedIn();
     const offered = ({ text }) => [...text.split("\n\n")[1].matchAll(/`(\w+)`/g)].map(([, id]) => id);
-    const refused = await agents.comment("lead", dispatch());
+    const refused = await agents.comment("lead", dispatch({ output: "b.md" }), { on: 2 });
     expect(offered(refused)).toEqual(["lead"]);
     expect(refused.commands[0]).toMatch(/^\S+ writer as lead\n/);
-    await agents.handedIn();
     for (const [text, ids] of [
       ["/sign", ["checker", "deputy", "lead", "writer"]],
       ["/lock", ["checker", "deputy", "lead", "writer"]],

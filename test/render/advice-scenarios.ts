@@ -9,6 +9,7 @@ import {
   fresh,
   handedIn,
   inOrder,
+  objects,
   oneLogin,
   push,
 } from "./advice-steps.ts";
@@ -42,6 +43,14 @@ export const scenarios = {
     only: ({ shared, tokens }) => !shared && !tokens,
   },
   "say-who": [
+    {
+      given: inOrder(handedIn, objects("checker")),
+      wait: 60_000,
+      who: "checker",
+      types: "/sign",
+      event: "ObjectionEnded",
+      only: oneLogin,
+    },
     { given: at("D"), who: "lead", types: "/sign", event: "Signed", only: oneLogin },
     { given: handedIn, who: "checker", types: "/sign", event: "Signed", only: oneLogin },
     { given: at("B"), who: "lead", types: "/unlock A @reason=typo", event: "ForceUnlock", only: oneLogin },
@@ -232,7 +241,16 @@ export const scenarios = {
   ],
   "cannot-reject-forward": { given: handedIn, who: "checker", says: "/reject to=C 太短", event: "Rejected" },
   "nothing-locked": { given: dispatched, who: "lead", says: "/unlock A", by: "writer", event: "Acknowledged" },
-  "no-objection": { given: handedIn, who: "checker", says: "/withdraw", event: "Signed" },
+  "no-objection": [
+    { given: handedIn, who: "checker", says: "/withdraw", event: "Signed" },
+    {
+      given: inOrder(handedIn, objects("checker"), objects("deputy"), (agents) => agents.given("lead", "/withdraw")),
+      who: "lead",
+      says: "/withdraw",
+      mend: ({ world }, { text }) => world.wait(`${/(\d+) (?:秒|s )/.exec(text)[1]}s`),
+      event: "ObjectionEnded",
+    },
+  ],
   ...textScenarios,
 };
 

@@ -33,6 +33,7 @@ export const fresh = async () => {};
 export const dispatched = (agents) => agents.given("lead", plan("a.md"));
 export const at = (stage, options) => (agents) => agents.begin(stage, options);
 export const handedIn = (agents) => agents.handedIn();
+export const objects = (agent) => (agents) => agents.says(agent, "**结论：** /reject 太短");
 export const push = (files) => (agents) => agents.world.push(files);
 export const inOrder =
   (...steps) =>
