@@ -6,7 +6,7 @@ import { rosterSchema } from "../../src/protocol/identity/roster.ts";
 import { act, freshDatabase, hub, newRepo, opened } from "../store/support.ts";
 import { query } from "../support/database.ts";
 import { eventually } from "./processes.ts";
-import { cutLocks, gate } from "./support.ts";
+import { cutLocks, latch } from "./support.ts";
 
 /** Replicas with no scheduler, so that nothing but their coordination can wake them. */
 async function replicas(count, options = {}) {
@@ -22,7 +22,7 @@ async function replicas(count, options = {}) {
 
 /** Takes a lock and keeps it until `finish`. */
 async function hold(replica, lane, id = hub) {
-  const [started, finished] = [gate(), gate()];
+  const [started, finished] = [latch(), latch()];
   const done = replica.exclusively(lane, id, (fence, store) => {
     started.open({ fence, store });
     return finished.opened;
@@ -42,7 +42,7 @@ async function getsIn(replica, lane, id = hub) {
 
 /** Cuts every replica's locks, and waits until this one has connected again. */
 async function cutAndRejoin(url, replica) {
-  const back = gate();
+  const back = latch();
   replica.onAnnounce(0, back.open);
   await cutLocks(url);
   await back.opened;
@@ -94,7 +94,7 @@ test("nobody takes over while a write may be in flight: until it is over, or its
 test("an old decider's commit lands before the new one starts, or never", async () => {
   const [url, a, b] = await replicas(2);
   const old = await hold(a, "decide");
-  const [begun, mayCommit] = [gate(), gate()];
+  const [begun, mayCommit] = [latch(), latch()];
   const underWay = old.store.transaction(async ({ notes }) => {
     await notes.set(hub, "decided", "in time");
     begun.open();
@@ -118,12 +118,12 @@ test("an old decider's commit lands before the new one starts, or never", async 
 
 test("both sides of a deadlock land", async () => {
   const [url, a, b] = await replicas(2);
-  const gates = [gate(), gate()];
+  const latches = [latch(), latch()];
   const cross = ({ store }, side) =>
     store.transaction(async ({ projections }) => {
       await projections.markDirty(hub, `card:${side}`, "call", 0);
-      gates[side].open();
-      await gates[1 - side].opened;
+      latches[side].open();
+      await latches[1 - side].opened;
       await projections.markDirty(hub, `card:${1 - side}`, "call", 0);
     });
   await Promise.all([cross(a, 0), cross(b, 1)]);
@@ -133,7 +133,7 @@ test("both sides of a deadlock land", async () => {
 test("a token that is made while its agent leaves the roster is revoked too", async () => {
   const [, a, b] = await replicas(2);
   await a.store.repos.add(newRepo(hub), 0);
-  const [added, mayCommit] = [gate(), gate()];
+  const [added, mayCommit] = [latch(), latch()];
   const making = a.store.transaction(async ({ repos, tokens }) => {
     await repos.lock(hub);
     await tokens.add(hub, "writer", "secret", 0);

@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { query } from "../support/database.ts";
 import { startTeam } from "../support/team.ts";
 import { eventually } from "./processes.ts";
-import { cutLocks, gate, secondReplica } from "./support.ts";
+import { cutLocks, latch, secondReplica } from "./support.ts";
 
 /** Two replicas, and a task that lacks only its last lock. The first replica hears of that, the second of `cancel`. */
 async function aboutToPass(env) {
@@ -48,7 +48,7 @@ test("a pass that waits for the shared budget is not sent once another replica h
 
 test("a pass that lands long after its replica was taken over is withdrawn at once", async () => {
   const { team, second, lock, cancel, pull, url } = await aboutToPass({ PAIDAN_TAKEOVER: "1s" });
-  const [sent, mayLand] = [gate(), gate()];
+  const [sent, mayLand] = [latch(), latch()];
   const stopHolding = team.sandbox.intercept(({ operation }) => {
     if (operation !== "checks/update") return undefined;
     stopHolding();

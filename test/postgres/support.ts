@@ -4,7 +4,8 @@ import { startService } from "../../src/server/service.ts";
 import { readSettings } from "../../src/server/settings.ts";
 import { query } from "../support/database.ts";
 
-export function gate() {
+/** A promise that the test resolves when it chooses. */
+export function latch() {
   let open: (value?: unknown) => void;
   const opened = new Promise((resolve) => {
     open = resolve;

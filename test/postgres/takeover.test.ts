@@ -2,13 +2,13 @@ import { expect, test } from "vitest";
 import { query } from "../support/database.ts";
 import { fullPlan, startTeam } from "../support/team.ts";
 import { eventually } from "./processes.ts";
-import { cutLocks, gate, secondReplica } from "./support.ts";
+import { cutLocks, latch, secondReplica } from "./support.ts";
 
 test("a comment in flight when its replica loses the lock is not sent again by the other", async () => {
   const team = await startTeam({ engine: "postgres", troubled: true });
   const { url } = team.database.location;
   const second = await secondReplica(team);
-  const [sent, mayLand, rejoined] = [gate(), gate(), gate()];
+  const [sent, mayLand, rejoined] = [latch(), latch(), latch()];
   const stopHolding = team.sandbox.intercept(({ operation }) => {
     if (operation !== "issues/create-comment") return undefined;
     stopHolding();

@@ -10,7 +10,7 @@ import { opened } from "../store/support.ts";
 import { ownCluster } from "../support/database.ts";
 import { dispatchText, fullPlan, roster } from "../support/team.ts";
 import { eventually, serve } from "./processes.ts";
-import { gate } from "./support.ts";
+import { latch } from "./support.ts";
 
 /** Three real servers, started together on an empty database. Nobody ever answers in `idle`, whose timers are short. */
 async function startFleet() {
@@ -50,7 +50,7 @@ async function completeStage(fleet, works, signer, stage) {
 
 /** Kills the replica that next posts a comment in the hub. The comment lands a second after its sender is gone. */
 function killMidWrite({ sandbox, hub, replicas, store }) {
-  const killed = gate();
+  const killed = latch();
   const stop = sandbox.intercept(({ operation, path }) => {
     if (operation !== "issues/create-comment" || !path.includes(hub.fullName)) return undefined;
     stop();
