@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { freshSandbox, paidan, root, scratch } from "../cli/run.ts";
+import { requireProgram } from "../support/programs.ts";
 import { eventually, signIn } from "./agent.ts";
 
 const program = join(root, "dist/cli/paidan.js");
@@ -27,6 +28,7 @@ function startCommand(flags: string[], env = {}) {
 }
 
 test("the printed commands work as they stand, and Ctrl-C leaves nothing behind", async () => {
+  requireProgram("curl");
   // The user's own database and proxy are not used: this server could stand in for neither.
   const { host } = new URL((await freshSandbox()).url);
   const theirs = { DATABASE_URL: `postgres://${host}/mine`, HTTP_PROXY: `http://${host}` };
@@ -41,6 +43,7 @@ test("the printed commands work as they stand, and Ctrl-C leaves nothing behind"
 });
 
 test("a user's roster gets its accounts, repositories and tokens, here with lag and polling", async () => {
+  requireProgram("curl");
   const roster = join(scratch(), "paidan.yml");
   const agents = `
   铸渊: { role: controller, github: "@Lead" }

@@ -5,6 +5,7 @@ import { unified } from "unified";
 import { expect, test } from "vitest";
 import { freshSandbox, root, scratch } from "../cli/run.ts";
 import { gitAs } from "../support/git.ts";
+import { requireProgram } from "../support/programs.ts";
 import { eventually } from "./agent.ts";
 import { openTerminal } from "./terminal.ts";
 
@@ -50,6 +51,7 @@ async function registerApp(github, screen: string) {
 }
 
 async function followInSandbox({ inSandbox }: Tutorial) {
+  requireProgram("curl");
   const folder = scratch();
   const [first, second] = [openTerminal(folder), openTerminal(folder)];
   for (const { language, input, shown } of inSandbox) {

@@ -6,11 +6,24 @@ const everything = ["test/**/*.test.ts"];
 
 /** The slow tiers. Each has an npm script `test:NAME`, and `npm test` runs every file that none of them has. */
 const slow = {
-  seeds: ["test/simulation/seeds*.test.ts"],
+  seeds: ["test/simulation/!(sigkill).test.ts"],
+  // The whole server against a GitHub that lags, fails or limits it, and on clocks that run out or jump.
+  faults: [
+    "test/github/**/*.test.ts",
+    "test/engine/schedule/**/*.test.ts",
+    "test/engine/lag-races.test.ts",
+    "test/publish/**/github-faults.test.ts",
+  ],
   postgres: ["test/postgres/**/*.test.ts"],
   browser: ["test/browser/**/*.test.ts"],
   package: ["test/package/**/*.test.ts"],
-  e2e: ["test/e2e/**/*.test.ts", "test/client/programs.test.ts", "test/simulation/sigkill.test.ts"],
+  // The built programs, as real processes on the real clock.
+  e2e: [
+    "test/{e2e,cli,action}/**/*.test.ts",
+    "test/client/programs.test.ts",
+    "test/server/webhooks.test.ts",
+    "test/simulation/sigkill.test.ts",
+  ],
 };
 
 /** The files that run on SQLite in their own tier, and again on PostgreSQL. */
