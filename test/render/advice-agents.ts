@@ -13,7 +13,7 @@ import { renderCard } from "../../src/render/card.ts";
 import { loadContext } from "../../src/render/load-context.ts";
 import { renderCall } from "../../src/render/notices.ts";
 import { describeRefusal, refusedAmong, renderRefusal } from "../../src/render/refusals.ts";
-import { actIn, commandsIn, messageIn } from "../../src/server/api/requests.ts";
+import { commandIn, commandsIn, messageIn } from "../../src/server/api/requests.ts";
 import { taskReferences } from "../../src/syntax/task-references.ts";
 import { fakeTerminal } from "../client/support.ts";
 import { plan, runTo } from "../protocol/histories.ts";
@@ -164,7 +164,7 @@ export class ObedientAgents {
   async #paidan(agent, words) {
     const request = await requestSentBy(words);
     const [, on, act] = /tasks\/(\d+)\/(\w+)$/.exec(request.url);
-    return this.hear(agent, await actIn(act, await request.json()), { viaApi: true, on: Number(on) });
+    return this.hear(agent, await commandIn(act, await request.json()), { viaApi: true, on: Number(on) });
   }
 
   async #bifrost(agent, words) {

@@ -1,6 +1,6 @@
 import type { CommandName } from "../../protocol/commands/table.ts";
+import { checkRight } from "../../protocol/identity/rights.ts";
 import { isPattern, rosterPath, sameName } from "../../protocol/identity/roster.ts";
-import { checkRight } from "../../protocol/identity/speaker.ts";
 import { ownerOf } from "../../protocol/model/task.ts";
 import { anyAgent, commandLineIn, requestText, signedBy, withSpeaker } from "../commands.ts";
 import type { RenderContext } from "../context.ts";
