@@ -7,6 +7,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { expect, onTestFinished, test } from "vitest";
 import { operations } from "../../src/api/operations.ts";
 import { equip, teamWithTokens } from "../server/api/support.ts";
+import { requireProgram } from "../support/programs.ts";
 import { dispatchText, roster, startTeam } from "../support/team.ts";
 import { scratchFolder } from "./support.ts";
 
@@ -91,6 +92,7 @@ test("every command in SKILL.md works", async () => {
 });
 
 test("every command in the manual's pages on the API and on Bifrost works, while the server runs", async () => {
+  requireProgram("curl");
   const team = await startTeam({ config: `${roster}bifrost: { targets: { ls1: deputy } }\n` });
   await team.lead.openIssue(team.hub, { title: "第一章", body: dispatchText() });
   const [tokens, curl, ...more] = blocksOf("docs/reference/api.md");

@@ -1,0 +1,10 @@
+import { expect, test } from "vitest";
+import { atWork } from "../histories.ts";
+
+test("a reported failure calls the controller, and comes only from the task's agents", async () => {
+  const world = await atWork();
+  expect(await world.say("spare", "/fail other no")).toBe("not-allowed");
+  await world.must("writer", "/fail credential my token expired");
+  expect(world.alerts()).toEqual(["reported"]);
+  expect(world.all("failure")).toMatchObject([{ kind: "credential", remedy: { code: "controller-credential" } }]);
+});
