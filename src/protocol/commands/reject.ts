@@ -9,6 +9,7 @@ import type { RequestOf } from "../model/requests.ts";
 import { lastWritingStage, type StageName, stageBefore, stageIndex } from "../model/stages.ts";
 import { currentAttempt, ownerOf, type Task } from "../model/task.ts";
 import { endObjectionBy, likelyRejecters, objectionBy } from "./objections.ts";
+import { repeatsRejection } from "./repeats.ts";
 
 function fallsBackTo(stage: StageName, roster: Roster): StageName {
   if (roster.onReject === "previous") return stageBefore(stage) ?? stage;
@@ -32,6 +33,7 @@ export async function reject(
   const attempt = (isExcused && currentAttempt(task)) || acknowledged;
   if (isRefusal(attempt)) return attempt;
   const { reason, to = fallsBackTo(stage, roster) } = request;
+  if (repeatsRejection(changeset, act, task, by, reason)) return undefined;
   // A review's reasons may all be on the diff.
   if (reason.trim() === "" && !act.review) return { code: "reason-required" };
   if (stageIndex(to) > stageIndex(stage)) return { code: "cannot-reject-forward", to, current: stage };
