@@ -1,21 +1,21 @@
 import { discuss } from "../bifrost/rules.ts";
 import type { Act } from "../identity/speaker.ts";
-import { acknowledge } from "../lifecycle/attempts.ts";
 import type { Changeset } from "../model/changeset.ts";
 import type { Ruling } from "../model/refusals.ts";
 import type { Request, RequestOf } from "../model/requests.ts";
 import type { Task } from "../model/task.ts";
+import { acknowledge } from "./ack.ts";
 import { ask } from "./ask.ts";
 import { cancel } from "./cancel.ts";
 import { dispatch } from "./dispatch.ts";
 import { reportFailure } from "./fail.ts";
 import { noteLesson } from "./lesson.ts";
 import { lock } from "./lock.ts";
-import { withdrawObjection } from "./objections.ts";
 import { reject } from "./reject.ts";
 import { sign } from "./sign.ts";
 import type { CommandName, CommandWith } from "./table.ts";
 import { forceUnlock } from "./unlock.ts";
+import { withdrawObjection } from "./withdraw.ts";
 
 /** Emits a request's events, or gives the refusal. `all` is every request of its comment. */
 export type Handler<Asked, OnTask> = (
