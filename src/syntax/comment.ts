@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate } from "node:timers/promises";
 import type { Problem } from "../protocol/model/problems.ts";
 import type { Request } from "../protocol/model/requests.ts";
 import { readLinePrefix } from "../text/normalize.ts";
@@ -13,8 +13,6 @@ import { lineOfRejection, mayHoldRequest } from "./prefilter.ts";
 import { proseBelow } from "./prose-below.ts";
 import { type Found, isProblem, problem, type Reading, type ReadOptions, splitSpeaker } from "./results.ts";
 import { takeStageBlockStarts, takeStageBlocks } from "./stage-block.ts";
-
-export { mayHoldRequest };
 
 export interface CommentReading {
   requests: Request[];
@@ -135,7 +133,7 @@ export async function readComment(text: string, options: ReadOptions = {}): Prom
   let found: Found[] = [];
   // Each reader skips the lines that an earlier one took.
   for (const reader of [takeStageBlocks, takeDispatchesAmongTags, takeStageBlockStarts, readCommands, hintAtFenced]) {
-    if (text.length > 4000) await breathe();
+    if (text.length > 4000) await setImmediate();
     found.push(...reader(head, options));
   }
   // Dispatches count all or not at all, and the damage is the cause of whatever else is wrong with them.
@@ -144,7 +142,7 @@ export async function readComment(text: string, options: ReadOptions = {}): Prom
   if (found.length + discussion.length > limits.requests) {
     return pastLimit("too-long", `requests > ${limits.requests}`, text, options);
   }
-  if (text.length > 4000) await breathe();
+  if (text.length > 4000) await setImmediate();
   found.push(...findNearMisses(head, found, options));
   const readings = [...found.sort((one, other) => one.line - other.line).map(({ reading }) => reading), ...discussion];
   return {

@@ -21,7 +21,7 @@ export interface Tag {
   tail: string | undefined;
 }
 
-export interface Elements {
+interface Elements {
   stretches: Stretch[];
   /** Text before this offset may be inside an element that was never opened. */
   doubtfulUntil: number;

@@ -1,7 +1,7 @@
 import { type Cover, covers, findElements, isSetApart, type Stretch, startsLine, type Tag } from "./elements.ts";
 import type { ReadOptions } from "./results.ts";
 
-export interface InlineLine {
+interface InlineLine {
   /** Without HTML comments and a model's reasoning. */
   text: string;
   /** Also without what is folded away, and with `…` for what is quoted or struck out. */

@@ -1,5 +1,5 @@
-import { setImmediate as breathe } from "node:timers/promises";
-import { splitLines, withoutInvisibles } from "../text/normalize.ts";
+import { setImmediate } from "node:timers/promises";
+import { fenceOn, splitLines, withoutInvisibles } from "../text/normalize.ts";
 import { type Block, findBlocks } from "./blocks.ts";
 import { startOfOriginal } from "./email.ts";
 import { readInline } from "./inline.ts";
@@ -30,7 +30,7 @@ function insideLoneCode(lines: Line[]): string | undefined {
   const block = lines.slice(lines.findIndex(isShown), lines.findLastIndex(isShown) + 1);
   const [first, ...rest] = block;
   if (!first || (first.role !== "own" && first.role !== "code")) return undefined;
-  const fence = /^ {0,3}(`{3,}(?!`)(?=[^`]*$)|~{3,})/.exec(first.shown)?.[1];
+  const fence = fenceOn(first.shown.replace(/^ {0,3}/, ""));
   if (fence) {
     const close = rest.findIndex(({ text }) => /^ {0,3}(?:`+|~+)\s*$/.test(text) && text.includes(fence));
     if (close >= 0 && close < rest.length - 1) return undefined;
@@ -73,7 +73,7 @@ export async function readLines(
   for (const block of blocks) {
     for (const line of lines.slice(block.first, block.last + 1)) line.role = roleIn(block, line.text);
   }
-  await breathe();
+  await setImmediate();
   const hasWords = ({ role }: Line): boolean => role === "own" || role === "lazy";
   // Of code, only a rejection is kept, so that a stray closing tag below it can't drop it.
   const kept = ({ role, text }: Line): string => (role === "code" && /^\s*\/reject/i.test(text) ? "/reject" : "");
@@ -91,6 +91,6 @@ export async function readLines(
   }
   const inside = mayBeFenced ? insideLoneCode(lines) : undefined;
   if (inside !== undefined) return readLines(inside, options, false);
-  await breathe();
+  await setImmediate();
   return lines.slice(0, startOfOriginal(lines.map((line) => (line.role === "code" ? "" : line.text))));
 }

@@ -1,3 +1,4 @@
+import { hasFlag, specOf } from "../protocol/commands/table.ts";
 import type { Problem } from "../protocol/model/problems.ts";
 import type { RequestKind } from "../protocol/model/requests.ts";
 import { readLinePrefix, withoutFinalPunctuation } from "../text/normalize.ts";
@@ -12,7 +13,7 @@ import { type Found, isProblem, type Reading, type ReadOptions, splitSpeaker } f
 
 /** Whether a command that takes no free text runs into a literal `\n`, and so can't be obeyed as typed. */
 export function isCutShort({ name, words }: CommandLine): boolean {
-  return ["sign", "lock", "withdraw", "unlock", "cancel"].includes(name) && /^(?:[^\\]{0,120})(?:\\r)?\\n/.test(words);
+  return ["refused", "one-line"].includes(specOf(name).prose) && /^(?:[^\\]{0,120})(?:\\r)?\\n/.test(words);
 }
 
 function nearMiss(kind: RequestKind, clean: string | undefined, as: string | undefined): Problem {
@@ -32,7 +33,7 @@ function readNearMiss({ name, words }: CommandLine, below: string, options: Read
   const reading = readCommand(name, words, below, options);
   const { as } = reading;
   const bare = as ? `/${name} as ${as}` : `/${name}`;
-  if (name === "status" || name === "help") {
+  if (hasFlag(name, "readOnly")) {
     const { rest } = splitSpeaker(words, true, options);
     return withoutFinalPunctuation(rest) === "" ? nearMiss(name, bare, as) : undefined;
   }
@@ -43,7 +44,7 @@ function readNearMiss({ name, words }: CommandLine, below: string, options: Read
   if (reading.code === "unclear-reason" || /^[?？]|[吗嗎][?？]?$/.test(name === "reject" ? "" : words))
     return undefined;
   // With no clean form to offer, the reply shows the command's usage.
-  const isRemark = reading.code === "bad-arguments" && ["sign", "lock", "withdraw"].includes(name);
+  const isRemark = reading.code === "bad-arguments" && specOf(name).prose === "refused";
   return nearMiss(
     name,
     isRemark ? bare : reading.code === "too-long" && takesText(name) ? `${clean}\n${below}` : undefined,
@@ -119,15 +120,9 @@ export function findNearMisses(lines: Line[], found: Found[], options: ReadOptio
       if (isListed(lines, index, command, leadIn) || isAlternative(lines, index, piece)) continue;
       tries.set(name, (tries.get(name) ?? 0) + 1);
       if ((tries.get(name) ?? 0) > limits.requests) continue;
-      const rest = pieces.slice(position + 1);
-      const end = rest.findIndex((next) => commandOn(next));
-      const below =
-        rest.length > 0
-          ? rest
-              .slice(0, end < 0 ? undefined : end)
-              .join("\n")
-              .trim()
-          : proseBelow(lines, index, command, options);
+      const end = pieces.findIndex((next, at) => at > position && commandOn(next));
+      const rest = pieces.slice(position + 1, end < 0 ? undefined : end).join("\n");
+      const below = position < pieces.length - 1 ? rest.trim() : proseBelow(lines, index, command, options);
       add(readNearMiss(command, below, options));
     }
     if (shown.trim() !== "" && !readLinePrefix(shown).bullet && !(isCode && isFence(shown))) leadIn = shown.trim();

@@ -1,4 +1,4 @@
-import { fold, readLinePrefix, splitLines, withoutInvisibles } from "../text/normalize.ts";
+import { fenceOn, fold, readLinePrefix, splitLines, withoutInvisibles } from "../text/normalize.ts";
 import { isSessionId } from "./discussion.ts";
 import { readInline } from "./inline.ts";
 import { limits } from "./limits.ts";
@@ -23,7 +23,7 @@ function withoutBlocks(lines: string[]): string[] {
   let within: "nothing" | "paragraph" | "quote" = "nothing";
   return lines.map((line) => {
     const { body, indent, bullet, heading } = readLinePrefix(line);
-    const mark = /^(?:`{3,}(?!`)(?=[^`]*$)|~{3,})/.exec(body)?.[0];
+    const mark = fenceOn(body);
     if (fence) {
       if (mark === body && !bullet && mark.startsWith(fence)) fence = undefined;
       return "";

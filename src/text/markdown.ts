@@ -1,12 +1,10 @@
-import type { Language } from "../protocol/identity/roster.ts";
-
 /** GitHub finds mentions and references after it has undone Markdown's escapes, so they are split with this instead. */
 const joiner = "\u2060";
 
 export type Say = (zh: string, en: string) => string;
 
 /** `const say = sayIn(language)`, then `say("接单", "Acknowledge")`. */
-export function sayIn(language: Language): Say {
+export function sayIn(language: "zh" | "en"): Say {
   return (zh, en) => (language === "zh" ? zh : en);
 }
 

@@ -1,8 +1,16 @@
-import { setImmediate as breathe } from "node:timers/promises";
-import type { Measure } from "../protocol/gate/expectations.ts";
+import { setImmediate } from "node:timers/promises";
 import { withoutInvisibles } from "./normalize.ts";
 import { proseOf } from "./prose.ts";
 import { inWorker } from "./worker.ts";
+
+/** Totals over a stage's outputs. `forbidden` holds the `forbid` words that were found. */
+export interface Measure {
+  字: number;
+  words: number;
+  tokens?: number;
+  headings: string[];
+  forbidden: string[];
+}
 
 const cjk = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}ー`;
 const letter = String.raw`(?![${cjk}])[\p{L}\p{N}]`;
@@ -13,14 +21,8 @@ const runs = new RegExp(
 const segmenter = new Intl.Segmenter("zh", { granularity: "word" });
 const batchSize = 8000;
 
-/** Runs in a worker thread, since loading the tokenizer alone takes most of a second. */
-function countTokens([tokenizer]: [typeof import("gpt-tokenizer")], text: string): number {
-  // The cost is quadratic in an unbroken run, so runs longer than any real word or clause are cut.
-  const parts = text.replace(/[\p{L}\p{M}]{200}|\s{200}|[^\s\p{L}\p{N}]{200}/gu, "$&\uffff").split("\uffff");
-  return parts.reduce((sum, part) => sum + tokenizer.countTokens(part, { disallowedSpecial: new Set() }), 0);
-}
-
-const countTokensOffThread = inWorker(["gpt-tokenizer"], countTokens, 60);
+/** Loading the tokenizer alone takes most of a second. */
+const countTokens = inWorker<string, number>(new URL("./count-tokens.js", import.meta.url), 60);
 
 function comparable(text: string): string {
   return withoutInvisibles(text).normalize("NFKC").toLowerCase().replace(/\s+/g, " ");
@@ -58,7 +60,7 @@ async function findWords(file: string, words: Map<string, RegExp>, found: Set<st
     // A cut in mid-word must not look like the end of a word.
     text = `${start > 0 ? "x" : ""}${text}${end < file.length ? "x" : ""}`;
     for (const [word, pattern] of words) if (!found.has(word) && pattern.test(text)) found.add(word);
-    await breathe();
+    await setImmediate();
   }
 }
 
@@ -75,9 +77,9 @@ export async function measure(texts: string[], options: { tokens: boolean; forbi
         totals.字 += run ? [...run].length : 1;
         totals.words += run ? [...segmenter.segment(run)].length : 1;
       }
-      if (options.tokens) totals.tokens += await countTokensOffThread(batch);
+      if (options.tokens) totals.tokens += await countTokens(batch);
       prose.push(batch);
-      await breathe();
+      await setImmediate();
     }
     // Marks can split a word as well as hide one, so both forms are searched.
     for (const text of [file, prose.join("")]) await findWords(text, words, found);

@@ -78,6 +78,11 @@ export function readLinePrefix(line: string): PrefixedLine {
   };
 }
 
+/** The run of backticks or tildes with which a line opens or closes a code fence. */
+export function fenceOn(line: string): string | undefined {
+  return /^(?:`{3,}(?!`)(?=[^`]*$)|~{3,})/.exec(line)?.[0];
+}
+
 export function isRule(line: string): boolean {
   return /^[-*_=—─]{3,}$/.test(line.replace(/[ \t]/g, ""));
 }

@@ -1,5 +1,7 @@
+import { fenceOn } from "./normalize.ts";
+
 /** A piece of a Markdown file as a reader sees it. */
-export interface Prose {
+interface Prose {
   text: string;
   heading?: string;
 }
@@ -51,7 +53,7 @@ export function* proseOf(file: string): Generator<Prose> {
   for (const match of source.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)) {
     const line = fence ? (match[1] ?? "") : withoutComments(match[1] ?? "", match.index);
     const body = line.replace(/^(?:[ \t]{0,40}(?:>|(?:[-*+]|\d{1,9}[.)])[ \t](?:\[[ xX]\] )?)){0,20}/, "").trim();
-    const mark = /^(?:`{3,}(?!`)(?=[^`]*$)|~{3,})/.exec(body)?.[0];
+    const mark = fenceOn(body);
     const previous = above;
     above = "";
     if (fence ? mark === body && mark.startsWith(fence) : mark) {

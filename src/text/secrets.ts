@@ -2,7 +2,6 @@ import { createHash } from "node:crypto";
 import { inWorker } from "./worker.ts";
 
 type Range = readonly [start: number, end: number];
-type Secretlint = [typeof import("@secretlint/core"), typeof import("@secretlint/secretlint-rule-preset-recommend")];
 
 /** Every secret that secretlint's recommended rules can report starts with, or holds, one of these. */
 const telltale = new RegExp(
@@ -24,28 +23,7 @@ const ownPatterns = [
   /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?=(?:[^-]|-(?!----)){0,300}?[A-Za-z\d+/]{16})(?:[\s\S]{0,16000}?(?:-----END [A-Z\d ]{0,40}-----|(?=-----BEGIN))|[\s\S]{0,300}?(?:(?:\s|\\n){0,40}[A-Za-z\d+/=]{16,})+)/g,
 ];
 
-/** Runs in a worker thread, so it uses nothing but its arguments. */
-async function scan([core, preset]: Secretlint, content: string): Promise<Range[]> {
-  // Secretlint's profiler would keep every mark for ever. This thread runs nothing else.
-  Object.assign(performance, { mark: () => undefined });
-  const rules = preset.rules
-    // That rule lets the text itself switch the scan off.
-    .filter((rule) => !rule.meta.id.endsWith("filter-comments"))
-    .map((rule) => ({ id: rule.meta.id, rule, options: { enableIDScanRule: true } }));
-  const { messages } = await core.lintSource({
-    source: { content, filePath: "text.txt", ext: ".txt", contentType: "text" },
-    options: { config: { rules }, noPhysicFilePath: true } as Parameters<typeof core.lintSource>[0]["options"],
-  });
-  // An account number is no secret, and reporting one would fail the gate.
-  const secrets = messages.filter(({ messageId }) => messageId !== "AWSAccountID");
-  return secrets.map(({ range: [start, end], messageId }) => {
-    // This rule starts at the setting's name but counts only the value's length.
-    const value = messageId === "AWSSecretAccessKey" && /[=:]>?\s*["']?[A-Za-z\d/+=]{40}/.exec(content.slice(start));
-    return value ? [start + value.index + value[0].length - 40, start + value.index + value[0].length] : [start, end];
-  });
-}
-
-const scanOffThread = inWorker(["@secretlint/core", "@secretlint/secretlint-rule-preset-recommend"], scan);
+const scanSecrets = inWorker<string, Range[]>(new URL("./scan-secrets.js", import.meta.url));
 
 async function findSecrets(text: string): Promise<Range[]> {
   // The rules skip a token that follows a letter, as in 令牌是ghp_….
@@ -57,7 +35,7 @@ async function findSecrets(text: string): Promise<Range[]> {
   const rest = ownPatterns.reduce((left, pattern) => left.replace(pattern, (found) => " ".repeat(found.length)), ascii);
   if (!telltale.test(rest)) return own;
   // Text that can't be scanned counts as one secret.
-  return own.concat(await scanOffThread(rest).catch((): Range[] => [[0, text.length]]));
+  return own.concat(await scanSecrets(rest).catch((): Range[] => [[0, text.length]]));
 }
 
 export async function holdsSecret(text: string): Promise<boolean> {

@@ -1,6 +1,4 @@
 import { once } from "node:events";
-import { createRequire } from "node:module";
-import { pathToFileURL } from "node:url";
 import { Worker } from "node:worker_threads";
 
 /** Counted in processor time, so that a machine that is merely busy never runs a job out of it. */
@@ -8,25 +6,12 @@ const defaultDeadlineSeconds = 10;
 /** A thread that is kept takes tens of megabytes, and one that is started again takes up to a second. */
 const keptIdleMs = 60_000;
 
-function workerSource(packages: string[], job: string): string {
-  const { resolve } = createRequire(import.meta.url);
-  const urls = packages.map((name) => pathToFileURL(resolve(name)).href);
-  return `
-    const { parentPort } = require("node:worker_threads");
-    Promise.all(${JSON.stringify(urls)}.map((url) => import(url))).then((modules) => {
-      const job = ${job};
-      parentPort.on("message", async (input) => parentPort.postMessage(await job(modules, input)));
-      parentPort.postMessage("ready");
-    });`;
-}
-
 /**
- * Runs `job` in a worker thread, one input at a time, and rejects when it fails or passes its deadline.
- * The job travels as source text: it may use only its arguments, the first being the loaded `packages`.
+ * Runs the default export of the file `job` in a worker thread, one input at a time, and rejects when it fails or
+ * passes its deadline. Jobs are JavaScript, since under the tests a thread loads them from src/ with no compiler.
  */
-export function inWorker<Modules, Input, Output>(
-  packages: string[],
-  job: (modules: Modules, input: Input) => Output | Promise<Output>,
+export function inWorker<Input, Output>(
+  job: URL,
   deadlineSeconds = defaultDeadlineSeconds,
 ): (input: Input) => Promise<Output> {
   let idle: Worker | undefined;
@@ -34,7 +19,7 @@ export function inWorker<Modules, Input, Output>(
   let queue: Promise<unknown> = Promise.resolve();
 
   async function start(): Promise<Worker> {
-    const worker = new Worker(workerSource(packages, job.toString()), { eval: true, execArgv: [] });
+    const worker = new Worker(new URL("./worker-main.js", import.meta.url), { workerData: job.href, execArgv: [] });
     await once(worker, "message");
     return worker;
   }

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { mayHoldRequest, readComment } from "../../src/syntax/comment.ts";
+import { readComment } from "../../src/syntax/comment.ts";
+import { mayHoldRequest } from "../../src/syntax/prefilter.ts";
 import { taskReferences } from "../../src/syntax/task-references.ts";
 import { dispatch, dispatchText, fenced, roster } from "./samples.ts";
 

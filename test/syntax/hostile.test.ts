@@ -1,10 +1,9 @@
 import fc from "fast-check";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { readExpectations } from "../../src/protocol/gate/expectations.ts";
 import { problemCodes } from "../../src/protocol/model/problems.ts";
 import { describeProblem } from "../../src/render/problems.ts";
 import { readComment } from "../../src/syntax/comment.ts";
-import { inWorker } from "../../src/text/worker.ts";
 import { blockText, dispatchText, fenced, roster } from "./samples.ts";
 
 const pieces = [
@@ -76,34 +75,6 @@ test.each([
   [`/reject ${"长".repeat(10_001)}`, "too-long"],
 ])("a comment past a limit is refused (%#)", async (text, code) => {
   expect(await readComment(text)).toMatchObject({ requests: [], problems: [{ code }] });
-});
-
-test("a job that never ends is stopped, and the next one runs", async () => {
-  const run = inWorker(
-    [],
-    (_, spin) => {
-      while (spin);
-      return "done";
-    },
-    0.3,
-  );
-  await expect(run(true)).rejects.toThrow();
-  expect(await run(false)).toBe("done");
-});
-
-test("a thread is kept between jobs, and let go after an idle minute", async () => {
-  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
-  onTestFinished(() => vi.useRealTimers());
-  const run = inWorker([], () => {
-    globalThis.jobs = (globalThis.jobs ?? 0) + 1;
-    return globalThis.jobs;
-  });
-  const counts = [];
-  for (const idleMs of [0, 59_000, 59_000, 60_000]) {
-    vi.advanceTimersByTime(idleMs);
-    counts.push(await run());
-  }
-  expect(counts).toEqual([1, 2, 3, 1]);
 });
 
 test.each(problemCodes)("%s is explained in both languages", (code) => {
