@@ -143,7 +143,10 @@ function isRejection({ prefix, words, isQuoted, after }: Occurrence): boolean {
 /** The command on a line that has only decoration in front of it, without that decoration. */
 export function decoratedCommand(line: string): CommandLine | undefined {
   const found = findOccurrence(line);
-  if (!found || opensWith(placeholder, found.words)) return undefined;
+  if (!found) return undefined;
+  // In `结论：/reject 理由`, the reason may follow on the next line.
+  const leadsOn = conclusion.test(labelIn(found.prefix)) && /^(?:reason|理由|原因)$/i.test(found.words);
+  if (opensWith(placeholder, found.words) && !leadsOn) return undefined;
   if (found.name === "reject") return isRejection(found) ? found : undefined;
   const isTalk = opensWith(talk, found.words) || opensWith(talk, found.after);
   return isDecoration(found.prefix) && !isTalk ? found : undefined;

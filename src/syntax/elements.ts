@@ -131,7 +131,9 @@ export function findElements(text: string, tags: Tag[], options: ReadOptions): E
   for (const tag of [...open.values()].flat()) {
     const cover = coverOf(tag);
     if (cover === "plain" || isWord(text, tag, options)) continue;
-    if (startsLine(text, tag.start) && isSetApart(tag.name)) {
+    // `<analysis> hmm` may label only its own line.
+    const mayBeLabel = cover === "dropped" && /^ \S/.test(text.slice(tag.end, tag.end + 2));
+    if (startsLine(text, tag.start) && isSetApart(tag.name) && !mayBeLabel) {
       found.stretches.push({ start: tag.start, end: text.length, cover: cover === "code" ? "quoted" : cover });
     } else {
       found.doubtfulFrom = Math.min(found.doubtfulFrom, tag.start);

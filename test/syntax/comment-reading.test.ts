@@ -74,6 +74,7 @@ describe("words inside HTML", () => {
   test.each([
     "<agent>\n\n%",
     "<notes>first\n%",
+    "<analysis> hmm\n\n%",
     "<plan> hmm\n\n%",
     "%\n\n删掉了 </think> 残留",
     "%\nor not</think>",
@@ -243,6 +244,7 @@ describe("a near miss", () => {
     "Verdict: `/reject` does not follow the outline",
     "`/reject` doesn't match the outline",
     "回复：/reject 太短",
+    "结论：/reject 理由\n太短了",
     "不符合格式：/reject 缺标题",
     "My reply: /reject too short",
     "Sorry, I don't agree: /reject too short",
