@@ -1,5 +1,5 @@
 import type { LagOption } from "./lag.ts";
-import type { Permissions } from "./model.ts";
+import type { Permissions } from "./model/values.ts";
 
 export interface RateLimits {
   callsPerHour: number;

@@ -1,7 +1,7 @@
 import picomatch from "picomatch";
-import type { Account, CheckRun, CommitStatus, RequiredCheck, Rule, Ruleset } from "./model.ts";
+import type { CheckRun, Repo } from "./model/repo.ts";
+import type { Account, CommitStatus, RequiredCheck, Rule, Ruleset } from "./model/values.ts";
 import { Refusal } from "./refusal.ts";
-import type { Repo } from "./repo.ts";
 
 const ADMIN_ROLE_ID = 5;
 const passing = ["success", "neutral", "skipped"];

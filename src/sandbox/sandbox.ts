@@ -1,13 +1,17 @@
 import { randomBytes } from "node:crypto";
 import { type Files, pushFiles } from "./acts/commits.ts";
+import { addRepo } from "./acts/installations.ts";
 import type { ApiServer, Call, Interceptor } from "./api/server.ts";
-import { Installation } from "./installation.ts";
+import { InstallationFacade } from "./facades/installation.ts";
+import { RepoFacade } from "./facades/repo.ts";
+import { User } from "./facades/user.ts";
 import type { LagOption } from "./lag.ts";
+import type { RepoSettings } from "./model/git-repo.ts";
+import type { Installation, Repo } from "./model/repo.ts";
+import type { App } from "./model/site.ts";
+import type { Manifest, World } from "./model/world.ts";
 import { Refusal } from "./refusal.ts";
-import { Repo, type RepoSettings } from "./repo.ts";
-import { User } from "./user.ts";
 import type { Webhooks } from "./webhooks.ts";
-import type { App, Manifest, World } from "./world.ts";
 
 export interface RepoOptions extends RepoSettings {
   /** The first commit. Default: a README. With null, there is none. */
@@ -36,7 +40,7 @@ export class Sandbox {
     this.#server = server;
     this.url = world.url;
     this.app = world.app;
-    this.bot = world.bot;
+    this.bot = this.user(world.bot.login);
     this.webhooks = world.webhooks;
     this.calls = server.calls;
   }
@@ -54,7 +58,8 @@ export class Sandbox {
 
   /** The account with that login, made on first mention. A login that ends in `[bot]` is another App's. */
   user(login: string, options: { id?: number } = {}): User {
-    return this.#world.users.get(login.toLowerCase()) ?? this.reregister(login, options);
+    const known = this.#world.users.get(login.toLowerCase());
+    return known instanceof User ? known : this.reregister(login, options);
   }
 
   /** Gives the login to a new account, as when its owner leaves and someone else takes the name. */
@@ -66,25 +71,25 @@ export class Sandbox {
     return user;
   }
 
-  createRepo(fullName: string, options: RepoOptions = {}): Repo {
+  createRepo(fullName: string, options: RepoOptions = {}): RepoFacade {
     const world = this.#world;
     const [, login, name] = /^([\w-]+)\/([\w.-]+)$/.exec(fullName) ?? [];
     if (!login || !name) throw new Refusal(422, `A repository is named owner/name, not "${fullName}"`);
-    const repo = new Repo(world, world.owner(login), name, options);
+    const repo = new RepoFacade(world, world.owner(login), name, options);
     const { files = { "README.md": `# ${name}\n` } } = options;
     if (files) pushFiles(repo, repo.owner, repo.defaultBranch, files, { message: "Initial commit" });
     for (const { id } of repo.activity) world.lag.forget(id);
     if (options.installation === null) return repo;
     const installation =
       options.installation ?? [...world.installations.values()].find(({ account }) => account === repo.owner);
-    if (installation) installation.add(repo);
+    if (installation) addRepo(installation, repo);
     else this.install(login, [repo]);
     return repo;
   }
 
   /** A new installation, which takes these repositories from any other. */
-  install(owner: string, repos: Repo[] = []): Installation {
-    return new Installation(this.#world, this.#world.owner(owner), repos);
+  install(owner: string, repos: Repo[] = []): InstallationFacade {
+    return new InstallationFacade(this.#world, this.#world.owner(owner), repos);
   }
 
   /** What a person does in the browser to register the App. The code works once, within an hour. */

@@ -1,7 +1,8 @@
-import type { Account, Annotation, CheckRun, Conclusion } from "../model.ts";
+import type { CheckRun, Repo } from "../model/repo.ts";
+import type { Account, Annotation, Conclusion } from "../model/values.ts";
 import { found, Refusal } from "../refusal.ts";
-import type { Repo } from "../repo.ts";
 import { checkRunJson, checkSuiteJson } from "../shapes/commits.ts";
+import { announce } from "./announce.ts";
 
 /** Under the API's names. */
 export interface CheckFields {
@@ -16,7 +17,7 @@ export interface CheckFields {
 }
 
 function announceRun(run: CheckRun, actor: Account, action: string): void {
-  run.repo.world.announce(run.repo, actor, "check_run", () => ({
+  announce(run.repo, actor, "check_run", () => ({
     action,
     check_run: { ...checkRunJson(run), check_suite: checkSuiteJson(run) },
   }));
@@ -79,7 +80,7 @@ export function rerequest(run: CheckRun, actor: Account, wholeSuite: boolean): v
   if (run.author !== repo.world.bot) return;
   if (!wholeSuite) announceRun(run, actor, "rerequested");
   else
-    repo.world.announce(repo, actor, "check_suite", () => ({
+    announce(repo, actor, "check_suite", () => ({
       action: "rerequested",
       check_suite: checkSuiteJson(run),
     }));

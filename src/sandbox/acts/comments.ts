@@ -1,7 +1,9 @@
-import type { Account, Reaction, Review } from "../model.ts";
+import { type Post, revise } from "../model/post.ts";
+import { Comment, type Review, type ReviewComment, Thread } from "../model/repo.ts";
+import type { Account, Reaction } from "../model/values.ts";
 import { found, invalid, limitLength, Refusal } from "../refusal.ts";
 import { commentJson, issueJson } from "../shapes/threads.ts";
-import { Comment, type Post, type ReviewComment, revise, Thread } from "../thread.ts";
+import { announce } from "./announce.ts";
 import { MAX_BODY } from "./threads.ts";
 
 export function checkBody(body: string): void {
@@ -25,7 +27,7 @@ function admitEditor({ id, repo, author }: Comment, actor: Account): void {
 function announceComment(comment: Comment, actor: Account, action: string, fields: object = {}): void {
   const { repo, thread } = comment;
   thread.touch();
-  repo.world.announce(repo, actor, "issue_comment", () => ({
+  announce(repo, actor, "issue_comment", () => ({
     action,
     issue: issueJson(thread),
     comment: commentJson(comment),

@@ -1,6 +1,6 @@
-import type { Account } from "../model.ts";
+import type { Repo } from "../model/repo.ts";
+import type { Account } from "../model/values.ts";
 import { found, Refusal } from "../refusal.ts";
-import type { Repo } from "../repo.ts";
 import { bypassMode, rulesetsFor } from "../rules.ts";
 import { deleteBranch } from "./refs.ts";
 

@@ -1,8 +1,7 @@
-import type { Account, Label } from "../model.ts";
+import { type Repo, Thread } from "../model/repo.ts";
+import type { Account, Label } from "../model/values.ts";
 import { found, invalid, limitLength } from "../refusal.ts";
-import type { Repo } from "../repo.ts";
 import { labelJson } from "../shapes/threads.ts";
-import { Thread } from "../thread.ts";
 import { announceThread, checkText, recordEvent } from "./threads.ts";
 
 export interface IssueFields {

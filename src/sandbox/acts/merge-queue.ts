@@ -1,8 +1,9 @@
-import type { Account, MergeGroup, MergeResult } from "../model.ts";
+import type { MergeGroup, Pull } from "../model/repo.ts";
+import type { Account, MergeResult } from "../model/values.ts";
 import { found, Refusal } from "../refusal.ts";
 import { unmetChecks } from "../rules.ts";
 import { simpleCommitJson } from "../shapes/commits.ts";
-import type { Pull } from "../thread.ts";
+import { announce } from "./announce.ts";
 import { mergeCommit, mergeObstacle } from "./pulls.ts";
 import { deleteBranch, moveRef } from "./refs.ts";
 
@@ -12,7 +13,7 @@ function queueOf({ repo }: Pull, branch: string): MergeGroup[] {
 
 function announceGroup(group: MergeGroup, actor: Account, fields: object): void {
   const { repo } = group.pull;
-  repo.world.announce(repo, actor, "merge_group", () => ({
+  announce(repo, actor, "merge_group", () => ({
     ...fields,
     merge_group: {
       head_sha: group.headSha,

@@ -1,11 +1,10 @@
 import { mergeTrees } from "../git/diff.ts";
 import { diverge } from "../git/history.ts";
 import type { Commit } from "../git/objects.ts";
-import type { Account, MergeResult } from "../model.ts";
+import { Pull, type Repo } from "../model/repo.ts";
+import type { Account, MergeResult, PullFields } from "../model/values.ts";
 import { invalid, Refusal } from "../refusal.ts";
-import type { Repo } from "../repo.ts";
 import { unmetChecks } from "../rules.ts";
-import { Pull, type PullFields } from "../thread.ts";
 import { commitAs } from "./commits.ts";
 import { moveRef } from "./refs.ts";
 import { admitTo, announceThread, checkText, editThread, recordEvent } from "./threads.ts";

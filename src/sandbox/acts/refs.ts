@@ -1,11 +1,11 @@
 import { diverge } from "../git/history.ts";
 import { NO_COMMIT } from "../git/objects.ts";
-import type { Account, Activity } from "../model.ts";
+import type { Pull, Repo } from "../model/repo.ts";
+import type { Account, Activity } from "../model/values.ts";
 import { found, Refusal } from "../refusal.ts";
-import type { Repo } from "../repo.ts";
 import { enforceRules } from "../rules.ts";
 import { pushedCommitJson } from "../shapes/commits.ts";
-import type { Pull } from "../thread.ts";
+import { announce } from "./announce.ts";
 import { announceThread, closeMentioned, commitDetails, markClosed, recordEvent } from "./threads.ts";
 
 export interface PushOptions {
@@ -78,7 +78,7 @@ export function deleteBranch(repo: Repo, actor: Account, branch: string): void {
 function recordPush(repo: Repo, push: Omit<Activity, "id" | "at">, commits: () => object): void {
   const { ref, before, after, actor, type } = push;
   repo.activity.push({ ...push, id: repo.world.nextId(), at: repo.world.stamp() });
-  repo.world.announce(repo, actor, "push", () => ({
+  announce(repo, actor, "push", () => ({
     ref,
     before,
     after,

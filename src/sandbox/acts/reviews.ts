@@ -1,10 +1,12 @@
 import { diffTrees } from "../git/diff.ts";
 import { diverge } from "../git/history.ts";
-import type { Account, Review } from "../model.ts";
+import { revise } from "../model/post.ts";
+import { type Pull, type Review, ReviewComment } from "../model/repo.ts";
+import type { Account } from "../model/values.ts";
 import { found, invalid, Refusal } from "../refusal.ts";
 import { reviewCommentJson, reviewJson } from "../shapes/reviews.ts";
 import { pullSummaryJson } from "../shapes/threads.ts";
-import { type Pull, ReviewComment, revise } from "../thread.ts";
+import { announce } from "./announce.ts";
 import { admitSpeaker, checkBody } from "./comments.ts";
 import { recordEvent } from "./threads.ts";
 
@@ -30,7 +32,7 @@ export interface ReviewCommentOptions extends DiffPlace {
 function announceReview(review: Review, actor: Account, action: string, fields: object = {}): void {
   const { pull } = review;
   pull.touch();
-  pull.repo.world.announce(pull.repo, actor, "pull_request_review", () => ({
+  announce(pull.repo, actor, "pull_request_review", () => ({
     action,
     review: { ...reviewJson(review), state: review.state.toLowerCase(), body: review.body || null },
     pull_request: pullSummaryJson(pull),
@@ -41,7 +43,7 @@ function announceReview(review: Review, actor: Account, action: string, fields: 
 function announceComment(comment: ReviewComment, actor: Account, action: string, fields: object = {}): void {
   const { repo, thread } = comment;
   thread.touch();
-  repo.world.announce(repo, actor, "pull_request_review_comment", () => ({
+  announce(repo, actor, "pull_request_review_comment", () => ({
     action,
     comment: reviewCommentJson(comment),
     pull_request: pullSummaryJson(thread),

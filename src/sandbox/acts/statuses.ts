@@ -1,7 +1,8 @@
-import type { Account, CommitStatus } from "../model.ts";
+import type { Repo } from "../model/repo.ts";
+import type { Account, CommitStatus } from "../model/values.ts";
 import { found } from "../refusal.ts";
-import type { Repo } from "../repo.ts";
 import { statusEventJson } from "../shapes/statuses.ts";
+import { announce } from "./announce.ts";
 
 /** Under the API's names. */
 export interface StatusFields {
@@ -18,6 +19,6 @@ export function setStatus(repo: Repo, creator: Account, sha: string, fields: Sta
   found(repo.git.commits.get(sha), `No commit found for SHA: ${sha}`, 422);
   const status = { id: world.nextId(), sha, creator, context, state, description, targetUrl, createdAt: world.stamp() };
   repo.statuses.set(sha, [...(repo.statuses.get(sha) ?? []), status]);
-  world.announce(repo, creator, "status", () => statusEventJson(repo, status));
+  announce(repo, creator, "status", () => statusEventJson(repo, status));
   return status;
 }

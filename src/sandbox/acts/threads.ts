@@ -1,8 +1,9 @@
-import type { Account, CloseReason } from "../model.ts";
+import { revise } from "../model/post.ts";
+import { Pull, type Repo, type Thread } from "../model/repo.ts";
+import type { Account, CloseReason } from "../model/values.ts";
 import { invalid, limitLength } from "../refusal.ts";
-import type { Repo } from "../repo.ts";
 import { issueJson, pullJson } from "../shapes/threads.ts";
-import { Pull, revise, type Thread } from "../thread.ts";
+import { announce } from "./announce.ts";
 
 export const MAX_BODY = 65_536;
 
@@ -38,13 +39,13 @@ export function announceThread(thread: Thread, actor: Account, action: string, f
   const { repo, number } = thread;
   thread.touch();
   if (thread instanceof Pull) {
-    repo.world.announce(repo, actor, "pull_request", () => ({
+    announce(repo, actor, "pull_request", () => ({
       action,
       number,
       pull_request: pullJson(thread, action === "synchronize" ? thread.headSha : thread.shownSha),
       ...fields,
     }));
-  } else repo.world.announce(repo, actor, "issues", () => ({ action, issue: issueJson(thread), ...fields }));
+  } else announce(repo, actor, "issues", () => ({ action, issue: issueJson(thread), ...fields }));
 }
 
 /** `earlier` holds changes already made in the same edit, which share its webhook. */

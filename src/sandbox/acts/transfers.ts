@@ -1,9 +1,8 @@
-import type { Account } from "../model.ts";
+import { Comment, Pull, type Repo, Thread } from "../model/repo.ts";
+import type { Account } from "../model/values.ts";
 import { invalid } from "../refusal.ts";
-import type { Repo } from "../repo.ts";
 import { repoJson } from "../shapes/accounts.ts";
 import { issueJson } from "../shapes/threads.ts";
-import { Comment, Pull, Thread } from "../thread.ts";
 import { announceThread, recordEvent } from "./threads.ts";
 
 /** The issue takes the next number of the other repository, and its old address redirects there. */

@@ -1,8 +1,8 @@
 import { verify } from "node:crypto";
-import type { Permission, Role } from "../model.ts";
+import type { Repo } from "../model/repo.ts";
+import type { Permission, Role } from "../model/values.ts";
+import type { Credential, World } from "../model/world.ts";
 import { found, Refusal } from "../refusal.ts";
-import type { Repo } from "../repo.ts";
-import type { Credential, World } from "../world.ts";
 
 /** Checks the signature and the issuer. Its times are left alone, as the sandbox's clock may be a fake one. */
 export function verifyJwt({ app }: World, token: string | undefined): void {

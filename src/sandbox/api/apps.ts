@@ -1,4 +1,4 @@
-import { toStamp } from "../model.ts";
+import { toStamp } from "../model/values.ts";
 import { found, Refusal } from "../refusal.ts";
 import { appJson, installationJson, profileJson, repoJson } from "../shapes/accounts.ts";
 import type { Handlers } from "./exchange.ts";
@@ -22,7 +22,7 @@ export const appHandlers: Handlers = {
     if (installation.suspendedAt) throw new Refusal(403, "This installation has been suspended");
     const expiresAt = Date.now() + TOKEN_LIFE_MS;
     return call.created({
-      token: installation.token(expiresAt),
+      token: call.world.issueToken({ kind: "installation", installation, expiresAt }),
       expires_at: toStamp(expiresAt),
       permissions: installation.permissions,
       repository_selection: "selected",

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { createCheck, updateCheck } from "../acts/checks.ts";
-import { type CheckRun, conclusions } from "../model.ts";
+import type { CheckRun } from "../model/repo.ts";
+import { conclusions } from "../model/values.ts";
 import { found } from "../refusal.ts";
 import { latestRuns } from "../rules.ts";
 import { checkRunJson } from "../shapes/commits.ts";

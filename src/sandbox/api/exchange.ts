@@ -1,8 +1,8 @@
 import type { z } from "zod";
-import { type Account, toStamp } from "../model.ts";
+import type { Repo } from "../model/repo.ts";
+import { type Account, toStamp } from "../model/values.ts";
+import type { Credential, World } from "../model/world.ts";
 import { found, invalid, Refusal } from "../refusal.ts";
-import type { Repo } from "../repo.ts";
-import type { Credential, World } from "../world.ts";
 import type { OperationId } from "./operations.ts";
 
 export type Handlers = Partial<Record<OperationId, (exchange: Exchange) => object>>;

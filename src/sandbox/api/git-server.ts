@@ -4,13 +4,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { gunzipSync } from "node:zlib";
-import type { Account } from "../model.ts";
+import type { Repo } from "../model/repo.ts";
+import type { Account } from "../model/values.ts";
+import type { World } from "../model/world.ts";
 import { Refusal } from "../refusal.ts";
-import type { Repo } from "../repo.ts";
 import { Mirror } from "../transport/mirror.ts";
 import { FLUSH, packet } from "../transport/packets.ts";
 import { receivePush } from "../transport/push.ts";
-import type { World } from "../world.ts";
 import { authorize, canSee, verifyToken } from "./access.ts";
 
 const route = /^\/([\w-]+\/[\w.-]+?)(?:\.git)?\/(info\/refs\?service=)?git-(upload-pack|receive-pack)$/;

@@ -2,7 +2,9 @@ import { z } from "zod";
 import { addComment, editComment, react } from "../acts/comments.ts";
 import { addLabels, createLabel, openIssue, removeLabel, setLabels } from "../acts/labels.ts";
 import { closeThread, editThread, reopenThread } from "../acts/threads.ts";
-import { reactionNames } from "../model.ts";
+import type { Post } from "../model/post.ts";
+import type { Comment, ReviewComment, Thread } from "../model/repo.ts";
+import { reactionNames } from "../model/values.ts";
 import { found } from "../refusal.ts";
 import { userJson } from "../shapes/accounts.ts";
 import {
@@ -14,7 +16,6 @@ import {
   pullJson,
   pullSummaryJson,
 } from "../shapes/threads.ts";
-import type { Comment, Post, ReviewComment, Thread } from "../thread.ts";
 import type { Exchange, Handlers } from "./exchange.ts";
 
 const labelNames = z.array(z.union([z.string(), z.object({ name: z.string() }).transform(({ name }) => name)]));

@@ -1,5 +1,5 @@
 import { unescape as unescapeUrl } from "node:querystring";
-import type { Permission } from "../model.ts";
+import type { Permission } from "../model/values.ts";
 
 /** Who may call: anyone, the App's JWT, any token, or a token with this permission (write, unless the call is a GET). */
 export type Needs = "nothing" | "jwt" | "token" | Permission;

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { deleteComment } from "../acts/comments.ts";
 import { deleteRef } from "../acts/deletions.ts";
-import { forkRepo } from "../acts/forks.ts";
 import { setStatus } from "../acts/statuses.ts";
+import { forkRepo } from "../facades/repo.ts";
 import { found, Refusal } from "../refusal.ts";
 import { repoJson } from "../shapes/accounts.ts";
 import { statusJson } from "../shapes/statuses.ts";
@@ -48,6 +48,6 @@ export const peopleHandlers: Handlers = {
   "repos/create-fork": (call) => {
     if (call.credential?.kind !== "user") throw new Refusal(403, "Resource not accessible by integration");
     call.status = 202;
-    return repoJson(forkRepo(call.repo, call.actor));
+    return repoJson(forkRepo(call.world, call.repo, call.actor));
   },
 };

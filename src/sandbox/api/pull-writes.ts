@@ -4,12 +4,11 @@ import { addReviewComment, dismissReview, editReview, editReviewComment, submitR
 import { closeThread, reopenThread } from "../acts/threads.ts";
 import { type Change, diffTrees, findRenames } from "../git/diff.ts";
 import { diverge } from "../git/history.ts";
-import type { Review } from "../model.ts";
+import type { Pull, Review } from "../model/repo.ts";
 import { found, invalid, Refusal } from "../refusal.ts";
 import { changeJson, commitJson } from "../shapes/commits.ts";
 import { reviewCommentJson, reviewJson } from "../shapes/reviews.ts";
 import { pullJson } from "../shapes/threads.ts";
-import type { Pull } from "../thread.ts";
 import type { Exchange, Handlers } from "./exchange.ts";
 
 const MAX_LISTED_FILES = 3000;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Role, Ruleset } from "../model.ts";
+import type { Role, Ruleset } from "../model/values.ts";
 import { found, invalid } from "../refusal.ts";
 import { bypassMode, rulesetsFor } from "../rules.ts";
 import { repoJson, userJson } from "../shapes/accounts.ts";

@@ -1,6 +1,6 @@
+import type { Pull, ReviewComment } from "../model/repo.ts";
 import { found } from "../refusal.ts";
 import { reviewCommentJson, reviewJson } from "../shapes/reviews.ts";
-import type { Pull, ReviewComment } from "../thread.ts";
 import type { Exchange, Handlers } from "./exchange.ts";
 import { addReaction, listComments } from "./issues.ts";
 

@@ -1,6 +1,6 @@
 import { NO_COMMIT } from "../git/objects.ts";
+import type { Repo } from "../model/repo.ts";
 import { Refusal } from "../refusal.ts";
-import type { Repo } from "../repo.ts";
 import type { Exchange } from "./exchange.ts";
 import type { OperationId } from "./operations.ts";
 

@@ -1,4 +1,4 @@
-import type { CommitStatus } from "../model.ts";
+import type { CommitStatus } from "../model/values.ts";
 import { latestStatuses } from "../rules.ts";
 import { repoJson } from "../shapes/accounts.ts";
 import { simpleStatusJson, statusJson } from "../shapes/statuses.ts";

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Account, Stamp } from "../model.ts";
+import type { Account, Stamp } from "../model/values.ts";
 import { found } from "../refusal.ts";
 
 export const NO_COMMIT = "0".repeat(40);

@@ -1,8 +1,8 @@
-import type { Account, Review, Revision, Stamp } from "../model.ts";
-import type { Repo } from "../repo.ts";
+import type { Post } from "../model/post.ts";
+import { Pull, type Repo, type Review, Thread } from "../model/repo.ts";
+import type { Account, Revision, Stamp } from "../model/values.ts";
+import type { World } from "../model/world.ts";
 import { nodeId, typeOf } from "../shapes/nodes.ts";
-import { type Post, Pull, Thread } from "../thread.ts";
-import type { World } from "../world.ts";
 import { GraphObject, Missing } from "./execute.ts";
 import { QueryError } from "./parse.ts";
 

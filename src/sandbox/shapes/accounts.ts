@@ -1,7 +1,6 @@
-import type { Installation } from "../installation.ts";
-import type { Account } from "../model.ts";
-import type { Repo } from "../repo.ts";
-import type { World } from "../world.ts";
+import type { Installation, Repo } from "../model/repo.ts";
+import type { Site } from "../model/site.ts";
+import type { Account } from "../model/values.ts";
 
 /** The many `<name>_url` fields that GitHub's schemas require and few clients read. */
 export function links(base: string, names: string): Record<string, string> {
@@ -10,7 +9,7 @@ export function links(base: string, names: string): Record<string, string> {
   return fields;
 }
 
-export function userJson(world: World, { id, login, type }: Account): object {
+export function userJson(world: Site, { id, login, type }: Account): object {
   const name = encodeURIComponent(login);
   const url = `${world.url}/users/${name}`;
   return {
@@ -26,7 +25,7 @@ export function userJson(world: World, { id, login, type }: Account): object {
   };
 }
 
-export function profileJson(world: World, account: Account): object {
+export function profileJson(world: Site, account: Account): object {
   return {
     ...userJson(world, account),
     ...{ name: null, bio: null, blog: "", company: null, email: null, hireable: null, location: null },
@@ -37,7 +36,7 @@ export function profileJson(world: World, account: Account): object {
 }
 
 /** The App behind an account, or null for a person. */
-export function appJson(world: World, account: Account): object | null {
+export function appJson(world: Site, account: Account): object | null {
   if (!account.app) return null;
   const { id, slug } = account.app;
   const { permissions, events } = account === world.bot ? world.app : { permissions: {}, events: [] };

@@ -1,7 +1,6 @@
 import { type Change, countLines, diffCommit } from "../git/diff.ts";
 import type { Commit, Signature } from "../git/objects.ts";
-import type { CheckRun } from "../model.ts";
-import type { Repo } from "../repo.ts";
+import type { CheckRun, Repo } from "../model/repo.ts";
 import { appJson, userJson } from "./accounts.ts";
 
 export function encodePath(path: string): string {

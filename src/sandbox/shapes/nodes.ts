@@ -1,5 +1,5 @@
-import type { Review } from "../model.ts";
-import { Comment, Post, Pull, ReviewComment } from "../thread.ts";
+import { Post } from "../model/post.ts";
+import { Comment, Pull, type Review, ReviewComment } from "../model/repo.ts";
 
 const prefixes = {
   Issue: "I",

@@ -1,5 +1,4 @@
-import type { Review } from "../model.ts";
-import type { ReviewComment } from "../thread.ts";
+import type { Review, ReviewComment } from "../model/repo.ts";
 import { userJson } from "./accounts.ts";
 import { nodeId } from "./nodes.ts";
 import { association, postJson, pullUrl, reactionCounts } from "./threads.ts";

@@ -1,5 +1,5 @@
-import type { CommitStatus } from "../model.ts";
-import type { Repo } from "../repo.ts";
+import type { Repo } from "../model/repo.ts";
+import type { CommitStatus } from "../model/values.ts";
 import { userJson } from "./accounts.ts";
 import { commitJson } from "./commits.ts";
 

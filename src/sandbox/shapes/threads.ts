@@ -1,13 +1,14 @@
 import { countLines, diffTrees, findRenames, mergeTrees } from "../git/diff.ts";
 import { diverge } from "../git/history.ts";
-import { type Account, type IssueEvent, type Label, reactionNames } from "../model.ts";
-import type { Repo } from "../repo.ts";
+import type { GitRepo } from "../model/git-repo.ts";
+import type { Post } from "../model/post.ts";
+import { type Comment, type IssueEvent, Pull, type Repo, type Thread } from "../model/repo.ts";
+import { type Account, type Label, reactionNames } from "../model/values.ts";
 import { unmetChecks } from "../rules.ts";
-import { type Comment, type Post, Pull, type Thread } from "../thread.ts";
 import { appJson, links, repoJson, userJson } from "./accounts.ts";
 import { nodeId } from "./nodes.ts";
 
-export function association(repo: Repo, author: Account): string {
+export function association(repo: GitRepo, author: Account): string {
   if (author === repo.owner) return "OWNER";
   return author.type === "User" && repo.grants(author, "triage") ? "COLLABORATOR" : "NONE";
 }

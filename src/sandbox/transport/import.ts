@@ -1,7 +1,7 @@
 import type { Entry, Signature } from "../git/objects.ts";
-import { toStamp } from "../model.ts";
+import type { Repo } from "../model/repo.ts";
+import { toStamp } from "../model/values.ts";
 import { Refusal } from "../refusal.ts";
-import type { Repo } from "../repo.ts";
 import type { RunGit } from "./mirror.ts";
 
 const HASH_BYTES = 20;

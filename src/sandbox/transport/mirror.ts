@@ -3,8 +3,8 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import { commitBytes, treeBytes } from "../git/objects.ts";
+import type { Repo } from "../model/repo.ts";
 import { Refusal } from "../refusal.ts";
-import type { Repo } from "../repo.ts";
 
 /** Runs the git program on a repository, and gives what it printed. */
 export type RunGit = (args: string[], input?: Buffer | string, env?: Record<string, string>) => Promise<Buffer>;

@@ -1,9 +1,9 @@
 import { deleteRef } from "../acts/deletions.ts";
 import { pushRef } from "../acts/refs.ts";
 import { NO_COMMIT } from "../git/objects.ts";
-import type { Account } from "../model.ts";
+import type { Repo } from "../model/repo.ts";
+import type { Account } from "../model/values.ts";
 import { Refusal } from "../refusal.ts";
-import type { Repo } from "../repo.ts";
 import { importCommit } from "./import.ts";
 import type { Mirror } from "./mirror.ts";
 import { FLUSH, onBand, packet, readPackets } from "./packets.ts";

@@ -1,40 +1,47 @@
-import { type CheckFields, createCheck, rerequest, updateCheck } from "./acts/checks.ts";
-import { addComment, deleteComment, editComment, purgeHistory, react } from "./acts/comments.ts";
-import { type CommitOptions, type Files, mergeBranch, pushFiles, rebaseBranch } from "./acts/commits.ts";
-import { forkRepo } from "./acts/forks.ts";
-import { addLabels, type IssueFields, openIssue, removeLabel } from "./acts/labels.ts";
-import { dequeue, enqueue, landGroup } from "./acts/merge-queue.ts";
-import type { MergeOptions, PullEdit } from "./acts/pulls.ts";
-import { editPull, mergePull, openPull } from "./acts/pulls.ts";
-import { deleteBranch, type PushOptions, pushRef } from "./acts/refs.ts";
-import type { ReviewCommentOptions, ReviewOptions } from "./acts/reviews.ts";
+import { type CheckFields, createCheck, rerequest, updateCheck } from "../acts/checks.ts";
+import { addComment, deleteComment, editComment, purgeHistory, react } from "../acts/comments.ts";
+import { type CommitOptions, type Files, mergeBranch, pushFiles, rebaseBranch } from "../acts/commits.ts";
+import { addLabels, type IssueFields, openIssue, removeLabel } from "../acts/labels.ts";
+import { dequeue, enqueue, landGroup } from "../acts/merge-queue.ts";
+import { editPull, type MergeOptions, mergePull, openPull, type PullEdit } from "../acts/pulls.ts";
+import { deleteBranch, type PushOptions, pushRef } from "../acts/refs.ts";
 import {
   addReviewComment,
   deleteReviewComment,
   dismissReview,
   editReview,
   editReviewComment,
+  type ReviewCommentOptions,
+  type ReviewOptions,
   submitReview,
-} from "./acts/reviews.ts";
-import { setStatus } from "./acts/statuses.ts";
-import { closeThread, deleteIssue, editThread, reopenThread, type ThreadText } from "./acts/threads.ts";
-import { transferIssue } from "./acts/transfers.ts";
-import type { Commit } from "./git/objects.ts";
+} from "../acts/reviews.ts";
+import { setStatus } from "../acts/statuses.ts";
+import { closeThread, deleteIssue, editThread, reopenThread, type ThreadText } from "../acts/threads.ts";
+import { transferIssue } from "../acts/transfers.ts";
+import type { Commit } from "../git/objects.ts";
+import type { Post } from "../model/post.ts";
+import {
+  type CheckRun,
+  type Comment,
+  type MergeGroup,
+  type Pull,
+  type Repo,
+  type Review,
+  ReviewComment,
+  type Thread,
+} from "../model/repo.ts";
 import type {
   Account,
-  CheckRun,
   CloseReason,
   CommitStatus,
   Conclusion,
-  MergeGroup,
   MergeResult,
+  PullFields,
   Reaction,
-  Review,
-} from "./model.ts";
-import { Refusal } from "./refusal.ts";
-import type { Repo } from "./repo.ts";
-import { type Comment, type Post, type Pull, type PullFields, ReviewComment, type Thread } from "./thread.ts";
-import type { World } from "./world.ts";
+} from "../model/values.ts";
+import type { World } from "../model/world.ts";
+import { Refusal } from "../refusal.ts";
+import { forkRepo, type RepoFacade } from "./repo.ts";
 
 /** A person or a bot. Each verb takes effect at once, queues its webhooks, and throws a Refusal where GitHub would refuse. */
 export class User implements Account {
@@ -67,8 +74,8 @@ export class User implements Account {
     for (const repo of reposById.values()) if (repo.owner === this) repos.set(repo.fullName.toLowerCase(), repo);
   }
 
-  fork(repo: Repo): Repo {
-    return forkRepo(repo, this);
+  fork(repo: Repo): RepoFacade {
+    return forkRepo(this.#world, repo, this);
   }
 
   transferIssue(thread: Thread, to: Repo): Thread {

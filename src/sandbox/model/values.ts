@@ -1,6 +1,3 @@
-import type { Repo } from "./repo.ts";
-import type { Pull, Thread } from "./thread.ts";
-
 /** An ISO time in whole seconds, as GitHub writes it. Two stamps compare as strings. */
 export type Stamp = string;
 
@@ -17,6 +14,17 @@ export interface Account {
   readonly type: "User" | "Bot" | "Organization";
   /** The App behind a bot account. */
   readonly app?: { id: number; slug: string } | undefined;
+}
+
+/** The App, as installed on one account. */
+export interface InstallationState {
+  readonly id: number;
+  readonly account: Account;
+  readonly createdAt: Stamp;
+  /** What the owner accepted, which can be less than the App asks for. */
+  readonly permissions: Permissions;
+  readonly events: string[];
+  readonly suspendedAt: Stamp | null;
 }
 
 export interface Label {
@@ -37,16 +45,6 @@ export interface Reaction {
 
 export type CloseReason = "completed" | "not_planned" | "duplicate";
 
-export interface IssueEvent {
-  id: number;
-  thread: Thread;
-  event: string;
-  actor: Account;
-  createdAt: Stamp;
-  /** The fields that only this kind of event has, under GitHub's names. */
-  details: object;
-}
-
 /** One edit of a text. */
 export interface Revision {
   editor: Account;
@@ -57,9 +55,8 @@ export interface Revision {
   purged?: { by: Account; at: Stamp };
 }
 
-export interface Review {
+export interface ReviewState {
   id: number;
-  pull: Pull;
   author: Account;
   state: "APPROVED" | "CHANGES_REQUESTED" | "COMMENTED" | "DISMISSED";
   body: string;
@@ -88,9 +85,8 @@ export interface Annotation {
   title?: string;
 }
 
-export interface CheckRun {
+export interface CheckRunState {
   id: number;
-  repo: Repo;
   author: Account;
   suiteId: number;
   /** Each workflow of an App has a check suite of its own. */
@@ -151,18 +147,17 @@ export interface Activity {
   at: Stamp;
 }
 
-export interface MergeGroup {
-  pull: Pull;
-  /** The pull request's head when it joined the queue. */
-  pullSha: string;
-  headSha: string;
-  headRef: string;
-  baseSha: string;
-  baseBranch: string;
-}
-
 export type MergeResult = { merged: true; sha: string } | { merged: false; reason: string };
 
 export function toStamp(milliseconds: number): Stamp {
   return `${new Date(milliseconds).toISOString().slice(0, 19)}Z`;
+}
+
+export interface PullFields {
+  /** A branch, or `login:branch` for one in that account's fork. */
+  head: string;
+  base?: string;
+  title?: string;
+  body?: string;
+  draft?: boolean;
 }
