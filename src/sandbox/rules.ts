@@ -62,12 +62,16 @@ export function unmetChecks(repo: Repo, branch: string, sha: string): string[] {
   return complaints(repo, sha, [...checksIn(rules), ...(repo.classicProtection.get(branch) ?? [])]);
 }
 
+function rulesBinding(repo: Repo, actor: Account, branch: string): Rule[] {
+  return rulesetsFor(repo, branch)
+    .filter((ruleset) => !["always", "exempt"].includes(bypassMode(repo, ruleset, actor)))
+    .flatMap((ruleset) => ruleset.rules);
+}
+
 /** Refuses a direct push that the branch's rulesets or classic protection forbid. */
 export function enforceRules(repo: Repo, actor: Account, branch: string, sha: string, forced: boolean): void {
   const exists = repo.refs.has(`refs/heads/${branch}`);
-  const rules = rulesetsFor(repo, branch)
-    .filter((ruleset) => !["always", "exempt"].includes(bypassMode(repo, ruleset, actor)))
-    .flatMap((ruleset) => ruleset.rules);
+  const rules = rulesBinding(repo, actor, branch);
   const broken: Record<string, string | false> = {
     creation: !exists && "Cannot create ref due to creations being restricted.",
     update: exists && "Cannot update this protected ref.",
@@ -83,5 +87,14 @@ export function enforceRules(repo: Repo, actor: Account, branch: string, sha: st
   const classic = complaints(repo, sha, repo.classicProtection.get(branch) ?? []);
   if (classic.length > 0) {
     throw new Refusal(422, `Protected branch update failed for refs/heads/${branch}. ${classic.join(" ")}`);
+  }
+}
+
+export function enforceDeletionRules(repo: Repo, actor: Account, branch: string): void {
+  if (rulesBinding(repo, actor, branch).some(({ type }) => type === "deletion")) {
+    throw new Refusal(422, "Repository rule violations found\n\nCannot delete this branch\n\n");
+  }
+  if (repo.classicProtection.has(branch)) {
+    throw new Refusal(422, `Protected branch update failed for refs/heads/${branch}. Cannot delete this branch`);
   }
 }

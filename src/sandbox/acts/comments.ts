@@ -2,7 +2,8 @@ import { type Post, revise } from "../model/post.ts";
 import { Comment, type Review, type ReviewComment, Thread } from "../model/repo.ts";
 import type { Account, Reaction } from "../model/values.ts";
 import { found, invalid, limitLength, Refusal } from "../refusal.ts";
-import { commentJson, issueJson } from "../shapes/threads.ts";
+import { reviewCommentJson } from "../shapes/reviews.ts";
+import { commentJson, issueJson, pullSummaryJson } from "../shapes/threads.ts";
 import { announce } from "./announce.ts";
 import { MAX_BODY } from "./threads.ts";
 
@@ -19,18 +20,25 @@ export function admitSpeaker(thread: Thread, actor: Account, what: string): void
   }
 }
 
-function admitEditor({ id, repo, author }: Comment, actor: Account): void {
-  found(repo.comments.get(id));
-  repo.admit(actor, actor === author ? "read" : "write");
+function admitEditor(comment: Comment | ReviewComment, actor: Account): void {
+  const { id, repo, author } = comment;
+  found(repo.comments.get(id) ?? repo.reviewComments.get(id));
+  repo.admitAuthorOr(actor, author, "write");
 }
 
-function announceComment(comment: Comment, actor: Account, action: string, fields: object = {}): void {
-  const { repo, thread } = comment;
-  thread.touch();
-  announce(repo, actor, "issue_comment", () => ({
+export function announceComment(
+  comment: Comment | ReviewComment,
+  actor: Account,
+  action: string,
+  fields: object = {},
+): void {
+  const inConversation = comment instanceof Comment;
+  comment.thread.touch();
+  announce(comment.repo, actor, inConversation ? "issue_comment" : "pull_request_review_comment", () => ({
     action,
-    issue: issueJson(thread),
-    comment: commentJson(comment),
+    ...(inConversation
+      ? { issue: issueJson(comment.thread), comment: commentJson(comment) }
+      : { comment: reviewCommentJson(comment), pull_request: pullSummaryJson(comment.thread) }),
     ...fields,
   }));
 }
@@ -49,7 +57,7 @@ export function addComment(thread: Thread, actor: Account, body: string): Commen
   return comment;
 }
 
-export function editComment(comment: Comment, actor: Account, body: string): void {
+export function editComment(comment: Comment | ReviewComment, actor: Account, body: string): void {
   admitEditor(comment, actor);
   checkBody(body);
   if (body === comment.body) return;
@@ -58,17 +66,21 @@ export function editComment(comment: Comment, actor: Account, body: string): voi
   announceComment(comment, actor, "edited", { changes });
 }
 
-export function deleteComment(comment: Comment, actor: Account): void {
+export function deleteComment(comment: Comment | ReviewComment, actor: Account): void {
   admitEditor(comment, actor);
-  const { comments } = comment.thread;
-  comments.splice(comments.indexOf(comment), 1);
-  comment.repo.comments.delete(comment.id);
+  const { id, repo } = comment;
+  const [listed, byId]: [Post[], Map<number, Post>] =
+    comment instanceof Comment
+      ? [comment.thread.comments, repo.comments]
+      : [comment.thread.reviewComments, repo.reviewComments];
+  listed.splice(listed.indexOf(comment), 1);
+  byId.delete(id);
   announceComment(comment, actor, "deleted");
 }
 
 export function purgeHistory(post: Post | Review, actor: Account): void {
   const { repo } = "pull" in post ? post.pull : post;
-  repo.admit(actor, actor === post.author ? "read" : "write");
+  repo.admitAuthorOr(actor, post.author, "write");
   for (const edit of post.edits) edit.purged ??= { by: actor, at: repo.world.stamp() };
 }
 

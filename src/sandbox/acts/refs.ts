@@ -3,7 +3,7 @@ import { NO_COMMIT } from "../git/objects.ts";
 import type { Pull, Repo } from "../model/repo.ts";
 import type { Account, Activity } from "../model/values.ts";
 import { found, Refusal } from "../refusal.ts";
-import { enforceRules } from "../rules.ts";
+import { enforceDeletionRules, enforceRules } from "../rules.ts";
 import { pushedCommitJson } from "../shapes/commits.ts";
 import { announce } from "./announce.ts";
 import { announceThread, closeMentioned, commitDetails, markClosed, recordEvent } from "./threads.ts";
@@ -73,6 +73,18 @@ export function deleteBranch(repo: Repo, actor: Account, branch: string): void {
   recordPush(repo, activity, () => ({ commits: [], head_commit: null }));
   const into = [...repo.openPulls].filter(({ base }) => base === branch);
   for (const pull of [...repo.pullsFrom(branch), ...into]) markClosed(pull, actor, "not_planned");
+}
+
+/** Deletes a branch or a tag, unless it is protected. */
+export function deleteRef(repo: Repo, actor: Account, ref: string): void {
+  repo.admit(actor, "write");
+  found(repo.refs.get(ref), "Reference does not exist", 422);
+  const branch = /^refs\/heads\/(.+)/.exec(ref)?.[1];
+  if (branch === undefined) repo.refs.delete(ref);
+  else {
+    enforceDeletionRules(repo, actor, branch);
+    deleteBranch(repo, actor, branch);
+  }
 }
 
 function recordPush(repo: Repo, push: Omit<Activity, "id" | "at">, commits: () => object): void {

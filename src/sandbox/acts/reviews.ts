@@ -4,10 +4,10 @@ import { revise } from "../model/post.ts";
 import { type Pull, type Review, ReviewComment } from "../model/repo.ts";
 import type { Account } from "../model/values.ts";
 import { found, invalid, Refusal } from "../refusal.ts";
-import { reviewCommentJson, reviewJson } from "../shapes/reviews.ts";
+import { reviewJson } from "../shapes/reviews.ts";
 import { pullSummaryJson } from "../shapes/threads.ts";
 import { announce } from "./announce.ts";
-import { admitSpeaker, checkBody } from "./comments.ts";
+import { admitSpeaker, announceComment, checkBody } from "./comments.ts";
 import { recordEvent } from "./threads.ts";
 
 export interface DiffPlace {
@@ -36,17 +36,6 @@ function announceReview(review: Review, actor: Account, action: string, fields: 
     action,
     review: { ...reviewJson(review), state: review.state.toLowerCase(), body: review.body || null },
     pull_request: pullSummaryJson(pull),
-    ...fields,
-  }));
-}
-
-function announceComment(comment: ReviewComment, actor: Account, action: string, fields: object = {}): void {
-  const { repo, thread } = comment;
-  thread.touch();
-  announce(repo, actor, "pull_request_review_comment", () => ({
-    action,
-    comment: reviewCommentJson(comment),
-    pull_request: pullSummaryJson(thread),
     ...fields,
   }));
 }
@@ -95,7 +84,7 @@ export function submitReview(pull: Pull, author: Account, state: Review["state"]
 
 export function editReview(review: Review, actor: Account, body: string): void {
   const { repo } = review.pull;
-  repo.admit(actor, actor === review.author ? "read" : "write");
+  repo.admitAuthorOr(actor, review.author, "write");
   if (body === review.body) return;
   announceReview(review, actor, "edited", { changes: { body: revise(review, actor, body, repo.world.stamp()) } });
 }
@@ -119,26 +108,4 @@ export function addReviewComment(
 ): ReviewComment {
   admitSpeaker(pull, actor, "comment");
   return found(addReview(pull, actor, "COMMENTED", { commit, comments: [{ ...place, body }] }, replyTo).comments[0]);
-}
-
-function admitEditor({ id, repo, author }: ReviewComment, actor: Account): void {
-  found(repo.reviewComments.get(id));
-  repo.admit(actor, actor === author ? "read" : "write");
-}
-
-export function editReviewComment(comment: ReviewComment, actor: Account, body: string): void {
-  admitEditor(comment, actor);
-  checkBody(body);
-  if (body === comment.body) return;
-  const changes = { body: revise(comment, actor, body, comment.repo.world.stamp()) };
-  comment.touch();
-  announceComment(comment, actor, "edited", { changes });
-}
-
-export function deleteReviewComment(comment: ReviewComment, actor: Account): void {
-  admitEditor(comment, actor);
-  const { reviewComments } = comment.thread;
-  reviewComments.splice(reviewComments.indexOf(comment), 1);
-  comment.repo.reviewComments.delete(comment.id);
-  announceComment(comment, actor, "deleted");
 }

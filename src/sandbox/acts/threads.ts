@@ -18,9 +18,9 @@ export function checkText({ title, body = "" }: ThreadText): void {
   limitLength("Issue", "body", body, MAX_BODY);
 }
 
-/** Authors may change their own threads whatever their role. */
+/** Also refuses a thread that has been deleted. */
 export function admitTo(thread: Thread, actor: Account, needed: "triage" | "write"): void {
-  thread.repo.thread(thread.number).repo.admit(actor, actor === thread.author ? "read" : needed);
+  thread.repo.thread(thread.number).repo.admitAuthorOr(actor, thread.author, needed);
 }
 
 export function recordEvent(thread: Thread, actor: Account, event: string, details: object = {}): void {

@@ -58,10 +58,14 @@ export const checkHandlers: Handlers = {
   "checks/list-for-ref": (call) => {
     const { repo } = call;
     const { sha } = found(repo.resolve(call.param("ref")), `No commit found for SHA: ${call.param("ref")}`, 422);
-    const fits = (name: string, value: unknown): boolean => [undefined, String(value)].includes(call.query(name));
     const all = call.listed(repo.checkRunsBySha.get(sha) ?? []);
     const runs = (call.query("filter") === "all" ? all : latestRuns(all))
-      .filter((run) => fits("check_name", run.name) && fits("app_id", run.author.app?.id) && fits("status", run.status))
+      .filter(
+        (run) =>
+          call.allows("check_name", run.name) &&
+          call.allows("app_id", String(run.author.app?.id)) &&
+          call.allows("status", run.status),
+      )
       .sort((a, b) => b.id - a.id);
     return { total_count: runs.length, check_runs: call.page(runs).map(checkRunJson) };
   },

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Repo } from "../model/repo.ts";
+import type { Pull, Repo } from "../model/repo.ts";
 import { type Account, toStamp } from "../model/values.ts";
 import type { Credential, World } from "../model/world.ts";
 import { found, invalid, Refusal } from "../refusal.ts";
@@ -11,24 +11,25 @@ const MAX_PAGE_SIZE = 100;
 
 /** One call as its handler sees it. The handler returns the body, and sets the status and headers here. */
 export class Exchange {
-  readonly world: World;
-  readonly url: URL;
   readonly headers: Record<string, string> = {};
   status = 200;
   accept = "";
   params: Record<string, string> = {};
   credential: Credential | undefined;
   target: Repo | undefined;
-  private readonly input: unknown;
 
-  constructor(world: World, url: URL, input: unknown) {
-    this.world = world;
-    this.url = url;
-    this.input = input;
-  }
+  constructor(
+    readonly world: World,
+    readonly url: URL,
+    private readonly input: unknown,
+  ) {}
 
   get repo(): Repo {
     return found(this.target);
+  }
+
+  get pull(): Pull {
+    return this.repo.pull(this.id("pull_number"));
   }
 
   /** Whom the token speaks for. A workflow's token speaks for nobody. */
@@ -57,6 +58,11 @@ export class Exchange {
     return this.url.searchParams.get(name) ?? undefined;
   }
 
+  /** Whether a filter in the query is left out, or is one of these values. */
+  allows(filter: string, ...values: string[]): boolean {
+    return [undefined, ...values].includes(this.query(filter));
+  }
+
   /** The `since` parameter as a stamp, or a string that sorts before every stamp. */
   since(): string {
     const text = this.query("since");
@@ -75,6 +81,11 @@ export class Exchange {
   created(body: object): object {
     this.status = 201;
     return body;
+  }
+
+  noContent(): object {
+    this.status = 204;
+    return {};
   }
 
   get pageNumber(): number {

@@ -45,14 +45,11 @@ async function bodyOf(request: IncomingMessage): Promise<Buffer> {
 
 /** Git's smart HTTP protocol: clone, fetch and push. Nothing touches the disk until git first calls. */
 export class GitServer {
-  private readonly world: World;
   private readonly mirrors = new Map<Repo, Mirror>();
   private readonly underWay = new Set<Promise<Buffer>>();
   private folder: string | undefined;
 
-  constructor(world: World) {
-    this.world = world;
-  }
+  constructor(private readonly world: World) {}
 
   /** False when the request is not git's. */
   async serve(request: IncomingMessage, response: ServerResponse): Promise<boolean> {

@@ -149,16 +149,17 @@ export const issueHandlers: Handlers = {
 
   "pulls/list": (call) => {
     const { repo } = call;
-    const fits = (name: string, value: string): boolean => [undefined, value].includes(call.query(name));
     const pulls = call
       .listed(repo.pulls)
       .filter(
         (pull) =>
-          inState(call, pull) && fits("base", pull.base) && fits("head", `${pull.headRepo.owner.login}:${pull.head}`),
+          inState(call, pull) &&
+          call.allows("base", pull.base) &&
+          call.allows("head", `${pull.headRepo.owner.login}:${pull.head}`),
       );
-    const direction = call.query("direction") ?? (fits("sort", "created") ? "desc" : "asc");
+    const direction = call.query("direction") ?? (call.allows("sort", "created") ? "desc" : "asc");
     return call.page(sorted(call, pulls, direction)).map((pull) => pullSummaryJson(pull));
   },
 
-  "pulls/get": (call) => pullJson(call.repo.pull(call.id("pull_number"))),
+  "pulls/get": (call) => pullJson(call.pull),
 };

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { deleteComment } from "../acts/comments.ts";
-import { deleteRef } from "../acts/deletions.ts";
+import { deleteRef } from "../acts/refs.ts";
 import { setStatus } from "../acts/statuses.ts";
 import { forkRepo } from "../facades/repo.ts";
 import { found, Refusal } from "../refusal.ts";
 import { repoJson } from "../shapes/accounts.ts";
 import { statusJson } from "../shapes/statuses.ts";
-import type { Exchange, Handlers } from "./exchange.ts";
+import type { Handlers } from "./exchange.ts";
 import { pullWriteHandlers } from "./pull-writes.ts";
 
 const newStatus = z.object({
@@ -16,32 +16,24 @@ const newStatus = z.object({
   target_url: z.url().nullish(),
 });
 
-function noContent(call: Exchange): object {
-  call.status = 204;
-  return {};
-}
-
 /** The calls that people and agents make, and the App does not. */
 export const peopleHandlers: Handlers = {
   ...pullWriteHandlers,
 
   "issues/delete-comment": (call) => {
     deleteComment(found(call.repo.comments.get(call.id("comment_id"))), call.actor);
-    return noContent(call);
+    return call.noContent();
   },
 
   "git/delete-ref": (call) => {
     deleteRef(call.repo, call.actor, `refs/${call.param("ref")}`);
-    return noContent(call);
+    return call.noContent();
   },
 
   "repos/create-commit-status": (call) => {
     const { repo } = call;
-    const { sha } = found(
-      repo.git.commits.get(call.param("sha")),
-      `No commit found for SHA: ${call.param("sha")}`,
-      422,
-    );
+    const sha = call.param("sha");
+    found(repo.git.commits.get(sha), `No commit found for SHA: ${sha}`, 422);
     return call.created(statusJson(repo, setStatus(repo, call.actor, sha, call.body(newStatus))));
   },
 

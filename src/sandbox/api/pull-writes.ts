@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { editComment } from "../acts/comments.ts";
 import { editPull, mergePull, openPull } from "../acts/pulls.ts";
-import { addReviewComment, dismissReview, editReview, editReviewComment, submitReview } from "../acts/reviews.ts";
+import { addReviewComment, dismissReview, editReview, submitReview } from "../acts/reviews.ts";
 import { closeThread, reopenThread } from "../acts/threads.ts";
 import { type Change, diffTrees, findRenames } from "../git/diff.ts";
 import { diverge } from "../git/history.ts";
@@ -44,12 +45,8 @@ const newReview = z.object({
   comments: z.array(lineComment).default([]),
 });
 
-function pullIn(call: Exchange): Pull {
-  return call.repo.pull(call.id("pull_number"));
-}
-
 function reviewIn(call: Exchange): Review {
-  return found(pullIn(call).reviews.find(({ id }) => id === call.id("review_id")));
+  return found(call.pull.reviews.find(({ id }) => id === call.id("review_id")));
 }
 
 function changesOf({ repo: { git }, baseSha }: Pull, head: string): Change[] {
@@ -67,7 +64,7 @@ export const pullWriteHandlers: Handlers = {
   "pulls/create": (call) => call.created(pullJson(openPull(call.repo, call.actor, call.body(newPull)))),
 
   "pulls/update": (call) => {
-    const pull = pullIn(call);
+    const { pull } = call;
     const { state, ...edit } = call.body(pullUpdate);
     if (Object.keys(edit).length > 0) editPull(pull, call.actor, edit);
     if (state === "open") reopenThread(pull, call.actor);
@@ -76,20 +73,20 @@ export const pullWriteHandlers: Handlers = {
   },
 
   "pulls/list-files": (call) => {
-    const pull = pullIn(call);
+    const { pull } = call;
     const { shownSha } = pull;
     const changes = changesOf(pull, shownSha).slice(0, MAX_LISTED_FILES);
     return call.page(changes).map((change) => changeJson(call.repo, shownSha, change));
   },
 
   "pulls/list-commits": (call) => {
-    const { repo, baseSha, shownSha } = pullIn(call);
+    const { repo, baseSha, shownSha } = call.pull;
     const commits = diverge(repo.git, baseSha, shownSha).ahead.slice(0, MAX_LISTED_COMMITS);
     return call.page(commits).map((commit) => commitJson(repo, commit));
   },
 
   "pulls/merge": (call) => {
-    const pull = pullIn(call);
+    const { pull } = call;
     const { sha = pull.headSha, merge_method: method, commit_title, commit_message } = call.body(mergeRequest);
     if (method === "rebase") throw new Refusal(405, "Rebase merges are not allowed on this repository.");
     if (sha !== pull.headSha) throw new Refusal(409, "Head branch was modified. Review and try the merge again.");
@@ -101,7 +98,7 @@ export const pullWriteHandlers: Handlers = {
   },
 
   "pulls/create-review": (call) => {
-    const pull = pullIn(call);
+    const { pull } = call;
     const { event, body, commit_id: commit = pull.headSha, comments } = call.body(newReview);
     if (event !== "APPROVE" && body.trim() === "" && comments.length === 0) {
       throw new Refusal(422, `Validation Failed: a body is required for ${event}`);
@@ -123,7 +120,7 @@ export const pullWriteHandlers: Handlers = {
   },
 
   "pulls/create-review-comment": (call) => {
-    const pull = pullIn(call);
+    const { pull } = call;
     const fields = call.body(newComment);
     if ("in_reply_to" in fields) {
       const replyTo = call.repo.reviewComments.get(fields.in_reply_to);
@@ -138,7 +135,7 @@ export const pullWriteHandlers: Handlers = {
 
   "pulls/update-review-comment": (call) => {
     const comment = found(call.repo.reviewComments.get(call.id("comment_id")));
-    editReviewComment(comment, call.actor, call.body(text).body);
+    editComment(comment, call.actor, call.body(text).body);
     return reviewCommentJson(comment);
   },
 };

@@ -138,12 +138,13 @@ export const repoHandlers: Handlers = {
 
   // This list pages by cursor, not by number.
   "repos/list-activities": (call) => {
-    const fits = (name: string, ...values: string[]): boolean => [undefined, ...values].includes(call.query(name));
     const matching = call
       .listed(call.repo.activity)
       .filter(
         ({ ref, actor, type }) =>
-          fits("ref", ref, ref.replace("refs/heads/", "")) && fits("actor", actor.login) && fits("activity_type", type),
+          call.allows("ref", ref, ref.replace("refs/heads/", "")) &&
+          call.allows("actor", actor.login) &&
+          call.allows("activity_type", type),
       );
     if (call.query("direction") !== "asc") matching.reverse();
     const rest = matching.slice(matching.findIndex(({ id }) => `${id}` === call.query("after")) + 1);

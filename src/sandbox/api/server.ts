@@ -65,7 +65,6 @@ export class ApiServer {
   readonly interceptors = new Set<Interceptor>();
   readonly limiter: RateLimiter | undefined;
   latencyMs: number;
-  private readonly world: World;
   private readonly git: GitServer;
   private readonly closing = new AbortController();
   // Closing idle connections would race with a client's next call, and fail it now and then.
@@ -75,10 +74,9 @@ export class ApiServer {
     });
   });
 
-  constructor(world: World) {
+  constructor(private readonly world: World) {
     const { rateLimits, latencyMs = 0 } = world.options;
     const limits = { ...defaultRateLimits, ...(typeof rateLimits === "object" && rateLimits) };
-    this.world = world;
     this.git = new GitServer(world);
     this.latencyMs = latencyMs;
     this.limiter = rateLimits ? new RateLimiter(limits, world.now) : undefined;

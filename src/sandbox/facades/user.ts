@@ -7,10 +7,8 @@ import { editPull, type MergeOptions, mergePull, openPull, type PullEdit } from 
 import { deleteBranch, type PushOptions, pushRef } from "../acts/refs.ts";
 import {
   addReviewComment,
-  deleteReviewComment,
   dismissReview,
   editReview,
-  editReviewComment,
   type ReviewCommentOptions,
   type ReviewOptions,
   submitReview,
@@ -20,16 +18,7 @@ import { closeThread, deleteIssue, editThread, reopenThread, type ThreadText } f
 import { transferIssue } from "../acts/transfers.ts";
 import type { Commit } from "../git/objects.ts";
 import type { Post } from "../model/post.ts";
-import {
-  type CheckRun,
-  type Comment,
-  type MergeGroup,
-  type Pull,
-  type Repo,
-  type Review,
-  ReviewComment,
-  type Thread,
-} from "../model/repo.ts";
+import type { CheckRun, Comment, MergeGroup, Pull, Repo, Review, ReviewComment, Thread } from "../model/repo.ts";
 import type {
   Account,
   CloseReason,
@@ -45,18 +34,19 @@ import { forkRepo, type RepoFacade } from "./repo.ts";
 
 /** A person or a bot. Each verb takes effect at once, queues its webhooks, and throws a Refusal where GitHub would refuse. */
 export class User implements Account {
-  readonly id: number;
   login: string;
   readonly type: "User" | "Bot";
-  readonly app: Account["app"];
   readonly #world: World;
 
-  constructor(world: World, login: string, id: number, app: Account["app"]) {
+  constructor(
+    world: World,
+    login: string,
+    readonly id: number,
+    readonly app: Account["app"],
+  ) {
     this.#world = world;
-    this.id = id;
     this.login = login;
     this.type = app ? "Bot" : "User";
-    this.app = app;
   }
 
   /** A personal token, which can do what the user's role in each repository allows. */
@@ -111,13 +101,11 @@ export class User implements Account {
   }
 
   editComment(comment: Comment | ReviewComment, text: string): void {
-    if (comment instanceof ReviewComment) editReviewComment(comment, this, text);
-    else editComment(comment, this, text);
+    editComment(comment, this, text);
   }
 
   deleteComment(comment: Comment | ReviewComment): void {
-    if (comment instanceof ReviewComment) deleteReviewComment(comment, this);
-    else deleteComment(comment, this);
+    deleteComment(comment, this);
   }
 
   /** Deletes the earlier texts from the edit history. Who edited, and when, stays. */

@@ -2,22 +2,19 @@ import { type Field, parseQuery, type Query, QueryError, type Selection } from "
 
 /** An object of the schema: its type, then its interfaces. A field that takes arguments is a function of them. */
 export class GraphObject {
-  readonly types: string[];
   readonly fields: Record<string, unknown>;
 
-  constructor(types: string[], fields: Record<string, unknown>) {
-    this.types = types;
+  constructor(
+    readonly types: string[],
+    fields: Record<string, unknown>,
+  ) {
     this.fields = { __typename: types[0], ...fields };
   }
 }
 
 /** Stands for something that can't be found: null in the data, with an entry in `errors`. */
 export class Missing {
-  readonly message: string;
-
-  constructor(message: string) {
-    this.message = message;
-  }
+  constructor(readonly message: string) {}
 }
 
 type Path = (string | number)[];

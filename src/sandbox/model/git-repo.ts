@@ -90,4 +90,9 @@ export class GitRepo {
     if (!this.grants(user, needed))
       throw new Refusal(403, `${user.login} needs the ${needed} role in ${this.fullName}`);
   }
+
+  /** Authors may change what they wrote, whatever their role. */
+  admitAuthorOr(user: Account, author: Account, needed: Role): void {
+    this.admit(user, user === author ? "read" : needed);
+  }
 }

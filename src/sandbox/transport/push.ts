@@ -1,5 +1,4 @@
-import { deleteRef } from "../acts/deletions.ts";
-import { pushRef } from "../acts/refs.ts";
+import { deleteRef, pushRef } from "../acts/refs.ts";
 import { NO_COMMIT } from "../git/objects.ts";
 import type { Repo } from "../model/repo.ts";
 import type { Account } from "../model/values.ts";
