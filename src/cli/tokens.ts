@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { formatToken, labelOf } from "../api/basics.ts";
 import { agentNamed, type Roster, sameName } from "../protocol/identity/roster.ts";
-import { readStoreLocation } from "../server/settings.ts";
 import { UsageError } from "../server/usage-error.ts";
-import { openStore, type Store } from "../store/store.ts";
+import type { Store } from "../store/store.ts";
+import { onlyHub, repoNames } from "./database/hubs.ts";
 
 export interface ListedToken {
   id: string;
@@ -11,17 +11,6 @@ export interface ListedToken {
   agent: string;
   createdAt: string;
   revokedAt?: string;
-}
-
-export async function withStore<Result>(work: (store: Store) => Promise<Result>): Promise<Result> {
-  const store = await openStore(readStoreLocation(process.env)).catch((error: Error) => {
-    throw new UsageError(`The database in PAIDAN_DATA or DATABASE_URL can't be opened: ${error.message}`);
-  });
-  try {
-    return await work(store);
-  } finally {
-    await store.close();
-  }
 }
 
 async function hubNamed(store: Store, name: string | undefined): Promise<{ id: number; roster: Roster }> {
@@ -35,12 +24,7 @@ async function hubNamed(store: Store, name: string | undefined): Promise<{ id: n
     if (workspace?.roster && repo.workspace === repo.id && repo.active)
       hubs.push({ id: repo.id, roster: workspace.roster });
   }
-  const [hub, another] = hubs;
-  if (hub && !another) return hub;
-  if (hub) throw new UsageError("There are several hubs. Name one with --repo <owner/hub>.");
-  throw new UsageError(
-    `This database holds no roster${name === undefined ? "" : ` of ${name}`}. Let the server read .github/paidan.yml first, and use its PAIDAN_DATA or DATABASE_URL.`,
-  );
+  return onlyHub(hubs, name);
 }
 
 export function createToken(store: Store, typed: string, repo?: string): Promise<string> {
@@ -61,7 +45,7 @@ export function createToken(store: Store, typed: string, repo?: string): Promise
 }
 
 export async function listTokens(store: Store, repo?: string): Promise<ListedToken[]> {
-  const names = new Map((await store.repos.list()).map(({ id, name }) => [id, name]));
+  const names = await repoNames(store);
   const tokens = await store.tokens.list(repo === undefined ? undefined : (await hubNamed(store, repo)).id);
   return tokens.map(({ id, workspace, agent, createdAt, revokedAt }) => ({
     id,

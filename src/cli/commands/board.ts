@@ -1,6 +1,8 @@
 import { type Command, Option } from "commander";
 import { UsageError } from "../../server/usage-error.ts";
 import type { Store } from "../../store/store.ts";
+import { noRoster, onlyHub } from "../database/hubs.ts";
+import { databaseHelp, withStore } from "../database/open.ts";
 
 interface Options {
   repo?: string;
@@ -30,14 +32,11 @@ async function hubsIn(store: Store, name: string | undefined): Promise<{ id: num
     if (workspace) hubs.push(workspace.hub);
   }
   if (hubs.length > 0) return hubs;
-  throw new UsageError(
-    `This database holds no roster${name === undefined ? "" : ` of ${name}`}. Let the server read .github/paidan.yml first, and use its PAIDAN_DATA or DATABASE_URL.`,
-  );
+  throw noRoster(name);
 }
 
 async function create(store: Store, { repo, url }: Options): Promise<void> {
-  const [hub, another] = await hubsIn(store, repo);
-  if (!hub || another) throw new UsageError("There are several hubs. Name one with --repo <owner/hub>.");
+  const hub = onlyHub(await hubsIn(store, repo), repo);
   const { newBoardLink } = await import("../../server/board/link.ts");
   const { id, link } = await newBoardLink(store, hub.id, serverUrl(url), Date.now());
   console.log(link);
@@ -69,9 +68,8 @@ export function registerBoard(program: Command): void {
     .option("--url <url>", "where readers reach the server (default: PAIDAN_URL, or else HOST and PORT)")
     .option("--list", "list the links by id, without their secrets")
     .addOption(new Option("--revoke <id-or-link>", "end a link, and sign out whoever used it").conflicts("list"))
-    .addHelpText("after", "\nRun it with the server's PAIDAN_DATA or DATABASE_URL. Exit codes: 0 done; 1 not done.")
+    .addHelpText("after", databaseHelp)
     .action(async (options: Options) => {
-      const { withStore } = await import("../tokens.ts");
       await withStore((store) => {
         if (options.revoke !== undefined) return revoke(store, options.revoke);
         return options.list ? list(store, options) : create(store, options);

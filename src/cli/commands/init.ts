@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { UsageError } from "../../server/usage-error.ts";
+import { matching } from "../options.ts";
 
 interface Options {
   apply?: boolean;
@@ -22,11 +23,6 @@ export function repositoryName(typed: string): string {
   const name = nameIn(typed);
   if (name === undefined) throw new InvalidArgumentError("Expected owner/repository.");
   return name;
-}
-
-function login(typed: string): string {
-  if (/^@?[\w-]{1,39}(\[bot\])?$/.test(typed.trim())) return typed.trim().replace(/^@/, "");
-  throw new InvalidArgumentError("Expected one GitHub login.");
 }
 
 function askGit(folder: string, ...question: string[]): string | undefined {
@@ -133,7 +129,11 @@ export function registerInit(program: Command): void {
     .option("--apply", "create or update the ruleset and the labels, with an admin's token in GITHUB_TOKEN")
     .option("--repo <owner/name>", "the repository (default: the clone's origin)", repositoryName)
     .option("--hub <owner/hub>", "this is a content repository of that hub", repositoryName)
-    .option("--controller <login>", "the controller's GitHub login", login)
+    .option(
+      "--controller <login>",
+      "the controller's GitHub login",
+      matching(/^@?[\w-]{1,39}(\[bot\])?$/, "one GitHub login"),
+    )
     .addOption(new Option("--language <language>", "of the bot's replies").choices(["zh", "en"]).default("zh"))
     .option("--app-id <id>", "the App (default: APP_ID, or the one that setup saved)")
     .action(init);

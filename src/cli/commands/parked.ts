@@ -2,6 +2,8 @@ import type { Command } from "commander";
 import { UsageError } from "../../server/usage-error.ts";
 import type { Store } from "../../store/store.ts";
 import { oneLine } from "../../text/markdown.ts";
+import { repoNames } from "../database/hubs.ts";
+import { databaseHelp, withStore } from "../database/open.ts";
 
 interface Options {
   repo?: string;
@@ -10,7 +12,7 @@ interface Options {
 }
 
 async function run(store: Store, { repo, retry = false, json }: Options): Promise<void> {
-  const names = new Map((await store.repos.list()).map(({ id, name }) => [id, name]));
+  const names = await repoNames(store);
   const only = repo === undefined ? undefined : await store.repos.named(repo.trim());
   const found = await store.backlog.parked({ workspace: only?.workspace });
   // With the wrong database, "nothing is parked" would be a false comfort.
@@ -45,6 +47,6 @@ export function registerParked(program: Command): void {
     .option("--repo <owner/hub>", "only this hub's")
     .option("--retry", "make it due again")
     .option("--json", "print JSON")
-    .addHelpText("after", "\nRun it with the server's PAIDAN_DATA or DATABASE_URL. Exit codes: 0 done; 1 not done.")
-    .action(async (options: Options) => (await import("../tokens.ts")).withStore((store) => run(store, options)));
+    .addHelpText("after", databaseHelp)
+    .action((options: Options) => withStore((store) => run(store, options)));
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { UsageError } from "../../server/usage-error.ts";
-import { headOption, keyOption } from "./ledger-options.ts";
+import { headOption, keyOption } from "../options.ts";
 
 interface Options {
   repo: string;

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { accessSync, constants, existsSync, mkdirSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { UsageError } from "../../server/usage-error.ts";
+import { matching, portUpTo } from "../options.ts";
 
 interface Options {
   org?: string;
@@ -18,18 +19,6 @@ const patienceMs = 3_600_000;
 function webAddress(typed: string): URL {
   if (/^https?:\/\//i.test(typed.trim()) && URL.canParse(typed)) return new URL(typed);
   throw new InvalidArgumentError("Expected a URL that starts with https://.");
-}
-
-function matching(form: RegExp, expected: string): (typed: string) => string {
-  return (typed) => {
-    if (form.test(typed.trim())) return typed.trim().replace(/^@/, "");
-    throw new InvalidArgumentError(`Expected ${expected}.`);
-  };
-}
-
-function portNumber(typed: string): number {
-  if (/^\d+$/.test(typed) && Number(typed) <= 65535) return Number(typed);
-  throw new InvalidArgumentError("Expected a port from 0 to 65535.");
 }
 
 function webhookAddress(url: URL, path: string): string {
@@ -125,6 +114,6 @@ export function registerSetup(program: Command): void {
     )
     .option("--name <name>", "the App's name, unique on GitHub", matching(/^.{1,34}$/u, "at most 34 characters"))
     .option("--github-url <url>", "a GitHub Enterprise Server (default: from GITHUB_API_URL)", webAddress)
-    .option("--port <port>", "for the page, on 127.0.0.1; 0 is any free one", portNumber, 0)
+    .option("--port <port>", "for the page, on 127.0.0.1; 0 is any free one", portUpTo(65_535), 0)
     .action(setup);
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { headOption, keyOption } from "./ledger-options.ts";
+import { headOption, keyOption } from "../options.ts";
 
 interface Options {
   key?: string[];

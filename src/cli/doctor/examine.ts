@@ -27,7 +27,7 @@ interface App {
 type Installation = Pick<App, "id" | "html_url" | "permissions" | "events"> & { suspended_at?: string | null };
 
 /** The doctor writes nothing, so it needs no record of writes, and no database. */
-function withoutBudget(): Budget {
+function emptyBudget(): Budget {
   const nothing = async (): Promise<undefined> => undefined;
   return new Budget({ take: nothing, count: async () => 0, pausedUntil: nothing, pause: nothing }, false, Date.now);
 }
@@ -51,8 +51,8 @@ class Examination {
     this.#install = `${app.html_url ?? `${site}/apps/${app.slug}`}/installations/new`;
   }
 
-  async note(check: Check, repository: string | undefined, look: () => Promise<Finding[]>): Promise<void> {
-    for (const finding of await attempt(check, look)) this.findings.push({ ...finding, repository });
+  async note(check: Check, repository: string | undefined, run: () => Promise<Finding[]>): Promise<void> {
+    for (const finding of await attempt(check, run)) this.findings.push({ ...finding, repository });
   }
 
   async permissions(): Promise<Finding[]> {
@@ -84,7 +84,7 @@ class Examination {
   }
 
   /** Reports on an installation the first time that it is met. False if it can't be used. */
-  #meet({ id, html_url, suspended_at: suspended, permissions, events }: Installation): boolean {
+  #checkInstallation({ id, html_url, suspended_at: suspended, permissions, events }: Installation): boolean {
     if (this.#installations.has(id)) return !suspended;
     this.#installations.add(id);
     const [name, page] = [`Installation ${id}`, html_url ?? this.#install];
@@ -100,14 +100,14 @@ class Examination {
   }
 
   /** The repository, if the App can work there. If not, that is reported. */
-  async #reach(check: Check, name: string): Promise<RepoClient | undefined> {
+  async #open(check: Check, name: string): Promise<RepoClient | undefined> {
     const [owner = "", repo = ""] = name.split("/");
     const refuse = (message: string, remedy: string): undefined => {
       this.findings.push({ ...fault(check, message, remedy), repository: name });
     };
     const found = await ifPresent(this.github.call(0, (rest) => rest.apps.getRepoInstallation({ owner, repo })));
     if (!found) return refuse("The App is not installed here.", `Check the name, and install it at ${this.#install}`);
-    if (!this.#meet(found.data)) return undefined;
+    if (!this.#checkInstallation(found.data)) return undefined;
     const installation = found.data.id;
     const { data } = await this.github.call(installation, (rest) => rest.repos.get({ owner, repo }));
     if (data.archived) return refuse("The repository is archived.", "Unarchive it, or take it off the roster.");
@@ -136,7 +136,7 @@ class Examination {
     await this.note("records", name, () => checkRecords(hub, roster.records.branch ?? defaultBranch, true));
     for (const listed of roster.repositories.filter((each) => !sameName(each, name))) {
       await this.note("content", listed, async () => {
-        const repo = await this.#reach("content", listed);
+        const repo = await this.#open("content", listed);
         if (repo) await this.#enforcement(repo);
         return repo ? this.#namesHub(repo, hub, "content") : [];
       });
@@ -144,7 +144,7 @@ class Examination {
     const { memory } = roster;
     if (memory === null) return;
     await this.note("memory", memory, async () => {
-      const repo = await this.#reach("memory", memory);
+      const repo = await this.#open("memory", memory);
       if (!repo) return [];
       const consent = repo.address.installation === installation ? [] : await this.#namesHub(repo, hub, "memory");
       return [...consent, ...(await checkRecords(repo, repo.address.defaultBranch, false))];
@@ -161,7 +161,7 @@ class Examination {
       return [fault("roster", message, "Mend that line. Until then every gate fails.")];
     }
     if (config.kind === "roster") return this.#workspace(repo, config.roster).then(() => []);
-    const hub = await this.#reach("installation", config.hub);
+    const hub = await this.#open("installation", config.hub);
     const theirs = hub && (await this.#git.config(hub));
     if (!hub || theirs?.kind !== "roster") {
       const remedy = `Correct the name in ${rosterPath}, or run: paidan doctor --repo ${config.hub}`;
@@ -174,7 +174,7 @@ class Examination {
   }
 
   async repository(name: string): Promise<Finding[]> {
-    const repo = await this.#reach("installation", name);
+    const repo = await this.#open("installation", name);
     return repo ? this.#follow(repo, await this.#git.config(repo)) : [];
   }
 
@@ -187,7 +187,7 @@ class Examination {
       return [fault("installation", "The App is not installed anywhere.", `Install it at ${this.#install}`)];
     }
     let configured = false;
-    for (const { id: installation } of installations.filter((each) => this.#meet(each))) {
+    for (const { id: installation } of installations.filter((each) => this.#checkInstallation(each))) {
       const listed = await allPages(
         async (page) =>
           (await github.call(installation, (rest) => rest.apps.listReposAccessibleToInstallation(page))).data
@@ -216,7 +216,7 @@ async function allPages<Item>(read: (page: { page: number; per_page: number }) =
 
 /** Checks everything between the credentials and an enforced gate. It only reads. */
 export async function examine(credentials: Credentials, { repo, poll }: DoctorRequest): Promise<Finding[]> {
-  const github = new GitHub(credentials, withoutBudget(), Date.now);
+  const github = new GitHub(credentials, emptyBudget(), Date.now);
   let app: App;
   try {
     app = (await github.call(0, (rest) => rest.apps.getAuthenticated())).data as App;

@@ -29,9 +29,9 @@ export function fault(check: Check, message: string, remedy: string): Finding {
 }
 
 /** What can't be checked is a fault, and does not stop the other checks. */
-export async function attempt(check: Check, look: () => Promise<Finding[]>): Promise<Finding[]> {
+export async function attempt(check: Check, run: () => Promise<Finding[]>): Promise<Finding[]> {
   try {
-    return await look();
+    return await run();
   } catch (error) {
     const remedy = "Mend any fault above and run this again. If there is none, GitHub may be down or rate-limiting.";
     return [fault(check, `Could not be checked: ${(error as Error).message}`, remedy)];

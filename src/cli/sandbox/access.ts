@@ -2,8 +2,8 @@ import { agentsOf, isPattern, type Role, type Roster, sameName } from "../../pro
 import type { Sandbox } from "../../sandbox/index.ts";
 import { newBoardLink } from "../../server/board/link.ts";
 import type { Service } from "../../server/service.ts";
+import type { Workspace } from "../demo/hub.ts";
 import { createToken } from "../tokens.ts";
-import type { Workspace } from "./hub.ts";
 
 export interface AgentAccess {
   id: string;

@@ -9,11 +9,11 @@ import { type Service, startService } from "../../server/service.ts";
 import { readSettings } from "../../server/settings.ts";
 import { UsageError } from "../../server/usage-error.ts";
 import { webhookPath } from "../../server/webhooks.ts";
+import { createWorkspace, readRoster } from "../demo/hub.ts";
+import { bypassProxy } from "../demo/loopback.ts";
+import { Transcript } from "../demo/transcript.ts";
 import { grantAccess } from "./access.ts";
-import { createWorkspace, readRoster } from "./hub.ts";
-import { bypassProxy } from "./loopback.ts";
 import { shellFile } from "./shell.ts";
-import { Transcript } from "./transcript.ts";
 import { welcome } from "./welcome.ts";
 
 export interface SandboxFlags {
@@ -26,7 +26,7 @@ export interface SandboxFlags {
   env?: string;
 }
 
-const lookEveryMs = 200;
+const pollMs = 200;
 
 function portTaken(port: number): (error: NodeJS.ErrnoException) => never {
   return (error) => {
@@ -80,7 +80,7 @@ export async function runSandbox(flags: SandboxFlags): Promise<void> {
     cleanups.push(() => service.stop());
     while (!(await hasReadRoster(service, workspace.hub.id))) {
       if (interruption.signal.aborted) return;
-      await sleep(lookEveryMs);
+      await sleep(pollMs);
     }
 
     const envFile = resolve(flags.env ?? join(dataFolder, "env.sh"));
@@ -96,7 +96,7 @@ export async function runSandbox(flags: SandboxFlags): Promise<void> {
     while (!interruption.signal.aborted) {
       for (const transcript of transcripts) transcript.update();
       sandbox.clearLogs();
-      await sleep(lookEveryMs);
+      await sleep(pollMs);
     }
   } finally {
     for (const cleanup of cleanups.reverse()) await cleanup();
