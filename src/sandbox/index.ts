@@ -7,13 +7,13 @@ import { Sandbox } from "./sandbox.ts";
 export type { Files } from "./acts/commits.ts";
 export type { OperationId } from "./api/operations.ts";
 export type { Call, Fault, Interceptor } from "./api/server.ts";
+export { HttpError } from "./errors.ts";
 export type { InstallationFacade as Installation } from "./facades/installation.ts";
 export type { RepoFacade as Repo } from "./facades/repo.ts";
 export type { Commit } from "./git/objects.ts";
 export { type LagOption, type LagSettings, usualLag } from "./lag.ts";
 export type { CheckRun, Comment, MergeGroup, Pull, Review, ReviewComment, Thread } from "./model/repo.ts";
 export { type CommitStatus, type MergeResult, type Permissions, type Role, toStamp } from "./model/values.ts";
-export { Refusal } from "./refusal.ts";
 export type { Delivery, Webhook, WebhookFault } from "./webhooks.ts";
 export type { Sandbox, SandboxOptions, User };
 

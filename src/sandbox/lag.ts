@@ -42,9 +42,9 @@ export class Lag {
   private settings = noLag;
   private readonly now: () => number;
   /** When each recent id was given out, oldest first. */
-  private readonly births = new Map<number, number>();
+  private readonly createdAt = new Map<number, number>();
   private readonly justMissed = new Set<string>();
-  private throws = 0;
+  private reads = 0;
 
   constructor(now: () => number, option: LagOption = false) {
     this.now = now;
@@ -58,16 +58,16 @@ export class Lag {
   note(id: number): void {
     const { headsMs, refsMs, listsMs, newMs } = this.settings;
     const longest = Math.max(headsMs, refsMs, listsMs, newMs);
-    for (const [old, at] of this.births) {
+    for (const [old, at] of this.createdAt) {
       if (at + longest > this.now()) break;
-      this.births.delete(old);
+      this.createdAt.delete(old);
     }
-    if (longest > 0) this.births.set(id, this.now());
+    if (longest > 0) this.createdAt.set(id, this.now());
   }
 
   /** Makes something as good as old. */
   forget(id: number): void {
-    this.births.delete(id);
+    this.createdAt.delete(id);
   }
 
   /** The end of a list in order of ids: the items that are new enough to lag in this way. */
@@ -77,7 +77,7 @@ export class Lag {
 
   /** Whether this one read misses the thing with that id. */
   misses(delay: Delay, id: number): boolean {
-    return this.isNew(delay, id) && this.roll(`read ${this.throws++}`, this.settings.chance);
+    return this.isNew(delay, id) && this.roll(`read ${this.reads++}`, this.settings.chance);
   }
 
   /** Whether a push is slow to reach its pull request. All reads agree on that. */
@@ -91,14 +91,14 @@ export class Lag {
 
   losesRead(path: string): boolean {
     if (this.justMissed.delete(path) || this.settings.missing === 0) return false;
-    const lost = this.roll(`read ${this.throws++}`, this.settings.missing);
+    const lost = this.roll(`read ${this.reads++}`, this.settings.missing);
     if (lost) this.justMissed.add(path);
     return lost;
   }
 
   private isNew(delay: Delay, id: number): boolean {
     const span = this.settings[delay];
-    return span > 0 && this.now() < (this.births.get(id) ?? -Infinity) + span;
+    return span > 0 && this.now() < (this.createdAt.get(id) ?? -Infinity) + span;
   }
 
   private roll(key: string, chance: number): boolean {

@@ -1,7 +1,7 @@
 import picomatch from "picomatch";
+import { HttpError } from "./errors.ts";
 import type { CheckRun, Repo } from "./model/repo.ts";
 import type { Account, CommitStatus, RequiredCheck, Rule, Ruleset } from "./model/values.ts";
-import { Refusal } from "./refusal.ts";
 
 const ADMIN_ROLE_ID = 5;
 const passing = ["success", "neutral", "skipped"];
@@ -50,7 +50,7 @@ function checksIn(rules: Rule[]): RequiredCheck[] {
   return rules.flatMap(({ parameters }) => parameters?.required_status_checks ?? []);
 }
 
-function complaints(repo: Repo, sha: string, checks: RequiredCheck[]): string[] {
+function unmet(repo: Repo, sha: string, checks: RequiredCheck[]): string[] {
   return checks
     .filter((check) => !isMet(repo, sha, check))
     .map(({ context }) => `Required status check "${context}" is expected.`);
@@ -59,7 +59,7 @@ function complaints(repo: Repo, sha: string, checks: RequiredCheck[]): string[] 
 /** One sentence for each check that stops this commit from being merged into the branch. */
 export function unmetChecks(repo: Repo, branch: string, sha: string): string[] {
   const rules = rulesetsFor(repo, branch).flatMap((ruleset) => ruleset.rules);
-  return complaints(repo, sha, [...checksIn(rules), ...(repo.classicProtection.get(branch) ?? [])]);
+  return unmet(repo, sha, [...checksIn(rules), ...(repo.classicProtection.get(branch) ?? [])]);
 }
 
 function rulesBinding(repo: Repo, actor: Account, branch: string): Rule[] {
@@ -79,22 +79,22 @@ export function enforceRules(repo: Repo, actor: Account, branch: string, sha: st
     merge_queue: exists && "Changes must be made through the merge queue.",
     non_fast_forward: forced && "Cannot force-push to this branch.",
   };
-  const violations = [...rules.flatMap(({ type }) => broken[type] || []), ...complaints(repo, sha, checksIn(rules))];
+  const violations = [...rules.flatMap(({ type }) => broken[type] || []), ...unmet(repo, sha, checksIn(rules))];
   if (violations.length > 0) {
     const status = repo.world.options.ruleRefusalStatus ?? 422;
-    throw new Refusal(status, `Repository rule violations found\n\n${violations.join("\n\n")}\n\n`);
+    throw new HttpError(status, `Repository rule violations found\n\n${violations.join("\n\n")}\n\n`);
   }
-  const classic = complaints(repo, sha, repo.classicProtection.get(branch) ?? []);
+  const classic = unmet(repo, sha, repo.classicProtection.get(branch) ?? []);
   if (classic.length > 0) {
-    throw new Refusal(422, `Protected branch update failed for refs/heads/${branch}. ${classic.join(" ")}`);
+    throw new HttpError(422, `Protected branch update failed for refs/heads/${branch}. ${classic.join(" ")}`);
   }
 }
 
 export function enforceDeletionRules(repo: Repo, actor: Account, branch: string): void {
   if (rulesBinding(repo, actor, branch).some(({ type }) => type === "deletion")) {
-    throw new Refusal(422, "Repository rule violations found\n\nCannot delete this branch\n\n");
+    throw new HttpError(422, "Repository rule violations found\n\nCannot delete this branch\n\n");
   }
   if (repo.classicProtection.has(branch)) {
-    throw new Refusal(422, `Protected branch update failed for refs/heads/${branch}. Cannot delete this branch`);
+    throw new HttpError(422, `Protected branch update failed for refs/heads/${branch}. Cannot delete this branch`);
   }
 }

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { type Files, pushFiles } from "./acts/commits.ts";
 import { addRepo } from "./acts/installations.ts";
 import type { ApiServer, Call, Interceptor } from "./api/server.ts";
+import { HttpError } from "./errors.ts";
 import { InstallationFacade } from "./facades/installation.ts";
 import { RepoFacade } from "./facades/repo.ts";
 import { User } from "./facades/user.ts";
@@ -10,7 +11,6 @@ import type { RepoSettings } from "./model/git-repo.ts";
 import type { Installation, Repo } from "./model/repo.ts";
 import type { App } from "./model/site.ts";
 import type { Manifest, World } from "./model/world.ts";
-import { Refusal } from "./refusal.ts";
 import type { Webhooks } from "./webhooks.ts";
 
 export interface RepoOptions extends RepoSettings {
@@ -74,7 +74,7 @@ export class Sandbox {
   createRepo(fullName: string, options: RepoOptions = {}): RepoFacade {
     const world = this.#world;
     const [, login, name] = /^([\w-]+)\/([\w.-]+)$/.exec(fullName) ?? [];
-    if (!login || !name) throw new Refusal(422, `A repository is named owner/name, not "${fullName}"`);
+    if (!login || !name) throw new HttpError(422, `A repository is named owner/name, not "${fullName}"`);
     const repo = new RepoFacade(world, world.owner(login), name, options);
     const { files = { "README.md": `# ${name}\n` } } = options;
     if (files) pushFiles(repo, repo.owner, repo.defaultBranch, files, { message: "Initial commit" });
@@ -94,7 +94,7 @@ export class Sandbox {
 
   /** What a person does in the browser to register the App. The code works once, within an hour. */
   manifestCode(manifest: Manifest): string {
-    if (!manifest.url) throw new Refusal(422, 'Invalid manifest: "url" wasn\'t supplied');
+    if (!manifest.url) throw new HttpError(422, 'Invalid manifest: "url" wasn\'t supplied');
     const code = randomBytes(20).toString("hex");
     this.#world.manifests.set(code, { manifest, expiresAt: this.#world.now() + MANIFEST_CODE_LIFE_MS });
     return code;

@@ -1,6 +1,6 @@
+import { found, HttpError } from "../errors.ts";
 import type { CheckRun, Repo } from "../model/repo.ts";
 import type { Account, Annotation, Conclusion } from "../model/values.ts";
-import { found, Refusal } from "../refusal.ts";
 import { checkRunJson, checkSuiteJson } from "../shapes/commits.ts";
 import { announce } from "./announce.ts";
 
@@ -23,16 +23,16 @@ function announceRun(run: CheckRun, actor: Account, action: string): void {
   }));
 }
 
-function demandConclusion(fields: CheckFields, earlier: Conclusion | null): void {
+function requireConclusion(fields: CheckFields, earlier: Conclusion | null): void {
   if (fields.status === "completed" && !fields.conclusion && !earlier) {
-    throw new Refusal(422, 'Invalid request.\n\n"conclusion" wasn\'t supplied.');
+    throw new HttpError(422, 'Invalid request.\n\n"conclusion" wasn\'t supplied.');
   }
 }
 
 export function createCheck(repo: Repo, author: Account, headSha: string, name: string, fields: CheckFields): CheckRun {
-  if (!author.app) throw new Refusal(403, "You must authenticate via a GitHub App.");
+  if (!author.app) throw new HttpError(403, "You must authenticate via a GitHub App.");
   found(repo.git.commits.get(headSha), `No commit found for SHA: ${headSha}`, 422);
-  demandConclusion(fields, null);
+  requireConclusion(fields, null);
   const { world } = repo;
   const siblings = repo.checkRunsBySha.get(headSha) ?? [];
   const run: CheckRun = {
@@ -52,8 +52,8 @@ export function createCheck(repo: Repo, author: Account, headSha: string, name: 
 }
 
 export function updateCheck(run: CheckRun, actor: Account, fields: CheckFields): void {
-  if (actor !== run.author) throw new Refusal(403, "This check run can only be modified by the App that created it.");
-  demandConclusion(fields, run.conclusion);
+  if (actor !== run.author) throw new HttpError(403, "This check run can only be modified by the App that created it.");
+  requireConclusion(fields, run.conclusion);
   const { output, conclusion } = fields;
   run.name = fields.name ?? run.name;
   run.externalId = fields.external_id ?? run.externalId;
@@ -76,7 +76,7 @@ export function updateCheck(run: CheckRun, actor: Account, fields: CheckFields):
 /** A request to run again reaches only the App that made the run, and changes nothing by itself. */
 export function rerequest(run: CheckRun, actor: Account, wholeSuite: boolean): void {
   const { repo } = run;
-  repo.admit(actor, "write");
+  repo.requireRole(actor, "write");
   if (run.author !== repo.world.bot) return;
   if (!wholeSuite) announceRun(run, actor, "rerequested");
   else

@@ -1,7 +1,7 @@
+import { found, HttpError, invalid, limitLength } from "../errors.ts";
 import { type Post, revise } from "../model/post.ts";
 import { Comment, type Review, type ReviewComment, Thread } from "../model/repo.ts";
 import type { Account, Reaction } from "../model/values.ts";
-import { found, invalid, limitLength, Refusal } from "../refusal.ts";
 import { reviewCommentJson } from "../shapes/reviews.ts";
 import { commentJson, issueJson, pullSummaryJson } from "../shapes/threads.ts";
 import { announce } from "./announce.ts";
@@ -12,18 +12,18 @@ export function checkBody(body: string): void {
   limitLength("IssueComment", "body", body, MAX_BODY);
 }
 
-export function admitSpeaker(thread: Thread, actor: Account, what: string): void {
+export function requireMayPost(thread: Thread, actor: Account, what: string): void {
   const { repo, locked } = thread.repo.thread(thread.number);
-  repo.admit(actor, "read");
+  repo.requireRole(actor, "read");
   if (locked && (actor === repo.world.bot || !repo.grants(actor, "write"))) {
-    throw new Refusal(403, `Unable to create ${what} because issue is locked.`);
+    throw new HttpError(403, `Unable to create ${what} because issue is locked.`);
   }
 }
 
-function admitEditor(comment: Comment | ReviewComment, actor: Account): void {
+function requireEditor(comment: Comment | ReviewComment, actor: Account): void {
   const { id, repo, author } = comment;
   found(repo.comments.get(id) ?? repo.reviewComments.get(id));
-  repo.admitAuthorOr(actor, author, "write");
+  repo.requireAuthorOr(actor, author, "write");
 }
 
 export function announceComment(
@@ -44,10 +44,10 @@ export function announceComment(
 }
 
 export function addComment(thread: Thread, actor: Account, body: string): Comment {
-  admitSpeaker(thread, actor, "comment");
+  requireMayPost(thread, actor, "comment");
   const { commentsPerThread } = thread.repo.world.limits;
   if (thread.full || thread.comments.length >= commentsPerThread) {
-    throw new Refusal(403, `Commenting is disabled on issues with more than ${commentsPerThread} comments`);
+    throw new HttpError(403, `Commenting is disabled on issues with more than ${commentsPerThread} comments`);
   }
   checkBody(body);
   const comment = new Comment(thread, actor, body);
@@ -58,7 +58,7 @@ export function addComment(thread: Thread, actor: Account, body: string): Commen
 }
 
 export function editComment(comment: Comment | ReviewComment, actor: Account, body: string): void {
-  admitEditor(comment, actor);
+  requireEditor(comment, actor);
   checkBody(body);
   if (body === comment.body) return;
   const changes = { body: revise(comment, actor, body, comment.repo.world.stamp()) };
@@ -67,7 +67,7 @@ export function editComment(comment: Comment | ReviewComment, actor: Account, bo
 }
 
 export function deleteComment(comment: Comment | ReviewComment, actor: Account): void {
-  admitEditor(comment, actor);
+  requireEditor(comment, actor);
   const { id, repo } = comment;
   const [listed, byId]: [Post[], Map<number, Post>] =
     comment instanceof Comment
@@ -80,7 +80,7 @@ export function deleteComment(comment: Comment | ReviewComment, actor: Account):
 
 export function purgeHistory(post: Post | Review, actor: Account): void {
   const { repo } = "pull" in post ? post.pull : post;
-  repo.admitAuthorOr(actor, post.author, "write");
+  repo.requireAuthorOr(actor, post.author, "write");
   for (const edit of post.edits) edit.purged ??= { by: actor, at: repo.world.stamp() };
 }
 
@@ -89,7 +89,7 @@ export function react(
   actor: Account,
   content: Reaction["content"],
 ): { reaction: Reaction; isNew: boolean } {
-  admitSpeaker(post instanceof Thread ? post : post.thread, actor, "reaction");
+  requireMayPost(post instanceof Thread ? post : post.thread, actor, "reaction");
   const earlier = post.reactionRecords.find((each) => each.author === actor && each.content === content);
   if (earlier) return { reaction: earlier, isNew: false };
   const { world } = post.repo;

@@ -1,9 +1,9 @@
+import { found } from "../errors.ts";
 import { applyChanges, diffCommit, mergeTrees } from "../git/diff.ts";
 import { diverge } from "../git/history.ts";
 import { type Commit, type Edit, modes, type Signature } from "../git/objects.ts";
 import type { Repo } from "../model/repo.ts";
 import type { Account } from "../model/values.ts";
-import { found } from "../refusal.ts";
 import { type PushOptions, pushRef } from "./refs.ts";
 
 /** By path: the new content, content with a git mode (for a submodule, a commit hash), or null to delete. */

@@ -1,6 +1,6 @@
+import { found, invalid, limitLength } from "../errors.ts";
 import { type Repo, Thread } from "../model/repo.ts";
 import type { Account, Label } from "../model/values.ts";
-import { found, invalid, limitLength } from "../refusal.ts";
 import { labelJson } from "../shapes/threads.ts";
 import { announceThread, checkText, recordEvent } from "./threads.ts";
 
@@ -32,7 +32,7 @@ function announceLabel(thread: Thread, actor: Account, action: "labeled" | "unla
 
 export function setLabels(thread: Thread, actor: Account, names: string[]): void {
   const { repo, labelRecords } = thread.repo.thread(thread.number);
-  repo.admit(actor, "triage");
+  repo.requireRole(actor, "triage");
   const wanted = labelsNamed(repo, names);
   for (const label of labelRecords) {
     if (wanted.has(label)) continue;
@@ -59,7 +59,7 @@ export function removeLabel(thread: Thread, actor: Account, name: string): void 
 
 /** Labels are in the `opened` webhook and get their own too. They are dropped if the author can't push. */
 export function openIssue(repo: Repo, actor: Account, { title, body = "", labels = [] }: IssueFields): Thread {
-  repo.admit(actor, "read");
+  repo.requireRole(actor, "read");
   checkText({ title, body });
   const attached = labelsNamed(repo, repo.grants(actor, "write") ? labels : []);
   const thread = new Thread(repo, actor, title, body);

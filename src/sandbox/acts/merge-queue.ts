@@ -1,6 +1,6 @@
+import { found, HttpError } from "../errors.ts";
 import type { MergeGroup, Pull } from "../model/repo.ts";
 import type { Account, MergeResult } from "../model/values.ts";
-import { found, Refusal } from "../refusal.ts";
 import { unmetChecks } from "../rules.ts";
 import { simpleCommitJson } from "../shapes/commits.ts";
 import { announce } from "./announce.ts";
@@ -56,10 +56,10 @@ function rebuild(groups: MergeGroup[], actor: Account): void {
 }
 
 export function enqueue(pull: Pull, actor: Account, bypass: boolean): MergeGroup {
-  pull.repo.admit(actor, "write");
+  pull.repo.requireRole(actor, "write");
   const queued = pull.repo.mergeQueue.some((group) => group.pull === pull);
   const obstacle = queued ? "Pull Request is already queued" : mergeObstacle(pull, bypass);
-  if (obstacle) throw new Refusal(405, obstacle);
+  if (obstacle) throw new HttpError(405, obstacle);
   return found(stack(pull, actor), "Pull Request has merge conflicts", 405);
 }
 

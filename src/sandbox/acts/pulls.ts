@@ -1,13 +1,13 @@
+import { HttpError, invalid } from "../errors.ts";
 import { mergeTrees } from "../git/diff.ts";
 import { diverge } from "../git/history.ts";
 import type { Commit } from "../git/objects.ts";
 import { Pull, type Repo } from "../model/repo.ts";
 import type { Account, MergeResult, PullFields } from "../model/values.ts";
-import { invalid, Refusal } from "../refusal.ts";
 import { unmetChecks } from "../rules.ts";
 import { commitAs } from "./commits.ts";
 import { moveRef } from "./refs.ts";
-import { admitTo, announceThread, checkText, editThread, recordEvent } from "./threads.ts";
+import { announceThread, checkText, editThread, recordEvent, requireThreadAccess } from "./threads.ts";
 
 export type PullEdit = Omit<PullFields, "head">;
 
@@ -19,20 +19,20 @@ export interface MergeOptions {
 }
 
 function checkBranches(repo: Repo, headRepo: Repo, head: string, base: string): void {
-  if (!headRepo.refs.has(`refs/heads/${head}`)) throw new Refusal(422, `The head branch ${head} does not exist`);
-  if (!repo.refs.has(`refs/heads/${base}`)) throw new Refusal(422, `The base branch ${base} does not exist`);
+  if (!headRepo.refs.has(`refs/heads/${head}`)) throw new HttpError(422, `The head branch ${head} does not exist`);
+  if (!repo.refs.has(`refs/heads/${base}`)) throw new HttpError(422, `The base branch ${base} does not exist`);
   if (headRepo.pullsFrom(head).some((pull) => pull.repo === repo && pull.base === base)) {
-    throw new Refusal(422, `A pull request already exists for ${head}`);
+    throw new HttpError(422, `A pull request already exists for ${head}`);
   }
   if (diverge(repo.git, repo.head(base), headRepo.head(head)).ahead.length === 0) {
-    throw new Refusal(422, `No commits between ${base} and ${head}`);
+    throw new HttpError(422, `No commits between ${base} and ${head}`);
   }
 }
 
 export function openPull(repo: Repo, actor: Account, fields: PullFields): Pull {
   const [, login = repo.owner.login, head = ""] = /^(?:(.*):)?(.*)$/s.exec(fields.head) ?? [];
   const { base = repo.defaultBranch, title = head, body = "", draft = false } = fields;
-  repo.admit(actor, "read");
+  repo.requireRole(actor, "read");
   checkText({ title, body });
   const headRepo = [repo, ...repo.forks].find(({ owner }) => owner.login.toLowerCase() === login.toLowerCase());
   if (!headRepo) throw invalid("PullRequest", "head", `${login} has no fork of ${repo.fullName}`, "invalid");
@@ -48,7 +48,7 @@ export function editPull(
   actor: Account,
   { base = pull.base, draft = pull.draft, ...text }: PullEdit,
 ): void {
-  admitTo(pull, actor, "write");
+  requireThreadAccess(pull, actor, "write");
   checkText(text);
   const changes = base === pull.base ? {} : { base: { ref: { from: pull.base }, sha: { from: pull.baseSha } } };
   if (base !== pull.base) {
@@ -88,7 +88,7 @@ export function mergeCommit(pull: Pull, actor: Account, base: string, options: M
 
 export function mergePull(pull: Pull, actor: Account, options: MergeOptions): MergeResult {
   const { repo } = pull;
-  repo.admit(actor, "write");
+  repo.requireRole(actor, "write");
   const reason = mergeObstacle(pull, options.bypass);
   if (reason) return { merged: false, reason };
   const base = repo.head(pull.base);

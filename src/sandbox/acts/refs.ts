@@ -1,8 +1,8 @@
+import { found, HttpError } from "../errors.ts";
 import { diverge } from "../git/history.ts";
 import { NO_COMMIT } from "../git/objects.ts";
 import type { Pull, Repo } from "../model/repo.ts";
 import type { Account, Activity } from "../model/values.ts";
-import { found, Refusal } from "../refusal.ts";
 import { enforceDeletionRules, enforceRules } from "../rules.ts";
 import { pushedCommitJson } from "../shapes/commits.ts";
 import { announce } from "./announce.ts";
@@ -20,15 +20,15 @@ const MAX_PUSHED_COMMITS = 2048;
 
 /** A direct push of one ref, with every refusal that GitHub has for it. */
 export function pushRef(repo: Repo, actor: Account, ref: string, sha: string, options: PushOptions = {}): void {
-  repo.admit(actor, "write");
+  repo.requireRole(actor, "write");
   found(repo.git.commits.get(sha), "Object does not exist", 422);
   const before = repo.refs.get(ref);
   if (before === sha) return;
   const forced = before !== undefined && diverge(repo.git, before, sha).behind > 0;
-  if (forced && !options.force) throw new Refusal(422, "Update is not a fast forward");
+  if (forced && !options.force) throw new HttpError(422, "Update is not a fast forward");
   if (ref.startsWith(HEADS) && !options.bypass) enforceRules(repo, actor, ref.slice(HEADS.length), sha, forced);
   if (!before && [...repo.refs.keys()].some((other) => other.startsWith(`${ref}/`) || ref.startsWith(`${other}/`))) {
-    throw new Refusal(422, "Reference update failed");
+    throw new HttpError(422, "Reference update failed");
   }
   moveRef(repo, actor, ref, sha);
 }
@@ -67,7 +67,7 @@ export function moveRef(
 export function deleteBranch(repo: Repo, actor: Account, branch: string): void {
   const ref = HEADS + branch;
   const before = found(repo.refs.get(ref), "Reference does not exist", 422);
-  if (branch === repo.defaultBranch) throw new Refusal(422, "Cannot delete the default branch");
+  if (branch === repo.defaultBranch) throw new HttpError(422, "Cannot delete the default branch");
   repo.refs.delete(ref);
   const activity = { ref, before, after: NO_COMMIT, actor, type: "branch_deletion" } as const;
   recordPush(repo, activity, () => ({ commits: [], head_commit: null }));
@@ -77,7 +77,7 @@ export function deleteBranch(repo: Repo, actor: Account, branch: string): void {
 
 /** Deletes a branch or a tag, unless it is protected. */
 export function deleteRef(repo: Repo, actor: Account, ref: string): void {
-  repo.admit(actor, "write");
+  repo.requireRole(actor, "write");
   found(repo.refs.get(ref), "Reference does not exist", 422);
   const branch = /^refs\/heads\/(.+)/.exec(ref)?.[1];
   if (branch === undefined) repo.refs.delete(ref);

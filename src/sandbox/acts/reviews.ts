@@ -1,13 +1,13 @@
+import { found, HttpError, invalid } from "../errors.ts";
 import { diffTrees } from "../git/diff.ts";
 import { diverge } from "../git/history.ts";
 import { revise } from "../model/post.ts";
 import { type Pull, type Review, ReviewComment } from "../model/repo.ts";
 import type { Account } from "../model/values.ts";
-import { found, invalid, Refusal } from "../refusal.ts";
 import { reviewJson } from "../shapes/reviews.ts";
 import { pullSummaryJson } from "../shapes/threads.ts";
 import { announce } from "./announce.ts";
-import { admitSpeaker, announceComment, checkBody } from "./comments.ts";
+import { announceComment, checkBody, requireMayPost } from "./comments.ts";
 import { recordEvent } from "./threads.ts";
 
 export interface DiffPlace {
@@ -56,9 +56,12 @@ function addReview(
 ): { review: Review; comments: ReviewComment[] } {
   const { repo } = pull;
   const { world } = repo;
-  repo.admit(author, "read");
+  repo.requireRole(author, "read");
   if (author === pull.author && state !== "COMMENTED") {
-    throw new Refusal(422, `Can not ${state === "APPROVED" ? "approve" : "request changes on"} your own pull request`);
+    throw new HttpError(
+      422,
+      `Can not ${state === "APPROVED" ? "approve" : "request changes on"} your own pull request`,
+    );
   }
   const commitId = repo.head(commit);
   const placed = comments.map(({ path, line = 1, body: text }) => {
@@ -84,14 +87,14 @@ export function submitReview(pull: Pull, author: Account, state: Review["state"]
 
 export function editReview(review: Review, actor: Account, body: string): void {
   const { repo } = review.pull;
-  repo.admitAuthorOr(actor, review.author, "write");
+  repo.requireAuthorOr(actor, review.author, "write");
   if (body === review.body) return;
   announceReview(review, actor, "edited", { changes: { body: revise(review, actor, body, repo.world.stamp()) } });
 }
 
 export function dismissReview(review: Review, actor: Account, message: string): void {
   const { pull, state, id } = review;
-  pull.repo.admit(actor, "write");
+  pull.repo.requireRole(actor, "write");
   if (state === "COMMENTED" || state === "DISMISSED") throw invalid("Review", "state", `it is ${state.toLowerCase()}`);
   review.state = "DISMISSED";
   const dismissal = { state: state.toLowerCase(), review_id: id, dismissal_message: message };
@@ -106,6 +109,6 @@ export function addReviewComment(
   body: string,
   { commit, replyTo, ...place }: ReviewCommentOptions = {},
 ): ReviewComment {
-  admitSpeaker(pull, actor, "comment");
+  requireMayPost(pull, actor, "comment");
   return found(addReview(pull, actor, "COMMENTED", { commit, comments: [{ ...place, body }] }, replyTo).comments[0]);
 }

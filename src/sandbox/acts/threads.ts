@@ -1,7 +1,7 @@
+import { invalid, limitLength } from "../errors.ts";
 import { revise } from "../model/post.ts";
 import { Pull, type Repo, type Thread } from "../model/repo.ts";
 import type { Account, CloseReason } from "../model/values.ts";
-import { invalid, limitLength } from "../refusal.ts";
 import { issueJson, pullJson } from "../shapes/threads.ts";
 import { announce } from "./announce.ts";
 
@@ -19,8 +19,8 @@ export function checkText({ title, body = "" }: ThreadText): void {
 }
 
 /** Also refuses a thread that has been deleted. */
-export function admitTo(thread: Thread, actor: Account, needed: "triage" | "write"): void {
-  thread.repo.thread(thread.number).repo.admitAuthorOr(actor, thread.author, needed);
+export function requireThreadAccess(thread: Thread, actor: Account, needed: "triage" | "write"): void {
+  thread.repo.thread(thread.number).repo.requireAuthorOr(actor, thread.author, needed);
 }
 
 export function recordEvent(thread: Thread, actor: Account, event: string, details: object = {}): void {
@@ -50,7 +50,7 @@ export function announceThread(thread: Thread, actor: Account, action: string, f
 
 /** `earlier` holds changes already made in the same edit, which share its webhook. */
 export function editThread(thread: Thread, actor: Account, text: ThreadText, earlier: object = {}): void {
-  admitTo(thread, actor, "write");
+  requireThreadAccess(thread, actor, "write");
   checkText(text);
   const changes: Record<string, object> = { ...earlier };
   if (text.title !== undefined && text.title !== thread.title) {
@@ -81,13 +81,13 @@ export function markClosed(thread: Thread, actor: Account, reason: CloseReason, 
 }
 
 export function closeThread(thread: Thread, actor: Account, reason: CloseReason): void {
-  admitTo(thread, actor, "triage");
+  requireThreadAccess(thread, actor, "triage");
   markClosed(thread, actor, reason);
 }
 
 export function reopenThread(thread: Thread, actor: Account): void {
   const { repo } = thread;
-  admitTo(thread, actor, "triage");
+  requireThreadAccess(thread, actor, "triage");
   if (thread.state === "open") return;
   if (thread instanceof Pull) {
     if (thread.merged) throw invalid("PullRequest", "state", "a merged pull request cannot be reopened");
@@ -104,7 +104,7 @@ export function reopenThread(thread: Thread, actor: Account): void {
 
 export function deleteIssue(thread: Thread, actor: Account): void {
   if (thread instanceof Pull) throw invalid("PullRequest", "state", "a pull request cannot be deleted");
-  admitTo(thread, actor, "write");
+  requireThreadAccess(thread, actor, "write");
   thread.deleted = true;
   for (const { id } of thread.comments) thread.repo.comments.delete(id);
   announceThread(thread, actor, "deleted");

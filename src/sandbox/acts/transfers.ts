@@ -1,6 +1,6 @@
+import { invalid } from "../errors.ts";
 import { Comment, Pull, type Repo, Thread } from "../model/repo.ts";
 import type { Account } from "../model/values.ts";
-import { invalid } from "../refusal.ts";
 import { repoJson } from "../shapes/accounts.ts";
 import { issueJson } from "../shapes/threads.ts";
 import { announceThread, recordEvent } from "./threads.ts";
@@ -9,8 +9,8 @@ import { announceThread, recordEvent } from "./threads.ts";
 export function transferIssue(thread: Thread, actor: Account, to: Repo): Thread {
   const { repo } = thread.repo.thread(thread.number);
   if (thread instanceof Pull) throw invalid("PullRequest", "state", "a pull request cannot be transferred");
-  repo.admit(actor, "write");
-  to.admit(actor, "write");
+  repo.requireRole(actor, "write");
+  to.requireRole(actor, "write");
   const moved = new Thread(to, thread.author, thread.title, thread.body);
   Object.assign(moved, { createdAt: thread.createdAt, state: thread.state, edits: thread.edits });
   for (const { id, author, body, createdAt, updatedAt, edits } of thread.comments) {

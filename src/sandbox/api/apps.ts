@@ -1,5 +1,5 @@
+import { found, HttpError } from "../errors.ts";
 import { toStamp } from "../model/values.ts";
-import { found, Refusal } from "../refusal.ts";
 import { appJson, installationJson, profileJson, repoJson } from "../shapes/accounts.ts";
 import type { Handlers } from "./exchange.ts";
 
@@ -19,7 +19,7 @@ export const appHandlers: Handlers = {
 
   "apps/create-installation-access-token": (call) => {
     const installation = found(call.world.installations.get(call.id("installation_id")));
-    if (installation.suspendedAt) throw new Refusal(403, "This installation has been suspended");
+    if (installation.suspendedAt) throw new HttpError(403, "This installation has been suspended");
     const expiresAt = Date.now() + TOKEN_LIFE_MS;
     return call.created({
       token: call.world.issueToken({ kind: "installation", installation, expiresAt }),
@@ -40,7 +40,7 @@ export const appHandlers: Handlers = {
     const { app, manifests } = world;
     const { manifest, expiresAt } = found(manifests.get(call.param("code")));
     manifests.delete(call.param("code"));
-    if (expiresAt < world.now()) throw new Refusal(404, "Not Found");
+    if (expiresAt < world.now()) throw new HttpError(404, "Not Found");
     const hook = manifest.hook_attributes;
     app.permissions = { metadata: "read", ...manifest.default_permissions };
     app.events = manifest.default_events ?? [];
@@ -56,7 +56,7 @@ export const appHandlers: Handlers = {
   "apps/list-repos-accessible-to-installation": (call) => {
     const { credential } = call;
     if (credential?.kind !== "installation")
-      throw new Refusal(403, "You must authenticate with an installation token.");
+      throw new HttpError(403, "You must authenticate with an installation token.");
     const repos = [...credential.installation.repos];
     return {
       total_count: repos.length,
@@ -66,7 +66,7 @@ export const appHandlers: Handlers = {
   },
 
   "users/get-authenticated": ({ world, credential }) => {
-    if (credential?.kind !== "user") throw new Refusal(403, "Resource not accessible by integration");
+    if (credential?.kind !== "user") throw new HttpError(403, "Resource not accessible by integration");
     return profileJson(world, credential.user);
   },
 

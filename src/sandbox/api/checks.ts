@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { createCheck, updateCheck } from "../acts/checks.ts";
+import { found } from "../errors.ts";
 import type { CheckRun } from "../model/repo.ts";
 import { conclusions } from "../model/values.ts";
-import { found } from "../refusal.ts";
 import { latestRuns } from "../rules.ts";
 import { checkRunJson } from "../shapes/commits.ts";
 import type { Exchange, Handlers } from "./exchange.ts";

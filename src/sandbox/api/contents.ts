@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import { z } from "zod";
 import { pushFiles } from "../acts/commits.ts";
+import { found, HttpError } from "../errors.ts";
 import { diffCommit, diffTrees, findRenames } from "../git/diff.ts";
 import { diverge } from "../git/history.ts";
 import { type Entry, modes } from "../git/objects.ts";
 import type { Repo } from "../model/repo.ts";
-import { found, Refusal } from "../refusal.ts";
 import { links } from "../shapes/accounts.ts";
 import { changeJson, commitJson, encodePath, gitCommitJson } from "../shapes/commits.ts";
 import type { Handlers } from "./exchange.ts";
@@ -60,7 +60,7 @@ export const contentHandlers: Handlers = {
     const { git } = repo;
     const ref = call.query("ref") ?? repo.defaultBranch;
     const path = call.param("path");
-    if (repo.refs.size === 0) throw new Refusal(404, "This repository is empty.");
+    if (repo.refs.size === 0) throw new HttpError(404, "This repository is empty.");
     const { tree } = git.commit(repo.head(ref));
     const entry = followLink(repo, tree, path, found(git.find(tree, path)));
     if (entry.mode === modes.folder) {
@@ -82,10 +82,10 @@ export const contentHandlers: Handlers = {
     const path = call.param("path");
     const { message, content, sha, branch = repo.defaultBranch } = call.body(fileWrite);
     const tip = repo.resolve(`refs/heads/${branch}`);
-    if (!tip && repo.refs.size > 0) throw new Refusal(404, `Branch ${branch} not found`);
+    if (!tip && repo.refs.size > 0) throw new HttpError(404, `Branch ${branch} not found`);
     const present = tip && repo.git.find(tip.tree, path);
-    if (present && !sha) throw new Refusal(422, 'Invalid request.\n\n"sha" wasn\'t supplied.');
-    if (present && present.sha !== sha) throw new Refusal(409, `${path} does not match ${sha}`);
+    if (present && !sha) throw new HttpError(422, 'Invalid request.\n\n"sha" wasn\'t supplied.');
+    if (present && present.sha !== sha) throw new HttpError(409, `${path} does not match ${sha}`);
     const commit = pushFiles(repo, call.actor, branch, { [path]: Buffer.from(content, "base64") }, { message });
     const entry = found(repo.git.find(commit.tree, path));
     const file = {

@@ -1,8 +1,8 @@
 import type { z } from "zod";
+import { found, HttpError, invalid } from "../errors.ts";
 import type { Pull, Repo } from "../model/repo.ts";
 import { type Account, toStamp } from "../model/values.ts";
 import type { Credential, World } from "../model/world.ts";
-import { found, invalid, Refusal } from "../refusal.ts";
 import type { OperationId } from "./operations.ts";
 
 export type Handlers = Partial<Record<OperationId, (exchange: Exchange) => object>>;
@@ -75,7 +75,7 @@ export class Exchange {
     const parsed = schema.safeParse(this.input ?? {});
     if (parsed.success) return parsed.data;
     const faults = parsed.error.issues.map(({ path, message }) => `For '${path.join("/")}': ${message}.`);
-    throw new Refusal(422, `Invalid request.\n\n${faults.join("\n")}`);
+    throw new HttpError(422, `Invalid request.\n\n${faults.join("\n")}`);
   }
 
   created(body: object): object {

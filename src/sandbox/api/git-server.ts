@@ -4,10 +4,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { gunzipSync } from "node:zlib";
+import { HttpError } from "../errors.ts";
 import type { Repo } from "../model/repo.ts";
 import type { Account } from "../model/values.ts";
 import type { World } from "../model/world.ts";
-import { Refusal } from "../refusal.ts";
 import { Mirror } from "../transport/mirror.ts";
 import { FLUSH, packet } from "../transport/packets.ts";
 import { receivePush } from "../transport/push.ts";
@@ -24,7 +24,7 @@ function tokenIn({ headers }: IncomingMessage): string | undefined {
 }
 
 /** The repository, and for a push, who makes it. Only reading a public repository needs no token. */
-function admit(
+function requireRole(
   world: World,
   name: string,
   token: string | undefined,
@@ -33,7 +33,7 @@ function admit(
   const repo = world.repos.get(name.toLowerCase());
   if (repo && !repo.isPrivate && !pushes && !token) return { repo };
   const credential = verifyToken(world, token);
-  if (!repo || !canSee(credential, repo)) throw new Refusal(404, "Repository not found.");
+  if (!repo || !canSee(credential, repo)) throw new HttpError(404, "Repository not found.");
   authorize(credential, repo, "contents", pushes);
   return pushes ? { repo, pusher: credential.kind === "user" ? credential.user : world.bot } : { repo };
 }
@@ -62,7 +62,7 @@ export class GitServer {
       const type = `application/x-git-${service}-${lists ? "advertisement" : "result"}`;
       response.writeHead(200, { "content-type": type, "cache-control": "no-cache" }).end(bytes);
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof HttpError)) throw error;
       const challenge = error.status === 401 && { "www-authenticate": 'Basic realm="GitHub"' };
       response.writeHead(error.status, { "content-type": "text/plain; charset=utf-8", ...challenge });
       response.end(`${error.message}\n`);
@@ -79,7 +79,7 @@ export class GitServer {
 
   private async answer(request: IncomingMessage, name: string, service: string, lists: boolean): Promise<Buffer> {
     const body = await bodyOf(request);
-    const { repo, pusher } = admit(this.world, name, tokenIn(request), service === "receive-pack");
+    const { repo, pusher } = requireRole(this.world, name, tokenIn(request), service === "receive-pack");
     const mirror = this.mirrorOf(repo);
     if (pusher && !lists) return receivePush(repo, pusher, mirror, body);
     const args = [service, "--stateless-rpc", ...(lists ? ["--advertise-refs"] : []), "."];

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { signatureOf } from "../acts/commits.ts";
 import { pushRef } from "../acts/refs.ts";
+import { found, HttpError } from "../errors.ts";
 import { type Edit, type Entry, folderOf, modes, type Signature } from "../git/objects.ts";
 import type { Repo } from "../model/repo.ts";
 import { toStamp } from "../model/values.ts";
-import { found, Refusal } from "../refusal.ts";
 import { encodePath, gitCommitJson } from "../shapes/commits.ts";
 import { base64Lines } from "./contents.ts";
 import type { Handlers } from "./exchange.ts";
@@ -56,13 +56,13 @@ function treeJson(repo: Repo, sha: string, entries: [string, Entry][]): object {
 function toEdit({ git }: Repo, base: string | undefined, { path, mode, sha, content }: z.infer<typeof treeItem>): Edit {
   if (content !== undefined && sha === undefined) return [path, { mode, sha: git.addBlob(Buffer.from(content)) }];
   if (content !== undefined || sha === undefined)
-    throw new Refusal(422, "Must supply either tree.sha or tree.content.");
+    throw new HttpError(422, "Must supply either tree.sha or tree.content.");
   if (sha === null) {
     found(base === undefined ? undefined : git.find(base, path), "GitRPC::BadObjectState", 422);
     return [path, null];
   }
   const exists = mode === modes.submodule || (mode === modes.folder ? git.trees : git.blobs).has(sha);
-  if (!exists) throw new Refusal(422, `tree.sha ${sha} is not a valid ${objectTypes[mode] ?? "blob"}`);
+  if (!exists) throw new HttpError(422, `tree.sha ${sha} is not a valid ${objectTypes[mode] ?? "blob"}`);
   return [path, { mode, sha }];
 }
 
@@ -71,7 +71,7 @@ export const gitHandlers: Handlers = {
 
   "git/create-ref": (call) => {
     const { ref, sha } = call.body(newRef);
-    if (call.repo.refs.has(ref)) throw new Refusal(422, "Reference already exists");
+    if (call.repo.refs.has(ref)) throw new HttpError(422, "Reference already exists");
     pushRef(call.repo, call.actor, ref, sha);
     return call.created(refJson(call.repo, ref));
   },

@@ -2,10 +2,10 @@ import { z } from "zod";
 import { addComment, editComment, react } from "../acts/comments.ts";
 import { addLabels, createLabel, openIssue, removeLabel, setLabels } from "../acts/labels.ts";
 import { closeThread, editThread, reopenThread } from "../acts/threads.ts";
+import { found } from "../errors.ts";
 import type { Post } from "../model/post.ts";
 import type { Comment, ReviewComment, Thread } from "../model/repo.ts";
 import { reactionNames } from "../model/values.ts";
-import { found } from "../refusal.ts";
 import { userJson } from "../shapes/accounts.ts";
 import {
   commentJson,
@@ -143,7 +143,7 @@ export const issueHandlers: Handlers = {
 
   "issues/create-label": (call) => {
     const { name, color, description } = call.body(newLabel);
-    call.repo.admit(call.actor, "write");
+    call.repo.requireRole(call.actor, "write");
     return call.created(labelJson(call.repo, createLabel(call.repo, name, color, description)));
   },
 

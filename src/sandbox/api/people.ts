@@ -2,8 +2,8 @@ import { z } from "zod";
 import { deleteComment } from "../acts/comments.ts";
 import { deleteRef } from "../acts/refs.ts";
 import { setStatus } from "../acts/statuses.ts";
+import { found, HttpError } from "../errors.ts";
 import { forkRepo } from "../facades/repo.ts";
-import { found, Refusal } from "../refusal.ts";
 import { repoJson } from "../shapes/accounts.ts";
 import { statusJson } from "../shapes/statuses.ts";
 import type { Handlers } from "./exchange.ts";
@@ -38,7 +38,7 @@ export const peopleHandlers: Handlers = {
   },
 
   "repos/create-fork": (call) => {
-    if (call.credential?.kind !== "user") throw new Refusal(403, "Resource not accessible by integration");
+    if (call.credential?.kind !== "user") throw new HttpError(403, "Resource not accessible by integration");
     call.status = 202;
     return repoJson(forkRepo(call.world, call.repo, call.actor));
   },

@@ -3,10 +3,10 @@ import { editComment } from "../acts/comments.ts";
 import { editPull, mergePull, openPull } from "../acts/pulls.ts";
 import { addReviewComment, dismissReview, editReview, submitReview } from "../acts/reviews.ts";
 import { closeThread, reopenThread } from "../acts/threads.ts";
+import { found, HttpError, invalid } from "../errors.ts";
 import { type Change, diffTrees, findRenames } from "../git/diff.ts";
 import { diverge } from "../git/history.ts";
 import type { Pull, Review } from "../model/repo.ts";
-import { found, invalid, Refusal } from "../refusal.ts";
 import { changeJson, commitJson } from "../shapes/commits.ts";
 import { reviewCommentJson, reviewJson } from "../shapes/reviews.ts";
 import { pullJson } from "../shapes/threads.ts";
@@ -54,10 +54,10 @@ function changesOf({ repo: { git }, baseSha }: Pull, head: string): Change[] {
   return findRenames(diffTrees(git, diverge(git, baseSha, head).mergeBase?.tree, tree));
 }
 
-function demandInDiff(pull: Pull, commit: string, comments: { path: string }[]): void {
+function requireInDiff(pull: Pull, commit: string, comments: { path: string }[]): void {
   const changed = new Set(changesOf(pull, commit).map(({ path }) => path));
   if (comments.every(({ path }) => changed.has(path))) return;
-  throw new Refusal(422, "Validation Failed: the path is not part of the diff");
+  throw new HttpError(422, "Validation Failed: the path is not part of the diff");
 }
 
 export const pullWriteHandlers: Handlers = {
@@ -88,12 +88,12 @@ export const pullWriteHandlers: Handlers = {
   "pulls/merge": (call) => {
     const { pull } = call;
     const { sha = pull.headSha, merge_method: method, commit_title, commit_message } = call.body(mergeRequest);
-    if (method === "rebase") throw new Refusal(405, "Rebase merges are not allowed on this repository.");
-    if (sha !== pull.headSha) throw new Refusal(409, "Head branch was modified. Review and try the merge again.");
+    if (method === "rebase") throw new HttpError(405, "Rebase merges are not allowed on this repository.");
+    if (sha !== pull.headSha) throw new HttpError(409, "Head branch was modified. Review and try the merge again.");
     const title = commit_title ?? (commit_message && `${pull.title} (#${pull.number})`);
     const message = [title, commit_message].filter(Boolean).join("\n\n") || undefined;
     const result = mergePull(pull, call.actor, { method, message });
-    if (!result.merged) throw new Refusal(405, result.reason);
+    if (!result.merged) throw new HttpError(405, result.reason);
     return { ...result, message: "Pull Request successfully merged" };
   },
 
@@ -101,9 +101,9 @@ export const pullWriteHandlers: Handlers = {
     const { pull } = call;
     const { event, body, commit_id: commit = pull.headSha, comments } = call.body(newReview);
     if (event !== "APPROVE" && body.trim() === "" && comments.length === 0) {
-      throw new Refusal(422, `Validation Failed: a body is required for ${event}`);
+      throw new HttpError(422, `Validation Failed: a body is required for ${event}`);
     }
-    demandInDiff(pull, commit, comments);
+    requireInDiff(pull, commit, comments);
     return reviewJson(submitReview(pull, call.actor, reviewStates[event], { commit, body, comments }));
   },
 
@@ -129,7 +129,7 @@ export const pullWriteHandlers: Handlers = {
       return call.created(reviewCommentJson(addReviewComment(pull, call.actor, fields.body, { replyTo })));
     }
     const { body, path, line, commit_id: commit } = fields;
-    demandInDiff(pull, commit, [fields]);
+    requireInDiff(pull, commit, [fields]);
     return call.created(reviewCommentJson(addReviewComment(pull, call.actor, body, { path, line, commit })));
   },
 

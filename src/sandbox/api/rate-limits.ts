@@ -1,5 +1,5 @@
+import { HttpError } from "../errors.ts";
 import type { RateLimits } from "../options.ts";
-import { Refusal } from "../refusal.ts";
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
@@ -60,7 +60,7 @@ export class RateLimiter {
 
   private refuse(message: string, headers: Record<string, string>): never {
     this.breaches++;
-    throw new Refusal(this.limits.status, message, { headers });
+    throw new HttpError(this.limits.status, message, { headers });
   }
 
   private usageOf(installation: number): Usage {

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { found, invalid } from "../errors.ts";
 import type { Role, Ruleset } from "../model/values.ts";
-import { found, invalid } from "../refusal.ts";
 import { bypassMode, rulesetsFor } from "../rules.ts";
 import { repoJson, userJson } from "../shapes/accounts.ts";
 import { commitJson, encodePath } from "../shapes/commits.ts";

@@ -1,5 +1,5 @@
+import { found } from "../errors.ts";
 import type { ReviewComment } from "../model/repo.ts";
-import { found } from "../refusal.ts";
 import { reviewCommentJson, reviewJson } from "../shapes/reviews.ts";
 import type { Exchange, Handlers } from "./exchange.ts";
 import { addReaction, listComments } from "./issues.ts";

@@ -2,15 +2,16 @@ import { once, setMaxListeners } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
+import { HttpError } from "../errors.ts";
 import type { World } from "../model/world.ts";
 import { defaultRateLimits } from "../options.ts";
-import { Refusal } from "../refusal.ts";
 import { pause, realTime } from "../timing.ts";
-import { type Answer, answer, type Question, refusalAnswer } from "./answer.ts";
 import { GitServer } from "./git-server.ts";
 import { findRoute, type OperationId } from "./operations.ts";
 import { RateLimiter } from "./rate-limits.ts";
+import { type ApiResponse, errorResponse, type ParsedRequest, respond } from "./respond.ts";
 
+/** One request to the API, as the log keeps it. */
 export interface Call {
   method: string;
   /** As sent, without the query. */
@@ -70,7 +71,7 @@ export class ApiServer {
   // Closing idle connections would race with a client's next call, and fail it now and then.
   private readonly server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     this.handle(request, response).catch((error: Error) => {
-      this.send(response, refusalAnswer(new Refusal(500, `The sandbox failed: ${error.stack}`)));
+      this.send(response, errorResponse(new HttpError(500, `The sandbox failed: ${error.stack}`)));
     });
   });
 
@@ -99,10 +100,10 @@ export class ApiServer {
   private async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (await this.git.serve(request, response)) return;
     const startedAt = realTime();
-    const question = await this.read(request);
-    const call = this.log(question, startedAt);
+    const parsed = await this.read(request);
+    const call = this.log(parsed, startedAt);
     await pause(this.latencyMs / 2, this.closing.signal);
-    const result = await this.carryOut(question, call);
+    const result = await this.carryOut(parsed, call);
     await pause(this.latencyMs / 2, this.closing.signal);
 
     call.status = result?.status ?? 0;
@@ -114,7 +115,7 @@ export class ApiServer {
     else response.destroy();
   }
 
-  private async read(request: IncomingMessage): Promise<Question> {
+  private async read(request: IncomingMessage): Promise<ParsedRequest> {
     const { method = "GET", headers } = request;
     const url = new URL(this.world.url + request.url);
     const path = url.pathname.replace(/^\/repositories\/(\d+)/, (byId, id) => {
@@ -125,7 +126,7 @@ export class ApiServer {
     return { method, url, headers, token, route: findRoute(method, path), body: parseBody(await text(request)) };
   }
 
-  private log({ method, url, route, token, headers, body }: Question, startedAt: number): Call {
+  private log({ method, url, route, token, headers, body }: ParsedRequest, startedAt: number): Call {
     const credential = this.world.tokens.get(token ?? "");
     const call = {
       method,
@@ -146,11 +147,11 @@ export class ApiServer {
   }
 
   /** Undefined means that the connection is to be dropped. */
-  private async carryOut(question: Question, call: Call): Promise<Answer | undefined> {
-    const act = (): Answer =>
-      question.body === MALFORMED
-        ? refusalAnswer(new Refusal(400, "Problems parsing JSON"))
-        : answer(this.world, question, this.limiter);
+  private async carryOut(parsed: ParsedRequest, call: Call): Promise<ApiResponse | undefined> {
+    const act = (): ApiResponse =>
+      parsed.body === MALFORMED
+        ? errorResponse(new HttpError(400, "Problems parsing JSON"))
+        : respond(this.world, parsed, this.limiter);
     let fault: Fault | undefined;
     for (const interceptor of this.interceptors) fault ??= await interceptor(call);
     if (!fault) return act();
@@ -161,10 +162,10 @@ export class ApiServer {
     if (!fault.drop && !fault.status) return done ?? act();
     call.faulted = true;
     if (fault.drop || !fault.status) return undefined;
-    return refusalAnswer(new Refusal(fault.status, fault.message ?? "Server Error", { headers: fault.headers }));
+    return errorResponse(new HttpError(fault.status, fault.message ?? "Server Error", { headers: fault.headers }));
   }
 
-  private send(response: ServerResponse, { status, headers, bytes }: Answer): void {
+  private send(response: ServerResponse, { status, headers, bytes }: ApiResponse): void {
     response.writeHead(status, { date: new Date(this.world.now()).toUTCString(), ...headers }).end(bytes);
   }
 }

@@ -1,6 +1,6 @@
+import { HttpError } from "../errors.ts";
 import { NO_COMMIT } from "../git/objects.ts";
 import type { Repo } from "../model/repo.ts";
-import { Refusal } from "../refusal.ts";
 import type { Exchange } from "./exchange.ts";
 import type { OperationId } from "./operations.ts";
 
@@ -29,13 +29,13 @@ function idsNamed(call: Exchange, headSha: string): number[] {
 }
 
 /** Refuses, now and then, a call about something that does exist. */
-export function loseSome(call: Exchange, operation: OperationId, writes: boolean, body: unknown): void {
+export function maybeHide(call: Exchange, operation: OperationId, writes: boolean, body: unknown): void {
   const { lag } = call.world;
   const headSha = operation === "checks/create" ? String(Object(body).head_sha) : "";
   const lost = idsNamed(call, headSha).some((id) => lag.misses("newMs", id));
   if (!lost && (writes || !lag.losesRead(call.url.pathname))) return;
-  if (!commitReads.includes(operation)) throw new Refusal(404, "Not Found");
-  throw new Refusal(422, `No commit found for SHA: ${call.params.ref ?? headSha}`);
+  if (!commitReads.includes(operation)) throw new HttpError(404, "Not Found");
+  throw new HttpError(422, `No commit found for SHA: ${call.params.ref ?? headSha}`);
 }
 
 /** Runs a read on the refs as a replica that is behind has them. */

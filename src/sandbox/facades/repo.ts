@@ -1,11 +1,11 @@
 import { announce } from "../acts/announce.ts";
+import { HttpError } from "../errors.ts";
 import { diverge } from "../git/history.ts";
 import { type Commit, modes } from "../git/objects.ts";
 import type { RepoSettings } from "../model/git-repo.ts";
 import { Repo } from "../model/repo.ts";
 import type { Account, Role } from "../model/values.ts";
 import type { World } from "../model/world.ts";
-import { Refusal } from "../refusal.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -110,7 +110,7 @@ export class RepoFacade extends Repo {
 
 /** The account's fork, made if it has none. The App is not installed on it. */
 export function forkRepo(world: World, repo: Repo, actor: Account): RepoFacade {
-  if (!repo.grants(actor, "read") && repo.isPrivate) throw new Refusal(404, "Not Found");
+  if (!repo.grants(actor, "read") && repo.isPrivate) throw new HttpError(404, "Not Found");
   const earlier = repo.forks.find(({ owner }) => owner === actor);
   if (earlier instanceof RepoFacade) return earlier;
   const settings = { defaultBranch: repo.defaultBranch, private: repo.isPrivate, defaultRole: "read" } as const;

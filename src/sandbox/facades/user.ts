@@ -16,6 +16,7 @@ import {
 import { setStatus } from "../acts/statuses.ts";
 import { closeThread, deleteIssue, editThread, reopenThread, type ThreadText } from "../acts/threads.ts";
 import { transferIssue } from "../acts/transfers.ts";
+import { HttpError } from "../errors.ts";
 import type { Commit } from "../git/objects.ts";
 import type { Post } from "../model/post.ts";
 import type { CheckRun, Comment, MergeGroup, Pull, Repo, Review, ReviewComment, Thread } from "../model/repo.ts";
@@ -29,10 +30,9 @@ import type {
   Reaction,
 } from "../model/values.ts";
 import type { World } from "../model/world.ts";
-import { Refusal } from "../refusal.ts";
 import { forkRepo, type RepoFacade } from "./repo.ts";
 
-/** A person or a bot. Each verb takes effect at once, queues its webhooks, and throws a Refusal where GitHub would refuse. */
+/** A person or a bot. Each verb takes effect at once, queues its webhooks, and throws an HttpError where GitHub would refuse. */
 export class User implements Account {
   login: string;
   readonly type: "User" | "Bot";
@@ -57,7 +57,7 @@ export class User implements Account {
   /** The id stays, and the old login is free for anyone. No webhook tells of it. */
   rename(login: string): void {
     const { users, repos, reposById } = this.#world;
-    if ((users.get(login.toLowerCase()) ?? this) !== this) throw new Refusal(422, `The login ${login} is taken`);
+    if ((users.get(login.toLowerCase()) ?? this) !== this) throw new HttpError(422, `The login ${login} is taken`);
     users.delete(this.login.toLowerCase());
     users.set(login.toLowerCase(), this);
     this.login = login;
@@ -145,7 +145,7 @@ export class User implements Account {
   }
 
   deleteBranch(repo: Repo, branch: string): void {
-    repo.admit(this, "write");
+    repo.requireRole(this, "write");
     deleteBranch(repo, this, branch);
   }
 
@@ -201,7 +201,7 @@ export class User implements Account {
 
   /** Only bots can. Each call makes a new run, which is a re-run if that `workflow` has one of the name. */
   reportCheck(repo: Repo, ref: string, name: string, fields: CheckFields = { conclusion: "success" }): CheckRun {
-    repo.admit(this, "write");
+    repo.requireRole(this, "write");
     return createCheck(repo, this, repo.head(ref), name, fields);
   }
 

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
+import { found } from "../errors.ts";
 import type { Account, Stamp } from "../model/values.ts";
-import { found } from "../refusal.ts";
 
 export const NO_COMMIT = "0".repeat(40);
 export const modes = { file: "100644", symlink: "120000", folder: "040000", submodule: "160000" } as const;

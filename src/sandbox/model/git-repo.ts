@@ -1,5 +1,5 @@
+import { found, HttpError } from "../errors.ts";
 import { type Commit, GitObjects } from "../git/objects.ts";
-import { found, Refusal } from "../refusal.ts";
 import type { Site } from "./site.ts";
 import {
   type Account,
@@ -85,14 +85,14 @@ export class GitRepo {
   }
 
   /** Refuses a change that the repository's state, or this user's role, does not allow. */
-  admit(user: Account, needed: Role): void {
-    if (this.archived) throw new Refusal(403, "Repository was archived so is read-only.");
+  requireRole(user: Account, needed: Role): void {
+    if (this.archived) throw new HttpError(403, "Repository was archived so is read-only.");
     if (!this.grants(user, needed))
-      throw new Refusal(403, `${user.login} needs the ${needed} role in ${this.fullName}`);
+      throw new HttpError(403, `${user.login} needs the ${needed} role in ${this.fullName}`);
   }
 
   /** Authors may change what they wrote, whatever their role. */
-  admitAuthorOr(user: Account, author: Account, needed: Role): void {
-    this.admit(user, user === author ? "read" : needed);
+  requireAuthorOr(user: Account, author: Account, needed: Role): void {
+    this.requireRole(user, user === author ? "read" : needed);
   }
 }

@@ -1,5 +1,5 @@
+import { found, HttpError } from "../errors.ts";
 import type { Commit } from "../git/objects.ts";
-import { found, Refusal } from "../refusal.ts";
 import { GitRepo, type RepoSettings } from "./git-repo.ts";
 import { Post } from "./post.ts";
 import type { Site } from "./site.ts";
@@ -57,7 +57,7 @@ export class Repo extends GitRepo {
 
   thread(number: number): Thread {
     const thread = found(this.threads[number - 1]);
-    if (thread.deleted) throw new Refusal(410, "This issue was deleted");
+    if (thread.deleted) throw new HttpError(410, "This issue was deleted");
     return thread;
   }
 

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
+import { HttpError } from "../errors.ts";
 import type { SandboxOptions } from "../options.ts";
-import { Refusal } from "../refusal.ts";
 import type { Installation, Repo } from "./repo.ts";
 import { Site } from "./site.ts";
 import type { Account, Permissions } from "./values.ts";
@@ -38,7 +38,7 @@ export class World extends Site {
   nameRepo(repo: Repo, name: string): void {
     const key = `${repo.owner.login}/${name}`.toLowerCase();
     const holder = this.repos.get(key);
-    if (holder !== repo && holder?.fullName.toLowerCase() === key) throw new Refusal(422, `${key} already exists`);
+    if (holder !== repo && holder?.fullName.toLowerCase() === key) throw new HttpError(422, `${key} already exists`);
     repo.name = name;
     this.repos.set(key, repo);
     this.reposById.set(repo.id, repo);

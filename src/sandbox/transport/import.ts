@@ -1,7 +1,7 @@
+import { HttpError } from "../errors.ts";
 import type { Entry, Signature } from "../git/objects.ts";
 import type { Repo } from "../model/repo.ts";
 import { toStamp } from "../model/values.ts";
-import { Refusal } from "../refusal.ts";
 import type { RunGit } from "./mirror.ts";
 
 const HASH_BYTES = 20;
@@ -25,7 +25,7 @@ function addTree({ git }: Repo, sha: string, content: Buffer): void {
     start = end + 1 + HASH_BYTES;
     entries.set(content.toString("utf8", space + 1, end), { mode, sha: content.toString("hex", end + 1, start) });
   }
-  if (git.addTree(entries) !== sha) throw new Refusal(422, "The sandbox keeps only file names that are UTF-8.");
+  if (git.addTree(entries) !== sha) throw new HttpError(422, "The sandbox keeps only file names that are UTF-8.");
 }
 
 /** As on GitHub, the address alone links a commit to an account, whoever pushed it. */
@@ -56,8 +56,8 @@ export async function importCommit(repo: Repo, git: RunGit, tip: string): Promis
   const listed = await git(["rev-list", "--objects", "--no-object-names", ...parentsFirst, tip, "--not", "--all"]);
   const objects = [...objectsIn(await git(["cat-file", "--batch"], listed))];
   for (const { sha, kind, content } of objects) {
-    if (kind === "tag") throw new Refusal(422, "The sandbox keeps only lightweight tags.");
-    if (content.length > MAX_FILE_BYTES) throw new Refusal(422, "A file exceeds the size limit of 100 MB.");
+    if (kind === "tag") throw new HttpError(422, "The sandbox keeps only lightweight tags.");
+    if (content.length > MAX_FILE_BYTES) throw new HttpError(422, "A file exceeds the size limit of 100 MB.");
     if (kind === "tree") addTree(repo, sha, content);
     if (kind === "blob") repo.git.addBlob(content);
   }

@@ -2,9 +2,9 @@ import { execFile } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
+import { HttpError } from "../errors.ts";
 import { commitBytes, treeBytes } from "../git/objects.ts";
 import type { Repo } from "../model/repo.ts";
-import { Refusal } from "../refusal.ts";
 
 /** Runs the git program on a repository, and gives what it printed. */
 export type RunGit = (args: string[], input?: Buffer | string, env?: Record<string, string>) => Promise<Buffer>;
@@ -24,8 +24,8 @@ function runnerIn(location: Record<string, string>): RunGit {
       const options = { cwd: location.GIT_DIR, env, encoding: "buffer", maxBuffer: Number.POSITIVE_INFINITY } as const;
       const child = execFile("git", ["--bare", ...settings, ...args], options, (error, stdout, stderr) => {
         if (!error) resolve(stdout);
-        else if (error.code === "ENOENT") reject(new Refusal(500, "The sandbox needs the git program on its PATH."));
-        else reject(new Refusal(422, `${stderr}`.trim()));
+        else if (error.code === "ENOENT") reject(new HttpError(500, "The sandbox needs the git program on its PATH."));
+        else reject(new HttpError(422, `${stderr}`.trim()));
       });
       // Git may stop reading early, and then its exit code says why.
       child.stdin?.on("error", () => {}).end(input);

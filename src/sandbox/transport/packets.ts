@@ -1,4 +1,4 @@
-import { Refusal } from "../refusal.ts";
+import { HttpError } from "../errors.ts";
 
 /** Ends a list of packets. */
 export const FLUSH = Buffer.from("0000");
@@ -27,7 +27,7 @@ export function readPackets(bytes: Buffer): { lines: string[]; rest: Buffer } {
   for (let start = 0; ; ) {
     const length = Number(`0x${bytes.toString("latin1", start, start + LENGTH_DIGITS)}`);
     if (length === 0) return { lines, rest: bytes.subarray(start + LENGTH_DIGITS) };
-    if (!(length >= LENGTH_DIGITS)) throw new Refusal(400, "This is not a request that git would send.");
+    if (!(length >= LENGTH_DIGITS)) throw new HttpError(400, "This is not a request that git would send.");
     lines.push(bytes.toString("utf8", start + LENGTH_DIGITS, start + length));
     start += length;
   }

@@ -1,8 +1,8 @@
 import { deleteRef, pushRef } from "../acts/refs.ts";
+import { HttpError } from "../errors.ts";
 import { NO_COMMIT } from "../git/objects.ts";
 import type { Repo } from "../model/repo.ts";
 import type { Account } from "../model/values.ts";
-import { Refusal } from "../refusal.ts";
 import { importCommit } from "./import.ts";
 import type { Mirror } from "./mirror.ts";
 import { FLUSH, onBand, packet, readPackets } from "./packets.ts";
@@ -22,15 +22,15 @@ function updatesIn(lines: string[]): Update[] {
 
 /** Git itself stops an update that is not a fast-forward, unless it is forced; the server is never told which. */
 function apply(repo: Repo, actor: Account, { before, after, ref }: Update): void {
-  if (ref.startsWith("refs/pull/")) throw new Refusal(422, "deny updating a hidden ref");
+  if (ref.startsWith("refs/pull/")) throw new HttpError(422, "deny updating a hidden ref");
   const present = repo.refs.get(ref) ?? NO_COMMIT;
-  if (present !== before) throw new Refusal(409, `cannot lock ref '${ref}': is at ${present} but expected ${before}`);
+  if (present !== before) throw new HttpError(409, `cannot lock ref '${ref}': is at ${present} but expected ${before}`);
   if (after === NO_COMMIT) deleteRef(repo, actor, ref);
   else pushRef(repo, actor, ref, after, { force: true });
 }
 
 /** The few words that git shows in brackets after a rejected ref. */
-function summary({ message }: Refusal): string {
+function summary({ message }: HttpError): string {
   if (message.startsWith("Repository rule violations")) return "push declined due to repository rule violations";
   return message.startsWith("Protected branch") ? "protected branch hook declined" : message.replace(/\n.*/s, "");
 }
@@ -54,7 +54,7 @@ export function receivePush(repo: Repo, actor: Account, mirror: Mirror, request:
         apply(repo, actor, update);
         report.push(`ok ${update.ref}`);
       } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
+        if (!(error instanceof HttpError)) throw error;
         errors.push(`error: ${update.ref}: ${error.message.trim()}\n`);
         report.push(`ng ${update.ref} ${summary(error)}`);
       }

@@ -1,5 +1,5 @@
 /** What GitHub says when it won't do something. The API turns it into an answer; user verbs throw it. */
-export class Refusal extends Error {
+export class HttpError extends Error {
   readonly status: number;
   readonly errors: object[] | undefined;
   readonly headers: Record<string, string>;
@@ -13,12 +13,12 @@ export class Refusal extends Error {
 }
 
 export function found<T>(value: T | undefined, message = "Not Found", status = 404): T {
-  if (value === undefined) throw new Refusal(status, message);
+  if (value === undefined) throw new HttpError(status, message);
   return value;
 }
 
-export function invalid(resource: string, field: string, message: string, code = "custom"): Refusal {
-  return new Refusal(422, "Validation Failed", { errors: [{ resource, field, code, message }] });
+export function invalid(resource: string, field: string, message: string, code = "custom"): HttpError {
+  return new HttpError(422, "Validation Failed", { errors: [{ resource, field, code, message }] });
 }
 
 export function limitLength(resource: string, field: string, text: string, maximum: number): void {

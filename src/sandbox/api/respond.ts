@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import { z } from "zod";
+import { found, HttpError } from "../errors.ts";
 import { execute } from "../graphql/execute.ts";
 import { queryRoot } from "../graphql/schema.ts";
 import type { World } from "../model/world.ts";
-import { found, Refusal } from "../refusal.ts";
 import { authorize, canSee, verifyJwt, verifyToken } from "./access.ts";
 import { appHandlers } from "./apps.ts";
 import { checkHandlers } from "./checks.ts";
@@ -17,7 +17,7 @@ import { peopleHandlers } from "./people.ts";
 import type { RateLimiter } from "./rate-limits.ts";
 import { repoHandlers } from "./repos.ts";
 import { reviewHandlers } from "./reviews.ts";
-import { loseSome, withStaleRefs } from "./stale.ts";
+import { maybeHide, withStaleRefs } from "./stale.ts";
 import { statusHandlers } from "./statuses.ts";
 
 const handlers: Handlers = {
@@ -36,7 +36,7 @@ const API_VERSION = "2022-11-28";
 const needsCommits = /^git\/|^repos\/(get-commit|compare)/;
 const graphqlRequest = z.object({ query: z.string(), variables: z.record(z.string(), z.unknown()).nullish() });
 
-export interface Question {
+export interface ParsedRequest {
   method: string;
   url: URL;
   route: Route | undefined;
@@ -45,7 +45,7 @@ export interface Question {
   body: unknown;
 }
 
-export interface Answer {
+export interface ApiResponse {
   status: number;
   headers: Record<string, string>;
   /** JSON, or a Buffer for the raw media type. */
@@ -53,12 +53,12 @@ export interface Answer {
   bytes?: Buffer;
 }
 
-export function refusalAnswer({ status, message, errors, headers }: Refusal): Answer {
+export function errorResponse({ status, message, errors, headers }: HttpError): ApiResponse {
   const body = { message, errors, documentation_url: "https://docs.github.com/rest", status: `${status}` };
   return withBody(status, headers, body);
 }
 
-function withBody(status: number, headers: Record<string, string>, body: object): Answer & { bytes: Buffer } {
+function withBody(status: number, headers: Record<string, string>, body: object): ApiResponse & { bytes: Buffer } {
   const isRaw = Buffer.isBuffer(body);
   const type = `${isRaw ? "application/vnd.github.raw" : "application/json"}; charset=utf-8`;
   return {
@@ -75,24 +75,24 @@ function locateRepo(exchange: Exchange, method: string): void {
   if (params.repo === undefined) return;
   const name = `${params.owner}/${params.repo}`.toLowerCase();
   const repo = found(world.repos.get(name));
-  if (credential && !canSee(credential, repo)) throw new Refusal(404, "Not Found");
+  if (credential && !canSee(credential, repo)) throw new HttpError(404, "Not Found");
   if (repo.fullName.toLowerCase() !== name) {
     const location =
       world.url + url.pathname.replace(/^\/repos\/[^/]+\/[^/]+/, `/repositories/${repo.id}`) + url.search;
-    throw new Refusal(method === "GET" ? 301 : 307, "Moved Permanently", { headers: { location } });
+    throw new HttpError(method === "GET" ? 301 : 307, "Moved Permanently", { headers: { location } });
   }
   const moved = repo.threads[Number(params.issue_number) - 1]?.movedTo;
   if (moved) {
-    if (credential && !canSee(credential, moved.repo)) throw new Refusal(404, "Not Found");
+    if (credential && !canSee(credential, moved.repo)) throw new HttpError(404, "Not Found");
     const there = `/repositories/${moved.repo.id}/issues/${moved.number}`;
     const location = world.url + url.pathname.replace(/^.*?\/issues\/\d+(?=\/|$)/, there) + url.search;
-    throw new Refusal(method === "GET" ? 301 : 307, "Moved Permanently", { headers: { location } });
+    throw new HttpError(method === "GET" ? 301 : 307, "Moved Permanently", { headers: { location } });
   }
   exchange.target = repo;
 }
 
 /** GraphQL has a budget of its own, so it is not charged to the REST limits. */
-function serveGraphql(exchange: Exchange, token: string | undefined): Answer {
+function serveGraphql(exchange: Exchange, token: string | undefined): ApiResponse {
   const { world } = exchange;
   const credential = verifyToken(world, token);
   const { query, variables } = exchange.body(graphqlRequest);
@@ -100,51 +100,51 @@ function serveGraphql(exchange: Exchange, token: string | undefined): Answer {
   return withBody(200, {}, execute(root, query, variables ?? {}));
 }
 
-function serve(exchange: Exchange, question: Question, limiter: RateLimiter | undefined): Answer {
+function serve(exchange: Exchange, request: ParsedRequest, limiter: RateLimiter | undefined): ApiResponse {
   const { world } = exchange;
-  const version = question.headers["x-github-api-version"] ?? API_VERSION;
-  if (version !== API_VERSION) throw new Refusal(400, `The API version "${version}" is not supported.`);
-  if (question.method === "POST" && question.url.pathname === "/graphql" && world.options.graphql !== false) {
-    return serveGraphql(exchange, question.token);
+  const version = request.headers["x-github-api-version"] ?? API_VERSION;
+  if (version !== API_VERSION) throw new HttpError(400, `The API version "${version}" is not supported.`);
+  if (request.method === "POST" && request.url.pathname === "/graphql" && world.options.graphql !== false) {
+    return serveGraphql(exchange, request.token);
   }
-  const { operation, needs, params } = found(question.route);
-  const writes = question.method !== "GET";
+  const { operation, needs, params } = found(request.route);
+  const writes = request.method !== "GET";
   exchange.params = params;
-  exchange.accept = question.headers.accept ?? "";
-  if (needs === "jwt") verifyJwt(world, question.token);
-  else if (needs !== "nothing" || question.token) exchange.credential = verifyToken(world, question.token);
+  exchange.accept = request.headers.accept ?? "";
+  if (needs === "jwt") verifyJwt(world, request.token);
+  else if (needs !== "nothing" || request.token) exchange.credential = verifyToken(world, request.token);
 
   const { credential } = exchange;
   if (credential?.kind === "installation") limiter?.charge(credential.installation.id, writes);
-  locateRepo(exchange, question.method);
+  locateRepo(exchange, request.method);
   if (credential && needs !== "jwt" && needs !== "nothing" && needs !== "token") {
     authorize(credential, exchange.repo, needs, writes);
   }
   const { target } = exchange;
-  if (target?.refs.size === 0 && needsCommits.test(operation)) throw new Refusal(409, "Git Repository is empty.");
-  if (target) loseSome(exchange, operation, writes, question.body);
+  if (target?.refs.size === 0 && needsCommits.test(operation)) throw new HttpError(409, "Git Repository is empty.");
+  if (target) maybeHide(exchange, operation, writes, request.body);
   const body = withStaleRefs(target, operation, () => found(handlers[operation])(exchange));
   if (exchange.status === 204) return { status: 204, headers: exchange.headers };
   const full = withBody(exchange.status, exchange.headers, body);
   if (writes) return full;
 
   // As on GitHub, an ETag holds for one token only.
-  const tag = `"${createHash("sha1").update(`${question.token}`).update(full.bytes).digest("hex")}"`;
+  const tag = `"${createHash("sha1").update(`${request.token}`).update(full.bytes).digest("hex")}"`;
   const headers = { etag: `W/${tag}` };
-  if (!question.headers["if-none-match"]?.includes(tag)) return { ...full, headers: { ...full.headers, ...headers } };
+  if (!request.headers["if-none-match"]?.includes(tag)) return { ...full, headers: { ...full.headers, ...headers } };
   if (credential?.kind === "installation") limiter?.refund(credential.installation.id);
   return { status: 304, headers };
 }
 
 /** Carries out one call, all at once, so no other call can see it half done. */
-export function answer(world: World, question: Question, limiter: RateLimiter | undefined): Answer {
-  const exchange = new Exchange(world, question.url, question.body);
-  let result: Answer;
+export function respond(world: World, request: ParsedRequest, limiter: RateLimiter | undefined): ApiResponse {
+  const exchange = new Exchange(world, request.url, request.body);
+  let result: ApiResponse;
   try {
-    result = serve(exchange, question, limiter);
+    result = serve(exchange, request, limiter);
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    result = refusalAnswer(error);
+    if (!(error instanceof HttpError)) throw error;
+    result = errorResponse(error);
   }
   const { credential } = exchange;
   result.headers["x-github-api-version-selected"] = API_VERSION;
