@@ -1,0 +1,1 @@
+export { toStamp } from "./model/values.ts";
