@@ -50,6 +50,8 @@ export function calls(options) {
     await play(rig, open.steps.slice(0, 4), paces.quick);
     const idle = await callsOf(rig, () => wait(rig, 60));
     const isAboutFinished = ({ path }) => finished.includes(Number(/\/(?:issues|pulls)\/(\d+)/.exec(path)?.[1]));
+    // That list is read with the App's own token, which is new each real second, so a 304 for it is a matter of luck.
+    const charged = idle.filter(({ status, operation }) => status !== 304 && operation !== "apps/list-installations");
     const chatter = await callsOf(rig, () => {
       sandbox.user("writer0-account").comment(open.issue, "第二节还在改，稍后再说。");
       sandbox.user("passer-by").comment(open.pull, "Looks good to me.");
@@ -59,7 +61,7 @@ export function calls(options) {
       ...rows,
       atMost("Calls for a comment that holds no command", chatter.length, 0),
       noted("Idle catch-up, one open pull request: calls", idle.length),
-      atMost("Idle catch-up: answers other than 304", idle.filter(({ status }) => status !== 304).length, 0),
+      atMost("Idle catch-up: answers other than 304, the list of installations aside", charged.length, 0),
       atMost("Idle catch-up: calls about finished tasks", idle.filter(isAboutFinished).length, 0),
     ];
   });

@@ -37,7 +37,7 @@ async function addCopies(rig, hub, count) {
     events: (await store.ledger.ofTask(hub.id, issue.number)).map(({ event }) => event),
   });
   const rowsOf = (table) => store.db.selectFrom(table).selectAll().where("key", "like", "%:%").execute();
-  const rows = { inbox: await rowsOf("inbox"), outbox: await rowsOf("outbox"), projections: await rowsOf("views") };
+  const rows = { inbox: await rowsOf("inbox"), outbox: await rowsOf("outbox"), views: await rowsOf("views") };
   const addBatch = async (inner, from) => {
     for (let copy = from; copy < Math.min(from + copiesPerCommit, count); copy++) {
       const number = firstCopy + 2 * copy;
