@@ -43,6 +43,9 @@ const purePackages = {
   render: [],
 };
 
+/** A worker thread loads the file that it is given. That path is checked where it is written. */
+const mayComputeImport = "text/worker-main.js";
+
 const { dependencies, devDependencies } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"));
 
 /** All that a file imports, in any form. A name that is computed comes out as undefined. */
@@ -62,7 +65,7 @@ function resolve(file, name) {
 
 function faultOf(file, name) {
   const [folder] = file.split("/");
-  if (name === undefined) return "a computed import can't be checked";
+  if (name === undefined) return file === mayComputeImport ? undefined : "a computed import can't be checked";
   if (name.startsWith(".")) {
     const [target] = resolve(file, name).split("/");
     return target === folder || mayImport[folder].includes(target) ? undefined : `${folder} may not import ${name}`;

@@ -7,6 +7,7 @@ import { type Repo, type Sandbox, startSandbox } from "../../sandbox/index.ts";
 import { type Service, startService } from "../../server/service.ts";
 import { type Environment, readSettings } from "../../server/settings.ts";
 import { webhookPath } from "../../server/webhooks.ts";
+import { serverNotes } from "../../store/keys.ts";
 import { show, Transcript } from "./transcript.ts";
 
 function rosterIn(language: Language): string {
@@ -95,7 +96,7 @@ export class Narrator {
 
   /** Moves the clock of both GitHub and the server on, as if the server had been running all the while. */
   async skip(ms: number): Promise<void> {
-    await this.#service?.runtime.store.notes.set(0, "heartbeat", this.clock.now() + ms);
+    await this.#service?.runtime.store.notes.set(0, serverNotes.heartbeat, this.clock.now() + ms);
     this.clock.skipped += ms;
     await this.settle();
   }
