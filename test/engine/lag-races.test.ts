@@ -99,3 +99,37 @@ test("a login that a pattern covers may ask for the status", async () => {
   expect(team.lastReply(issue)).not.toContain("Not done");
   expect(team.replies(issue)).toHaveLength(2);
 });
+
+test("a repeated rejection that is found after the rework's /ack does not strike the rework", async () => {
+  const team = await startTeam();
+  const { issue } = await team.begin();
+  await team.checker.comment(issue, "/reject 太短");
+  await team.pass(1000);
+  await team.unheard(() => team.sandbox.user("checker[bot]").comment(issue, "/reject 太短"));
+  team.sandbox.user("writer-account").comment(issue, "/ack");
+  await team.settle();
+  await team.pass(10_000).then(team.sweep);
+  const rejections = async () => (await team.events()).filter(({ type }) => type === "Rejected").length;
+  expect(await rejections()).toBe(1);
+  await team.checker.comment(issue, "/reject 太短");
+  expect(await rejections()).toBe(2);
+});
+
+test("on a thread so busy that its list is always behind, a /sign still waits for the /ack before it", async () => {
+  const team = await startTeam();
+  const issue = await dispatched(team);
+  const [writer, editor] = ["writer-account", "editor-account"].map((login) => team.sandbox.user(login));
+  writer.push(team.hub, "work", { "chapters/01.md": "初稿" });
+  await team.writer.openPull(team.hub, { head: "work", body: `任务: #${issue.number}` });
+  team.sandbox.setLag({ listsMs: 2000 });
+  await team.editor.comment(issue, "/lock");
+  for (let second = 0; second < 6; second++) {
+    editor.comment(issue, "闲聊");
+    await team.pass(1000);
+  }
+  await team.unheard(() => writer.comment(issue, "/ack"));
+  writer.comment(issue, "/sign");
+  await team.settle();
+  for (let second = 0; second < 4; second++) await team.pass(1000);
+  expect((await team.events()).map(({ type }) => type)).toContain("HandedIn");
+});

@@ -34,6 +34,7 @@ export interface History {
 
 // Labels given at creation move an issue's stamp a little.
 const creationSlackMs = 2000;
+const miscountMs = 30_000;
 
 /** Whatever moves an issue's stamp hides an edit made before it, so a later comment or label explains nothing. */
 function seemsUnedited({ issue, events }: History): boolean {
@@ -94,6 +95,17 @@ export interface ThreadUpdates {
   lastEventAt: Instant;
 }
 
+/**
+ * Waits while a list lacks comments that its issue counts. On a busy thread each read lacks different ones, so the
+ * wait begins anew with each. A count that never agrees with the list is believed to be wrong in the end.
+ */
+function awaitWholeList({ github, address }: RepoClient, number: number, listed: number, counted: number): void {
+  const isShort = `${address.name}#${number} counts more comments than it lists`;
+  if (listed >= counted) github.tolerance.drop(isShort);
+  else if (!github.tolerance.hasLasted(isShort, miscountMs))
+    github.tolerance.waitOut(`${isShort}, ${counted} in all`, patienceMs.absence);
+}
+
 /** The comments and events of one issue or pull request that the inbox lacks. */
 export async function readThread(client: RepoClient, issue_number: number, seen: Seen): Promise<ThreadUpdates> {
   const { github, address } = client;
@@ -115,9 +127,7 @@ export async function readThread(client: RepoClient, issue_number: number, seen:
   const [firstListed, listedEvents] = await lists;
   // A comment may have come between the two reads.
   const listedComments = firstListed.length < issue.comments ? await listComments() : firstListed;
-  const isShort = `${address.name}#${issue_number} counts more comments than it lists`;
-  if (listedComments.length < issue.comments) github.tolerance.waitOut(isShort, patienceMs.absence);
-  else github.tolerance.drop(isShort);
+  awaitWholeList(client, issue_number, listedComments.length, issue.comments);
   const comments = readable(commentSchema, listedComments, seen.skipped);
   const events = readable(issueEventSchema, listedEvents, seen.skipped);
   const bot = await github.botLogin();
