@@ -108,6 +108,10 @@ describe.each(engines)("on %s", (engine) => {
     const lift = team.sandbox.intercept(({ path }) => (/\d\/labels$/.test(path) ? limited : undefined));
     await run(minute);
     lift();
+    // A limit on a write holds back only writes. One on a read pauses everything.
+    const liftReads = team.sandbox.intercept((call) => (isOfRepo(call) ? limited : undefined));
+    await team.sweep();
+    liftReads();
     const used = await team.store.writes.count(installation, 0);
     await team.stop();
     showDates();
