@@ -37,24 +37,20 @@ function shownOf(requests: Request[], { accepted }: Outcome): Request[] {
   });
 }
 
-/** Rules on an API call. Its caller gets the answer, and the thread is shown only what changed something. */
+/** Rules on an API request. Its caller gets the answer, and the thread is shown only what changed something. */
 export async function handleApiRequest(
   batch: Batch,
   decision: Decision,
   repo: number,
-  call: Extract<InboxPayload, { kind: "api" }>,
+  payload: Extract<InboxPayload, { kind: "api" }>,
 ): Promise<void> {
   const { changeset } = decision;
-  const { agent, number, requests, problems } = call;
+  const { agent, number, requests, problems } = payload;
   const thread = { repo, number };
   const place = await placeFor(batch, changeset, thread);
+  const act = ({ isPull, title }: Place) => ({ from: { agent }, thread, isPull, title, late: false });
   const outcome: Outcome = place
-    ? await decide(
-        changeset,
-        { from: { agent }, thread, isPull: place.isPull, title: place.title, late: false },
-        requests,
-        problems,
-      )
+    ? await decide(changeset, act(place), requests, problems)
     : { accepted: [], skipped: [], refusal: { code: "no-task" } };
   awaitFreshWork(batch, changeset, outcome);
   const turn = changeset.notices.find((notice) => notice.kind === "session" && notice.says === "turn")?.turn;

@@ -1,6 +1,6 @@
 import { Postponed } from "../../github/client/errors.ts";
 import { configAt } from "../../github/read/config-at.ts";
-import { ranks, toIncoming } from "../../github/webhooks/inbox-payloads.ts";
+import { promptItem } from "../../github/webhooks/inbox-payloads.ts";
 import { findLedger } from "../../github/write/commits.ts";
 import { type Config, type Roster, sameName } from "../../protocol/identity/roster.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
@@ -46,7 +46,7 @@ async function route(batch: Batch, repo: RepoRecord, workspace: number): Promise
   await store.transaction(async ({ repos, inbox }) => {
     await repos.update(repo.id, { workspace, sweep_at: now() });
     await inbox.move(repo.id, repo.workspace, workspace);
-    await inbox.add([toIncoming(repo.id, 0, { kind: "config" }, undefined, ranks.fact)], now());
+    await inbox.add([promptItem(repo.id, 0, { kind: "config" })], now());
   });
   wake("decide", workspace);
 }

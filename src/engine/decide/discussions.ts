@@ -1,7 +1,8 @@
 import type { InboxPayload } from "../../github/webhooks/inbox-payloads.ts";
 import { adoptThread, closeSession, sessionOfThread } from "../../protocol/bifrost/rules.ts";
+import { entriesOf } from "../../protocol/identity/accounts.ts";
 import { agentNamed } from "../../protocol/identity/roster.ts";
-import { type Act, entriesOf } from "../../protocol/identity/speaker.ts";
+import type { Act } from "../../protocol/identity/speaker.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
 import type { Request } from "../../protocol/model/requests.ts";
 import { secondOf, threadKey } from "../../protocol/model/values.ts";

@@ -3,7 +3,7 @@ import { readOpenPulls, type ShownPull } from "../../github/read/pulls.ts";
 import { readReviews } from "../../github/read/reviews.ts";
 import type { TextNote } from "../../github/read/seen.ts";
 import { readThread } from "../../github/read/thread-history.ts";
-import { type Incoming, isBefore, ranks, toIncoming } from "../../github/webhooks/inbox-payloads.ts";
+import { type Incoming, isBefore, promptItem } from "../../github/webhooks/inbox-payloads.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
 import { openPulls } from "../../protocol/model/lookups.ts";
 import type { Pull, PullSnapshot } from "../../protocol/model/pull.ts";
@@ -126,14 +126,11 @@ export async function reread(
     first(`open pulls ${repo}`, async () => {
       if (await batch.isAway(repo)) return [];
       const open = await openPullsOf(batch, repo);
-      const changed = await changedPulls(
-        state,
-        repo,
-        open.map(({ snapshot }) => snapshot),
-      );
+      const snapshots = open.map(({ snapshot }) => snapshot);
+      const changed = await changedPulls(state, repo, snapshots);
       for (const number of changed) batch.forgetPull({ repo, number });
       for (const shown of open) batch.sawPull(shown);
-      return changed.map((number) => toIncoming(repo, at, { kind: "pull", number }, undefined, ranks.fact));
+      return changed.map((number) => promptItem(repo, at, { kind: "pull", number }));
     }),
   );
   // Each read is stored as it succeeds, or one that failed beside it would lose what the batch counts as read.

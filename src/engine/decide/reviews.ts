@@ -1,6 +1,7 @@
 import { patienceMs } from "../../github/client/lag-tolerance.ts";
 import { readDismissedStates } from "../../github/read/reviews.ts";
 import type { InboxPayload } from "../../github/webhooks/inbox-payloads.ts";
+import { hasFlag } from "../../protocol/commands/table.ts";
 import type { Request } from "../../protocol/model/requests.ts";
 import type { CommentReading } from "../../syntax/comment.ts";
 import type { Batch } from "./batch.ts";
@@ -45,8 +46,7 @@ export function reviewReading(review: Review, { requests, problems }: CommentRea
     return { requests: rejection ? [rejection] : [], problems: problems.filter(({ kind }) => kind === "reject") };
   // Unless its history was read, a review that is found late may have been edited, and may only object or inform.
   const isDoubted = edited ?? late;
-  const harmless = ({ kind }: Request): boolean => ["ack", "reject", "fail", "lesson", "status", "help"].includes(kind);
-  const others = requests.filter((request) => !isDoubted || harmless(request));
+  const others = requests.filter(({ kind }) => !isDoubted || hasFlag(kind, "obeyedInDoubt"));
   if (state !== "approved" || rejection) return { requests: edited ? requests : others, problems };
   const typed = requests.find(({ kind }) => kind === "sign");
   const signature: Request = isDoubted || !typed ? { kind: "sign", as: typed?.as } : typed;

@@ -2,9 +2,9 @@ import { type InboxPayload, isLabel } from "../../github/webhooks/inbox-payloads
 import { dismissApproval } from "../../protocol/commands/approvals.ts";
 import { decide, dependsOnOrder, type Outcome } from "../../protocol/decide.ts";
 import { finishDecision } from "../../protocol/finish-decision.ts";
+import { rosterLogin } from "../../protocol/identity/accounts.ts";
 import { agentNamed } from "../../protocol/identity/roster.ts";
 import type { Act } from "../../protocol/identity/speaker.ts";
-import { rosterLogin } from "../../protocol/identity/speaker.ts";
 import { taskOfThread } from "../../protocol/model/lookups.ts";
 import type { Request } from "../../protocol/model/requests.ts";
 import type { Task } from "../../protocol/model/task.ts";
@@ -22,7 +22,7 @@ import { addedByEdit } from "./edits.ts";
 import { awaitFreshWork } from "./fresh-work.ts";
 import { beforeDismissal, reviewReading } from "./reviews.ts";
 
-export type UserInput = Extract<InboxPayload, { kind: "comment" | "issue" | "edit" | "review" | "label" }>;
+type UserInput = Extract<InboxPayload, { kind: "comment" | "issue" | "edit" | "review" | "label" }>;
 
 export function actOf(repo: number, payload: Extract<InboxPayload, { sender: unknown; number: number }>): Act {
   const { sender, number, isPull, title } = payload;

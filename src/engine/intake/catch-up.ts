@@ -1,7 +1,7 @@
 import { ActivityReader } from "../../github/read/activity.ts";
 import { configAt } from "../../github/read/config-at.ts";
 import { EtagCursors, type StoredEtags } from "../../github/read/etag-cursors.ts";
-import { type Incoming, isBefore, ranks, toIncoming } from "../../github/webhooks/inbox-payloads.ts";
+import { type Incoming, isBefore, promptItem, toIncoming } from "../../github/webhooks/inbox-payloads.ts";
 import { headsAwaitingChecks } from "../../protocol/gate/required-checks.ts";
 import { openTasks } from "../../protocol/model/lookups.ts";
 import { pullOf } from "../../protocol/model/task.ts";
@@ -40,8 +40,7 @@ async function activityIn(
   for (const { number } of open.filter((pull) => active.has(pull.number)))
     found.push(...(await reader.reviews(number)));
   for (const head of await headsAwaitingChecks(state, repo.id))
-    if (await reader.checksChanged(head))
-      found.push(toIncoming(repo.id, now(), { kind: "checks", head }, undefined, ranks.fact));
+    if (await reader.checksChanged(head)) found.push(promptItem(repo.id, now(), { kind: "checks", head }));
   const listed = new Set(activity.issues);
   for (const { number, stalls } of repo.id === repo.workspace ? tasks : []) {
     if (listed.has(number) || stalls.includes("issue-deleted") || !(await reader.mayBeGone(number))) continue;
@@ -52,7 +51,7 @@ async function activityIn(
   if (watermark !== from) found.push(...(await reader.since(watermark)).incoming);
   const acts = found.filter((item) => !isBefore(item, repo.floor));
   const pulls = [...changed].map((number) =>
-    toIncoming(repo.id, stamps.get(number) ?? now(), { kind: "pull", number }, undefined, ranks.fact),
+    promptItem(repo.id, stamps.get(number) ?? now(), { kind: "pull", number }),
   );
   return { found: [...pulls, ...acts], watermark };
 }
@@ -78,15 +77,14 @@ export async function catchUp(runtime: Runtime, repo: RepoRecord): Promise<void>
   const reader = new ActivityReader(client, cursors, seen);
   const tip = await reader.tip();
   const checked = (await state.get("branch", repo.id))?.tip ?? (await store.notes.get(0, serverNotes.tip(repo.id)));
-  const found = tip === checked ? [] : [toIncoming(repo.id, now(), { kind: "branch" }, undefined, ranks.fact)];
+  const found = tip === checked ? [] : [promptItem(repo.id, now(), { kind: "branch" })];
   const config = repo.config === undefined || tip !== checked ? (await configAt(git, client, tip)).kind : repo.config;
   // The ref may be stale, so a file that was there is not taken to be gone until the workspace has seen it go.
   const hasNoFile = config === "absent" && (repo.config ?? config) === config;
   const isUnclaimed = config === "pointer" && repo.workspace === repo.id && tip === checked;
   const isIdle = (hasNoFile || isUnclaimed) && !(await isAtWork(state, repo.id));
   // The roster may have changed before any of the acts, and is needed to judge them.
-  if (tip !== checked || (await awaitsMemory(runtime, repo)))
-    found.push(toIncoming(repo.id, 0, { kind: "config" }, undefined, ranks.fact));
+  if (tip !== checked || (await awaitsMemory(runtime, repo))) found.push(promptItem(repo.id, 0, { kind: "config" }));
   const activity = isIdle ? undefined : await activityIn(runtime, repo, reader);
   await store.transaction(async (writing) => {
     const { inbox, notes, repos } = writing;

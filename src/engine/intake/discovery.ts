@@ -1,7 +1,7 @@
 import type { ZodType } from "zod";
 import { ifPresent, retryAfter } from "../../github/client/errors.ts";
 import { EtagCursors, type PagedRead, type StoredEtags } from "../../github/read/etag-cursors.ts";
-import { ranks, toIncoming } from "../../github/webhooks/inbox-payloads.ts";
+import { promptItem } from "../../github/webhooks/inbox-payloads.ts";
 import { installationSchema, type RepositoryData, repositorySchema } from "../../github/webhooks/schemas.ts";
 import { secondOf } from "../../protocol/model/values.ts";
 import { serverNotes, workspaceNotes } from "../../store/keys.ts";
@@ -40,7 +40,7 @@ export async function noteRepo(
   if (known && active && !known.active) await store.notes.set(known.workspace, workspaceNotes.backInReach, now());
   if (known && active) {
     await store.backlog.retry(known.workspace, now());
-    await store.inbox.add([toIncoming(id, now(), { kind: "config" }, undefined, ranks.fact)], now());
+    await store.inbox.add([promptItem(id, now(), { kind: "config" })], now());
     wake("decide", known.workspace);
   }
   return store.repos.get(id);

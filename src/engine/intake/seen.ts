@@ -1,6 +1,6 @@
 import type { Seen, TextNote } from "../../github/read/seen.ts";
 import type { Incoming } from "../../github/webhooks/inbox-payloads.ts";
-import { entriesOf } from "../../protocol/identity/speaker.ts";
+import { entriesOf } from "../../protocol/identity/accounts.ts";
 import type { RepoRecord } from "../../store/repos.ts";
 import type { Store } from "../../store/store.ts";
 import { TextNotes } from "../../store/text-notes.ts";

@@ -8,7 +8,7 @@ import type { Urgency } from "../../store/projections.ts";
 import { distrustRestored } from "../decide/after-restore.ts";
 import type { Batch } from "../decide/batch.ts";
 import type { Decision, StaleProjection } from "../decide/decision.ts";
-import type { Written } from "../schedule/latency.ts";
+import type { QueuedWrite } from "../schedule/latency.ts";
 import { cardDelay } from "./card-delay.ts";
 import { changedChecks, passes } from "./changed-checks.ts";
 import { noticesOf } from "./replies.ts";
@@ -76,7 +76,7 @@ export async function persist(batch: Batch, decision: Decision, item?: InboxItem
   for (const { number } of runtime.github.budget.pacing ? changeset.changed("task") : []) {
     delays.set(projectionKeys.card(number), await cardDelay(changeset, number));
   }
-  const writes: Written[] = intents.map(({ key }) => ({ key }));
+  const writes: QueuedWrite[] = intents.map(({ key }) => ({ key }));
   await runtime.store.transaction(async (store) => {
     if (item) await store.inbox.finish(item, decision.outcome);
     await store.ledger.append(workspace, entries);

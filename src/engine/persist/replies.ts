@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Outcome } from "../../protocol/decide.ts";
-import { type Act, entriesOf } from "../../protocol/identity/speaker.ts";
+import { entriesOf } from "../../protocol/identity/accounts.ts";
+import type { Act } from "../../protocol/identity/speaker.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
 import { homeThread, taskOfThread } from "../../protocol/model/lookups.ts";
 import type { Notice } from "../../protocol/model/notices.ts";
@@ -47,14 +48,10 @@ export async function noticesOf({ changeset }: Decision, id: string): Promise<In
   const calls = [...changeset.turns].flatMap(([task, turn]): Notice[] => (turn ? [{ kind: "call", task, turn }] : []));
   const intents: Intent[] = [];
   for (const [index, notice] of [...changeset.notices, ...calls].entries()) {
-    if (notice.kind === "session") intents.push(await sessionIntent(changeset, notice, `notice:${id}:${index}`));
+    const key = `notice:${id}:${index}`;
+    if (notice.kind === "session") intents.push(await sessionIntent(changeset, notice, key));
     const write = await writeFor(changeset, notice);
-    if (write)
-      intents.push({
-        key: `notice:${id}:${index}`,
-        write,
-        slot: notice.kind === "call" ? slots.call(notice.task) : undefined,
-      });
+    if (write) intents.push({ key, write, slot: notice.kind === "call" ? slots.call(notice.task) : undefined });
   }
   return intents;
 }

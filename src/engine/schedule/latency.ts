@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import { LRUCache } from "lru-cache";
 
 /** A write in the outbox, or one version of a projection. */
-export interface Written {
+export interface QueuedWrite {
   key: string;
   version?: number;
 }
@@ -16,13 +16,13 @@ interface Observations {
 export class Latency extends EventEmitter<Observations> {
   readonly #arrivals = new LRUCache<string, number>({ max: 2000 });
 
-  decided(workspace: number, arrivedAt: number, now: number, writes: Written[]): void {
+  decided(workspace: number, arrivedAt: number, now: number, writes: QueuedWrite[]): void {
     this.emit("decided", now - arrivedAt);
     for (const { key, version } of writes) this.#arrivals.set(`${workspace} ${key} ${version}`, arrivedAt);
   }
 
   /** A projection that shows several acts at once is timed from the last of them. */
-  written(workspace: number, { key, version }: Written, what: string, now: number): void {
+  written(workspace: number, { key, version }: QueuedWrite, what: string, now: number): void {
     const name = `${workspace} ${key} ${version}`;
     const arrivedAt = this.#arrivals.get(name);
     if (arrivedAt === undefined) return;

@@ -7,7 +7,7 @@ import { Leases } from "../../store/postgres-leases.ts";
 import type { LaneName, Runtime } from "../runtime.ts";
 import type { Coordination, LockName } from "./coordination.ts";
 
-export interface ReplicaOptions {
+interface ReplicaOptions {
   url: string;
   /** How long a write to GitHub may still land after the replica that sent it was last heard of. */
   takeoverMs: number;

@@ -3,7 +3,7 @@ import { failuresToPark } from "../../store/retries.ts";
 import type { Runtime } from "../runtime.ts";
 import type { LockName } from "./coordination.ts";
 
-export interface WorkQueueOptions {
+interface WorkQueueOptions {
   name: LockName;
   /** For how many ids it may run at a time. */
   width: number;

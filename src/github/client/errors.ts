@@ -11,7 +11,7 @@ export class Postponed extends Error {
 /** Work that can't succeed until a person changes something. */
 export class Blocked extends Error {}
 
-export interface HttpFailure {
+interface HttpFailure {
   status: number;
   message: string;
   response?: { headers: Record<string, string | number | undefined> };
@@ -65,7 +65,7 @@ export function isPermanent(error: unknown): boolean {
 const triesWhileNew = 5;
 
 /** Whether to give up. Something new can answer 404 or 422 for a moment, so those must first be repeated. */
-export function isHopeless(error: unknown, attempts: number): boolean {
+function isHopeless(error: unknown, attempts: number): boolean {
   return isPermanent(error) && (attempts >= triesWhileNew || !hasStatus(error, 404, 422));
 }
 

@@ -73,12 +73,8 @@ export class ActivityReader {
   async reviews(pull_number: number): Promise<Incoming[]> {
     const { client, cursors, seen } = this;
     const changed = async (list: string, request: PagedRead<unknown>): Promise<unknown[]> => {
-      const listed = await unlessStatus(
-        cursors.list(`${list} ${pull_number} ${seen.ignoreBefore}`, request, () => null),
-        403,
-        404,
-        410,
-      );
+      const listing = cursors.list(`${list} ${pull_number} ${seen.ignoreBefore}`, request, () => null);
+      const listed = await unlessStatus(listing, 403, 404, 410);
       if (!listed) cursors.forget(`${list} ${pull_number}`);
       return listed?.fresh ?? [];
     };
@@ -105,16 +101,10 @@ export class ActivityReader {
     };
     const statuses: PagedRead<unknown> = (rest, page) =>
       rest.repos.listCommitStatusesForRef({ ...client.where, ...page, ref });
-    const lists = await Promise.all(
-      Object.entries({ runs, statuses }).map(([name, request]) =>
-        unlessStatus(
-          cursors.list(`${name} ${ref}`, request, () => null),
-          403,
-          404,
-          422,
-        ),
-      ),
+    const listings = Object.entries({ runs, statuses }).map(([name, list]) =>
+      cursors.list(`${name} ${ref}`, list, () => null),
     );
+    const lists = await Promise.all(listings.map((listing) => unlessStatus(listing, 403, 404, 422)));
     return lists.some((list) => list !== undefined && list.fresh.length > 0);
   }
 

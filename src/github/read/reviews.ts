@@ -2,7 +2,7 @@ import { sameName } from "../../protocol/identity/roster.ts";
 import { mayHoldRequest } from "../../syntax/prefilter.ts";
 import type { RepoClient } from "../client/client.ts";
 import { unlessStatus } from "../client/errors.ts";
-import { diffCommentItems, type Incoming, keyOf, placeOfPull, reviewItems } from "../webhooks/inbox-payloads.ts";
+import { diffItem, type Incoming, keyOf, placeOfPull, reviewItems } from "../webhooks/inbox-payloads.ts";
 import {
   type CommentData,
   commentSchema,
@@ -41,7 +41,7 @@ function listedOnDiff(
     ...{ kind: "diff", repo, id, node, text, author, place: placeOfPull(pull), createdAt, updatedAt, seemsUnedited },
     isWorthAsking: mayHoldRequest(text) || (!seemsUnedited && seen.isAgent(author)),
     first: async (body, edited = false) => [
-      await diffCommentItems(repo, pull, { ...comment, body, created_at: createdAt }, { edited }),
+      await diffItem(repo, pull, { ...comment, body, created_at: createdAt }, { edited }),
     ],
   };
 }

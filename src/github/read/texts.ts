@@ -41,7 +41,7 @@ export function editKey({ kind, repo, id }: AuthoredText, at: Instant, text: str
   return `edit:${keyOf(kind, repo, id)}:${Math.floor(at / 1000)}:${textDigest(text)}`;
 }
 
-export async function editItems(
+export async function editItem(
   written: AuthoredText,
   { editor, at, before, text, late, edited }: TextEdit,
 ): Promise<Incoming> {

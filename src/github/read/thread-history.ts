@@ -4,11 +4,11 @@ import { mayHoldRequest } from "../../syntax/prefilter.ts";
 import type { RepoClient } from "../client/client.ts";
 import { patienceMs } from "../client/lag-tolerance.ts";
 import {
-  commentItems,
+  commentItem,
+  eventItem,
   type Incoming,
   isDiscussion,
-  issueEventItems,
-  issueItems,
+  issueItem,
   keyOf,
   type Place,
   placeOf,
@@ -51,7 +51,7 @@ function listedBody(repo: number, history: History, place: Place, seen: Seen): L
     ...{ kind: "issue", repo, id, node, text, author, place, createdAt, updatedAt, seemsUnedited: isPlain },
     // Stamps can't show an edit made in the second of the opening, and a dispatch is rare enough to ask about.
     isWorthAsking: mayHoldRequest(text) || (!isPlain && (isDiscussion(issue) || seen.isAgent(author))),
-    first: async (body, edited = false) => [await issueItems(repo, { ...issue, body }, { edited })],
+    first: async (body, edited = false) => [await issueItem(repo, { ...issue, body }, { edited })],
   };
 }
 
@@ -62,7 +62,7 @@ function listedComment(repo: number, issue: IssueData, comment: CommentData, pla
     ...{ kind: "comment", repo, id, node, text, author, place, createdAt, updatedAt, seemsUnedited: isPlain },
     // Stamps can't show an edit made in the comment's own second. And an agent's command may have been edited out.
     isWorthAsking: mayHoldRequest(text) || (!isPlain && (isDiscussion(issue) || seen.isAgent(author))),
-    first: async (body, edited = false) => [await commentItems(repo, issue, { ...comment, body }, { edited })],
+    first: async (body, edited = false) => [await commentItem(repo, issue, { ...comment, body }, { edited })],
   };
 }
 
@@ -83,13 +83,13 @@ export async function unseenIn(client: RepoClient, histories: History[], seen: S
   const found = await unseenTexts(client, texts, seen);
   const known = await seen.acts(happened.map(({ key }) => key));
   for (const { key, issue, event } of happened) {
-    const item = known.has(key) ? undefined : await issueEventItems(repo, issue, event);
+    const item = known.has(key) ? undefined : await eventItem(repo, issue, event);
     if (item) found.push(item);
   }
   return found;
 }
 
-export interface ThreadUpdates {
+interface ThreadUpdates {
   incoming: Incoming[];
   /** The stamp of the last event that is not the bot's own. */
   lastEventAt: Instant;

@@ -5,7 +5,7 @@ import { patienceMs } from "../client/lag-tolerance.ts";
 import { type Incoming, keyOf } from "../webhooks/inbox-payloads.ts";
 import { type EditHistory, type Revision, readEditHistories } from "./edit-history.ts";
 import type { Seen, TextNote } from "./seen.ts";
-import { type AuthoredText, editItems, editKey, noteOf, type TextEdit, textDigest } from "./texts.ts";
+import { type AuthoredText, editItem, editKey, noteOf, type TextEdit, textDigest } from "./texts.ts";
 
 /** A text as a list shows it, which does not say who has edited it. */
 export interface Listed extends AuthoredText {
@@ -67,7 +67,7 @@ async function itemsOfEdits(listed: Listed, edits: TextEdit[], seen: Seen): Prom
   const keysOf = ({ at, text }: TextEdit): string[] => [-1000, 0, 1000].map((off) => editKey(listed, at + off, text));
   const known = await seen.acts(kept.flatMap(keysOf));
   const unseen = kept.filter((edit) => !keysOf(edit).some((key) => known.has(key)));
-  return Promise.all(unseen.map((edit) => editItems(listed, edit)));
+  return Promise.all(unseen.map((edit) => editItem(listed, edit)));
 }
 
 /** Undefined if the part of the history that is needed is missing. */

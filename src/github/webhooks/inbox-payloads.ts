@@ -92,6 +92,11 @@ export function toIncoming(
   return { key, repo, thread, at, rank, body };
 }
 
+/** Says only that something may have changed, so it has no key, and goes first within its second. */
+export function promptItem(repo: number, at: Instant, body: InboxPayload): Incoming {
+  return toIncoming(repo, at, body, undefined, ranks.fact);
+}
+
 /** A dismissal bears its review's stamp and may be much later, so it is never too old. */
 export function isBefore({ at, body }: Pick<Incoming, "at" | "body">, ignoreBefore: Instant): boolean {
   return at < ignoreBefore && body.kind !== "dismissal";
@@ -112,6 +117,10 @@ export function isRequestLabel(label: string): boolean {
 
 export async function placeOf(issue: IssueData): Promise<Place> {
   return { number: issue.number, isPull: Boolean(issue.pull_request), title: await redact(issue.title) };
+}
+
+export function placeOfPull(number: number): Place {
+  return { number, isPull: true, title: "" };
 }
 
 export function isDiscussion(issue: IssueData): boolean {
@@ -160,61 +169,51 @@ export function keyOf(
   return `${kind}:${repo}:${id}`;
 }
 
-async function keptText(text: string, isInDiscussion: boolean): Promise<string> {
-  return mayHoldRequest(text) || isInDiscussion ? redact(text) : "";
-}
-
 /** How a text was come by, if not by its own webhook. `edited`: it is not known to be its author's alone. */
 export interface Found {
   edited: boolean;
 }
 
-export async function commentItems(
+async function saidIn(
+  place: Place,
+  { user, body }: IssueData | CommentData,
+  isKept: boolean,
+  found?: Found,
+): Promise<Said & Found> {
+  const text = isKept || mayHoldRequest(body) ? await redact(body) : "";
+  return { ...place, sender: user, text, late: found !== undefined, edited: found?.edited ?? false };
+}
+
+export async function commentItem(
   repo: number,
   issue: IssueData,
   comment: CommentData,
   found?: Found,
 ): Promise<Incoming> {
-  const { id, user: sender, created_at: at } = comment;
-  const [place, text] = [await placeOf(issue), await keptText(comment.body, isDiscussion(issue))];
-  const said = { ...place, sender, text, late: found !== undefined, edited: found?.edited ?? false };
-  return toIncoming(repo, at, { kind: "comment", ...said, id }, keyOf("comment", repo, id), ranks[roughOrder(text)]);
-}
-
-export function placeOfPull(number: number): Place {
-  return { number, isPull: true, title: "" };
-}
-
-/** Its `created_at` must be when others could first see it: in a review, when that was submitted. */
-export async function diffCommentItems(
-  repo: number,
-  pull: number,
-  comment: CommentData,
-  found?: Found,
-): Promise<Incoming> {
-  const { id, user: sender, created_at: at } = comment;
-  const text = await keptText(comment.body, false);
-  const said = { ...placeOfPull(pull), sender, text, late: found !== undefined, edited: found?.edited ?? false };
+  const { id, created_at: at } = comment;
+  const said = await saidIn(await placeOf(issue), comment, isDiscussion(issue), found);
   return toIncoming(
     repo,
     at,
-    { kind: "comment", ...said, id, onDiff: true },
-    keyOf("diff", repo, id),
-    ranks[roughOrder(text)],
+    { kind: "comment", ...said, id },
+    keyOf("comment", repo, id),
+    ranks[roughOrder(said.text)],
   );
 }
 
-export async function issueItems(repo: number, issue: IssueData, found?: Found): Promise<Incoming> {
-  const [place, text] = [await placeOf(issue), await keptText(issue.body, isDiscussion(issue))];
-  const isTask = issue.labels.some((label) => isLabel(label, "task"));
-  const said = { ...place, sender: issue.user, text, late: found !== undefined, edited: found?.edited ?? false };
-  return toIncoming(
-    repo,
-    issue.created_at,
-    { kind: "issue", ...said, isTask },
-    keyOf("issue", repo, issue.number),
-    ranks.fact,
-  );
+/** Its `created_at` must be when others could first see it: in a review, when that was submitted. */
+export async function diffItem(repo: number, pull: number, comment: CommentData, found?: Found): Promise<Incoming> {
+  const { id, created_at: at } = comment;
+  const said = await saidIn(placeOfPull(pull), comment, false, found);
+  const rank = ranks[roughOrder(said.text)];
+  return toIncoming(repo, at, { kind: "comment", ...said, id, onDiff: true }, keyOf("diff", repo, id), rank);
+}
+
+export async function issueItem(repo: number, issue: IssueData, found?: Found): Promise<Incoming> {
+  const { number, labels, created_at: at } = issue;
+  const said = await saidIn(await placeOf(issue), issue, isDiscussion(issue), found);
+  const isTask = labels.some((label) => isLabel(label, "task"));
+  return toIncoming(repo, at, { kind: "issue", ...said, isTask }, keyOf("issue", repo, number), ranks.fact);
 }
 
 /** A review, and its dismissal if it has had one. With no `pull`, it was found while catching up. */
@@ -231,18 +230,7 @@ export async function reviewItems(
   const mayBeReason = state === "changes_requested" || state === "dismissed";
   const text = mayBeReason || mayHoldRequest(review.body) ? await redact(review.body) : "";
   const commit = review.commit_id ?? undefined;
-  const payload: InboxPayload = {
-    kind: "review",
-    ...place,
-    id,
-    state,
-    sender,
-    text,
-    commit,
-    pull,
-    late: !pull,
-    edited,
-  };
+  const payload = { kind: "review", ...place, id, state, sender, text, commit, pull, late: !pull, edited } as const;
   const rank = state === "approved" ? ranks.sign : ranks[state === "commented" ? roughOrder(text) : "other"];
   const given = toIncoming(repo, at, payload, keyOf("review", repo, id), rank);
   if (state !== "dismissed") return [given];
@@ -251,11 +239,7 @@ export async function reviewItems(
   return [given, toIncoming(repo, at, dismissal, keyOf("dismissal", repo, id), ranks.sign)];
 }
 
-export async function issueEventItems(
-  repo: number,
-  issue: IssueData,
-  event: IssueEventData,
-): Promise<Incoming | undefined> {
+export async function eventItem(repo: number, issue: IssueData, event: IssueEventData): Promise<Incoming | undefined> {
   const { actor: sender, label, created_at: at } = event;
   const key = keyOf("event", repo, event.id);
   if (event.event === "labeled" && label && isRequestLabel(label)) {

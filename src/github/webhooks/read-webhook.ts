@@ -3,17 +3,18 @@ import { sameName } from "../../protocol/identity/roster.ts";
 import type { Account, Instant } from "../../protocol/model/values.ts";
 import { redact } from "../../text/secrets.ts";
 import { checkName } from "../read/queries.ts";
-import { type AuthoredText, editItems, noteOf, textDigest } from "../read/texts.ts";
+import { type AuthoredText, editItem, noteOf, textDigest } from "../read/texts.ts";
 import {
   branchDigest,
-  commentItems,
-  diffCommentItems,
+  commentItem,
+  diffItem,
   type Incoming,
   isLabel,
   isRequestLabel,
-  issueItems,
+  issueItem,
   placeOf,
   placeOfPull,
+  promptItem,
   ranks,
   reviewItems,
   snapshotOf,
@@ -79,7 +80,7 @@ async function fromEdit(
 ): Promise<Incoming[]> {
   if (action !== "edited" || !change?.body || sameName(written.author.login, bot)) return [];
   const before = change.body.from ?? "";
-  const item = await editItems(written, { editor, at, before, text, late: false, edited: false });
+  const item = await editItem(written, { editor, at, before, text, late: false, edited: false });
   const foreign = editor.id !== written.author.id;
   return [{ ...item, note: { ...noteOf(written, text, at), from: textDigest(before), foreign } }];
 }
@@ -96,7 +97,7 @@ async function fromIssue(delivery: Delivery): Promise<Incoming[]> {
   const { issue, label, changes } = schemas.issues.parse(payload);
   const [place, at] = [await placeOf(issue), issue.updated_at];
   const written: AuthoredText = { kind: "issue", repo: repo.id, id: issue.number, place, author: issue.user };
-  if (action === "opened") return [noted(await issueItems(repo.id, issue), written, issue.body, issue.created_at)];
+  if (action === "opened") return [noted(await issueItem(repo.id, issue), written, issue.body, issue.created_at)];
   if (action === "deleted" || action === "transferred") {
     return [toIncoming(repo.id, now, { kind: "issue-news", ...place, sender, news: "deleted" })];
   }
@@ -115,8 +116,7 @@ async function fromComment(delivery: Delivery): Promise<Incoming[]> {
   const { issue, comment, changes } = schemas.issue_comment.parse(delivery.payload);
   const { id, body, user: author, updated_at: at } = comment;
   const written: AuthoredText = { kind: "comment", repo: delivery.repo.id, id, place: await placeOf(issue), author };
-  if (delivery.action === "created")
-    return [noted(await commentItems(written.repo, issue, comment), written, body, at)];
+  if (delivery.action === "created") return [noted(await commentItem(written.repo, issue, comment), written, body, at)];
   return fromEdit(delivery, written, changes, body, at);
 }
 
@@ -127,7 +127,7 @@ async function fromDiffComment(delivery: Delivery): Promise<Incoming[]> {
   if (delivery.action !== "created") return fromEdit(delivery, written, changes, body, at);
   // One that waited in a pending review keeps the stamp of its writing. Submitting the review moved the others.
   const created_at = Math.max(comment.created_at, pull.updated_at, at - 1000);
-  const item = await diffCommentItems(written.repo, pull.number, { ...comment, created_at });
+  const item = await diffItem(written.repo, pull.number, { ...comment, created_at });
   return [noted(item, written, body, Math.max(at, created_at))];
 }
 
@@ -146,7 +146,7 @@ async function fromPull({ repo, action = "", sender, payload }: Delivery): Promi
       : undefined;
   const move = moveOf(pull.head.repo?.id ?? repo.id, pull.head.ref, before ?? "", pull.head.sha);
   const seen = await snapshotOf(repo.id, pull);
-  return [toIncoming(repo.id, at, { kind: "pull", number, push, seen, move }, undefined, ranks.fact)];
+  return [promptItem(repo.id, at, { kind: "pull", number, push, seen, move })];
 }
 
 async function fromReview(delivery: Delivery): Promise<Incoming[]> {
@@ -169,14 +169,14 @@ function fromPush({ repo, sender, payload, now }: Delivery, isOwn: boolean): Inc
   const move = moveOf(repo.id, name, before, after);
   if (name === repo.default_branch) {
     const own = isOwn ? { before, after } : undefined;
-    return [toIncoming(repo.id, now, { kind: "branch", by: sender, own, move }, undefined, ranks.fact)];
+    return [promptItem(repo.id, now, { kind: "branch", by: sender, own, move })];
   }
   return isOwn ? [] : [toIncoming(repo.id, now, { kind: "push", sender, branch: branchDigest(name), move })];
 }
 
 async function checkItems({ repo, now }: Delivery, head: string, name: string): Promise<Incoming[]> {
   if (name === checkName) return [];
-  return [toIncoming(repo.id, now, { kind: "checks", head, name: await redact(name) }, undefined, ranks.fact)];
+  return [promptItem(repo.id, now, { kind: "checks", head, name: await redact(name) })];
 }
 
 function fromMergeGroup({ repo, action, payload, now }: Delivery): Incoming[] {

@@ -160,7 +160,7 @@ export async function commitEdits(
   return { branch: tip.branch, commit: sha, ...snapshot };
 }
 
-export interface FoundLedger {
+interface FoundLedger {
   branch: string;
   tip: Tip;
   /** As the last segment claims: nothing has been verified. */
