@@ -1,5 +1,4 @@
 import { bareName } from "../text/normalize.ts";
-import type { Line } from "./lines.ts";
 import { type Found, problem, type ReadOptions } from "./results.ts";
 
 // What becomes of a Chinese key that passes through the wrong code page.
@@ -30,7 +29,7 @@ export function hasDamagedSpeaker(words: string): boolean {
 }
 
 /** A dispatch whose keys were damaged on the way. One odd line is prose, unless it names an agent or the lock. */
-export function findGarbled(lines: Line[], { isAgent }: ReadOptions): Found | undefined {
+export function findGarbled(lines: { role: string; text: string }[], { isAgent }: ReadOptions): Found | undefined {
   const damaged: Found[] = [];
   for (const [line, { role, text }] of lines.entries()) {
     if (role !== "own") continue;
