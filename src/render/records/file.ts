@@ -1,7 +1,7 @@
 import type { Language } from "../../protocol/identity/roster.ts";
 import { archiveFolder, type RecordName, recordNames } from "../../protocol/model/record-files.ts";
 import { paragraphs, type Say, sayIn, table } from "../../text/markdown.ts";
-import { unwrap } from "./undo-formatting.ts";
+import { undoFormatting } from "./undo-formatting.ts";
 
 export { archiveFolder, type RecordName };
 
@@ -108,7 +108,7 @@ export function readRecordFile(
 ): { items: Item[]; strays: Buffer[] } {
   const link = block.findLast((line) => line.includes(`${archiveFolder}/${name}-`));
   const archives = Number(/-(\d{4,6})\.md/.exec(`${link}`)?.[1] ?? 1);
-  const lines = unwrap(block, [...ownTexts, ...framingOf(name, archives)]);
+  const lines = undoFormatting(block, [...ownTexts, ...framingOf(name, archives)]);
   const items: Item[] = [];
   const strays: Buffer[] = [];
   let section: Item | undefined;

@@ -17,7 +17,7 @@ function fileKey(item: Item): string {
 }
 
 /** Items read from files, each of which can answer for only one of the bot's: two failures may read alike. */
-class Pool {
+class FoundItems {
   readonly #left: Set<Item>;
   readonly #byKey = new Map<string, Item[]>();
 
@@ -64,20 +64,20 @@ export interface Sources {
  * `unknown` is what the file holds that the bot can neither account for nor write again.
  */
 export function revise({ known, found, archived }: Sources, updates: Update[]): { items: Item[]; unknown: Item[] } {
-  const pool = new Pool([...archived, ...found]);
+  const unmatched = new FoundItems([...archived, ...found]);
   const gone = new Set(archived);
   const items = new Map<string, Item>();
   const seen = new Set(known.map(idKey));
   for (const item of known) {
-    const written = pool.take(fileKey(item));
+    const written = unmatched.take(fileKey(item));
     if (!written || !gone.has(written)) items.set(item.id === "" ? item.text : idKey(item), item);
   }
   const fresh = updates.filter(({ change, item }) => change !== "add" || !seen.has(idKey(item)));
   // Exact words are matched first, so that a line is not taken for another of the same second and agent.
   const exact = fresh.map((update) =>
     update.change === "add"
-      ? (pool.take(fileKey(update.item)) ?? pool.take(update.otherWording))
-      : pool.take(idKey(update.item)),
+      ? (unmatched.take(fileKey(update.item)) ?? unmatched.take(update.otherWording))
+      : unmatched.take(idKey(update.item)),
   );
   for (const [index, update] of fresh.entries()) {
     const key = idKey(update.item);
@@ -85,11 +85,13 @@ export function revise({ known, found, archived }: Sources, updates: Update[]): 
       items.delete(key);
       continue;
     }
-    const written = exact[index] ?? pool.take(frameOf(update.item.text));
+    const written = exact[index] ?? unmatched.take(frameOf(update.item.text));
     if (written && gone.has(written)) continue;
     if (update.change === "add") items.set(key, { ...update.item, text: written?.text ?? update.item.text });
     else if (!update.ifPresent || items.has(key)) items.set(key, update.item);
   }
-  const left = pool.left().filter((item) => !gone.has(item) && (item.kind === "failure" || item.kind === "section"));
+  const left = unmatched
+    .left()
+    .filter((item) => !gone.has(item) && (item.kind === "failure" || item.kind === "section"));
   return { items: [...items.values()], unknown: notAmong(left, [...items.values(), ...archived]) };
 }

@@ -63,7 +63,7 @@ function foreignAt(lines: string[], start: number): { line: string; end: number 
 }
 
 /** Gives a block's lines back as the bot wrote them, whatever a formatter has made of them. Other lines keep their bytes. */
-export function unwrap(block: Buffer[], ownTexts: string[]): Buffer[] {
+export function undoFormatting(block: Buffer[], ownTexts: string[]): Buffer[] {
   const exact = new Set(ownTexts.flatMap((text) => text.split("\n")));
   const lines = block.map((bytes) => bytes.toString().trimEnd());
   const result: Buffer[] = [];
