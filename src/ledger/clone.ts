@@ -1,6 +1,7 @@
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { fallbackBranch, isSegmentPath, ledgerFolder, type Segment } from "./segments.ts";
+import { ledgerFolder } from "../protocol/model/record-files.ts";
+import { fallbackBranch, isSegmentPath, type Segment } from "./segments.ts";
 
 /** Reads the ledger from a checkout of the hub. */
 export async function readClone(root: string): Promise<Segment[]> {

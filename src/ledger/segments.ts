@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { ledgerFolder } from "../protocol/model/record-files.ts";
 import type { LedgerEntry } from "./chain.ts";
 import type { Seal } from "./seal.ts";
 
-export const ledgerFolder = ".paidan/ledger";
 /** Where the records go while protection refuses them. */
 export const fallbackBranch = "paidan-records";
 /** A segment takes no more entries once it is this long, so a commit never carries more of the past than this. */

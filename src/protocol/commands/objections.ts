@@ -126,4 +126,3 @@ export async function objectToApproval(changeset: Changeset, act: Act): Promise<
   await changeset.emit({ type: "ApprovalWithdrawn", pull: act.thread });
   return true;
 }
-export { withdrawObjection } from "./withdraw.ts";

@@ -59,4 +59,3 @@ export async function handIn(
   });
   await revive(changeset, task);
 }
-export { acknowledge } from "../commands/ack.ts";
