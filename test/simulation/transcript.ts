@@ -1,7 +1,7 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { toStamp } from "../../src/sandbox/model.ts";
+import { toStamp } from "../../src/sandbox/index.ts";
 
 function onGitHub(hub) {
   const line = (id, at, thread, { login }, what) => ({
