@@ -33,6 +33,8 @@ test("a comment in flight when its replica loses the lock is not sent again by t
   mayLand.open();
   await takingOver;
   await team.settle();
+  // A write that the first replica had begun is made only once GitHub's lists have had time to show it.
+  await team.pass(5000);
 
   expect([team.cards(issue).length, team.replies(issue).length]).toEqual([1, 1]);
   expect(await team.store.backlog.parked()).toEqual([]);
