@@ -155,8 +155,9 @@ function readWords(
   }
   if (takes(name, "stage")) return readStage(name, bare);
   if (takes(name, "text")) {
-    const request: Request = { kind: name, text: reasonIn(words, below) };
-    return request.text ? request : problem("missing-reason", name);
+    const text = reasonIn(words, below);
+    const request: Request = { kind: name, text };
+    return text ? request : problem("missing-reason", name);
   }
   switch (name) {
     case "sign":

@@ -130,8 +130,7 @@ async function behindAccount(
 }
 
 /** Who is speaking. Identity comes from the sender or the token; text can only choose among what those allow. */
-export async function identify(changeset: Changeset, act: Act, given: EitherHints): Promise<Actor | Refusal> {
-  const hints = hintsOf(given);
+export async function identify(changeset: Changeset, act: Act, hints: SpeakerHints): Promise<Actor | Refusal> {
   let actor: Actor | Refusal;
   if ("account" in act.from) {
     actor = await behindAccount(changeset, act, act.from.account, hints);
@@ -152,21 +151,10 @@ export async function identify(changeset: Changeset, act: Act, given: EitherHint
 export async function authorise(
   changeset: Changeset,
   act: Act,
-  given: EitherHints,
+  hints: SpeakerHints,
   task?: Task,
 ): Promise<Actor | Refusal> {
-  const hints = hintsOf(given);
   const actor = await identify(changeset, act, hints);
   if (isRefusal(actor)) return actor;
   return checkRight(hints.command, actor, (await changeset.workspace()).roster, task) ?? actor;
-}
-
-// For the callers that have yet to move.
-export { cameFrom, entriesOf, pinLogin, rosterLogin, writesFrom } from "./accounts.ts";
-export { capacitiesOf, checkRight, wasReplaced } from "./rights.ts";
-
-type EitherHints = SpeakerHints | (Omit<SpeakerHints, "command"> & { act: CommandName });
-
-function hintsOf(given: EitherHints): SpeakerHints {
-  return "act" in given ? { ...given, command: given.act } : given;
 }

@@ -1,1 +1,0 @@
-export { cancel } from "./cancel.ts";
