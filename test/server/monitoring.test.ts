@@ -102,7 +102,9 @@ describe.each(engines)("on %s", (engine) => {
     expect(await run("--repo", "acme/typo")).toMatchObject({ code: 1, err: expect.stringContaining("acme/typo") });
     expect(await team.store.backlog.parked()).toHaveLength(3);
     expect((await run("--retry", "--repo", "acme/collab")).out).toContain("Handed 3 back");
-    await team.settle();
+    // The command reads the machine's clock. A retried write then waits until GitHub's lists would show an earlier try.
+    await team.pass(Math.max(0, Date.now() - team.clock.time));
+    await team.pass(5000);
     expect(await scrape(team)).toMatchObject(counts(0));
     expect([team.cards(first).length, team.replies(first).length]).toEqual([1, 1]);
     expect((await team.events()).filter(({ type }) => type === "HandedIn")).toHaveLength(1);
