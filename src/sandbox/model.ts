@@ -1,1 +1,0 @@
-export { toStamp } from "./model/values.ts";
