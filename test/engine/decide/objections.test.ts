@@ -14,7 +14,7 @@ test.each([
   ["only a comment that a tool added", "<!-- review-bot -->"],
 ])("a request for changes with %s rejects a green task", async (_, body) => {
   const { team, issue, pull } = await green();
-  await team.lead.requestChanges(pull, body);
+  await team.lead.requestChanges(pull, { body });
   expect([team.gate(pull), (await team.task(issue)).current]).toEqual(["in_progress", "C-audit"]);
   expect(team.failures()).toHaveLength(1);
 });
