@@ -114,6 +114,8 @@ test("only the asker or the controller ends a session by closing its issue; a de
   team.sandbox.webhooks.release();
   await team.writer.comment(other, "/bifrost bifrostPlot unnoticed");
   await team.pass(1000);
+  // The refused comment is looked for twice, first on the deleted thread and then on the new one.
+  for (const _ of ["deleted", "new"]) await team.pass(4000);
   expect(team.lastReply(team.hub.thread(4))).toContain("unnoticed");
 });
 
