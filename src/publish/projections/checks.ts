@@ -9,12 +9,14 @@ import type { Workspace } from "../../protocol/model/workspace.ts";
 import { type CheckOutput, renderCheck } from "../../render/check.ts";
 import { loadContext } from "../../render/load-context.ts";
 import { renderWithdrawal } from "../../render/withdrawn-pass.ts";
+import { renderWithheldPass } from "../../render/withheld-pass.ts";
 import type { Projection } from "../../store/projections.ts";
 import type { PublishContext } from "../context.ts";
 import { digest } from "../markers.ts";
 import { findOwnWrite } from "../own-writes.ts";
 import { isGone } from "../retry.ts";
 import { type Commit, fateOfPass } from "./outdated-passes.ts";
+import { isWithheld } from "./withheld-passes.ts";
 
 interface Run extends OwnRun {
   /** When its merge group was found to have ended, while it is not known whether that merged. */
@@ -184,20 +186,23 @@ async function update(
   const task = verdict.task === undefined ? undefined : await state.get("task", verdict.task);
   const renderContext = await loadContext(state, (agent) => store.tokens.exists(context.workspace, agent), task);
   const others = verdicts.filter((other) => other !== verdict);
-  const check = renderCheck({ workspace, verdict, task, head, others, context: renderContext });
+  const withheld = await isWithheld(context, verdict);
+  const check = withheld
+    ? renderWithheldPass(workspace, verdict)
+    : renderCheck({ workspace, verdict, task, head, others, context: renderContext });
   const pulls = verdicts.map(({ pull }) => pull.number);
   if (shown?.digest === digest(check)) {
     const isSame = `${shown.pulls}` === `${pulls}` && shown.leftAt === undefined;
     return isSame ? shown : { ...shown, pulls, leftAt: undefined };
   }
   const mayBeSent = async (): Promise<void> => {
-    if (verdict.conclusion === "success") await holdPass(context, projection, verdicts);
+    if (check.conclusion === "success") await holdPass(context, projection, verdicts);
   };
   await mayBeSent();
   return {
     run: await write(context, projection, commit, check, shown, mayBeSent),
     digest: digest(check),
-    state: verdict.conclusion,
+    state: withheld ? "failure" : verdict.conclusion,
     pulls,
     task: verdict.task,
   };
