@@ -16,7 +16,7 @@ export function withMarker(body: string, id: string): string {
 }
 
 /** Anybody can copy a marker, so only the bot's own writing counts. */
-export async function findMarked<Item extends { body?: string | null; user: { login: string } | null }>(
+async function findMarked<Item extends { body?: string | null; user: { login: string } | null }>(
   client: RepoClient,
   items: Item[],
   id: string,
@@ -28,4 +28,11 @@ export async function findMarked<Item extends { body?: string | null; user: { lo
 export async function findComment(client: RepoClient, issue_number: number, id: string): Promise<number | undefined> {
   const comments = await client.list((rest, page) => rest.issues.listComments({ ...page, issue_number }));
   return (await findMarked(client, comments, id))?.id;
+}
+
+/** It looks among the bot's hundred newest issues. */
+export async function findIssue(client: RepoClient, id: string): Promise<number | undefined> {
+  const recent = { creator: await client.github.botLogin(), state: "all", per_page: 100 } as const;
+  const issues = await client.read((rest, where) => rest.issues.listForRepo({ ...where, ...recent }));
+  return (await findMarked(client, issues, id))?.number;
 }

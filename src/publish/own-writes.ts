@@ -1,6 +1,8 @@
+import type { RepoClient } from "../github/client/client.ts";
 import { Postponed } from "../github/client/errors.ts";
 import { workspaceNotes } from "../store/keys.ts";
 import type { PublishContext } from "./context.ts";
+import { findComment, findIssue, withMarker } from "./markers.ts";
 
 const listsTrailMs = 4000;
 
@@ -23,4 +25,38 @@ export async function findOwnWrite<Found>(
   }
   if (missedAt !== undefined) await store.notes.set(workspace, note, undefined);
   return found;
+}
+
+/** One try at a write that must be made once. `begin` stores that it is being sent. */
+interface Try {
+  /** What its marker says. */
+  id: string;
+  /** An earlier try may have got through. */
+  unsure?: boolean;
+  begin(): Promise<void>;
+}
+
+export async function commentOnce(
+  context: PublishContext,
+  client: RepoClient,
+  { issue_number, body }: { issue_number: number; body: string },
+  { id, unsure, begin }: Try,
+): Promise<void> {
+  if (unsure && (await findOwnWrite(context, id, () => findComment(client, issue_number, id)))) return;
+  const comment = { issue_number, body: withMarker(body, id) };
+  await client.write("call", (rest, where) => rest.issues.createComment({ ...where, ...comment }), begin);
+}
+
+/** Gives the issue's number. */
+export async function openIssueOnce(
+  context: PublishContext,
+  client: RepoClient,
+  { title, labels, body }: { title: string; labels: string[]; body: string },
+  { id, unsure, begin }: Try,
+): Promise<number> {
+  const found = unsure ? await findOwnWrite(context, id, () => findIssue(client, id)) : undefined;
+  const issue = { title, labels, body: withMarker(body, id) };
+  return (
+    found ?? (await client.write("call", (rest, where) => rest.issues.create({ ...where, ...issue }), begin)).number
+  );
 }

@@ -23,7 +23,7 @@ export class PausingClient extends RepoClient {
 
   override async write<Data>(
     priority: Priority,
-    call: (rest: Rest, where: Where) => Promise<{ data: Data }>,
+    request: (rest: Rest, where: Where) => Promise<{ data: Data }>,
     beforeSending?: () => Promise<void>,
   ): Promise<Data> {
     const { store, now } = this.context;
@@ -42,7 +42,7 @@ export class PausingClient extends RepoClient {
       await store.notes.set(0, blocksNote, { sort: this.sort, count: count + 1 });
       throw new RateLimited(`GitHub is blocking ${this.kind} with a secondary rate limit.`, until);
     };
-    const data = await super.write(priority, (rest, where) => call(rest, where).catch(pause), beforeSending);
+    const data = await super.write(priority, (rest, where) => request(rest, where).catch(pause), beforeSending);
     if (blocks?.sort === this.sort) await store.notes.set(0, blocksNote, undefined);
     return data;
   }

@@ -86,11 +86,11 @@ export async function publish(
   };
   while (!stopped.aborted) {
     const projection = await store.projections.next(workspace, lane, now());
-    const call =
+    const message =
       lane === "publish" && (!projection || projection.urgency === "lagging")
         ? await store.outbox.next(workspace, now())
         : undefined;
-    const work = call ?? projection;
+    const work = message ?? projection;
     if (!work) return;
     const repo: PublishContext["repo"] = (id) => clientFor(work, id);
     try {

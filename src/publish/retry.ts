@@ -1,4 +1,4 @@
-import { hasStatus, httpFailure, type Retry, retryAfter } from "../github/client/errors.ts";
+import { backOff, hasStatus, httpFailure, type Retry, retryAfter } from "../github/client/errors.ts";
 import { RateLimited } from "./pauses.ts";
 
 /** The tries that a write has had, and why the last one failed. */
@@ -13,11 +13,11 @@ export class BusyBranch extends Error {}
 // Something new can answer 404 or 422 for a moment. These tries take half a minute.
 const missWaitsMs = [1000, 2000, 4000, 8000, 15_000];
 const missPrefix = "GitHub may be lagging: ";
-const busyWaitMs = { first: 5000, longest: 300_000 };
+const busyWaitMs = { first: 5000, most: 300_000 };
 const triesBeforeParking = 30;
 
 /** How many times in a row GitHub has answered 404 or 422. */
-export function missesOf({ attempts, error }: Tries): number {
+function missesOf({ attempts, error }: Tries): number {
   return error?.startsWith(missPrefix) ? attempts : 0;
 }
 
@@ -42,7 +42,6 @@ export function retryOfWrite(error: unknown, tries: Tries, now: number, withdraw
   }
   if (!retry.failed && !(error instanceof RateLimited)) return { ...retry, attempts: tries.attempts };
   const attempts = tries.attempts + 1;
-  const busyMs = Math.min(busyWaitMs.first * 2 ** tries.attempts, busyWaitMs.longest);
-  const until = error instanceof BusyBranch ? now + busyMs : retry.until;
+  const until = error instanceof BusyBranch ? now + backOff(busyWaitMs, attempts) : retry.until;
   return { ...retry, until: attempts < triesBeforeParking || withdraws ? until : undefined, failed: true, attempts };
 }

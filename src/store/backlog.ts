@@ -37,10 +37,19 @@ function within(workspace: number | undefined): RawBuilder<unknown> {
   return workspace === undefined ? sql`` : sql`and workspace = ${workspace}`;
 }
 
-const parkedLanes = sql`(select coalesce(repos.workspace, retries.id) as workspace,
-    case when lane = 'sweep' then 'sweep' else 'lane' end as source, coalesce(repos.name, lane) as key, error
-  from retries left join repos on lane = 'sweep' and repos.id = retries.id
-  where attempts >= ${failuresToPark} and coalesce(active, 1) = 1) as lanes`;
+/** The literals that seem needless let both databases use their partial indexes. */
+function parkedIn(workspace: number | undefined): RawBuilder<Parked> {
+  const here = within(workspace);
+  return sql`select workspace, 'inbox' as source, coalesce(key, 'prompt:' || id) as key, error
+      from inbox where status <> 'done' and status = 'parked' ${here}
+    union all select workspace, 'outbox', key, error from outbox where status <> 'sent' and status = 'parked' ${here}
+    union all select workspace, 'view', key, error from views where parked = 1 ${here}
+    union all select workspace, 'timer', key, error from timers where attempts > 0 and parked = 1 ${here}
+    union all select workspace, source, key, error from (select coalesce(repos.workspace, retries.id) as workspace,
+        case when lane = 'sweep' then 'sweep' else 'lane' end as source, coalesce(repos.name, lane) as key, error
+      from retries left join repos on lane = 'sweep' and repos.id = retries.id
+      where attempts >= ${failuresToPark} and coalesce(active, 1) = 1) as lanes where true ${here}`;
+}
 
 /** The work that waits, across the inbox, the timers, the outbox and the projections. */
 export class Backlog {
@@ -58,13 +67,16 @@ export class Backlog {
     return due;
   }
 
-  /** When the next act or write is due, timers and sweeps aside. Undefined if none waits. */
-  async nextAt(): Promise<number | undefined> {
-    const { rows } = await sql<{ at: number | null }>`select min(at) as at from (
-      select min(due_at) as at from inbox where due_at is not null
-      union all select min(due_at) from outbox where due_at is not null
-      union all select min(due_at) from views where due_at is not null) as due`.execute(this.db);
+  async #earliest(times: RawBuilder<unknown>): Promise<number | undefined> {
+    const { rows } = await sql<{ at: number | null }>`select min(at) as at from (${times}) as due`.execute(this.db);
     return rows[0]?.at ?? undefined;
+  }
+
+  /** When the next act or write is due, timers and sweeps aside. Undefined if none waits. */
+  nextAt(): Promise<number | undefined> {
+    return this.#earliest(sql`select min(due_at) as at from inbox where due_at is not null
+      union all select min(due_at) from outbox where due_at is not null
+      union all select min(due_at) from views where due_at is not null`);
   }
 
   /** When one workspace next has work in a lane. Sweeps are left to `due`. */
@@ -77,24 +89,12 @@ export class Backlog {
       publish: sql`${views} union all select min(due_at) from outbox ${here} and status <> 'sent'`,
       records: views,
     };
-    if (lane === "sweep") return undefined;
-    const { rows } = await sql<{ at: number | null }>`select min(at) as at from (${times[lane]}) as due`.execute(
-      this.db,
-    );
-    return rows[0]?.at ?? undefined;
+    return lane === "sweep" ? undefined : this.#earliest(times[lane]);
   }
 
   async parked({ workspace, limit, offset = 0 }: ParkedQuery = {}): Promise<Parked[]> {
-    const here = within(workspace);
-    const { rows } = await sql<Parked>`select workspace, 'inbox' as source, coalesce(key, 'prompt:' || id) as key, error
-        from inbox where status <> 'done' and status = 'parked' ${here}
-      union all select workspace, 'outbox', key, error from outbox where status <> 'sent' and status = 'parked' ${here}
-      union all select workspace, 'view', key, error from views where parked = 1 ${here}
-      union all select workspace, 'timer', key, error from timers where attempts > 0 and parked = 1 ${here}
-      union all select workspace, source, key, error from ${parkedLanes} where true ${here}
-      order by workspace, source, key ${limit === undefined ? sql`` : sql`limit ${limit} offset ${offset}`}`.execute(
-      this.db,
-    );
+    const page = limit === undefined ? sql`` : sql`limit ${limit} offset ${offset}`;
+    const { rows } = await sql<Parked>`${parkedIn(workspace)} order by workspace, source, key ${page}`.execute(this.db);
     return rows.map((row) => ({ ...row, error: JSON.parse(row.error) }));
   }
 
@@ -105,11 +105,7 @@ export class Backlog {
         count(*) as count, min(received_at) as oldest from inbox where status <> 'done' and status = 'pending' ${here}
       union all select 'messages', count(*), null from outbox where status <> 'sent' and status <> 'parked' ${here}
       union all select 'views', count(*), null from views where due_at is not null ${here}
-      union all select 'inbox', count(*), null from inbox where status <> 'done' and status = 'parked' ${here}
-      union all select 'outbox', count(*), null from outbox where status <> 'sent' and status = 'parked' ${here}
-      union all select 'view', count(*), null from views where parked = 1 ${here}
-      union all select 'timer', count(*), null from timers where attempts > 0 and parked = 1 ${here}
-      union all select source, count(*), null from ${parkedLanes} where true ${here} group by source`.execute(this.db);
+      union all select source, count(*), null from (${parkedIn(workspace)}) as parked group by source`.execute(this.db);
     const count = (name: string): number => rows.find((row) => row.name === name)?.count ?? 0;
     return {
       acts: count("acts"),
@@ -141,26 +137,12 @@ export class Backlog {
 
   /** Makes a workspace's parked work due again. A parked write may have got through, so it is looked for first. */
   async retry(workspace: number, now: number): Promise<void> {
-    const again = { due_at: now, attempts: 0 };
-    await this.db
-      .updateTable("inbox")
-      .set({ ...again, status: "pending" })
-      .where("workspace", "=", workspace)
-      .where(sql<boolean>`status <> 'done'`)
-      .execute();
-    await this.db
-      .updateTable("outbox")
-      .set({ ...again, status: "sending" })
-      .where("workspace", "=", workspace)
-      .where(sql<boolean>`status <> 'sent'`)
-      .where("status", "=", "parked")
-      .execute();
-    await this.db
-      .updateTable("views")
-      .set({ ...again, parked: 0 })
-      .where("workspace", "=", workspace)
-      .where(sql<boolean>`parked = 1`)
-      .execute();
+    const again = sql`due_at = ${now}, attempts = 0 where workspace = ${workspace}`;
+    await sql`update inbox set status = 'pending', ${again} and status <> 'done'`.execute(this.db);
+    await sql`update outbox set status = 'sending', ${again} and status <> 'sent' and status = 'parked'`.execute(
+      this.db,
+    );
+    await sql`update views set parked = 0, ${again} and parked = 1`.execute(this.db);
     await new Clocks(this.db).retryTimers(workspace, now);
     await sql`update repos set sweep_at = ${now} where workspace = ${workspace}
       and id in (select id from retries where lane = 'sweep')`.execute(this.db);

@@ -1,6 +1,7 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { Notes } from "./notes.ts";
 import type { Database } from "./schema.ts";
+import { hashToken } from "./tokens.ts";
 
 export interface BoardLink {
   /** Names the link in lists. It is no secret. */
@@ -10,11 +11,6 @@ export interface BoardLink {
 }
 
 const prefix = "board:";
-
-// A token is 160 random bits, so a fast hash is as safe as a slow one.
-function hashOf(token: string): string {
-  return createHash("sha256").update(token).digest("hex");
-}
 
 /** Tokens that open one workspace's board. They are kept apart from agents' tokens, so neither can pass for the other. */
 export class BoardLinks {
@@ -27,7 +23,7 @@ export class BoardLinks {
   /** Keeps only the token's hash. */
   async create(workspace: number, now: number): Promise<BoardLink & { token: string }> {
     const token = `pdb_${randomBytes(20).toString("hex")}`;
-    const hash = hashOf(token);
+    const hash = hashToken(token);
     const link = { id: hash.slice(0, 12), workspace, createdAt: now };
     await this.#notes.set(0, prefix + hash, link);
     return { ...link, token };
@@ -35,7 +31,7 @@ export class BoardLinks {
 
   /** Undefined if it is unknown or revoked. */
   find(token: string): Promise<BoardLink | undefined> {
-    return this.#notes.get(0, prefix + hashOf(token));
+    return this.#notes.get(0, prefix + hashToken(token));
   }
 
   async #all(): Promise<{ key: string; link: BoardLink }[]> {

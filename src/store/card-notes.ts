@@ -1,7 +1,6 @@
-import { type NoteKey, projectionKeys, workspaceNotes } from "./keys.ts";
+import { openTasks } from "../protocol/model/lookups.ts";
+import { type NoteKey, projectionKeys } from "./keys.ts";
 import type { Store } from "./store.ts";
-
-export const enforcedNote = workspaceNotes.enforced;
 
 /** Stores something that status cards warn of, and has them looked at again if it has changed. */
 export async function noteForCards<Value extends string | boolean>(
@@ -12,7 +11,7 @@ export async function noteForCards<Value extends string | boolean>(
   now: number,
 ): Promise<void> {
   if (value === (await store.notes.get(workspace, name))) return;
-  for (const { number } of await store.state(workspace).find("task", { equal: ["open"] })) {
+  for (const { number } of await openTasks(store.state(workspace))) {
     await store.projections.markDirty(workspace, projectionKeys.card(number), "lagging", now);
   }
   await store.notes.set(workspace, name, value);

@@ -18,8 +18,6 @@ function presenceKey(presence: Presence): string {
   return presence.task === undefined ? who : `${who}#${presence.task}`;
 }
 
-export const { call: callSlot, unlabel: unlabelSlot } = slots;
-
 /** Timers, and what decides whether an agent has really had its time. */
 export class Clocks {
   constructor(private readonly db: Database) {}

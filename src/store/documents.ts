@@ -42,12 +42,21 @@ export class WorkspaceState implements State, Stored {
     return this.#read.get(name) as Promise<Result>;
   }
 
+  #rows(table: "documents" | "terms", kind: Kind) {
+    return this.db.selectFrom(table).where("workspace", "=", this.workspace).where("kind", "=", kind);
+  }
+
   #documents(kind: Kind) {
-    return this.db
-      .selectFrom("documents")
-      .select("body")
-      .where("workspace", "=", this.workspace)
-      .where("kind", "=", kind);
+    return this.#rows("documents", kind).select("body");
+  }
+
+  async #load<K extends Kind>(kind: K, keys: string[]): Promise<Found<K>[]> {
+    const found: Found<K>[] = [];
+    for (const key of keys) {
+      const document = await this.get(kind, key);
+      if (document) found.push({ key, document });
+    }
+    return found;
   }
 
   get<K extends Kind>(kind: K, key: string | number): Promise<Documents[K] | undefined> {
@@ -58,11 +67,7 @@ export class WorkspaceState implements State, Stored {
   }
 
   async keys(kind: Kind, { equal = [], prefix = [], limit }: Query): Promise<string[]> {
-    const terms = this.db
-      .selectFrom("terms")
-      .select("key")
-      .where("workspace", "=", this.workspace)
-      .where("kind", "=", kind);
+    const terms = this.#rows("terms", kind).select("key");
     const queries = [
       ...chunks(equal.map(termOf)).map((some) => terms.where("term", "in", some)),
       ...[...new Set(prefix.map(termOf))].map((start) => {
@@ -86,13 +91,8 @@ export class WorkspaceState implements State, Stored {
   }
 
   async search<K extends Kind>(kind: K, query: Query): Promise<Found<K>[]> {
-    const found: Found<K>[] = [];
-    const load = async (): Promise<string[]> => this.#preload(kind, await this.keys(kind, query));
-    for (const key of await this.#once(JSON.stringify([kind, query]), load)) {
-      const document = await this.get(kind, key);
-      if (document) found.push({ key, document });
-    }
-    return found;
+    const keys = async (): Promise<string[]> => this.#preload(kind, await this.keys(kind, query));
+    return this.#load(kind, await this.#once(JSON.stringify([kind, query]), keys));
   }
 
   async find<K extends Kind>(kind: K, query: Query): Promise<Documents[K][]> {
@@ -101,23 +101,14 @@ export class WorkspaceState implements State, Stored {
 
   /** In the order of their keys, so that paging misses nothing that changes meanwhile. `prefix` is of an index term. */
   async page<K extends Kind>(kind: K, limit: number, after = "", prefix?: string): Promise<Found<K>[]> {
-    const keys = this.db
-      .selectFrom(prefix === undefined ? "documents" : "terms")
-      .select("key")
-      .distinct()
-      .where("workspace", "=", this.workspace)
-      .where("kind", "=", kind)
-      .where("key", ">", termOf(after));
+    const table = prefix === undefined ? "documents" : "terms";
+    const keys = this.#rows(table, kind).select("key").distinct().where("key", ">", termOf(after));
     const some =
       prefix === undefined
         ? keys
         : keys.where("term", ">=", termOf(prefix)).where("term", "<", `${termOf(prefix)}\u{10FFFF}`);
-    const found: Found<K>[] = [];
-    for (const { key } of await some.orderBy("key").limit(limit).execute()) {
-      const document = await this.get(kind, key);
-      if (document) found.push({ key, document });
-    }
-    return found;
+    const page = (await some.orderBy("key").limit(limit).execute()).map(({ key }) => key);
+    return this.#load(kind, page);
   }
 
   /** The most recently changed first. */
@@ -139,11 +130,7 @@ export class WorkspaceState implements State, Stored {
       .values({ ...identity, ...content })
       .onConflict((conflict) => conflict.columns(["workspace", "kind", "key"]).doUpdateSet(content))
       .execute();
-    const rows = await this.db
-      .selectFrom("terms")
-      .select("term")
-      .where((row) => row.and(identity))
-      .execute();
+    const rows = await this.#rows("terms", entry.kind).select("term").where("key", "=", identity.key).execute();
     const [had, wanted] = [new Set(rows.map(({ term }) => term)), new Set(indexOf(entry).map(termOf))];
     for (const some of chunks([...had].filter((term) => !wanted.has(term)))) {
       await this.db

@@ -27,19 +27,28 @@ export type InboxPlace = Pick<InboxItem, "at" | "rank" | "id">;
 
 /** The literal lets both databases use the partial index. */
 const unfinished = sql<boolean>`status <> 'done'`;
+const finished = { status: "done", body: null, due_at: null } as const;
 
 export class AlreadyFinished extends Error {}
 
 export class Inbox {
   constructor(private readonly db: Database) {}
 
+  #unfinished(workspace: number) {
+    return this.db.selectFrom("inbox").where("workspace", "=", workspace).where(unfinished);
+  }
+
+  #updatePending(id: number) {
+    return this.db.updateTable("inbox").where("id", "=", id).where("status", "=", "pending");
+  }
+
   /** Files each under the workspace that its repository belongs to, and returns the workspaces that gained any. */
   async add(items: NewInboxItem[], now: number): Promise<number[]> {
     const woken = new Set<number>();
     for (const some of chunks(items, 50)) {
-      const heard = some.flatMap(({ key, delivery }) => (key !== undefined && delivery !== undefined ? [key] : []));
-      if (heard.length > 0) {
-        const waiting = this.db.deleteFrom("inbox").where("key", "in", heard).where("delivery", "is", null);
+      const delivered = some.flatMap(({ key, delivery }) => (key !== undefined && delivery !== undefined ? [key] : []));
+      if (delivered.length > 0) {
+        const waiting = this.db.deleteFrom("inbox").where("key", "in", delivered).where("delivery", "is", null);
         await waiting.where("due_at", ">", now).where("error", "is", null).execute();
       }
       const rows = some.map(({ key, repo, thread, at, rank, body, delivery, dueAt }) => ({
@@ -76,11 +85,7 @@ export class Inbox {
 
   /** What is due, in order. */
   async due<Body>(workspace: number, now: number, limit: number): Promise<InboxItem<Body>[]> {
-    const waiting = this.db
-      .selectFrom("inbox")
-      .where("workspace", "=", workspace)
-      .where(unfinished)
-      .where("status", "=", "pending");
+    const waiting = this.#unfinished(workspace).where("status", "=", "pending");
     const rows = await waiting
       .selectAll()
       .where("due_at", "<=", now)
@@ -106,11 +111,7 @@ export class Inbox {
   /** The acts and webhooks on these threads that have yet to be applied. A parked one has no due time. */
   async unapplied(workspace: number, threads: string[]): Promise<{ id: number; at: number; due_at: number | null }[]> {
     if (threads.length === 0) return [];
-    const waiting = this.db
-      .selectFrom("inbox")
-      .select(["id", "at", "due_at"])
-      .where("workspace", "=", workspace)
-      .where(unfinished);
+    const waiting = this.#unfinished(workspace).select(["id", "at", "due_at"]);
     return waiting
       .where("thread", "in", threads)
       .where((row) => row.or([row("key", "is not", null), row("delivery", "is not", null)]))
@@ -154,7 +155,7 @@ export class Inbox {
 
   /** Like `add`, for a sweep: a prompt that has been put off is not repeated, and a parked one is replaced. */
   async addSwept(workspace: number, items: NewInboxItem[], now: number): Promise<void> {
-    const prompts = this.db.selectFrom("inbox").where("workspace", "=", workspace).where(unfinished);
+    const prompts = this.#unfinished(workspace);
     const rows = await prompts.select(["id", "repo", "body", "status", "due_at"]).where("key", "is", null).execute();
     const earlier = new Map(rows.map((row) => [`${row.repo} ${row.body}`, row]));
     const fresh: NewInboxItem[] = [];
@@ -169,22 +170,11 @@ export class Inbox {
 
   /** Keeps an act's key and outcome, but not its text. Throws if another writer finished it first. */
   async finish(item: Pick<InboxItem, "id" | "key">, outcome?: unknown): Promise<void> {
-    const done = {
-      status: "done" as const,
-      body: null,
-      due_at: null,
-      error: null,
-      outcome: JSON.stringify(outcome ?? null),
-    };
+    const done = { ...finished, error: null, outcome: JSON.stringify(outcome ?? null) };
     const statement =
       item.key === undefined
         ? this.db.deleteFrom("inbox").where("id", "=", item.id).returning("id")
-        : this.db
-            .updateTable("inbox")
-            .set(done)
-            .where("id", "=", item.id)
-            .where("status", "=", "pending")
-            .returning("id");
+        : this.#updatePending(item.id).set(done).returning("id");
     if ((await statement.execute()).length === 0)
       throw new AlreadyFinished(`Inbox item ${item.id} was already finished.`);
   }
@@ -204,7 +194,7 @@ export class Inbox {
       error: JSON.stringify(error),
       attempts: item.attempts + Number(counts),
     } as const;
-    await this.db.updateTable("inbox").set(change).where("id", "=", item.id).where("status", "=", "pending").execute();
+    await this.#updatePending(item.id).set(change).execute();
   }
 
   async move(repo: number, from: number, to: number): Promise<void> {
@@ -219,7 +209,7 @@ export class Inbox {
 
   /** Notes acts that a restored ledger already holds. */
   async markDone(workspace: number, keys: string[], now: number): Promise<void> {
-    const done = { status: "done" as const, body: null, due_at: null, outcome: "null" };
+    const done = { ...finished, outcome: "null" };
     for (const some of chunks([...new Set(keys)], 50)) {
       const rows = some.map((key) => ({
         ...done,

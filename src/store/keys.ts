@@ -49,10 +49,6 @@ export type NoteKey<Value> = string & { readonly holds?: Value };
 /** GitHub can block these and still take checks. Cards, labels and reactions count as comments. */
 export type WriteKind = "comments" | "records";
 
-export interface Restored {
-  at: number;
-}
-
 /** The notes of the whole server, which are kept under workspace 0. */
 export const serverNotes = {
   heartbeat: "heartbeat" as NoteKey<number>,
@@ -73,7 +69,7 @@ export const serverNotes = {
 };
 
 export const workspaceNotes = {
-  restored: "restored" as NoteKey<Restored>,
+  restored: "restored" as NoteKey<{ at: number }>,
   /** The time of the restore after which a task's pass was seen on GitHub. */
   passSeen: (task: number): NoteKey<number> => `pass-seen:${task}`,
   /** A commit has been judged since this restore. `verdict` is the digest of a pass that is being withheld. */

@@ -28,21 +28,17 @@ export class Ledger {
     }
   }
 
+  #entries(workspace: number) {
+    return this.db.selectFrom("ledger").select("body").where("workspace", "=", workspace).orderBy("seq");
+  }
+
   async after(workspace: number, seq: number, limit = 5000): Promise<LedgerEntry[]> {
-    const entries = this.db
-      .selectFrom("ledger")
-      .select("body")
-      .where("workspace", "=", workspace)
-      .where("seq", ">", seq);
-    return (await entries.orderBy("seq").limit(limit).execute()).map(({ body }) => JSON.parse(body));
+    const rows = await this.#entries(workspace).where("seq", ">", seq).limit(limit).execute();
+    return rows.map(({ body }) => JSON.parse(body));
   }
 
   async ofTask(workspace: number, task: number): Promise<LedgerEntry[]> {
-    const entries = this.db
-      .selectFrom("ledger")
-      .select("body")
-      .where("workspace", "=", workspace)
-      .where("task", "=", task);
-    return (await entries.orderBy("seq").execute()).map(({ body }) => JSON.parse(body));
+    const rows = await this.#entries(workspace).where("task", "=", task).execute();
+    return rows.map(({ body }) => JSON.parse(body));
   }
 }

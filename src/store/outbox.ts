@@ -42,6 +42,10 @@ export interface OutboxItem extends Intent {
 export class Outbox {
   constructor(private readonly db: Database) {}
 
+  #of(workspace: number) {
+    return this.db.selectFrom("outbox").where("workspace", "=", workspace);
+  }
+
   async add(workspace: number, { key, write, slot, unsure }: Intent, now: number): Promise<void> {
     const status = unsure ? "sending" : "pending";
     await this.db
@@ -52,14 +56,14 @@ export class Outbox {
   }
 
   async has(workspace: number, key: string): Promise<boolean> {
-    const row = this.db.selectFrom("outbox").select("id").where("workspace", "=", workspace).where("key", "=", key);
+    const row = this.#of(workspace).select("id").where("key", "=", key);
     return (await row.executeTakeFirst()) !== undefined;
   }
 
   /** How many writes, sent or not, the slot has had. */
   async count(workspace: number, slot: string): Promise<number> {
-    const writes = this.db.selectFrom("outbox").select(({ fn }) => fn.countAll<number>().as("count"));
-    return (await writes.where("workspace", "=", workspace).where("slot", "=", slot).executeTakeFirstOrThrow()).count;
+    const writes = this.#of(workspace).select(({ fn }) => fn.countAll<number>().as("count"));
+    return (await writes.where("slot", "=", slot).executeTakeFirstOrThrow()).count;
   }
 
   /** Drops calls that were overtaken before they could be sent. */
@@ -74,28 +78,20 @@ export class Outbox {
 
   /** The first write of the slot that goes before this one and has yet to be sent. */
   async earlier(workspace: number, slot: string, id: number): Promise<{ dueAt: number; attempts: number } | undefined> {
-    const writes = this.db.selectFrom("outbox").select(["due_at", "attempts"]).where("workspace", "=", workspace);
+    const writes = this.#of(workspace).select(["due_at", "attempts"]);
     const waiting = writes.where("slot", "=", slot).where("id", "<", id).where("due_at", "is not", null);
     const row = await waiting.orderBy("id").limit(1).executeTakeFirst();
     return row && { dueAt: row.due_at ?? 0, attempts: row.attempts };
   }
 
   async lastSent(workspace: number, slot: string): Promise<number | "untold" | undefined> {
-    const calls = this.db
-      .selectFrom("outbox")
-      .select("sent_at")
-      .where("workspace", "=", workspace)
-      .where("slot", "=", slot);
+    const calls = this.#of(workspace).select("sent_at").where("slot", "=", slot);
     const last = await calls.orderBy("id", "desc").limit(1).executeTakeFirst();
     return last && (last.sent_at ?? "untold");
   }
 
   async next(workspace: number, now: number): Promise<OutboxItem | undefined> {
-    const waiting = this.db
-      .selectFrom("outbox")
-      .selectAll()
-      .where("workspace", "=", workspace)
-      .where(sql<boolean>`status <> 'sent'`);
+    const waiting = this.#of(workspace).selectAll().where(sql<boolean>`status <> 'sent'`);
     const row = await waiting.where("due_at", "<=", now).orderBy("id").limit(1).executeTakeFirst();
     if (!row) return undefined;
     return {
@@ -111,11 +107,8 @@ export class Outbox {
 
   /** False if the write was overtaken meanwhile. */
   async begin(id: number, write: Write): Promise<boolean> {
-    const update = this.db
-      .updateTable("outbox")
-      .set({ status: "sending", body: JSON.stringify(write) })
-      .where("id", "=", id);
-    return (await update.returning("id").execute()).length > 0;
+    const update = this.db.updateTable("outbox").set({ status: "sending", body: JSON.stringify(write) });
+    return (await update.where("id", "=", id).returning("id").execute()).length > 0;
   }
 
   async finish(id: number, now: number): Promise<void> {

@@ -6,7 +6,7 @@ const version = 1;
 const batchSize = 1000;
 
 /** Wakes one of the replicas at a set time, through pg-boss. */
-export class Alarms<Call extends object> {
+export class Alarms<Payload extends object> {
   readonly #boss: PgBoss;
 
   constructor(
@@ -22,25 +22,25 @@ export class Alarms<Call extends object> {
     this.#boss.on("error", failed);
   }
 
-  async start(ring: (call: Call) => void): Promise<void> {
+  async start(ring: (payload: Payload) => void): Promise<void> {
     // pg-boss copes with some of the races between replicas that install it together, but not with all.
-    const turn = await this.pool.connect();
+    const client = await this.pool.connect();
     try {
-      await turn.query("select pg_advisory_lock(0, 1)");
+      await client.query("select pg_advisory_lock(0, 1)");
       await this.#boss.start();
       await this.#boss.createQueue(queue, { name: queue, policy: "short" });
     } finally {
-      turn.release(true);
+      client.release(true);
     }
-    await this.#boss.work<{ call: Call }>(queue, { batchSize, pollingIntervalSeconds: 0.5 }, async (jobs) => {
+    await this.#boss.work<{ call: Payload }>(queue, { batchSize, pollingIntervalSeconds: 0.5 }, async (jobs) => {
       for (const { data } of jobs) ring(data.call);
     });
   }
 
-  /** The same call for the same time is kept once. */
-  async set(call: Call, at: number): Promise<void> {
-    const options = { startAfter: new Date(at), singletonKey: JSON.stringify([call, at]), retryLimit: 0 };
-    await this.#boss.send(queue, { version, call }, options);
+  /** The same payload for the same time is kept once. */
+  async set(payload: Payload, at: number): Promise<void> {
+    const options = { startAfter: new Date(at), singletonKey: JSON.stringify([payload, at]), retryLimit: 0 };
+    await this.#boss.send(queue, { version, call: payload }, options);
   }
 
   stop(): Promise<void> {

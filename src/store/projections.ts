@@ -26,6 +26,10 @@ export interface Projection<Shown = unknown> {
 export class Projections {
   constructor(private readonly db: Database) {}
 
+  #of(workspace: number) {
+    return this.db.selectFrom("views").where("workspace", "=", workspace);
+  }
+
   /** Returns the projection's new version. */
   async markDirty(workspace: number, key: string, urgency: Urgency, now: number): Promise<number> {
     const lane = laneOf(key);
@@ -54,7 +58,7 @@ export class Projections {
   }
 
   async next(workspace: number, lane: ProjectionLane, now: number): Promise<Projection | undefined> {
-    const dirty = this.db.selectFrom("views").selectAll().where("workspace", "=", workspace).where("lane", "=", lane);
+    const dirty = this.#of(workspace).selectAll().where("lane", "=", lane);
     const row = await dirty
       .where("due_at", "is not", null)
       .where("due_at", "<=", now)
@@ -66,16 +70,8 @@ export class Projections {
     const { key, version, attempts } = row;
     const [shown, sending] = [row.shown === null ? undefined : JSON.parse(row.shown), row.sending ?? undefined];
     const urgency = urgencies.find((each) => ranks[each] === row.urgency) ?? "lagging";
-    return {
-      workspace,
-      key,
-      version,
-      attempts,
-      error: row.error ? JSON.parse(row.error) : undefined,
-      shown,
-      sending,
-      urgency,
-    };
+    const error = row.error ? JSON.parse(row.error) : undefined;
+    return { workspace, key, version, attempts, error, shown, sending, urgency };
   }
 
   #update({ workspace, key }: Pick<Projection, "workspace" | "key">) {
@@ -83,20 +79,20 @@ export class Projections {
   }
 
   async exists(workspace: number, key: string): Promise<boolean> {
-    const view = this.db.selectFrom("views").select("key").where("workspace", "=", workspace).where("key", "=", key);
-    return (await view.executeTakeFirst()) !== undefined;
+    const row = this.#of(workspace).select("key").where("key", "=", key);
+    return (await row.executeTakeFirst()) !== undefined;
   }
 
   /** Whether a check was last known to be a pass, or has had a write whose fate is unknown. */
   async mayShowPass(workspace: number, key: string): Promise<boolean> {
-    const view = this.db.selectFrom("views").select("key").where("workspace", "=", workspace).where("key", "=", key);
-    return (await view.where(sql<boolean>`(${isPass} or sending is not null)`).executeTakeFirst()) !== undefined;
+    const row = this.#of(workspace).select("key").where("key", "=", key);
+    return (await row.where(sql<boolean>`(${isPass} or sending is not null)`).executeTakeFirst()) !== undefined;
   }
 
   /** Every check of a workspace that was last known to be a pass. It reads them all. */
   async passes(workspace: number): Promise<string[]> {
-    const views = this.db.selectFrom("views").select("key").where("workspace", "=", workspace);
-    return (await views.where(isPass).execute()).map(({ key }) => key);
+    const rows = this.#of(workspace).select("key");
+    return (await rows.where(isPass).execute()).map(({ key }) => key);
   }
 
   /** How many hubs' records keep losing the race with other pushes. */
@@ -107,12 +103,8 @@ export class Projections {
   }
 
   async isCurrent({ workspace, key, version }: Projection): Promise<boolean> {
-    const view = this.db
-      .selectFrom("views")
-      .select("version")
-      .where("workspace", "=", workspace)
-      .where("key", "=", key);
-    return (await view.executeTakeFirst())?.version === version;
+    const row = this.#of(workspace).select("version").where("key", "=", key);
+    return (await row.executeTakeFirst())?.version === version;
   }
 
   async begin(projection: Projection, marker: string): Promise<void> {
@@ -127,8 +119,8 @@ export class Projections {
   }
 
   /** Has whoever comes next look at what GitHub shows, whatever was last recorded. */
-  async doubt(view: Pick<Projection, "workspace" | "key">, now: number): Promise<void> {
-    await this.#update(view)
+  async doubt(projection: Pick<Projection, "workspace" | "key">, now: number): Promise<void> {
+    await this.#update(projection)
       .set({
         sending: "unknown",
         version: sql`version + 1`,

@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { LedgerEntry } from "../ledger/chain.ts";
+import { timerKeys } from "../protocol/model/keys.ts";
 import { type Entry, evolve, MemoryState } from "../protocol/model/state.ts";
 import { isOver } from "../protocol/model/task.ts";
 import { secondOf } from "../protocol/model/values.ts";
@@ -10,7 +11,7 @@ import { Clocks } from "./clocks.ts";
 import { despiteDeadlocks } from "./deadlocks.ts";
 import { WorkspaceState } from "./documents.ts";
 import { Inbox } from "./inbox.ts";
-import { workspaceNotes } from "./keys.ts";
+import { projectionKeys, workspaceNotes } from "./keys.ts";
 import { Ledger } from "./ledger.ts";
 import { migrate } from "./migrations.ts";
 import { Notes } from "./notes.ts";
@@ -79,18 +80,19 @@ export class Store {
       changedAt.set(entry, event.at);
     }
     const { content = [] } = (await replayed.get("workspace", "")) ?? {};
-    const floor = secondOf(entries.reduce((latest, { event }) => Math.max(latest, event.at), 0)) * 1000;
+    const lastActAt = secondOf(entries.reduce((latest, { event }) => Math.max(latest, event.at), 0)) * 1000;
     await this.transaction(async (store) => {
       const { seq } = await store.ledger.head(workspace);
       await store.ledger.append(workspace, entries.slice(seq));
       for (const entry of replayed.entries()) {
         await store.state(workspace).save(entry, changedAt.get(entry) ?? now);
         if (entry.kind === "session" && entry.document.status === "open")
-          await store.clocks.setTimer(workspace, `session:${entry.key}`, now);
+          await store.clocks.setTimer(workspace, timerKeys.session(`${entry.key}`), now);
         if (entry.kind !== "task" || isOver(entry.document)) continue;
-        await store.clocks.setTimer(workspace, `task:${entry.key}`, now);
-        for (const view of ["card", "labels"])
-          await store.projections.markDirty(workspace, `${view}:${entry.key}`, "lagging", now);
+        const { number } = entry.document;
+        await store.clocks.setTimer(workspace, timerKeys.task(number), now);
+        for (const key of [projectionKeys.card(number), projectionKeys.labels(number)])
+          await store.projections.markDirty(workspace, key, "lagging", now);
       }
       await store.inbox.markDone(
         workspace,
@@ -99,9 +101,9 @@ export class Store {
       );
       await store.notes.set(workspace, workspaceNotes.restored, { at: now });
       for (const id of [workspace, ...content.map((repo) => repo.id)])
-        await store.repos.update(id, { floor, sweep_at: now });
+        await store.repos.update(id, { floor: lastActAt, sweep_at: now });
       // The bot has been away since the ledger's last act.
-      const outage = store.db.insertInto("outages").values({ from_at: floor, to_at: now });
+      const outage = store.db.insertInto("outages").values({ from_at: lastActAt, to_at: now });
       await outage.onConflict((conflict) => conflict.column("from_at").doNothing()).execute();
       await store.backlog.retry(workspace, now);
     });
@@ -113,8 +115,6 @@ export class Store {
 }
 
 /** What `restore` leaves in the note `restored`. */
-export type { Restored } from "./keys.ts";
-
 async function migrated(store: Store, check?: (db: Database) => Promise<void>): Promise<Store> {
   try {
     await check?.(store.db);

@@ -13,7 +13,7 @@ export interface TokenRecord {
 }
 
 // A token is 160 random bits, so a fast hash is as safe as a slow one.
-function hashOf(token: string): string {
+export function hashToken(token: string): string {
   return createHash("sha256").update(token).digest("hex");
 }
 
@@ -33,7 +33,7 @@ export class Tokens {
 
   /** Keeps only its hash, and returns its id. */
   async add(workspace: number, agent: string, token: string, now: number): Promise<string> {
-    const hash = hashOf(token);
+    const hash = hashToken(token);
     const id = hash.slice(0, 12);
     await this.db.insertInto("tokens").values({ id, hash, workspace, agent, created_at: now }).execute();
     return id;
@@ -41,7 +41,7 @@ export class Tokens {
 
   /** Undefined if it is unknown or revoked. */
   live(token: string): Promise<TokenRecord | undefined> {
-    return this.#all().where("hash", "=", hashOf(token)).where("revoked_at", "is", null).executeTakeFirst();
+    return this.#all().where("hash", "=", hashToken(token)).where("revoked_at", "is", null).executeTakeFirst();
   }
 
   list(workspace?: number): Promise<TokenRecord[]> {

@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { terms } from "../protocol/model/keys.ts";
 import type { Database, Engine } from "./schema.ts";
 
 export interface Allowance {
@@ -12,7 +13,8 @@ async function countPasses(db: Database, installation: number, limit: number): P
   if (limit === 0) return 0;
   const workspaces = db.selectFrom("repos").select("workspace").where("installation", "=", installation);
   const passing = db.selectFrom("terms").select("key").where("workspace", "in", workspaces);
-  return (await passing.where("kind", "=", "pull").where("term", "=", "passing").limit(limit).execute()).length;
+  return (await passing.where("kind", "=", "pull").where("term", "=", terms.pull.passing).limit(limit).execute())
+    .length;
 }
 
 /** The recent writes of each installation. They are stored so that restarts and replicas share one budget. */

@@ -1,4 +1,4 @@
-import type { RepoClient } from "../../github/client/client.ts";
+import type { RepoClient, Rest, Where } from "../../github/client/client.ts";
 import { hasStatus, Postponed, unlessStatus } from "../../github/client/errors.ts";
 import { ranks, toIncoming } from "../../github/webhooks/inbox-payloads.ts";
 import type { Session } from "../../protocol/bifrost/session.ts";
@@ -7,8 +7,8 @@ import { renderDuplicate, renderSessionIntro } from "../../render/bifrost.ts";
 import { slots, workspaceNotes } from "../../store/keys.ts";
 import type { OutboxItem, Write } from "../../store/outbox.ts";
 import type { PublishContext } from "../context.ts";
-import { digest, findComment, findMarked, withMarker } from "../markers.ts";
-import { findOwnWrite } from "../own-writes.ts";
+import { digest } from "../markers.ts";
+import { commentOnce, openIssueOnce } from "../own-writes.ts";
 
 type SessionWrite = Extract<Write, { kind: "session" }>;
 
@@ -30,22 +30,13 @@ async function threadOf(
   const note = workspaceNotes.thread(id);
   const noted = await store.notes.get(context.workspace, note);
   if (typeof noted === "number") return noted;
-  const recent = { creator: await context.github.botLogin(), state: "all", per_page: 100 } as const;
-  const mayExist = noted === "sending" || item.unsure;
-  const look = async (): Promise<{ number: number } | undefined> =>
-    findMarked(client, await client.read((rest, where) => rest.issues.listForRepo({ ...where, ...recent })), id);
-  const body = withMarker(renderSessionIntro(workspace, session), id);
-  const { number } =
-    (mayExist ? await findOwnWrite(context, id, look) : undefined) ??
-    (await client.write(
-      "call",
-      (rest, where) => rest.issues.create({ ...where, title: session.id, labels, body }),
-      () => store.notes.set(context.workspace, note, "sending"),
-    ));
+  const issue = { title: session.id, labels, body: renderSessionIntro(workspace, session) };
+  const begin = (): Promise<void> => store.notes.set(context.workspace, note, "sending");
+  const number = await openIssueOnce(context, client, issue, { id, unsure: noted === "sending" || item.unsure, begin });
   await store.transaction(async ({ notes, inbox }) => {
     await notes.set(context.workspace, note, number);
-    const signal = { kind: "threaded", session: key, issue: number } as const;
-    await inbox.add([toIncoming(context.workspace, 0, signal, undefined, ranks.fact)], now());
+    const payload = { kind: "threaded", session: key, issue: number } as const;
+    await inbox.add([toIncoming(context.workspace, 0, payload, undefined, ranks.fact)], now());
   });
   return number;
 }
@@ -64,17 +55,10 @@ export async function writeToSession(context: PublishContext, item: OutboxItem, 
   const words = write.duplicate ? renderDuplicate(workspace, { ...session, issue }) : write.body;
   const body = write.commented ? undefined : words;
   const id = digest([item.key, write.session]);
+  const begin = async (): Promise<void> => void (await store.outbox.begin(item.id, write));
   try {
-    if (
-      body !== undefined &&
-      !(item.unsure && (await findOwnWrite(context, id, () => findComment(client, issue_number, id))))
-    ) {
-      await client.write(
-        "call",
-        (rest, where) => rest.issues.createComment({ ...where, issue_number, body: withMarker(body, id) }),
-        async () => void (await store.outbox.begin(item.id, write)),
-      );
-    }
+    if (body !== undefined)
+      await commentOnce(context, client, { issue_number, body }, { id, unsure: item.unsure, begin });
   } catch (error) {
     if (!hasStatus(error, 410)) throw error;
     if (write.duplicate) return;
@@ -89,16 +73,8 @@ export async function writeToSession(context: PublishContext, item: OutboxItem, 
     ? ({ state: "closed", state_reason: "not_planned" } as const)
     : write.state && { state: write.state };
   if (body !== undefined && (write.label || change)) await store.outbox.begin(item.id, { ...write, commented: true });
-  if (write.label) {
-    await unlessStatus(
-      client.write("call", (rest, where) => rest.issues.addLabels({ ...where, issue_number, labels })),
-      410,
-    );
-  }
-  if (change) {
-    await unlessStatus(
-      client.write("call", (rest, where) => rest.issues.update({ ...where, issue_number, ...change })),
-      410,
-    );
-  }
+  const send = (request: (rest: Rest, where: Where) => Promise<{ data: unknown }>): Promise<unknown> =>
+    unlessStatus(client.write("call", request), 410);
+  if (write.label) await send((rest, where) => rest.issues.addLabels({ ...where, issue_number, labels }));
+  if (change) await send((rest, where) => rest.issues.update({ ...where, issue_number, ...change }));
 }

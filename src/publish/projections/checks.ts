@@ -3,6 +3,8 @@ import { type OwnRun, readOwnRun } from "../../github/read/own-check.ts";
 import { checkName } from "../../github/read/queries.ts";
 import type { Priority } from "../../github/write/budget.ts";
 import { type Verdict, worstOf } from "../../protocol/gate/verdict.ts";
+import { commitKey } from "../../protocol/model/keys.ts";
+import { pullsOn } from "../../protocol/model/lookups.ts";
 import type { Pull } from "../../protocol/model/pull.ts";
 import { threadKey } from "../../protocol/model/values.ts";
 import type { Workspace } from "../../protocol/model/workspace.ts";
@@ -35,8 +37,8 @@ const noRun: Run = { run: 0, digest: "", state: "failure" };
 const looksAfterDoubtMs = [30_000, 120_000, 300_000];
 
 async function verdictsOn({ state }: PublishContext, repo: number, head: string): Promise<Verdict[]> {
-  const pulls: (Pull | undefined)[] = await state.find("pull", { equal: [`head:${repo}:${head}`] });
-  const group = await state.get("group", `${repo}:${head}`);
+  const pulls: (Pull | undefined)[] = await pullsOn(state, repo, head);
+  const group = await state.get("group", commitKey(repo, head));
   for (const number of group?.members ?? []) pulls.push(await state.get("pull", threadKey({ repo, number })));
   const verdicts = pulls.flatMap((pull) => pull?.verdict ?? []);
   const isWhole = (!group || group.whole) && pulls.every((pull) => pull?.verdict && pull.state !== "closed");
@@ -178,8 +180,8 @@ async function update(
   const { repo, head } = commit;
   const [workspace, verdicts] = [await state.get("workspace", ""), await verdictsOn(context, repo, head)];
   const verdict = worstOf(verdicts);
-  const keeper = (await store.repos.get(repo))?.workspace ?? context.workspace;
-  const isAnothers = keeper !== context.workspace && (await store.state(keeper).get("workspace", ""));
+  const owner = (await store.repos.get(repo))?.workspace ?? context.workspace;
+  const isAnothers = owner !== context.workspace && (await store.state(owner).get("workspace", ""));
   if (!workspace || isAnothers) return shown;
   if (!verdict)
     return shown?.state === "success" ? withdrawOutdated(context, projection, commit, workspace, shown) : shown;

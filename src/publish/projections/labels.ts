@@ -7,7 +7,7 @@ import { isOver, type Task } from "../../protocol/model/task.ts";
 import type { Projection } from "../../store/projections.ts";
 import type { PublishContext } from "../context.ts";
 
-const passing = ["stalled", ...stageNames.map((stage) => `stage:${stage}`)];
+const removable = ["stalled", ...stageNames.map((stage) => `stage:${stage}`)];
 
 function labelsOf(task: Task): string[] {
   if (task.phase === "cancelled") return ["task"];
@@ -53,7 +53,7 @@ export async function publishLabels(
     );
     present = all?.map(({ name }) => name) ?? [];
   }
-  for (const name of present.filter((label) => passing.includes(label) && !wanted.includes(label))) {
+  for (const name of present.filter((label) => removable.includes(label) && !wanted.includes(label))) {
     await removeLabel(client, priority, { issue_number, name }, begin);
   }
   return wanted;

@@ -1,4 +1,5 @@
 import type { OwnRun } from "../../github/read/own-check.ts";
+import { commitKey } from "../../protocol/model/keys.ts";
 import { threadKey } from "../../protocol/model/values.ts";
 import type { PublishContext } from "../context.ts";
 
@@ -16,7 +17,7 @@ export async function fateOfPass(
   const pulls = await Promise.all(numbers.map((number) => state.get("pull", threadKey({ repo, number }))));
   const merged = pulls.filter((pull) => pull?.state === "merged");
   if (merged.some((pull) => pull?.head === head || pull?.merge?.commit === head)) return "stays";
-  if (pulls.length === 0 || !(await state.get("group", `${repo}:${head}`))) return "goes";
+  if (pulls.length === 0 || !(await state.get("group", commitKey(repo, head)))) return "goes";
   if (merged.length === pulls.length) return "stays";
   return pulls.every((pull) => pull?.state !== "closed" && pull?.verdict?.conclusion === "success")
     ? "undecided"

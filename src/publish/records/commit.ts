@@ -1,14 +1,7 @@
 import type { RepoClient } from "../../github/client/client.ts";
-import {
-  botFolder,
-  commitEdits,
-  findLedger,
-  LostRace,
-  Protected,
-  readTip,
-  type Tip,
-} from "../../github/write/commits.ts";
+import { commitEdits, findLedger, LostRace, Protected, readTip, type Tip } from "../../github/write/commits.ts";
 import { fallbackBranch } from "../../ledger/segments.ts";
+import { botFolder } from "../../protocol/model/record-files.ts";
 import { workspaceNotes } from "../../store/keys.ts";
 import type { Store } from "../../store/store.ts";
 import type { PublishContext } from "../context.ts";
@@ -24,7 +17,7 @@ export interface RecordSet<Carried> {
   /** The branch that they belong on. */
   branch: string;
   /** Fills the pending commit in, and gives the commit's message. */
-  draw(pending: PendingCommit<Carried>): Promise<string>;
+  fill(pending: PendingCommit<Carried>): Promise<string>;
   /** Runs in the transaction that stores the cursor. */
   landed?(store: Store, cursor: Cursor<Carried>): Promise<void>;
   /** Runs when pushes to the branch have beaten the commit for a second time. */
@@ -74,8 +67,8 @@ async function commitOnce<Carried>(
     throw new Error(`${repo.address.name} has no branch ${tip.branch}.`);
   }
   const pending = new PendingCommit(context, repo, kind, cursor, tip, await sourceOf(recordSet, cursor, tip));
-  await pending.survey();
-  const message = await recordSet.draw(pending);
+  await pending.listIfChanged();
+  const message = await recordSet.fill(pending);
   const priority = oldest && context.now() - oldest.event.at >= overdueMs ? "overdue" : "lagging";
   const landed = pending.edits.size === 0 ? tip : await commitEdits(repo, tip, pending.edits, message, priority);
   const pushed = landed === tip ? undefined : { from: tip.commit, to: landed.commit };

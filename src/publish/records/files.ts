@@ -1,12 +1,15 @@
+import type { TreeItem } from "../../github/client/caches.ts";
 import { ifPresent } from "../../github/client/errors.ts";
-import { blobHash, readBlob, type Tip, type TreeItem } from "../../github/write/commits.ts";
+import { blobHash, readBlob } from "../../github/read/blobs.ts";
+import type { Tip } from "../../github/write/commits.ts";
 import type { Language } from "../../protocol/identity/roster.ts";
+import { openTasks } from "../../protocol/model/lookups.ts";
+import { type RecordName, recordFiles } from "../../protocol/model/record-files.ts";
 import { blockOf, withBlock } from "../../render/records/block.ts";
 import {
   archivePath,
   type Item,
   isOverfull,
-  type RecordName,
   readRecordFile,
   renderRecordFile,
   splitForArchive,
@@ -19,7 +22,7 @@ const noBytes = Buffer.alloc(0);
 
 /** A `Readme.md` is the README: a second one would collide with it in many a checkout. */
 function fileIn({ root }: Tip, name: RecordName): { path: string; item?: TreeItem } {
-  const usual = `${name}.md`;
+  const usual = recordFiles[name].path;
   const path = root.has(usual) ? usual : [...root.keys()].find((each) => each.toLowerCase() === usual.toLowerCase());
   return { path: path ?? usual, item: root.get(path ?? usual) };
 }
@@ -126,7 +129,7 @@ export async function updateRecordFile(
   const ownTexts = textsOf(known, changes.updates);
   const { items: inFile, strays } = readRecordFile(name, block ?? [], ownTexts);
   let { items, archives } = await revisedItems(pending, name, { known, inFile, ownTexts }, changes);
-  const open = isOverfull(items) ? await pending.context.state.find("task", { equal: ["open"] }) : [];
+  const open = isOverfull(items) ? await openTasks(pending.context.state) : [];
   const { kept, lots } = splitForArchive(items, new Set(open.map(({ number }) => number)));
   for (const lot of lots) {
     const archive = archivePath(name, ++archives);

@@ -1,3 +1,4 @@
+import { type HubRecordName, hubRecordNames } from "../../protocol/model/record-files.ts";
 import { languageOf, type Workspace } from "../../protocol/model/workspace.ts";
 import { coordinationUpdate, type Stages } from "../../render/records/coordination.ts";
 import { bearsOnDone, failureUpdate, readmeUpdate, rowUpdate, taskOf } from "../../render/records/hub.ts";
@@ -12,8 +13,7 @@ import { mendArchives, updateRecordFile } from "./files.ts";
 import { LedgerCopy } from "./ledger.ts";
 import { type Cursor, entriesAfter, type PendingCommit } from "./pending-commit.ts";
 
-const hubRecords = ["OVERVIEW", "COORDINATION", "README"] as const;
-type HubUpdates = Record<(typeof hubRecords)[number], Update[]>;
+type HubUpdates = Record<HubRecordName, Update[]>;
 
 // No user's text goes into a message: `fixes #3` there would close an issue.
 function messageOf(subject: string, seq: number, { roster }: Workspace): string {
@@ -50,23 +50,18 @@ async function hubUpdates(
   return updates;
 }
 
-async function drawRecords(pending: PendingCommit<Stages>, workspace: Workspace): Promise<string> {
+async function fillRecords(pending: PendingCommit<Stages>, workspace: Workspace): Promise<string> {
   const before = pending.next.seq;
   const seq = await new LedgerCopy(pending).update();
-  const after = (await mendArchives(pending, hubRecords)) ? before : 0;
+  const after = (await mendArchives(pending, hubRecordNames)) ? before : 0;
   const updates = await hubUpdates(pending, workspace, after, seq);
-  for (const name of hubRecords) {
-    await updateRecordFile(pending, name, {
-      updates: updates[name],
-      language: languageOf(workspace),
-      replayed: after === 0,
-    });
-  }
+  const shared = { language: languageOf(workspace), replayed: after === 0 };
+  for (const name of hubRecordNames) await updateRecordFile(pending, name, { ...shared, updates: updates[name] });
   pending.next.seq = seq;
   return messageOf(seq > before ? `Record events up to ${seq}` : "Put the records right", seq, workspace);
 }
 
-async function announceLanding(context: PublishContext, store: Store, cursor: Cursor<Stages>): Promise<void> {
+async function updateCardWarnings(context: PublishContext, store: Store, cursor: Cursor<Stages>): Promise<void> {
   const { workspace, now } = context;
   await noteForCards(store, workspace, workspaceNotes.recordsMoved, cursor.refused && cursor.branch, now());
   await noteForCards(store, workspace, workspaceNotes.recordsBusy, undefined, now());
@@ -83,8 +78,8 @@ export async function publishRecords(context: PublishContext, attempts = 0): Pro
     attempts,
     repo,
     branch: workspace.roster.records.branch ?? repo.address.defaultBranch,
-    draw: (pending) => drawRecords(pending, workspace),
-    landed: (store, cursor) => announceLanding(context, store, cursor),
+    fill: (pending) => fillRecords(pending, workspace),
+    landed: (store, cursor) => updateCardWarnings(context, store, cursor),
     heldUp: (branch) =>
       noteForCards(context.store, context.workspace, workspaceNotes.recordsBusy, branch, context.now()),
   });
@@ -114,7 +109,7 @@ export async function publishLessons(context: PublishContext, attempts = 0): Pro
     attempts,
     repo,
     branch: repo.address.defaultBranch,
-    async draw(pending) {
+    async fill(pending) {
       const whole = await mendArchives(pending, ["LESSONS"]);
       const { updates, seq, carried } = whole ? due : await lessonUpdates(context, workspace, undefined);
       await updateRecordFile(pending, "LESSONS", { updates, language: languageOf(workspace), replayed: !whole });

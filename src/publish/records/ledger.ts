@@ -1,6 +1,6 @@
 import { createPrivateKey, type KeyObject } from "node:crypto";
 import { Blocked } from "../../github/client/errors.ts";
-import { readBlob } from "../../github/write/commits.ts";
+import { readBlob } from "../../github/read/blobs.ts";
 import { hashOf, type LedgerEntry, type LedgerHead } from "../../ledger/chain.ts";
 import { fingerprintOf, isSignedBy, type Seal, sealOf } from "../../ledger/seal.ts";
 import {
@@ -8,12 +8,12 @@ import {
   entryLine,
   isSegmentPath,
   type Line,
-  ledgerFolder,
   readLines,
   type Span,
   sealLine,
   segmentPath,
 } from "../../ledger/segments.ts";
+import { ledgerFolder } from "../../protocol/model/record-files.ts";
 import { entriesAfter, type Listings, type PendingCommit, type StoredSegment } from "./pending-commit.ts";
 
 /** Brings the branch's copy of the ledger level with the database. */

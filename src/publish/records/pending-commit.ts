@@ -1,7 +1,8 @@
 import type { RepoClient } from "../../github/client/client.ts";
-import { blobHash, botFolder, type Edit, listBotFiles, type Push, type Tip } from "../../github/write/commits.ts";
+import { blobHash } from "../../github/read/blobs.ts";
+import { type Edit, listBotFiles, type Push, type Tip } from "../../github/write/commits.ts";
 import type { LedgerEntry } from "../../ledger/chain.ts";
-import type { RecordName } from "../../render/records/file.ts";
+import { botFolder, type RecordName } from "../../protocol/model/record-files.ts";
 import { workspaceNotes } from "../../store/keys.ts";
 import type { PublishContext } from "../context.ts";
 
@@ -64,7 +65,7 @@ export class PendingCommit<Carried> {
     this.next = { ...structuredClone(cursor ?? fresh), branch: tip.branch };
   }
 
-  async survey(): Promise<void> {
+  async listIfChanged(): Promise<void> {
     const { repo, cursor, tip, source } = this;
     if (cursor && source === tip && tip.root.get(botFolder)?.sha === cursor.folder) return;
     const here = await listBotFiles(repo, tip);
