@@ -16,7 +16,7 @@ test("paidan demo --stay prints a link to a board that shows the story", async (
   }
   const { text } = await readerOf(link);
   expect(await text()).toContain("第一章：雨夜 merged");
-  expect(await text("/tasks/1")).toMatch(/passed to the backup.*rejected, back to.*forced open.*Merged into main/);
+  expect(await text("/tasks/1")).toMatch(/passed to the backup.*B-refine rejected.*forced open.*Merged into main/);
   expect(await text("/discussions")).toMatch(/bifrost结局.* closed/);
   demo.kill("SIGINT");
   expect(await once(demo, "exit")).toEqual([0, null]);
