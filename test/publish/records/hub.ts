@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
 import { expect, onTestFinished } from "vitest";
+import { Caches } from "../../../src/github/client/caches.ts";
 import { GitHub } from "../../../src/github/client/client.ts";
 import { Budget } from "../../../src/github/write/budget.ts";
 import { chain } from "../../../src/ledger/chain.ts";
@@ -45,6 +46,8 @@ export async function hubWith({ files, memoryFiles, roster, pacing = false } = {
   const memory = sandbox.createRepo("acme/memory", { files: memoryFiles });
   const credentials = { appId: sandbox.app.appId, privateKey: sandbox.app.privateKey, apiUrl: sandbox.url };
   const now = () => hub.time;
+  // A running server keeps the trees and blobs that it has read from one commit to the next.
+  const caches = new Caches();
   const hub = {
     sandbox,
     repo,
@@ -52,7 +55,7 @@ export async function hubWith({ files, memoryFiles, roster, pacing = false } = {
     time: at,
     person: sandbox.user("acme"),
     store: await emptyStore(),
-    github: () => new GitHub(credentials, new Budget(boundless, pacing, now), now),
+    github: () => Object.assign(new GitHub(credentials, new Budget(boundless, pacing, now), now), { caches }),
     opening: [
       {
         type: "RepositoriesLinked",
