@@ -1,8 +1,7 @@
 import type { InboxPayload } from "../../github/webhooks/inbox-payloads.ts";
 import type { Runtime } from "../runtime.ts";
 import { fireTimer } from "../schedule/timers.ts";
-import type { Item } from "./batch.ts";
-import { Batch } from "./batch.ts";
+import { Batch, type Item } from "./batch.ts";
 import { outOfOrder } from "./same-second.ts";
 import { putOff, takeItem } from "./take-item.ts";
 

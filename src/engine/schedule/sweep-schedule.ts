@@ -1,5 +1,4 @@
-import type { Waits } from "../../github/client/errors.ts";
-import { backOff, Postponed, retryAfter } from "../../github/client/errors.ts";
+import { backOff, Postponed, retryAfter, type Waits } from "../../github/client/errors.ts";
 import { workspaceNotes } from "../../store/keys.ts";
 import { failuresToPark } from "../../store/retries.ts";
 import { catchUp } from "../intake/catch-up.ts";

@@ -1,16 +1,12 @@
 import { isUtf8 } from "node:buffer";
 import { genesis, type LedgerHead } from "../../ledger/chain.ts";
 import { isSegmentPath, readLines } from "../../ledger/segments.ts";
+import { botFolder } from "../../protocol/model/record-files.ts";
 import type { TreeItem } from "../client/caches.ts";
 import type { RepoClient } from "../client/client.ts";
 import { Blocked, hasStatus, httpFailure, ifPresent } from "../client/errors.ts";
-import { blobHash, keepBlob, readBlob } from "../read/blobs.ts";
+import { keepBlob, readBlob } from "../read/blobs.ts";
 import type { Priority } from "./budget.ts";
-
-export const botFolder = ".paidan";
-
-export type { TreeItem };
-export { blobHash, readBlob };
 
 /** Where a branch stands. One that does not exist yet has no commit. */
 export interface Tip {

@@ -2,8 +2,7 @@ import type { Act } from "../identity/speaker.ts";
 import { sameFiles } from "../model/paths.ts";
 import type { Pull } from "../model/pull.ts";
 import type { Ruling } from "../model/refusals.ts";
-import type { StageName } from "../model/stages.ts";
-import { stageTable } from "../model/stages.ts";
+import { type StageName, stageTable } from "../model/stages.ts";
 import { type Files, type Instant, secondOf } from "../model/values.ts";
 import { commitNamed } from "./evidence.ts";
 

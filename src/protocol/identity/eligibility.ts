@@ -1,7 +1,6 @@
 import { cleanPattern, contains } from "../model/paths.ts";
 import type { Ruling } from "../model/refusals.ts";
-import type { StageName } from "../model/stages.ts";
-import { auditStage, stagesFrom, stageTable, writingStages } from "../model/stages.ts";
+import { auditStage, type StageName, stagesFrom, stageTable, writingStages } from "../model/stages.ts";
 import { ownerOf, type Task } from "../model/task.ts";
 import { type Agent, agentNamed, type Roster, sameName } from "./roster.ts";
 

@@ -10,8 +10,7 @@ import { pullOfTask } from "../model/lookups.ts";
 import { sameFiles } from "../model/paths.ts";
 import { isFinal, stageBefore, stageTable } from "../model/stages.ts";
 import { currentAttempt, isInDoubt, isOver, type Task } from "../model/task.ts";
-import type { Source } from "../model/values.ts";
-import { threadKey } from "../model/values.ts";
+import { type Source, threadKey } from "../model/values.ts";
 import { join, observePull } from "../observe/pulls.ts";
 
 async function joinWaitingPull(changeset: Changeset, task: Task): Promise<void> {

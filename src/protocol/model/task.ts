@@ -1,5 +1,4 @@
-import type { StageName } from "./stages.ts";
-import { finalStage } from "./stages.ts";
+import { finalStage, type StageName } from "./stages.ts";
 import type {
   Actor,
   Attestation,

@@ -1,6 +1,5 @@
 import { agentNamed, controllerOf, type Roster } from "../identity/roster.ts";
-import type { StageName } from "./stages.ts";
-import { stageTable } from "./stages.ts";
+import { type StageName, stageTable } from "./stages.ts";
 import { currentAttempt, isOver, type Task } from "./task.ts";
 
 export const turnActions = ["dispatch", "wait", "ack", "work", "sign", "lock", "merge", "unstall", "clarify"] as const;

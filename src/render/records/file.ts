@@ -3,8 +3,6 @@ import { archiveFolder, type RecordName, recordNames } from "../../protocol/mode
 import { paragraphs, type Say, sayIn, table } from "../../text/markdown.ts";
 import { undoFormatting } from "./undo-formatting.ts";
 
-export { archiveFolder, type RecordName };
-
 export const recordFileBytes = 256 * 1024;
 /** What is left for items beside the headings and markers. */
 const itemBytes = recordFileBytes - 1024;
