@@ -133,3 +133,23 @@ test("on a thread so busy that its list is always behind, a /sign still waits fo
   for (let second = 0; second < 4; second++) await team.pass(1000);
   expect((await team.events()).map(({ type }) => type)).toContain("HandedIn");
 });
+
+test("a hand-in goes on waiting for its pull request after a long pause in which nothing could be read", async () => {
+  const team = await startTeam({ troubled: true });
+  const issue = await dispatched(team);
+  const writer = team.sandbox.user("writer-account");
+  await team.writer.comment(issue, "/ack");
+  await team.unheard(() => {
+    writer.push(team.hub, "work", { "chapters/01.md": "初稿" });
+    writer.openPull(team.hub, { head: "work", body: `任务: #${issue.number}` });
+    writer.comment(issue, "/sign");
+  });
+  await team.pass(10_000);
+  const stop = team.sandbox.intercept(({ path }) => (path.includes("/compare/") ? { status: 502 } : undefined));
+  await team.sweep();
+  await team.pass(30_000);
+  stop();
+  for (let round = 0; round < 3; round++) await team.pass(5000);
+  expect(team.replies(issue).join()).not.toContain("no-pull-request");
+  expect((await team.events()).map(({ type }) => type)).toContain("HandedIn");
+});

@@ -1,4 +1,3 @@
-import { patienceMs } from "../../github/client/lag-tolerance.ts";
 import { readOpenPulls, type ShownPull } from "../../github/read/pulls.ts";
 import { readReviews } from "../../github/read/reviews.ts";
 import type { TextNote } from "../../github/read/seen.ts";
@@ -80,6 +79,9 @@ export async function unjudgedTwins(batch: Batch, changeset: Changeset): Promise
   return twins;
 }
 
+// Long enough to outlast a rate limit's pause. The task has no pull request, so no pass waits with it.
+const joiningMs = 600_000;
+
 /** Waits while a task with no pull request is named by a listed one whose own read has failed so far. */
 export async function awaitJoining(batch: Batch, changeset: Changeset): Promise<void> {
   for (const number of changeset.reread.tasks) {
@@ -88,7 +90,7 @@ export async function awaitJoining(batch: Batch, changeset: Changeset): Promise<
     for (const { snapshot } of await openPullsOf(batch, task.repo)) {
       const key = threadKey(snapshot);
       if (snapshot.references.some((named) => named.number === number) && !(await changeset.get("pull", key)))
-        batch.runtime.github.tolerance.waitOut(`${key} is listed but not yet read`, patienceMs.stepBack);
+        batch.runtime.github.tolerance.waitOut(`${key} is listed but not yet read`, joiningMs);
     }
   }
 }
