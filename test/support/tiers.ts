@@ -7,8 +7,11 @@ const everything = ["test/**/*.test.ts"];
 /** The slow tiers. Each has an npm script `test:NAME`, and `npm test` runs every file that none of them has. */
 const slow = {
   seeds: ["test/simulation/!(sigkill).test.ts"],
-  // The whole server against a GitHub that lags, fails or limits it, and on clocks that run out or jump.
+  // The whole server against a GitHub that lags, fails or limits it, on clocks that run out or jump, and under floods.
   faults: [
+    "test/engine/intake/repositories.test.ts",
+    "test/engine/decide/gate.test.ts",
+    "test/protocol/gate/big-tasks.test.ts",
     "test/github/**/*.test.ts",
     "test/engine/schedule/**/*.test.ts",
     "test/engine/lag-races.test.ts",

@@ -98,6 +98,9 @@ test.for(["archived", "removed from the App"])(
   },
 );
 
+// A write that was begun and refused is looked for twice before it is sent again.
+const secondLookMs = 4000;
+
 const outages = {
   suspended: { begin: (hub) => hub.installation.suspend(), end: (hub) => hub.installation.unsuspend() },
   uninstalled: { begin: (hub) => hub.installation.uninstall(), end: (hub, sandbox) => sandbox.install("acme", [hub]) },
@@ -122,6 +125,7 @@ test.for(Object.keys(outages))("a hub where the App is %s holds up no other, and
   outages[name].end(hub, sandbox);
   await team.settle();
   await team.pass(6 * 60_000);
+  await team.pass(secondLookMs);
   expect(team.verdict(pull).next.action).toBe("sign");
   expect([issue, pull].flatMap(team.replies).filter((body) => body.includes("must review"))).toHaveLength(1);
   expect(team.cards(issue)).toHaveLength(1);
@@ -151,6 +155,7 @@ test.for(["locked", "full"])("a %s thread holds up nothing else, and is told onc
 
   shut[state] = false;
   await team.pass(15 * 60_000);
+  await team.pass(secondLookMs);
   expect(team.replies(shut)).toEqual([expect.stringContaining("@writer-account")]);
   expect(team.cards(shut)).toHaveLength(1);
 });
