@@ -94,7 +94,9 @@ export async function awaitVerdict(sources: Sources, waitMs: number, subject: Su
   const deadline = Date.now() + waitMs;
   for (let pauseMs = askAgainMs; ; pauseMs *= 1.5) {
     const answer = await ask(sources, subject);
-    if (!("missing" in answer) || Date.now() >= deadline) return answer;
+    // A withdrawn pass is followed by a new verdict once the App hears that a pull request has this head again.
+    const isAwaited = "missing" in answer || answer.verdict.reasons.some(({ code }) => code === "withdrawn");
+    if (!isAwaited || Date.now() >= deadline) return answer;
     await sleep(Math.min(pauseMs, deadline - Date.now()));
   }
 }

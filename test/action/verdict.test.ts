@@ -69,19 +69,27 @@ test("a merge queue's commit is judged by its own check", async () => {
   expect(await run()).toMatchObject(fails("The verdict is"));
 });
 
-test("another pull request's pass on the same commit does not count, and a late verdict is waited for", async () => {
-  const team = await startTeam();
-  await team.stranger.push(team.hub, "typo", { "notes.md": "Fixed" });
-  await team.stranger.close(await team.stranger.openPull(team.hub, { head: "typo", title: "First" }));
-  await team.stop();
-  const second = await team.stranger.openPull(team.hub, { head: "typo", title: "Second" });
-  expect(await runAction(team, {}, pullEvent(second))).toMatchObject(fails("is for pull request 1, not 2"));
-  team.sandbox.clearLogs();
-  const waiting = runAction(team, { wait: 40 }, pullEvent(second));
-  await vi.waitFor(() => expect(team.sandbox.calls).not.toEqual([]), 20_000);
-  await team.start();
-  expect(await waiting).toMatchObject({ code: 0, outputs: { task: "", "pull-request": "2" } });
-});
+test.each([
+  ["standing", "is for pull request 1, not 2"],
+  ["withdrawn", "Pass withdrawn"],
+])(
+  "another pull request's %s pass on the same commit does not count, and a late verdict is waited for",
+  async (pass, why) => {
+    const team = await startTeam();
+    await team.stranger.push(team.hub, "typo", { "notes.md": "Fixed" });
+    const first = await team.stranger.openPull(team.hub, { head: "typo", title: "First" });
+    if (pass === "standing") await team.stop();
+    await team.stranger.close(first);
+    await team.stop();
+    const second = await team.stranger.openPull(team.hub, { head: "typo", title: "Second" });
+    expect(await runAction(team, {}, pullEvent(second))).toMatchObject(fails(why));
+    team.sandbox.clearLogs();
+    const waiting = runAction(team, { wait: 40 }, pullEvent(second));
+    await vi.waitFor(() => expect(team.sandbox.calls).not.toEqual([]), 20_000);
+    await team.start();
+    expect(await waiting).toMatchObject({ code: 0, outputs: { task: "", "pull-request": "2" } });
+  },
+);
 
 test("a file's name stays text in the log, the outputs and the summary", async () => {
   const team = await startTeam();
