@@ -2,7 +2,6 @@ import { buffer } from "node:stream/consumers";
 import { InvalidArgumentError } from "commander";
 import { defaultPort } from "../api/basics.ts";
 import type { ErrorOutput } from "../api/outputs.ts";
-import { decodeText } from "../text/decode.ts";
 import { Refused, Unreachable } from "./transport.ts";
 
 export type Environment = Record<string, string | undefined>;
@@ -22,7 +21,9 @@ function harmless(text: string): string {
 }
 
 /** `what` names the source in the message. */
-export function textOf(bytes: Uint8Array, what: string): string {
+export async function textOf(bytes: Uint8Array, what: string): Promise<string> {
+  // Loaded here, since most runs read no bytes and should start quickly.
+  const { decodeText } = await import("../text/decode.ts");
   const text = decodeText(bytes);
   if (text === undefined) throw usageError("bad-request", `${what} is not UTF-8 text.`, "Save it as UTF-8.");
   return text;

@@ -2,8 +2,8 @@ import { randomInt } from "node:crypto";
 import { mkdir, readdir, readFile, rename, stat, unlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import envPaths from "env-paths";
-import { decodeText } from "../../text/decode.ts";
 import type { Environment } from "../terminal.ts";
+import { textOf } from "../terminal.ts";
 import type { KeyedEntry } from "./entry.ts";
 
 export const queueCapacity = 50;
@@ -99,9 +99,7 @@ export class Queue {
     const path = join(this.folder, name);
     try {
       if ((await stat(path)).size > maxFileBytes) throw new Error(`over ${maxFileBytes} bytes`);
-      const text = decodeText(await readFile(path));
-      if (text === undefined) throw new Error("not UTF-8 text");
-      const entry = readEntry(text);
+      const entry = readEntry(await textOf(await readFile(path), "It"));
       if (entry !== "newer") return entry;
       this.#warn(`${name} was left alone: a newer bifrost wrote it.`);
     } catch (error) {
