@@ -153,3 +153,20 @@ test("a hand-in goes on waiting for its pull request after a long pause in which
   expect(team.replies(issue).join()).not.toContain("no-pull-request");
   expect((await team.events()).map(({ type }) => type)).toContain("HandedIn");
 });
+
+test("a lock that follows a hand-in at once does not freeze the text from before the push", async () => {
+  const team = await startTeam();
+  const work = await team.begin();
+  const { issue, branch } = work;
+  await team.reach(work, "B-refine");
+  await team.editor.comment(issue, "/ack");
+  await team.pass(60_000);
+  team.sandbox.setLag({ headsMs: 2000, refsMs: 2000 });
+  await team.unheard(() => team.sandbox.user("editor-account").push(team.hub, branch, { "chapters/01.md": "改稿" }));
+  team.sandbox.user("editor-account").comment(issue, "/sign");
+  await team.settle();
+  await team.checker.comment(issue, "/lock");
+  await team.pass(10_000).then(team.sweep);
+  expect((await team.events()).map(({ type }) => type)).not.toContain("FailureRecorded");
+  expect(team.gate(work.pull)).toBe("in_progress");
+});

@@ -52,7 +52,7 @@ export async function handleApiRequest(
   const outcome: Outcome = place
     ? await decide(changeset, act(place), requests, problems)
     : { accepted: [], skipped: [], refusal: { code: "no-task" } };
-  awaitFreshWork(batch, changeset, outcome);
+  await awaitFreshWork(batch, changeset, outcome);
   const turn = changeset.notices.find((notice) => notice.kind === "session" && notice.says === "turn")?.turn;
   decision.outcome = { ...outcome, turn } satisfies ApiOutcome;
   const task = await taskOfThread(changeset, thread);

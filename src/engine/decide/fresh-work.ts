@@ -3,6 +3,7 @@ import type { InboxPayload } from "../../github/webhooks/inbox-payloads.ts";
 import type { Outcome } from "../../protocol/decide.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
 import type { RefusalCode } from "../../protocol/model/refusals.ts";
+import type { Instant } from "../../protocol/model/values.ts";
 import { roughOrder } from "../../syntax/prefilter.ts";
 import type { Batch, Item } from "./batch.ts";
 
@@ -23,15 +24,23 @@ export function awaitPushes({ runtime, readsFrom }: Batch, { at, body, receivedA
     throw new Postponed("The branch may not show a push that came just before.", settledAt);
 }
 
+/** The time of the hand-in, if this locks one that shows no push since its attempt began, though it has outputs. */
+async function lockedWithNoPush(changeset: Changeset): Promise<Instant | undefined> {
+  const locked = changeset.events.find((event) => event.type === "Locked");
+  if (!locked) return undefined;
+  const { dispatch, attempt } = (await changeset.task(locked.task)).stages[locked.stage];
+  return dispatch?.outputs.length && locked.mark.commit === attempt?.startHead ? attempt.handIn?.at : undefined;
+}
+
 /**
- * Agents hand in the moment they have pushed. The webhook may be late and every read behind, so fault is found with
- * the work only on reads that were made a little later.
+ * Agents hand in the moment they have pushed. The webhook may be late and every read behind, so only reads that were
+ * made a little later may find fault with the work, or lock it as it was before.
  */
-export function awaitFreshWork(batch: Batch, { at }: Changeset, { refusal }: Outcome): void {
+export async function awaitFreshWork(batch: Batch, changeset: Changeset, { refusal }: Outcome): Promise<void> {
+  const at = refusal && findsFault.includes(refusal.code) ? changeset.at : await lockedWithNoPush(changeset);
+  if (at === undefined) return;
   const [now, shownAt] = [batch.runtime.now(), at + shownWithinMs];
   // A stamp from the future would put the act off for as long as the clocks differ.
-  const isFresh = now < shownAt && at <= now + shownWithinMs;
-  if (refusal && findsFault.includes(refusal.code) && isFresh) {
+  if (now < shownAt && at <= now + shownWithinMs)
     throw new Postponed("GitHub may not show work that came just before.", shownAt);
-  }
 }

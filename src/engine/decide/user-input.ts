@@ -119,7 +119,7 @@ export async function handleUserInput(batch: Batch, decision: Decision, repo: nu
   // Comments on the diff are numbered apart, so their ids order nothing.
   Object.assign(act, editOf(input, { requests, problems }), { comment: comment?.onDiff ? undefined : comment?.id });
   const outcome = await decide(changeset, act, requests, problems);
-  awaitFreshWork(batch, changeset, outcome);
+  await awaitFreshWork(batch, changeset, outcome);
   decision.premature = prematurity(decision, requests, outcome, task);
   await answer(batch, decision, { act, requests, comment }, outcome);
 }

@@ -46,6 +46,8 @@ test("agents that share one account finish a task with token signatures, and non
   ]) {
     await follow(owner, "ack");
     await follow(owner, "work");
+    // Nothing was pushed, so a lock would wait a moment for a push that GitHub does not show yet.
+    await team.pass(2000);
     await follow(signer, "sign");
     await follow(signer, "lock");
   }
