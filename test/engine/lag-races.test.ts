@@ -170,3 +170,17 @@ test("a lock that follows a hand-in at once does not freeze the text from before
   expect((await team.events()).map(({ type }) => type)).not.toContain("FailureRecorded");
   expect(team.gate(work.pull)).toBe("in_progress");
 });
+
+test("lone 404s for the default branch and the roster, some time apart, do not remove the roster", async () => {
+  const team = await startTeam({ troubled: true });
+  const { issue } = await team.begin();
+  for (let turn = 0; turn < 3; turn++) {
+    next(team, ({ path }) => /ref\/heads(%2F|\/)main$/.test(path), { status: 404 });
+    next(team, ({ path, query }) => path.endsWith("paidan.yml") && !query.ref, { status: 404 });
+    // This refusal has the roster read again, and leads to no records commit.
+    await team.checker.comment(issue, "/sign D");
+    await team.checker.comment(issue, "/sign D");
+    await team.pass(11_000);
+  }
+  expect((await team.events()).map(({ type }) => type)).not.toContain("RosterRemoved");
+});

@@ -52,6 +52,10 @@ async function readDefaultTip(batch: Batch, repo: number): Promise<DefaultTip> {
   const [read, newest] = await Promise.all([git.tip(client, name), newestOf(batch, repo)]);
   const [branch, known] = [{ repo, branch: branchDigest(name) }, newest.tip];
   let commit = read && github.pushes.follow(branch, read);
+  const answerOf = (shown = "nothing"): string =>
+    `the default branch of ${client.address.name} shows ${shown} after ${known}`;
+  // Or two lone 404s, however far apart, would count as one that had lasted.
+  if (read !== undefined) github.tolerance.drop(answerOf());
   if (commit === known) return { commit, isDoubted: false };
   const isOlder = async (than: string, tip: string): Promise<boolean> => {
     if (tip === read && github.pushes.endedWith(branch, than, tip)) return false;
@@ -60,7 +64,7 @@ async function readDefaultTip(batch: Batch, repo: number): Promise<DefaultTip> {
     return newest.former.includes(tip) || (isInUse && (await isBehind(batch, repo, tip, than)));
   };
   if (known !== undefined && (commit === undefined || (await isOlder(known, commit)))) {
-    const answer = `the default branch of ${client.address.name} shows ${read ?? "nothing"} after ${known}`;
+    const answer = answerOf(read);
     if (!github.tolerance.hasLasted(answer, patienceMs.stepBack)) return { commit: known, isDoubted: true };
     github.tolerance.drop(answer);
     commit = read;

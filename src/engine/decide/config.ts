@@ -1,4 +1,5 @@
 import { Postponed } from "../../github/client/errors.ts";
+import { patienceMs } from "../../github/client/lag-tolerance.ts";
 import { configAt } from "../../github/read/config-at.ts";
 import { promptItem } from "../../github/webhooks/inbox-payloads.ts";
 import { findLedger } from "../../github/write/commits.ts";
@@ -32,9 +33,16 @@ export async function isAtWork(state: State, repo: number): Promise<boolean> {
 
 export function configOf(batch: Batch, repo: number): Promise<Config> {
   return batch.once(`config ${repo}`, async () => {
-    const { git, store } = batch.runtime;
-    const config = await configAt(git, await batch.client(repo), (await defaultTip(batch, repo)).commit);
-    if ((await store.repos.get(repo))?.config !== config.kind) await store.repos.update(repo, { config: config.kind });
+    const { git, github, store } = batch.runtime;
+    const { commit } = await defaultTip(batch, repo);
+    const config = await configAt(git, await batch.client(repo), commit);
+    const known = (await store.repos.get(repo))?.config;
+    // With no commit, no tree can prove that a file which was there is gone.
+    const isUnproven = commit === undefined && config.kind === "absent" && (known ?? "absent") !== "absent";
+    const answer = `repository ${repo} shows neither a branch nor a roster`;
+    if (isUnproven) github.tolerance.waitOut(answer, patienceMs.stepBack);
+    else github.tolerance.drop(answer);
+    if (known !== config.kind) await store.repos.update(repo, { config: config.kind });
     return config;
   });
 }
