@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { ranks } from "../../src/github/webhooks/inbox-payloads.ts";
+import { Pushes } from "../../src/github/webhooks/pushes.ts";
 import { Clocks } from "../../src/store/clocks.ts";
 import { Inbox } from "../../src/store/inbox.ts";
 import { Outbox } from "../../src/store/outbox.ts";
@@ -97,10 +98,21 @@ test("an agent is timed out wrongly if its edits are no sign of life", patience,
   await expect(simulate(1, quiet("none"))).rejects.toThrow("timed out wrongly");
 });
 
-test("blame is unfair if the bot judges a head that GitHub shows for too long", patience, async () => {
+test("the wrong text is judged if the bot trusts a head that GitHub shows for too long", patience, async () => {
   habits("rough draft");
   // No webhook tells of a push, and the reads trail for longer than the bot waits.
   rewrite((incoming) => (incoming.body.move ? [] : incoming));
+  around(Pushes.prototype, "note", () => {});
   const lag = { headsMs: 60_000, refsMs: 60_000 };
-  await expect(simulate(1, quiet("none", undefined, { lag }))).rejects.toThrow("Unfair blame");
+  await expect(simulate(1, quiet("none", undefined, { lag }))).rejects.toThrow(/is not what was signed|Unfair blame/);
+});
+
+test("blame is unfair if the bot holds the work to something that was not asked", patience, async () => {
+  habits();
+  rewrite((incoming) =>
+    incoming.body.text
+      ? withBody(incoming, { text: incoming.body.text.replaceAll("结构: 结尾", "结构: 开头") })
+      : incoming,
+  );
+  await expect(simulate(1, quiet("none"))).rejects.toThrow("Unfair blame");
 });
