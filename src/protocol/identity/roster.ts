@@ -43,6 +43,11 @@ const agentSchema = z.strictObject({
     .nullish()
     .describe("The login that it writes from. Several agents may share one."),
   backup: agentReference.optional().describe("Takes over when this agent stays silent."),
+  capacity: z.number().int().min(1).optional().describe("How many stages it may own at once. Default: no limit."),
+  notify: choice(["mention", "inbox", "dispatch"])
+    .optional()
+    .describe("How it is called. Default: mention if it has a login, else inbox."),
+  mention: z.string().trim().min(1).max(100).optional().describe("The words that wake it. Default: its login."),
 });
 
 export const rosterSchema = z.strictObject({
@@ -81,6 +86,13 @@ export const rosterSchema = z.strictObject({
       dormantAfter: duration.default("24h"),
     })
     .prefault({}),
+  // Nor do these have defaults, for the same reason.
+  checks: z.array(z.string().trim().min(1)).max(100).optional().describe("The checks that a 期望 may name."),
+  plans: choice(["coordination"]).optional().describe("Also take dispatches from COORDINATION.md."),
+  merge: choice(["manual", "auto"]).optional().describe("Whether the bot merges a done task. Default: manual."),
+  mergeMethod: choice(["merge", "squash", "rebase"]).optional().describe("How the bot merges. Default: merge."),
+  policy: z.array(z.string().trim().min(1)).max(100).optional().describe("Hub files that go into every prompt."),
+  stageLabels: z.boolean().optional().describe("Whether issues get a label for their stage. Default: true."),
 });
 
 /** The whole file of a content or memory repository. */
@@ -107,6 +119,9 @@ export interface Agent {
   name?: string;
   login?: string;
   backup?: string;
+  capacity?: number;
+  notify?: "mention" | "inbox" | "dispatch";
+  mention?: string;
 }
 
 export function folded(name: string): string {
@@ -124,13 +139,11 @@ export function isPattern(id: string): boolean {
 }
 
 export function agentsOf(roster: Roster): Agent[] {
-  return Object.entries(roster.agents).map(([id, { role, name, github, backup }]) => ({
+  return Object.entries(roster.agents).map(([id, { github, ...settings }]) => ({
     id: id.replace(/^@/, ""),
     entry: id,
-    role,
-    name,
     login: github?.replace(/^@/, ""),
-    backup,
+    ...settings,
   }));
 }
 
@@ -189,8 +202,10 @@ export function inconsistencyIn(roster: Roster): Inconsistency | undefined {
   ];
   const dangling = references.find(({ id }) => id !== undefined && !agentNamed(roster, id));
   if (dangling) return { path: dangling.path, message: `"${dangling.id}" is not on the roster` };
-  if (roster.requireChecks.some((name) => sameName(name, "paidan"))) {
-    return { path: ["requireChecks"], message: "the paidan check can't wait for itself" };
+  for (const key of ["requireChecks", "checks"] as const) {
+    if (roster[key]?.some((name) => sameName(name, "paidan"))) {
+      return { path: [key], message: "the paidan check can't wait for itself" };
+    }
   }
   return undefined;
 }
