@@ -21,21 +21,23 @@ function attested(what: string, { by, commit }: Attestation, tone: Tone, more?: 
 
 function startText({ say, format }: PageRequest, { stage, owner, reason }: EventOf<"AttemptStarted">): string {
   const who = format.text(owner);
-  return {
+  const words: Partial<Record<typeof reason, string>> = {
     dispatch: say(`${stage} 开始，由 ${who} 执行`, `${stage} started with ${who}`),
     rework: say(`${stage} 由 ${who} 返工`, `${stage} went back to ${who} for rework`),
     retry: say(`${stage} 再次派给 ${who}`, `${stage} was given to ${who} again`),
     backup: say(`${stage} 改派备用 ${who}`, `${stage} passed to the backup, ${who}`),
-  }[reason];
+  };
+  return words[reason] ?? say(`${stage} 开始，由 ${who} 执行`, `${stage} started with ${who}`);
 }
 
 function lapseText({ say }: PageRequest, { why }: EventOf<"SignatureVoided">): string {
-  return {
+  const words: Partial<Record<typeof why, string>> = {
     "content-changed": say("签字后内容有改动。", "The content changed after it."),
     dismissed: say("审查被撤销。", "Its review was dismissed."),
     "base-changed": say("目标分支换了。", "The base branch changed."),
     restored: say("数据库是从账本恢复的。", "The database was restored from the ledger."),
-  }[why];
+  };
+  return words[why] ?? say("它所依据的东西变了。", "What it rested on has changed.");
 }
 
 function endingText({ say, format }: PageRequest, { agent, how }: EventOf<"ObjectionEnded">): string {
