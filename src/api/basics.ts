@@ -24,6 +24,16 @@ export const apiLimits = {
   pageSize: 200,
 } as const;
 
+export const workLimits = {
+  claimSeconds: 60,
+  jobsInHeartbeat: 2000,
+  /** These three bound one delivery. */
+  files: 2000,
+  binaryFiles: 50,
+  bytes: 25 * 1024 * 1024,
+  pathCharacters: 1000,
+} as const;
+
 /** Whose a token says it is. Only the server can tell whether that is so. */
 export interface TokenLabel {
   /** The id of the hub repository. */

@@ -140,6 +140,7 @@ export const pageQuery = z.object({
 export const inboxQuery = z.object({
   wait: wait.describe("Seconds to wait for the inbox to hold something."),
   after: z.string().max(100).optional().describe("An earlier answer's `cursor`: wait until the inbox differs from it."),
+  passive: z.stringbool().default(false).describe("Do not count this request as a sign of life."),
 });
 
 export const tasksQuery = pageQuery.extend({

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { roles } from "../protocol/identity/roster.ts";
+import { jobKinds } from "../protocol/model/runs.ts";
 import { turnActions } from "../protocol/model/turn.ts";
 import { failureKinds, stageSchema as stage, strengths } from "../protocol/model/values.ts";
 import { lenses } from "./basics.ts";
@@ -27,6 +28,7 @@ export const identityOutput = z.object({
   role: z.enum(roles),
   hub: z.string(),
   targets: strings.describe("The Bifrost targets that stand for this agent, such as main."),
+  work: z.literal(true).optional().describe("The token was made with --work."),
 });
 export type Identity = z.infer<typeof identityOutput>;
 
@@ -129,8 +131,14 @@ const turn = z.object({
 });
 export type TurnView = z.infer<typeof turn>;
 
+const job = z
+  .object({ id: z.string(), kind: z.enum(jobKinds) })
+  .optional()
+  .describe("Set if a runner can do it. The id stays from `ack` to the hand-in, and from `sign` to `lock`.");
+
 const taskItem = step.omit({ agent: true }).extend({
   kind: z.literal("task"),
+  job,
   task: z.number(),
   title: z.string(),
   repository: z.string().optional(),
@@ -142,6 +150,7 @@ const taskItem = step.omit({ agent: true }).extend({
 
 const discussionItem = z.object({
   kind: z.literal("discussion"),
+  job,
   action: z.enum(["answer", "pass-round", "conclude"]),
   session: z.string(),
   issue: z.number().optional(),
@@ -155,10 +164,13 @@ const discussionItem = z.object({
     .describe("Conclusions of past sessions on like topics."),
 });
 
+export const inboxItemOutput = z.discriminatedUnion("kind", [taskItem, discussionItem]);
+
 export const inboxOutput = z.object({
   agent: z.string(),
   cursor: z.string(),
-  items: z.array(z.discriminatedUnion("kind", [taskItem, discussionItem])),
+  items: z.array(inboxItemOutput),
+  pausedUntil: time.optional().describe("The agent said that it is out of quota, and can claim no job until then."),
 });
 export type Inbox = z.infer<typeof inboxOutput>;
 export type InboxItem = Inbox["items"][number];

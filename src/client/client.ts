@@ -15,6 +15,7 @@ import type {
   TaskView,
 } from "../api/outputs.ts";
 import { type ApiRequest, type ClientOptions, send } from "./transport.ts";
+import { WorkClient } from "./work.ts";
 
 export interface Waiting {
   /** Seconds. Any length will do, even Infinity: a long wait is made of several requests. */
@@ -32,19 +33,25 @@ function sessionPath(id: string): string {
  */
 export class PaidanClient {
   readonly #options: ClientOptions;
+  /** What a runner needs beyond an agent's acts. */
+  readonly work: WorkClient;
 
   constructor(options: ClientOptions) {
     this.#options = options;
+    this.work = new WorkClient(options);
   }
 
   me(): Promise<Identity> {
     return send(this.#options, { path: "/me" });
   }
 
-  /** Waits until the inbox holds something or, given an earlier `cursor` as `after`, until it changes. */
-  inbox({ after, ...waiting }: Waiting & { after?: string } = {}): Promise<Inbox> {
+  /**
+   * Waits until the inbox holds something or, given an earlier `cursor` as `after`, until it changes.
+   * A `passive` read is no sign of life.
+   */
+  inbox({ after, passive, ...waiting }: Waiting & { after?: string; passive?: boolean } = {}): Promise<Inbox> {
     const ready = (inbox: Inbox): boolean => (after === undefined ? inbox.items.length > 0 : inbox.cursor !== after);
-    return this.#poll({ path: "/inbox", query: { after } }, waiting, ready);
+    return this.#poll({ path: "/inbox", query: { after, passive: passive ? "true" : undefined } }, waiting, ready);
   }
 
   task(issue: number): Promise<TaskView> {

@@ -10,5 +10,6 @@ export type {
   TaskView,
   TurnView,
 } from "../api/outputs.ts";
+export type { Checkout, Delivery, DeliveryInput, FetchAccess, GiveUpInput, Job, RunInput, Spent } from "../api/work.ts";
 export { PaidanClient, type Waiting } from "./client.ts";
 export { type ClientOptions, Refused, Unreachable } from "./transport.ts";
