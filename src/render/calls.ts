@@ -3,7 +3,7 @@ import type { Notice } from "../protocol/model/notices.ts";
 import { isFinal, type StageName, stageNames, stageTable } from "../protocol/model/stages.ts";
 import { pullOf, type Task } from "../protocol/model/task.ts";
 import type { Turn } from "../protocol/model/turn.ts";
-import { bullets, comment, fenced, mention, shortCommit } from "../text/markdown.ts";
+import { bullets, comment, fenced, shortCommit } from "../text/markdown.ts";
 import { commandFor, infersSpeakers, isAsserted, usesCommandLine } from "./commands.ts";
 import { agentIn, controllerIn, type RenderContext, type TaskContext } from "./context.ts";
 import { outputsOf } from "./dispatch-template.ts";
@@ -20,6 +20,7 @@ import {
   uncheckedSentence,
   waitSentence,
 } from "./task-sentences.ts";
+import { wakeWords } from "./wake-words.ts";
 
 type Blocks = (string | false | undefined)[];
 
@@ -197,7 +198,7 @@ export function renderCall(notice: Extract<Notice, { kind: "call" }>, context: R
   const late = format.text(notice.turn.agent);
   const limit = context.workspace.roster?.timeouts.sign ?? "";
   return comment(
-    `${mention(agentIn(context, turn.agent)?.login)}${say("任务", "Task")} ${format.task(notice.task)}${say("：", ": ")}${turnSentence(turn, format)}`,
+    `${wakeWords(agentIn(context, turn.agent))}${say("任务", "Task")} ${format.task(notice.task)}${say("：", ": ")}${turnSentence(turn, format)}`,
     turn.action === "clarify"
       ? task?.objections?.[0]?.overdue &&
           say(

@@ -3,7 +3,7 @@ import type { Language } from "../protocol/identity/roster.ts";
 import type { Notice } from "../protocol/model/notices.ts";
 import type { Request } from "../protocol/model/requests.ts";
 import type { Failure } from "../protocol/model/values.ts";
-import { clipBytes, code, comment, fenced, mention, plain, sayIn, table } from "../text/markdown.ts";
+import { clipBytes, code, comment, fenced, plain, sayIn, table } from "../text/markdown.ts";
 import { renderCard } from "./card.ts";
 import { commandFor, requestText } from "./commands.ts";
 import { controllerIn, type RenderContext, turnIn } from "./context.ts";
@@ -14,6 +14,7 @@ import { turnSentence, waysOn } from "./next-step.ts";
 import { faultSentence, reasonList } from "./reasons.ts";
 import { cancelCommand, joiningLine } from "./stalls.ts";
 import { actorText } from "./task-sentences.ts";
+import { wakeWords } from "./wake-words.ts";
 
 export { renderCall } from "./calls.ts";
 
@@ -72,7 +73,7 @@ export function renderAlert({ failure }: Extract<Notice, { kind: "alert" }>, con
   const [to, agent] = [format.text(controller?.id ?? ""), format.text(failure.agent)];
   const pull = failure.pull && failure.task !== undefined ? ` (PR ${format.pull(failure.pull)})` : "";
   return comment(
-    mention(controller?.login) + say(`请 ${to} 留意，涉及 ${agent}${pull}。`, `For ${to}, about ${agent}${pull}.`),
+    wakeWords(controller) + say(`请 ${to} 留意，涉及 ${agent}${pull}。`, `For ${to}, about ${agent}${pull}.`),
     `${reason} → ${remedy}`,
     say("**下一步**：", "**Next:** ") + next,
     ...(turn ? waysOn(context, turn, format) : []),
@@ -83,7 +84,7 @@ export function renderOutOfReach(repository: string, context: RenderContext): st
   const format = markdownFormatter(context.workspace);
   const { say, code } = format;
   return comment(
-    mention(controllerIn(context)?.login) +
+    wakeWords(controllerIn(context)) +
       say(
         `本任务无法继续：${code(repository)} 已归档，或 App 已无法访问它。`,
         `This task can't move: ${code(repository)} is archived, or the App can no longer reach it.`,

@@ -2,12 +2,27 @@ import { sql } from "kysely";
 import type { Thread } from "../protocol/model/values.ts";
 import type { Database } from "./schema.ts";
 
+/** What a `repository_dispatch` event says. It is sent with an `id`, and GitHub allows ten keys. */
+export interface DispatchPayload {
+  version: 1;
+  task: number;
+  stage: string;
+  agent: string;
+  action: string;
+  repository: string;
+  pull: number | null;
+  text: string;
+}
+
 /** A write that must reach GitHub exactly once. */
 export type Write =
   /** `otherwise` is tried if the thread takes no more comments. */
   | { kind: "comment"; thread: Thread; body: string; otherwise?: Thread }
   /** On a comment, which may be one on the diff, or else on the thread itself. */
   | { kind: "reaction"; thread: Thread; comment?: number; onDiff?: true; content: "+1" | "confused" }
+  /** A call that the agent's inbox makes. It counts as sent once it is stored, which starts the agent's clock. */
+  | { kind: "inbox" }
+  | { kind: "dispatch"; payload: DispatchPayload }
   | { kind: "unlabel"; thread: Thread; label: string }
   /** To a discussion's thread, which may have yet to be opened; or to close the issue `duplicate` with a link to it. */
   | {
@@ -47,10 +62,11 @@ export class Outbox {
   }
 
   async add(workspace: number, { key, write, slot, unsure }: Intent, now: number): Promise<void> {
-    const status = unsure ? "sending" : "pending";
+    const waiting = { status: unsure ? "sending" : "pending", body: JSON.stringify(write), due_at: now } as const;
+    const progress = write.kind === "inbox" ? ({ status: "sent", sent_at: now } as const) : waiting;
     await this.db
       .insertInto("outbox")
-      .values({ workspace, key, slot, body: JSON.stringify(write), status, created_at: now, due_at: now, attempts: 0 })
+      .values({ workspace, key, slot, created_at: now, attempts: 0, ...progress })
       .onConflict((conflict) => conflict.columns(["workspace", "key"]).doNothing())
       .execute();
   }

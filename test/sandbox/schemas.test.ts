@@ -66,6 +66,7 @@ test("every operation succeeds, and its request and answer fit GitHub's schemas"
   await api("POST issues/1/reactions", { content: "+1" });
   await api(`POST pulls/comments/${note.id}/reactions`, { content: "eyes" });
   await api("PUT contents/a/new.md", { message: "m", content: "eA==", branch: "release" });
+  await api("POST dispatches", { event_type: "paidan", client_payload: { task: 1 } });
   await api("POST labels", { name: "stalled", color: "ff0000" });
   await api("PUT issues/1/labels", { labels: ["stalled"] });
   await api("POST issues/1/labels", { labels: ["stage:A"] });

@@ -3,35 +3,24 @@ import type { Outcome } from "../../protocol/decide.ts";
 import { entriesOf } from "../../protocol/identity/accounts.ts";
 import type { Act } from "../../protocol/identity/speaker.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
-import { homeThread, taskOfThread } from "../../protocol/model/lookups.ts";
+import { taskOfThread } from "../../protocol/model/lookups.ts";
 import type { Notice } from "../../protocol/model/notices.ts";
 import type { Request } from "../../protocol/model/requests.ts";
-import { currentAttempt, pullOf } from "../../protocol/model/task.ts";
+import { currentAttempt } from "../../protocol/model/task.ts";
 import { threadKey } from "../../protocol/model/values.ts";
 import { languageOf } from "../../protocol/model/workspace.ts";
 import { loadContext } from "../../render/load-context.ts";
-import { renderAlert, renderCall, renderHelp, renderOrphanTitle, renderStatus } from "../../render/notices.ts";
+import { renderAlert, renderHelp, renderStatus } from "../../render/notices.ts";
 import { renderRefusal } from "../../render/refusals.ts";
 import { slots } from "../../store/keys.ts";
 import type { Intent, Write } from "../../store/outbox.ts";
 import type { Batch } from "../decide/batch.ts";
 import type { Decision } from "../decide/decision.ts";
+import { callWrite } from "./calls.ts";
 import { sessionIntent } from "./session-writes.ts";
 
 async function writeFor(changeset: Changeset, notice: Notice): Promise<Write | undefined> {
-  if (notice.kind === "call") {
-    const context = await loadContext(changeset, changeset.facts.hasToken, await changeset.get("task", notice.task));
-    const [body, { task, workspace }] = [renderCall(notice, context), context];
-    const thread = task && (await homeThread(changeset, task));
-    if (thread) return { kind: "comment", thread, body, otherwise: pullOf(task) };
-    return {
-      kind: "issue",
-      repo: workspace.hub.id,
-      title: renderOrphanTitle(notice.task, languageOf(workspace)),
-      body,
-      labels: [],
-    };
-  }
+  if (notice.kind === "call") return callWrite(changeset, notice);
   if (notice.kind !== "alert" && notice.kind !== "status" && notice.kind !== "help") return undefined;
   const { thread } = notice;
   const context = await loadContext(changeset, changeset.facts.hasToken, await taskOfThread(changeset, thread), thread);

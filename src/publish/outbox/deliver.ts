@@ -9,7 +9,13 @@ import { removeLabel } from "../projections/labels.ts";
 import { isGone, keepsMissing } from "../retry.ts";
 import { writeToSession } from "./sessions.ts";
 
+type DispatchWrite = Extract<Write, { kind: "dispatch" }>;
+
 class Overtaken extends Error {}
+
+async function begin({ store }: PublishContext, item: OutboxItem, write: Write): Promise<void> {
+  if (!(await store.outbox.begin(item.id, write))) throw new Overtaken();
+}
 
 // Half a minute of tries. A label that is stuck for longer must not keep the task's next agent waiting.
 const triesAtLabel = 8;
@@ -21,14 +27,27 @@ async function awaitLabel({ store, workspace }: PublishContext, { id, slot }: Ou
   if (removal && removal.attempts < triesAtLabel) throw new Postponed("A label comes off first.", removal.dueAt);
 }
 
+/** GitHub keeps no list of these events, so one that had no clear answer is sent again, under the same `id`. */
+async function sendDispatch(context: PublishContext, item: OutboxItem, write: DispatchWrite): Promise<void> {
+  const client = await context.repo(context.workspace);
+  const event = {
+    event_type: "paidan",
+    client_payload: { id: digest([context.workspace, item.key]), ...write.payload },
+  };
+  await client.write(
+    "call",
+    (rest, where) => rest.repos.createDispatchEvent({ ...where, ...event }),
+    () => begin(context, item, write),
+  );
+}
+
 async function send(context: PublishContext, item: OutboxItem, write: Write): Promise<void> {
+  if (write.kind === "inbox") return;
+  if (write.kind === "dispatch") return sendDispatch(context, item, write);
   if (write.kind === "session") return writeToSession(context, item, write);
   const client = await context.repo(write.kind === "issue" ? write.repo : write.thread.repo);
   const id = digest([item.key, "body" in write && write.body]);
-  const begin = async (): Promise<void> => {
-    if (!(await context.store.outbox.begin(item.id, write))) throw new Overtaken();
-  };
-  const once = { id, unsure: item.unsure, begin };
+  const once = { id, unsure: item.unsure, begin: () => begin(context, item, write) };
   if (write.kind === "issue") return void (await openIssueOnce(context, client, write, once));
   const issue_number = write.thread.number;
   if (write.kind === "comment") return commentOnce(context, client, { issue_number, body: write.body }, once);

@@ -9,9 +9,9 @@ import type { PublishContext } from "../context.ts";
 
 const removable = ["stalled", ...stageNames.map((stage) => `stage:${stage}`)];
 
-function labelsOf(task: Task): string[] {
+function labelsOf(task: Task, showsStage: boolean): string[] {
   if (task.phase === "cancelled") return ["task"];
-  return ["task", `stage:${task.current}`, ...(task.stalls.length > 0 ? ["stalled"] : [])];
+  return ["task", ...(showsStage ? [`stage:${task.current}`] : []), ...(task.stalls.length > 0 ? ["stalled"] : [])];
 }
 
 /** GitHub answers 404 for a label that is off already, and for one that is very new. The thread tells them apart. */
@@ -41,7 +41,7 @@ export async function publishLabels(
   const task = await context.state.get("task", issue_number);
   if (!task || task.stalls.includes("issue-deleted")) return projection.shown;
   const client = await context.repo(context.workspace);
-  const wanted = labelsOf(task);
+  const wanted = labelsOf(task, (await context.state.get("workspace", ""))?.roster?.stageLabels ?? true);
   const begin = (): Promise<void> => context.store.projections.begin(projection, "labels");
   const priority = isOver(task) ? "call" : "lagging";
   let present = projection.sending === undefined ? (projection.shown ?? []) : [];

@@ -31,6 +31,7 @@ export const operations = {
   "repos/get-repo-ruleset": ["GET", `${repo}/rulesets/{ruleset_id}`, "metadata"],
   "repos/update-repo-ruleset": ["PUT", `${repo}/rulesets/{ruleset_id}`, "administration"],
   "repos/list-activities": ["GET", `${repo}/activity`, "contents"],
+  "repos/create-dispatch-event": ["POST", `${repo}/dispatches`, "contents"],
   "repos/create-fork": ["POST", `${repo}/forks`, "metadata"],
   "checks/create": ["POST", `${repo}/check-runs`, "checks"],
   "checks/get": ["GET", `${repo}/check-runs/{check_run_id}`, "checks"],

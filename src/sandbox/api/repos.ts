@@ -30,6 +30,15 @@ const rulesetFields = z.object({
 const rulesetUpdate = rulesetFields.partial();
 const newRuleset = rulesetFields.partial({ target: true, bypass_actors: true, conditions: true, rules: true });
 
+const dispatchEvent = z.object({
+  event_type: z.string().min(1).max(100),
+  client_payload: z
+    .record(z.string(), z.unknown())
+    .refine((payload) => Object.keys(payload).length <= 10, "No more than 10 properties are allowed")
+    .refine((payload) => Buffer.byteLength(JSON.stringify(payload)) < 65_536, "client_payload is too large")
+    .default({}),
+});
+
 /** The `permission` field knows only the older, coarser roles. */
 const coarseRoles: Partial<Record<Role, Role>> = { maintain: "write", triage: "read" };
 
@@ -81,6 +90,13 @@ export const repoHandlers: Handlers = {
       role_name: name,
       user: { ...userJson(world, user), role_name: name },
     };
+  },
+
+  "repos/create-dispatch-event": (call) => {
+    const { event_type: type, client_payload: payload } = call.body(dispatchEvent);
+    call.repo.dispatches.push({ type, payload });
+    call.status = 204;
+    return {};
   },
 
   "repos/get-branch": (call) => {

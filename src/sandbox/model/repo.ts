@@ -27,6 +27,8 @@ export class Repo extends GitRepo {
   readonly labels = new Map<string, Label>();
   readonly checkRuns = new Map<number, CheckRun>();
   readonly checkRunsBySha = new Map<string, CheckRun[]>();
+  /** The `repository_dispatch` events that it has been sent. */
+  readonly dispatches: { type: string; payload: Record<string, unknown> }[] = [];
   mergeQueue: MergeGroup[] = [];
   installation: Installation | undefined;
 
