@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import type { Problem } from "../../protocol/model/problems.ts";
 import type { PullSnapshot } from "../../protocol/model/pull.ts";
 import type { Request } from "../../protocol/model/requests.ts";
+import type { Seen } from "../../protocol/model/seen.ts";
 import { type Account, type Instant, threadKey } from "../../protocol/model/values.ts";
 import type { IssueChange } from "../../protocol/observe/issues.ts";
 import { mayHoldRequest, roughOrder } from "../../syntax/prefilter.ts";
@@ -57,7 +58,7 @@ export type InboxPayload =
   | { kind: "config" }
   | { kind: "merge-group"; head: string; base: string; pull?: number; destroyed: boolean }
   | { kind: "rerun"; head: string }
-  | { kind: "api"; agent: string; number: number; requests: Request[]; problems: Problem[] }
+  | { kind: "api"; agent: string; number: number; requests: Request[]; problems: Problem[]; seen?: Seen }
   /** The bot has opened a thread for the session with this key. */
   | { kind: "threaded"; session: string; issue: number };
 
