@@ -53,7 +53,6 @@ export const adapterKeys = {
     baseUrl: z.url({ protocol: /^https?$/, error: "Expected an address such as http://127.0.0.1:11434/v1" }),
     model: word,
     apiKeyEnv: variable.optional(),
-    persona: word.optional(),
     maxTurns: count.optional(),
     price: price.optional(),
   },

@@ -1,0 +1,31 @@
+import type { Adapter, Host, Outcome, Run } from "./adapter.ts";
+import { withoutReasoning } from "./answer.ts";
+import { promptWith } from "./instructions.ts";
+import { Program, resultPath } from "./program.ts";
+import { readResultFile } from "./result-file.ts";
+import type { SettingsOf } from "./settings.ts";
+
+/** About what one comment on GitHub holds. */
+const maxPrintedTurn = 60_000;
+
+/** Any program that keeps the contract: a prompt on standard input, and an answer in the file at `PAIDAN_RESULT`. */
+export function commandAdapter(settings: SettingsOf<"command">, host: Host): Adapter {
+  const program = new Program(settings, host);
+
+  async function run(run: Run): Promise<Outcome> {
+    let printed = "";
+    const keep = (line: string) => {
+      if (printed.length <= maxPrintedTurn) printed += `${line}\n`;
+    };
+    const prompt = promptWith(run, `When you are done, write to ${resultPath(run)} this JSON object`);
+    const exit = await program.run(run, [], prompt, run.kind === "discuss" ? keep : undefined);
+    const result = await readResultFile(resultPath(run));
+    if (result?.end === "credential") return result;
+    if (!exit.succeeded) return { ...program.failureOf(exit), usage: result?.usage ?? {} };
+    const message = printed.length <= maxPrintedTurn ? withoutReasoning(printed) : "";
+    return result ?? { end: "finished", answer: message ? { message } : {}, usage: {} };
+  }
+
+  // Nothing is known of what an arbitrary program would do if it were started, so the check does not start it.
+  return { program: program.name, inspect: () => program.inspect(), check: () => program.inspect(), run };
+}

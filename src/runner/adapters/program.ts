@@ -1,0 +1,61 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { Ending, Host, Problem, Run } from "./adapter.ts";
+import { type Commands, commandProblems, resolveCommandLine } from "./command-line.ts";
+import { allowedEnvironment, variableProblems } from "./environment.ts";
+import { failure, lastLines } from "./failures.ts";
+import { type Exit, type Started, startProcess } from "./process.ts";
+
+export function resultPath(run: Run): string {
+  return join(run.scratch, "result.json");
+}
+
+/** An agent's program as its entry describes it: the part that the adapters with a process share. */
+export class Program {
+  readonly name: string;
+  readonly #settings: Commands & { env?: string[] };
+  readonly #host: Host;
+  readonly #env: Record<string, string>;
+
+  /** `modelVariables` matches the variables through which this program reaches its model. */
+  constructor(settings: Commands & { env?: string[] }, host: Host, modelVariables?: RegExp) {
+    this.name = basename(settings.command[0] ?? "");
+    this.#settings = settings;
+    this.#host = host;
+    this.#env = allowedEnvironment(host, settings.env, modelVariables);
+  }
+
+  async inspect(): Promise<Problem[]> {
+    return [...commandProblems(this.#settings, this.#host), ...variableProblems(this.#host, "env", this.#settings.env)];
+  }
+
+  start(run: Run, flags: string[], onLine?: (line: string) => void): Started {
+    const commandLine = resolveCommandLine(this.#settings, this.#host, run);
+    if (commandLine === undefined) throw new Error(commandProblems(this.#settings, this.#host)[0]?.message);
+    const jobPath = join(run.scratch, "job.json");
+    // An earlier run in the same folder may have left a verdict, or a link in the place of either file.
+    for (const path of [jobPath, resultPath(run)]) rmSync(path, { force: true, recursive: true });
+    writeFileSync(jobPath, `${JSON.stringify(run.facts, undefined, 2)}\n`);
+    return startProcess({
+      commandLine: [...commandLine, ...flags],
+      cwd: run.checkout,
+      env: { ...this.#env, PAIDAN_JOB: jobPath, PAIDAN_RESULT: resultPath(run) },
+      signal: run.signal,
+      onOutput: (text) => run.onOutput(text),
+      onLine,
+    });
+  }
+
+  /** Runs the program to its end with `input` on standard input. */
+  run(run: Run, flags: string[], input: string, onLine?: (line: string) => void): Promise<Exit> {
+    const started = this.start(run, flags, onLine);
+    started.stdin.end(input);
+    return started.exit;
+  }
+
+  /** For a program that ended without saying why in its own format. */
+  failureOf(exit: Exit): Ending {
+    const said = lastLines(exit.stderrTail) || lastLines(exit.stdoutTail);
+    return failure(`${this.name} ${exit.how}${said ? `: ${said}` : "."}`);
+  }
+}
