@@ -1,5 +1,5 @@
 import { genesis, type LedgerEntry, type LedgerHead } from "../ledger/chain.ts";
-import type { Event } from "../protocol/model/events.ts";
+import type { Event, EventOf } from "../protocol/model/events.ts";
 import { chunks } from "./chunks.ts";
 import type { Database } from "./schema.ts";
 
@@ -40,5 +40,35 @@ export class Ledger {
   async ofTask(workspace: number, task: number): Promise<LedgerEntry[]> {
     const rows = await this.#entries(workspace).where("task", "=", task).execute();
     return rows.map(({ body }) => JSON.parse(body));
+  }
+
+  /** Each task's events of these types, in their order. */
+  async ofTasks<Type extends Event["type"]>(
+    workspace: number,
+    tasks: number[],
+    types: Type[],
+  ): Promise<EventOf<Type>[]> {
+    const events: EventOf<Type>[] = [];
+    for (const some of chunks(tasks)) {
+      const ofTypes = this.db
+        .selectFrom("ledger")
+        .select("body")
+        .where("workspace", "=", workspace)
+        .where("type", "in", types);
+      const rows = await ofTypes.where("task", "in", some).orderBy("task").orderBy("seq").execute();
+      for (const { body } of rows) events.push(JSON.parse(body).event);
+    }
+    return events;
+  }
+
+  /** The tasks of the latest `limit` events of these types, the most recent first. */
+  async latestTasks(workspace: number, types: Event["type"][], limit: number): Promise<number[]> {
+    const ofTypes = this.db
+      .selectFrom("ledger")
+      .select("task")
+      .where("workspace", "=", workspace)
+      .where("type", "in", types);
+    const rows = await ofTypes.orderBy("seq", "desc").limit(limit).execute();
+    return [...new Set(rows.flatMap(({ task }) => task ?? []))];
   }
 }

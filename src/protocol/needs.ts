@@ -1,0 +1,111 @@
+import type { Reason } from "./gate/verdict.ts";
+import { controllerOf, type Roster, sameName } from "./identity/roster.ts";
+import type { Pull } from "./model/pull.ts";
+import { currentAttempt, type Task } from "./model/task.ts";
+import { turnOf } from "./model/turn.ts";
+import { type Instant, threadKey } from "./model/values.ts";
+
+export const needKinds = [
+  "signature",
+  "stall",
+  "objection",
+  "lock-conflict",
+  "blocked",
+  "merge",
+  "dispatch",
+  "input",
+  "overdue",
+  "work",
+] as const;
+export type NeedKind = (typeof needKinds)[number];
+
+/** Something that waits for the controller, and that no agent or timer will settle. */
+export interface Need {
+  kind: NeedKind;
+  /** The same for as long as it is the same matter, so that nobody is told of it twice. */
+  key: string;
+  since: Instant;
+  /** Absent only for a lock conflict of a pull request that has no task. */
+  task?: Task;
+  pull?: Pull;
+}
+
+/** The signer has been called, and then the controller. */
+const remindersBeforeController = 2;
+
+export function lockConflictsOf(pull: Pull | undefined): Reason[] {
+  const reasons = pull?.state === "open" ? (pull.verdict?.reasons ?? []) : [];
+  return reasons.filter(({ code }) => code === "held-by-task" || code === "locked-file-changed");
+}
+
+export function gateFails(pull: Pull | undefined): boolean {
+  return pull?.state === "open" && pull.verdict?.conclusion === "failure";
+}
+
+function pushedAt(pull: Pull | undefined): Instant {
+  return pull?.heads.at(-1)?.seenAt ?? 0;
+}
+
+/** When the current stage came up: at the lock before it, or when the task was opened or sent back. */
+function reachedAt(task: Task): Instant {
+  const marks = Object.values(task.stages).map(({ attempt }) => attempt?.lock?.at ?? 0);
+  return Math.max(task.openedAt, task.setback?.at ?? 0, ...marks);
+}
+
+function matterOf(
+  task: Task,
+  pull: Pull | undefined,
+  roster: Roster,
+  stalledAt: Instant,
+): [NeedKind, Instant] | undefined {
+  const turn = turnOf(task, roster);
+  if (!turn) return undefined;
+  const attempt = currentAttempt(task);
+  const [objection] = task.objections ?? [];
+  if (turn.action === "unstall") return ["stall", stalledAt];
+  if (objection) return ["objection", objection.at];
+  if (lockConflictsOf(pull).length > 0) return ["lock-conflict", pushedAt(pull)];
+  const isControllers = sameName(turn.agent, controllerOf(roster).id);
+  switch (turn.action) {
+    case "merge":
+      return [gateFails(pull) ? "blocked" : "merge", reachedAt(task)];
+    case "dispatch":
+      return ["dispatch", reachedAt(task)];
+    case "wait": {
+      const isStuck = task.stages[task.current].waits.some(({ why, cycle }) => why === "changed" || cycle);
+      return isStuck ? ["input", Math.max(reachedAt(task), task.stages[task.current].dispatchedAt ?? 0)] : undefined;
+    }
+    case "sign":
+    case "lock": {
+      const since = Math.max(attempt?.since ?? 0, attempt?.handIn?.at ?? 0, attempt?.voided?.at ?? 0);
+      if (isControllers) return [gateFails(pull) ? "blocked" : "signature", since];
+      const calledAt = attempt?.reminders[remindersBeforeController - 1];
+      return calledAt === undefined ? undefined : ["overdue", calledAt];
+    }
+    case "ack":
+    case "work":
+      return isControllers && attempt ? ["work", attempt.since] : undefined;
+    default:
+      return undefined;
+  }
+}
+
+/** A task has one need at most: the first thing that must be settled. The task does not keep when it stalled. */
+export function needOfTask(
+  task: Task,
+  pull: Pull | undefined,
+  roster: Roster,
+  stalledAt = task.openedAt,
+): Need | undefined {
+  const matter = matterOf(task, pull, roster, stalledAt);
+  if (!matter) return undefined;
+  const [kind, since] = matter;
+  // Each further push to a conflicting pull request is still the same conflict.
+  const occasion = kind === "lock-conflict" ? `${task.current}:${task.attempts}` : since;
+  return { kind, key: `${kind}:${task.number}:${occasion}`, since, task, pull };
+}
+
+export function needOfPull(pull: Pull): Need | undefined {
+  if (lockConflictsOf(pull).length === 0) return undefined;
+  return { kind: "lock-conflict", key: `lock-conflict:${threadKey(pull)}`, since: pushedAt(pull), pull };
+}

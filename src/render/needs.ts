@@ -1,0 +1,48 @@
+import type { Workspace } from "../protocol/model/workspace.ts";
+import { lockConflictsOf, type Need, type NeedKind } from "../protocol/needs.ts";
+import type { Say } from "../text/markdown.ts";
+import { turnIn } from "./context.ts";
+import type { Formatter } from "./formatter.ts";
+import { turnSentence } from "./next-step.ts";
+import { objectionSentence } from "./objections.ts";
+import { reasonWords } from "./reasons.ts";
+import { stallAdvice } from "./stalls.ts";
+import { waitSentence } from "./task-sentences.ts";
+
+export function needName(kind: NeedKind, say: Say): string {
+  return {
+    signature: say("待签字", "To sign"),
+    stall: say("停滞", "Stalled"),
+    objection: say("有异议", "Objection"),
+    "lock-conflict": say("锁冲突", "Lock conflict"),
+    blocked: say("受阻", "Blocked"),
+    merge: say("待合并", "To merge"),
+    dispatch: say("待派单", "To dispatch"),
+    input: say("输入有问题", "Input in doubt"),
+    overdue: say("签字逾期", "Signer is late"),
+    work: say("待完成", "To do"),
+  }[kind];
+}
+
+/** Why it waits, in a sentence or two. */
+export function needSentence({ kind, task, pull }: Need, workspace: Workspace, format: Formatter): string {
+  const context = { workspace, task, pull };
+  if (kind === "lock-conflict" || kind === "blocked") {
+    const [first, ...others] = kind === "blocked" ? (pull?.verdict?.reasons ?? []) : lockConflictsOf(pull);
+    return format.sentences(first && reasonWords(first, context, format).cause, format.more(others.length));
+  }
+  const turn = turnIn(context);
+  if (!task || !turn) return "";
+  switch (kind) {
+    case "stall":
+      return format.sentences(...task.stalls.map((stall) => stallAdvice(stall, context, format).cause));
+    case "objection":
+      return format.sentences(...(task.objections ?? []).slice(0, 1).map((each) => objectionSentence(each, format)));
+    case "input": {
+      const stuck = task.stages[task.current].waits.find(({ why, cycle }) => why === "changed" || cycle);
+      return stuck ? waitSentence(stuck, format) : "";
+    }
+    default:
+      return turnSentence(turn, format);
+  }
+}
