@@ -68,7 +68,16 @@ export const serverNotes = {
   swept: (repo: number): string => `swept:${repo}`,
 };
 
+/** How far the bot has got with merging a task. */
+export interface MergeProgress {
+  /** When a merge was sent that may have got through. */
+  sentAt?: number;
+  /** Since when obstacles of one kind have been in the way. */
+  waiting?: { kind: string; since: number };
+}
+
 export const workspaceNotes = {
+  merge: (task: number): NoteKey<MergeProgress> => `merge:${task}`,
   restored: "restored" as NoteKey<{ at: number }>,
   /** The time of the restore after which a task's pass was seen on GitHub. */
   passSeen: (task: number): NoteKey<number> => `pass-seen:${task}`,
