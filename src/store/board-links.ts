@@ -8,6 +8,8 @@ export interface BoardLink {
   id: string;
   workspace: number;
   createdAt: number;
+  /** Whom the operator made it for. */
+  reader?: string;
 }
 
 const prefix = "board:";
@@ -21,10 +23,10 @@ export class BoardLinks {
   }
 
   /** Keeps only the token's hash. */
-  async create(workspace: number, now: number): Promise<BoardLink & { token: string }> {
+  async create(workspace: number, now: number, reader?: string): Promise<BoardLink & { token: string }> {
     const token = `pdb_${randomBytes(20).toString("hex")}`;
     const hash = hashToken(token);
-    const link = { id: hash.slice(0, 12), workspace, createdAt: now };
+    const link = { id: hash.slice(0, 12), workspace, createdAt: now, reader };
     await this.#notes.set(0, prefix + hash, link);
     return { ...link, token };
   }

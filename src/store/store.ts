@@ -7,6 +7,7 @@ import { isOver } from "../protocol/model/task.ts";
 import { secondOf } from "../protocol/model/values.ts";
 import { Backlog } from "./backlog.ts";
 import { BoardLinks } from "./board-links.ts";
+import { BoardSignIns } from "./board-sign-ins.ts";
 import { Clocks } from "./clocks.ts";
 import { despiteDeadlocks } from "./deadlocks.ts";
 import { WorkspaceState } from "./documents.ts";
@@ -39,6 +40,7 @@ export class Store {
   readonly writes: WriteLog;
   readonly tokens: Tokens;
   readonly boardLinks: BoardLinks;
+  readonly signIns: BoardSignIns;
 
   constructor(
     readonly db: Database,
@@ -56,6 +58,7 @@ export class Store {
     this.writes = new WriteLog(db, engine);
     this.tokens = new Tokens(db);
     this.boardLinks = new BoardLinks(db);
+    this.signIns = new BoardSignIns(db);
   }
 
   state(workspace: number): WorkspaceState {

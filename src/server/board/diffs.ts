@@ -1,0 +1,81 @@
+import { LRUCache } from "lru-cache";
+import { clientFor, type Runtime } from "../../engine/runtime.ts";
+import type { RepoClient } from "../../github/client/client.ts";
+import type { NotText, Tree } from "../../protocol/model/facts.ts";
+import type { Pull } from "../../protocol/model/pull.ts";
+import { type Block, diffTexts } from "../../text/diff.ts";
+import { redact } from "../../text/secrets.ts";
+
+export const maxShownCharacters = 200_000;
+
+/** A file's blob before and after. Undefined where it is not there. */
+export interface FileChange {
+  path: string;
+  before?: string;
+  after?: string;
+}
+
+export type FileDiff = { blocks: Block[]; isProse: boolean; lineEndsDiffer: boolean } | { cause: NotText | "too-long" };
+
+const proseName = /\.(md|markdown|mdx|txt|text|rst|adoc|asciidoc|org|tex)$/i;
+
+function charactersIn(diff: FileDiff): number {
+  const blocks = "blocks" in diff ? diff.blocks : [];
+  const texts = blocks.flatMap((block) => ("same" in block ? block.same : block.changed.map(({ text }) => text)));
+  return texts.reduce((sum, { length }) => sum + length + 20, 200);
+}
+
+/** Reads changes from GitHub. All is kept by hash, so only a change's first reader waits or costs a call. */
+export class Diffs {
+  readonly #mergeBases = new LRUCache<string, string>({ max: 2000 });
+  readonly #files = new LRUCache<string, FileDiff>({ maxSize: 8_000_000, sizeCalculation: charactersIn });
+
+  constructor(private readonly runtime: Runtime) {}
+
+  async treeAt(repo: number, commit: string): Promise<Tree> {
+    const tree = await this.runtime.git.knownTree(await clientFor(this.runtime, repo), commit);
+    if (!tree) throw new Error(`The files of commit ${commit} can't be listed whole.`);
+    return tree;
+  }
+
+  async #mergeBase({ repo, base, baseCommit, head, change }: Pull): Promise<string> {
+    const key = JSON.stringify([repo, base, baseCommit, head, change.commits.length]);
+    const known = this.#mergeBases.get(key);
+    if (known) return known;
+    const client = await clientFor(this.runtime, repo);
+    const basehead = `${(await this.runtime.git.tip(client, base)) ?? baseCommit}...${head}`;
+    const { merge_base_commit } = await client.read((rest, where) =>
+      rest.repos.compareCommitsWithBasehead({ ...where, basehead, per_page: 1 }),
+    );
+    this.#mergeBases.set(key, merge_base_commit.sha);
+    return merge_base_commit.sha;
+  }
+
+  /** The very files and blobs that a final signature would be bound to. */
+  async changesOf(pull: Pull): Promise<FileChange[]> {
+    const before = await this.treeAt(pull.repo, await this.#mergeBase(pull));
+    return pull.change.files.map(([path, blob]) => ({ path, before: before.get(path), after: blob ?? undefined }));
+  }
+
+  async #compare(client: RepoClient, change: FileChange, isProse: boolean): Promise<FileDiff> {
+    const texts: string[] = [];
+    for (const blob of [change.before, change.after]) {
+      const content = blob === undefined ? { text: "" } : await this.runtime.git.blobs.content(client, blob);
+      if ("cause" in content) return content;
+      if (content.text.length > maxShownCharacters) return { cause: "too-long" };
+      texts.push(await redact(content.text));
+    }
+    const [before = "", after = ""] = texts;
+    const lineEndsDiffer = before !== "" && after !== "" && before.includes("\r\n") !== after.includes("\r\n");
+    const blocks = await diffTexts(before.replaceAll("\r\n", "\n"), after.replaceAll("\r\n", "\n"), isProse);
+    return { blocks, isProse, lineEndsDiffer };
+  }
+
+  async of(repo: number, change: FileChange): Promise<FileDiff> {
+    const isProse = proseName.test(change.path);
+    const key = `${repo} ${change.before} ${change.after} ${isProse}`;
+    const diff = this.#files.get(key) ?? (await this.#compare(await clientFor(this.runtime, repo), change, isProse));
+    this.#files.set(key, diff);
+    return diff;
+  }
+}
