@@ -86,7 +86,6 @@ test.each([
   ["reviewer", "POST pulls/1/comments", { body: "?", in_reply_to: 1 }, 422, "no such comment"],
   ["reviewer", "PUT pulls/1/merge", {}, 405, "Required status check"],
   ["reviewer", "PUT pulls/1/merge", { sha: "1".repeat(40) }, 409, "Head branch was modified"],
-  ["reviewer", "PUT pulls/1/merge", { merge_method: "rebase" }, 405, "Rebase merges"],
   ["reviewer", "PUT pulls/2/merge", {}, 404, "Not Found"],
   ["reader", "PUT pulls/1/merge", {}, 403, "write role"],
   ["reader", "DELETE git/refs/heads/work", undefined, 403, "write role"],

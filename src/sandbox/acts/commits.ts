@@ -40,15 +40,23 @@ export function pushFiles(repo: Repo, actor: Account, branch: string, files: Fil
   return commit;
 }
 
-/** Replays the branch's own commits on another, leaving out merges, and force-pushes. */
-export function rebaseBranch(repo: Repo, actor: Account, branch: string, onto: string): Commit {
+/** Replays on `onto` the commits that only `head` has, leaving out merges. Undefined on a conflict. */
+export function replayCommits(repo: Repo, actor: Account, onto: string, head: string): Commit | undefined {
   const { git } = repo;
-  let tip = git.commit(repo.head(onto));
-  for (const commit of diverge(git, tip.sha, repo.head(branch)).ahead) {
+  let tip = git.commit(onto);
+  for (const commit of diverge(git, onto, head).ahead) {
     if (commit.parents.length > 1) continue;
-    const tree = found(applyChanges(git, tip.tree, diffCommit(git, commit)), `Could not apply ${commit.sha}`, 409);
+    const tree = applyChanges(git, tip.tree, diffCommit(git, commit));
+    if (!tree) return undefined;
     tip = git.addCommit({ ...commit, tree, parents: [tip.sha], committer: signatureOf(repo, actor) });
   }
+  return tip;
+}
+
+/** Replays the branch's own commits on another, and force-pushes. */
+export function rebaseBranch(repo: Repo, actor: Account, branch: string, onto: string): Commit {
+  const replayed = replayCommits(repo, actor, repo.head(onto), repo.head(branch));
+  const tip = found(replayed, `Could not apply the commits of ${branch}`, 409);
   pushRef(repo, actor, `refs/heads/${branch}`, tip.sha, { force: true });
   return tip;
 }

@@ -5,14 +5,14 @@ import type { Commit } from "../git/objects.ts";
 import { Pull, type Repo } from "../model/repo.ts";
 import type { Account, MergeResult, PullFields } from "../model/values.ts";
 import { unmetChecks } from "../rules.ts";
-import { commitAs } from "./commits.ts";
+import { commitAs, replayCommits } from "./commits.ts";
 import { moveRef } from "./refs.ts";
 import { announceThread, checkText, editThread, recordEvent, requireThreadAccess } from "./threads.ts";
 
 export type PullEdit = Omit<PullFields, "head">;
 
 export interface MergeOptions {
-  method?: "merge" | "squash";
+  method?: "merge" | "squash" | "rebase";
   /** Ignore required checks, as an administrator can. */
   bypass?: boolean;
   message?: string;
@@ -77,6 +77,7 @@ export function mergeCommit(pull: Pull, actor: Account, base: string, options: M
   const { repo, number, title, head, headSha } = pull;
   const tree = mergeTrees(repo.git, base, headSha);
   if (!tree) return undefined;
+  if (options.method === "rebase") return replayCommits(repo, actor, base, headSha);
   if (options.method === "squash") {
     const squashed = diverge(repo.git, base, headSha).ahead.map(({ message }) => `* ${message}`);
     return commitAs(repo, actor, tree, [base], options.message ?? [`${title} (#${number})`, ...squashed].join("\n\n"));

@@ -88,11 +88,12 @@ export const pullWriteHandlers: Handlers = {
   "pulls/merge": (call) => {
     const { pull } = call;
     const { sha = pull.headSha, merge_method: method, commit_title, commit_message } = call.body(mergeRequest);
-    if (method === "rebase") throw new HttpError(405, "Rebase merges are not allowed on this repository.");
     if (sha !== pull.headSha) throw new HttpError(409, "Head branch was modified. Review and try the merge again.");
     const title = commit_title ?? (commit_message && `${pull.title} (#${pull.number})`);
     const message = [title, commit_message].filter(Boolean).join("\n\n") || undefined;
-    const result = mergePull(pull, call.actor, { method, message });
+    // An App that may commit past a branch's rules may merge past them too, so nothing here catches its mistakes.
+    const bypass = call.actor.app?.id === call.repo.world.app.appId;
+    const result = mergePull(pull, call.actor, { method, message, bypass });
     if (!result.merged) throw new HttpError(405, result.reason);
     return { ...result, message: "Pull Request successfully merged" };
   },
