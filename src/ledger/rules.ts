@@ -36,6 +36,8 @@ function inSignature(
   if (stage === "D-sign") return lacks(roster, by, "sign D-sign", { roles: ["controller"] });
   const { dispatch, attempt } = task.stages[stage];
   if (attempt?.acknowledgedAt === undefined) return `${stage} was signed before it was acknowledged`;
+  if (dispatch?.checks && attempt.checks?.passed === false && attempt.checks.commit === attestation.commit)
+    return `${stage} was signed while its checks were awaited`;
   if (roster?.selfSign === false && sameName(attempt.owner, by.agent)) return `${by.agent} signed its own work`;
   return lacks(roster, by, `sign ${stage}`, { roles: ["controller", "deputy"], named: [dispatch?.signer] });
 }
@@ -44,6 +46,7 @@ function inStage(event: StageEvent, task: Task, roster: Roster | undefined): str
   const { stage } = event;
   const { dispatch, attempt } = task.stages[stage];
   if (isOver(task)) return `task ${task.number} was already ${task.phase}`;
+  if (task.flow?.skipped.includes(stage)) return `task ${task.number} has no ${stage} in its flow`;
   if (event.type === "Dispatched") return lacks(roster, event.by, "dispatch", { roles: ["controller"] });
   if (stage !== task.current) return `task ${task.number} was at ${task.current}, not ${stage}`;
   const signers: Right = { roles: ["controller", "deputy"], named: [dispatch?.signer] };
@@ -77,6 +80,17 @@ function inStage(event: StageEvent, task: Task, roster: Roster | undefined): str
   }
 }
 
+function inChoiceOfFlow({ flow }: EventOf<"FlowChosen">, task: Task, roster: Roster | undefined): string | undefined {
+  if (task.phase !== "pending") return `task ${task.number} took a flow after its first dispatch`;
+  const defined = roster?.flows?.[flow.name];
+  if (!defined) return `the roster had no flow ${flow.name}`;
+  const cut = flow.skipped.find(
+    (stage) => !(stage === "B-refine" && !defined.B) && !(stage === "C-audit" && !defined.C),
+  );
+  if (cut) return `the flow ${flow.name} did not leave out ${cut}`;
+  return flow.selfSign && !defined.selfSign ? `the flow ${flow.name} did not allow selfSign` : undefined;
+}
+
 /** What is wrong with an event, given the state before it and so the roster of its time. */
 export async function ruleBrokenBy(event: Event, state: Pick<State, "get">): Promise<string | undefined> {
   const roster = (await state.get("workspace", ""))?.roster;
@@ -90,6 +104,15 @@ export async function ruleBrokenBy(event: Event, state: Pick<State, "get">): Pro
   }
   if (!task) return `task ${event.task} was never opened`;
   if (event.type === "Cancelled") return event.by && lacks(roster, event.by, "cancel", controllerOrMaintainer);
+  if (event.type === "FlowChosen") return inChoiceOfFlow(event, task, roster);
+  if (event.type === "StaleAccepted") return lacks(roster, event.by, "accept stale work", { roles: ["controller"] });
+  if (event.type === "HotFixed") return lacks(roster, event.fix.by, "approve a hot fix", controllerOrMaintainer);
+  if (event.type === "AttemptStarted" && task.stages[event.stage].owner === undefined) {
+    for (const number of task.stages[event.stage].dispatch?.after ?? []) {
+      if (!(await state.get("task", number))?.merge)
+        return `task ${task.number} started before task ${number} was merged`;
+    }
+  }
   if (event.type === "ObjectionEnded") {
     const roles: Role[] = event.how === "withdrawn" ? ["controller"] : [];
     return lacks(roster, event.by, `end the objection of ${event.agent}`, { roles, named: [event.agent] });

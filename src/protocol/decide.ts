@@ -6,6 +6,7 @@ import { objectToApproval, raiseObjection, type UnclearRejection } from "./comma
 import { commandOf, hasFlag } from "./commands/table.ts";
 import { advance, finishDecision } from "./finish-decision.ts";
 import type { Reason } from "./gate/verdict.ts";
+import { acceptStale } from "./holds/stale.ts";
 import { pinLogin, writesFrom } from "./identity/accounts.ts";
 import type { Act } from "./identity/speaker.ts";
 import type { Changeset } from "./model/changeset.ts";
@@ -71,6 +72,8 @@ async function rule(changeset: Changeset, act: Act, request: Request, all: Reque
   const handle = handlers[commandOf(request.kind)] as Handler<Request, Task | undefined>;
   if (isTaskOptional) return handle(changeset, act, task, request, all);
   if (!task) return act.review ? undefined : { code: "no-task" };
+  if (request.kind === "sign" && task.merge && task.stale && !act.review)
+    return acceptStale(changeset, act, task, request.as);
   const elsewhere = act.isPull && task.pull !== act.thread.number && task.formerPulls.includes(act.thread.number);
   if (elsewhere && !isOver(task) && grants) {
     return { code: "gate-broken", reasons: [{ code: "superseded", task: task.number, by: task.pull }] };

@@ -1,4 +1,6 @@
+import { agentsToServe, frontOfQueue, refreshPlaces } from "./flows/queues.ts";
 import { rejudge } from "./gate/rejudge.ts";
+import { lapseStaleSignature } from "./holds/stale.ts";
 import { type Roster, sameName } from "./identity/roster.ts";
 import { progress } from "./lifecycle/progress.ts";
 import { earliestDeadline } from "./lifecycle/timeouts.ts";
@@ -22,10 +24,14 @@ export async function advance(changeset: Changeset, also: Task[] = []): Promise<
   let due = [...also, ...lacking, ...unsettled(), ...pulled.flatMap((task) => task ?? [])];
   while (due.length > 0) {
     for (const number of new Set(due.map((task) => task.number))) {
+      await lapseStaleSignature(changeset, await changeset.task(number));
       settled.set(number, await changeset.task(number));
       await progress(changeset, number);
-      for (const waiter of await changeset.find("task", { equal: [terms.task.awaits(number)] }))
-        await progress(changeset, waiter.number);
+      const waiters = await changeset.find("task", { equal: [terms.task.awaits(number)] });
+      for (const waiter of waiters.toSorted((a, b) => a.number - b.number)) await progress(changeset, waiter.number);
+    }
+    for (const agent of await agentsToServe(changeset)) {
+      for (const first of await frontOfQueue(changeset, agent, 1)) await progress(changeset, first.number);
     }
     due = unsettled();
   }
@@ -44,7 +50,9 @@ function turnIdentity(task: Task | undefined, roster: Roster): string {
   if (turn?.action === "unstall") return JSON.stringify([turn.agent, task?.stalls]);
   if (turn?.action === "clarify")
     return JSON.stringify([turn.agent, task?.objections?.[0]?.at, task?.objections?.[0]?.overdue]);
-  return JSON.stringify(turn ? [turn, attempt?.number, attempt?.handIn?.at, attempt?.voided?.at, stuck] : null);
+  return JSON.stringify(
+    turn ? [turn, attempt?.number, attempt?.handIn?.at, attempt?.voided?.at, attempt?.checks?.commit, stuck] : null,
+  );
 }
 
 function needsCall(changeset: Changeset, task: Task, { action, agent }: Turn): boolean {
@@ -62,6 +70,7 @@ export async function finishDecision(changeset: Changeset, also: Task[] = []): P
   const tasks = isNewRoster ? await openTasks(changeset) : [];
   await advance(changeset, [...also, ...tasks]);
   await rejudge(changeset);
+  await refreshPlaces(changeset);
   const { roster, fault } = await changeset.workspace();
   if (!roster) return;
   const rosterBefore = (isNewRoster && (await changeset.stored.get("workspace", ""))?.roster) || roster;

@@ -1,5 +1,5 @@
 import { agentsOf, isPattern, type Language, sameName } from "../protocol/identity/roster.ts";
-import type { DispatchRequest, Request, RequestKind } from "../protocol/model/requests.ts";
+import type { DispatchRequest, OmissibleField, Request, RequestKind } from "../protocol/model/requests.ts";
 import { languageOf } from "../protocol/model/workspace.ts";
 import { oneLine, sayIn } from "../text/markdown.ts";
 import { commandLine, simpleFields, summaryText, wholeEntry } from "./command-line.ts";
@@ -23,16 +23,20 @@ function dispatchText(request: DispatchRequest, language: Language): string {
   const say = sayIn(language);
   const none = say("无", "none");
   const entries = (list: string[]): string => list.map(wholeEntry).join(", ") || none;
+  const given = (field: OmissibleField, value: string): string | undefined =>
+    request.omitted?.includes(field) ? undefined : value;
   const fields = [
     [say("派单", "dispatch"), request.agent],
     [say("工序", "stage"), request.stage],
+    [say("流程", "flow"), request.flow === null ? none : request.flow],
     [say("任务", "task"), request.task],
-    [say("输入", "input"), entries(request.inputs)],
+    [say("依赖", "after"), request.after?.join(", ")],
+    [say("输入", "input"), given("inputs", entries(request.inputs))],
     [say("输出", "output"), entries(request.outputs)],
-    [say("期望", "expect"), request.expect.replace(/[\r\n]+/g, "; ") || none],
+    [say("期望", "expect"), given("expect", request.expect.replace(/[\r\n]+/g, "; ") || none)],
     [say("签字人", "signer"), request.signer],
     [say("备用", "backup"), request.backup],
-    [say("锁", "lock"), "@lock=true"],
+    [say("锁", "lock"), given("lock", "@lock=true")],
   ];
   return fields.flatMap(([key, value]) => (value ? [`${key}: ${oneLine(value)}`] : [])).join("\n");
 }

@@ -19,7 +19,8 @@ export function outputsOf({ workspace, task }: RenderContext, dispatch: Dispatch
 export function asRequest(context: RenderContext, stage: StageName, dispatch: Dispatch): DispatchRequest {
   const { owner, task, inputs, expect, signer, backup } = dispatch;
   const outputs = outputsOf(context, dispatch);
-  return { kind: "dispatch", agent: owner, stage, task, inputs, outputs, expect, signer, backup };
+  const after = dispatch.after?.length ? { after: dispatch.after.map((number) => `#${number}`) } : {};
+  return { kind: "dispatch", agent: owner, stage, task, inputs, outputs, expect, signer, backup, ...after };
 }
 
 /** What the stage's own dispatch says, or else what follows from the stage before. */

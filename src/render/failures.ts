@@ -3,6 +3,7 @@ import type { Language } from "../protocol/identity/roster.ts";
 import type { Failure, FailureCause, Remedy } from "../protocol/model/values.ts";
 import { isoTime, plain, shortCommit } from "../text/markdown.ts";
 import { type Formatter, markdownFormatter } from "./formatter.ts";
+import { redChecksText } from "./waits.ts";
 
 function shortfallText(shortfall: Shortfall, { say, text }: Formatter): string {
   if (shortfall.kind === "heading") {
@@ -46,6 +47,8 @@ function causeText(cause: FailureCause, format: Formatter): string {
       return say(`被 ${text(cause.by)} 打回：${reason}`, `rejected by ${text(cause.by)}: ${reason}`);
     case "shortfall":
       return say("未达期望：", "expectations not met: ") + shortfallsText(cause.shortfalls, format);
+    case "checks-failed":
+      return say("检查未通过：", "checks failed: ") + redChecksText(cause.checks, format);
     case "reported":
       return reason;
     case "secret-in-commit":

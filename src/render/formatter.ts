@@ -9,6 +9,8 @@ export interface Formatter {
   say: Say;
   text(text: string, maxLength?: number): string;
   code(text: string): string;
+  /** For an address that the bot made. */
+  link(label: string, address: string): string;
   /** The first few, and how many more there are. */
   list(items: string[], show?: (item: string) => string): string;
   /** Chinese puts no space between sentences. */
@@ -37,6 +39,7 @@ function formatterFor(where: Workspace | Language, showText: typeof plain, showC
     say,
     text: (text, maxLength = maxText) => showText(text, maxLength),
     code: asCode,
+    link: (label, address) => (showCode === code ? `[${label}](${address})` : `${label} ${address}`),
     list(items, show = asCode) {
       const shown = items.slice(0, maxListed).map((item) => show(item));
       const more = items.length - shown.length;

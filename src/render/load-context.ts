@@ -1,3 +1,4 @@
+import { placeOf } from "../protocol/flows/queues.ts";
 import { cancelledSourceOf } from "../protocol/holds/inputs.ts";
 import type { Facts } from "../protocol/model/facts.ts";
 import { pullOfTask } from "../protocol/model/lookups.ts";
@@ -34,5 +35,6 @@ export async function loadContext(
   const pull = (task && (await pullOfTask(state, task))) ?? (thread && (await state.get("pull", threadKey(thread))));
   const context = { workspace, task, pull, thread };
   const lostSource = task?.stalls.includes("source-cancelled") ? await cancelledSourceOf(state, task) : undefined;
-  return { ...context, lostSource, tokenHolders: await tokenHoldersIn(context, hasToken) };
+  const place = task && (await placeOf(state, task));
+  return { ...context, lostSource, place, tokenHolders: await tokenHoldersIn(context, hasToken) };
 }

@@ -73,12 +73,24 @@ export function waysOn(context: RenderContext, turn: Turn, format: Formatter, he
     : [fenced(nextCommand(context, turn, head))];
 }
 
-export function turnSentence({ agent, action, stage }: Turn, { say, text }: Formatter): string {
+export function turnSentence({ agent, action, stage, awaits }: Turn, { say, text }: Formatter): string {
   const who = text(agent);
   switch (action) {
     case "dispatch":
       return say(`请 ${who} 为 ${stage} 派单。`, `${who} must dispatch ${stage}.`);
     case "wait":
+      if (awaits === "capacity") {
+        return say(
+          `${stage} 在排队，执行人空出来后会自动开始。`,
+          `${stage} is queued, and starts by itself when an owner has room.`,
+        );
+      }
+      if (awaits === "checks") {
+        return say(
+          `${stage} 已交稿，检查通过后会请签字人来签字。`,
+          `${stage} is handed in. Its signer is called when the checks are green.`,
+        );
+      }
       if (isFinal(stage)) {
         return say(
           `输入确认之前 ${stage} 不能签字，请 ${who} 留意。`,
@@ -103,7 +115,7 @@ export function turnSentence({ agent, action, stage }: Turn, { say, text }: Form
         `${who} must settle an objection to ${stage}: reject, or withdraw it.`,
       );
     case "merge":
-      return say(`四道工序都已签字锁定，请 ${who} 合并。`, `All four stages are signed and locked; ${who} may merge.`);
+      return say(`各道工序都已签字锁定，请 ${who} 合并。`, `Every stage is signed and locked; ${who} may merge.`);
     case "unstall":
       return say(`任务停在 ${stage}，请 ${who} 处理。`, `${who} must get the task moving: it stalled at ${stage}.`);
   }

@@ -34,6 +34,21 @@ export function stallAdvice(stall: StallCause, context: RenderContext, format: F
         step: say("重新派单，可以换人。", "Dispatch the stage again, to another agent if need be."),
         command: dispatchTemplate(context, task?.current),
       };
+    case "checks-unfinished": {
+      const checks = format.list(task?.stages[task.current].dispatch?.checks ?? []);
+      const limit = workspace.roster?.timeouts.silence;
+      return {
+        cause: say(
+          `检查 ${checks} 在 ${limit} 内没有全部结束。`,
+          `The checks ${checks} have not all finished within ${limit}.`,
+        ),
+        step: say(
+          "让它们在 PR 的最新提交上运行，任务会自己继续；或者改掉期望，重新派单。",
+          "Have them run on the pull request's head, and the task goes on by itself; or dispatch again with other expectations.",
+        ),
+        command: dispatchTemplate(context, task?.current, ["expect"]),
+      };
+    }
     case "pull-closed": {
       const number = task?.pull ?? task?.formerPulls.at(-1) ?? "<number>";
       return {

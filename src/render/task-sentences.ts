@@ -1,10 +1,12 @@
 import { readExpectations } from "../protocol/gate/expectations.ts";
+import { namesOnly } from "../protocol/gate/named-checks.ts";
 import { type StageName, stageNames } from "../protocol/model/stages.ts";
 import { type Attempt, pullOf, type Task } from "../protocol/model/task.ts";
 import type { Actor, Wait } from "../protocol/model/values.ts";
 import type { RenderContext } from "./context.ts";
 import { repositoryName } from "./dispatch-template.ts";
 import type { Formatter } from "./formatter.ts";
+import { redChecksText } from "./waits.ts";
 
 // Sentences that the card, the check and the calls share.
 
@@ -15,6 +17,13 @@ export function actorText({ agent, strength, maintainer }: Actor, { text }: Form
 export function sentBackSentence(task: Task, format: Formatter): string | undefined {
   const { setback } = task;
   const { say, text } = format;
+  if (task.redChecks) {
+    const checks = redChecksText(task.redChecks, format);
+    return say(
+      `检查未通过，${task.current} 被退回：${checks}`,
+      `${task.current} came back because checks failed: ${checks}`,
+    );
+  }
   if (!setback) return undefined;
   const { kind, stage, to } = setback;
   const by = text(setback.by.agent);
@@ -38,6 +47,7 @@ export function lapseSentence(attempt: Attempt | undefined, { say }: Formatter):
     "content-changed": say("签字后内容有改动，签字已失效。", "The signature lapsed: the content changed after it."),
     dismissed: say("审查被撤销，签字已失效。", "The signature lapsed: its review was dismissed."),
     "base-changed": say("目标分支换了，签字已失效。", "The signature lapsed: the base branch changed."),
+    "input-changed": say("签字后输入有改动，签字已失效。", "The signature lapsed: an input changed after it."),
     restored: say(
       "签字已失效：数据库是从账本恢复的，通过 API 发出的打回可能已丢失。请重新签字并锁定。",
       "The signature lapsed: the database was restored, and a rejection made through the API may have been lost. Sign and lock again.",
@@ -47,6 +57,7 @@ export function lapseSentence(attempt: Attempt | undefined, { say }: Formatter):
 
 export function waitSentence({ path, task, why, cycle }: Wait, format: Formatter): string {
   const [input, source] = [format.code(path), format.task(task)];
+  if (why === "unmerged") return format.say(`要等任务 ${source} 合并。`, `It waits for task ${source} to be merged.`);
   if (cycle) {
     return format.say(
       `输入 ${input} 要等任务 ${source}，而它又在等本任务：换一个输入重新派单。`,
@@ -102,7 +113,8 @@ export function missingSentence(context: RenderContext, task: Task, format: Form
 }
 
 export function uncheckedSentence(task: Task, stage: StageName, format: Formatter): string | undefined {
-  const { unchecked } = readExpectations(task.stages[stage].dispatch?.expect ?? "");
+  const { expect = "", checks = [] } = task.stages[stage].dispatch ?? {};
+  const unchecked = readExpectations(expect).unchecked.filter((clause) => !namesOnly(checks, clause));
   if (unchecked.length === 0) return undefined;
   const list = format.list(unchecked, (clause) => format.text(clause, 200));
   return format.say(

@@ -1,3 +1,4 @@
+import { type OmissibleField, omissibleFields } from "../protocol/model/requests.ts";
 import { stageNamed } from "../protocol/model/stages.ts";
 import { bareName, fold, isRule, readLinePrefix, unwrap } from "../text/normalize.ts";
 import { commandOn } from "./commands.ts";
@@ -5,7 +6,7 @@ import { type Field, type FieldName, groupFields, requiredFields } from "./field
 import { isDamaged } from "./garbled.ts";
 import { limits } from "./limits.ts";
 import { isFence, type Line } from "./lines.ts";
-import { meansNothing, readEntries, withLineRange } from "./paths.ts";
+import { meansNothing, readDependencies, readEntries, withLineRange } from "./paths.ts";
 import {
   type Found,
   isAgentId,
@@ -25,7 +26,7 @@ function continues(field: Field, value: string[], text: string, gap: boolean, is
   const marks = readLinePrefix(text);
   if (marks.heading || isRule(text)) return false;
   if (value.length === 0) return true;
-  if (!isProse && field.name !== "输入" && field.name !== "输出") return false;
+  if (!isProse && !["输入", "输出", "依赖"].includes(field.name)) return false;
   if (marks.indent > field.indent + 1) return true;
   // A remark such as `备注: …` is a field of the writer's own.
   if (!isProse && /^\**[\p{L} ]{1,20}\**(?:：|:(?:\**\s|\p{sc=Han}))/u.test(marks.body)) return false;
@@ -78,7 +79,14 @@ function checkLock(value: string): Reading | undefined {
 
 function buildDispatch(values: Map<FieldName, string>, options: ReadOptions): Reading {
   const get = (name: FieldName): string => values.get(name) ?? "";
-  const missing = requiredFields.filter((name) => get(name) === "");
+  const flow = meansNothing(get("流程")) ? null : bareName(get("流程")) || undefined;
+  const checks = meansNothing(get("检查")) || get("检查") === "" ? "" : `check ${plainProse(get("检查"))}`;
+  const omitted = (Object.keys(omissibleFields) as OmissibleField[]).filter(
+    (field) =>
+      options.hasFlows && flow !== null && get(omissibleFields[field]) === "" && !(field === "expect" && checks),
+  );
+  const excused: string[] = [...omitted.map((field) => omissibleFields[field]), ...(checks ? ["期望"] : [])];
+  const missing = requiredFields.filter((name) => get(name) === "" && !excused.includes(name));
   if (missing.length > 0) return problem("missing-field", "dispatch", missing.join(", "));
   const long = [...values.keys()].find((name) => get(name).length > limits.field);
   if (long) return tooLong("dispatch", `${long}: characters`, limits.field);
@@ -92,7 +100,7 @@ function buildDispatch(values: Map<FieldName, string>, options: ReadOptions): Re
   const backup = meansNothing(get("备用")) ? "" : bareName(get("备用"));
   for (const [name, id] of [
     ["派单", agent],
-    ["签字人", signer],
+    ["签字人", omitted.includes("signer") ? agent : signer],
     ["备用", backup || agent],
   ] as const) {
     if (!isAgentId(id) || meansNothing(id)) return problem("bad-field", "dispatch", `${name}: ${get(name)}`);
@@ -107,9 +115,19 @@ function buildDispatch(values: Map<FieldName, string>, options: ReadOptions): Re
   if (!paths) return tooLong("dispatch", "输出: entries", limits.paths);
   const outputs = [...new Set(paths)].map((path) => (/^commit$/i.test(path) ? "commit" : path));
   const task = plainProse(get("任务"));
-  const expect = meansNothing(get("期望")) ? "" : plainProse(get("期望"));
-  const optional = { ...(stage && { stage }), ...(backup && { backup }), ...spoken };
-  return checkLock(get("锁")) ?? { kind: "dispatch", agent, task, inputs, outputs, expect, signer, ...optional };
+  const expect = [meansNothing(get("期望")) ? "" : plainProse(get("期望")), checks].filter(Boolean).join("\n");
+  const after = get("依赖") === "" ? undefined : readDependencies(get("依赖"));
+  if (after && after.length > limits.dependencies) return tooLong("dispatch", "依赖: entries", limits.dependencies);
+  const optional = {
+    ...(stage && { stage }),
+    ...(backup && { backup }),
+    ...(after && { after }),
+    ...(flow !== undefined && { flow }),
+    ...(omitted.length > 0 && { omitted }),
+    ...spoken,
+  };
+  const badLock = omitted.includes("lock") ? undefined : checkLock(get("锁"));
+  return badLock ?? { kind: "dispatch", agent, task, inputs, outputs, expect, signer, ...optional };
 }
 
 /** `派单:` alone is prose, and so are a few keys without it; most of the form without it is a slip. */
@@ -120,7 +138,7 @@ function isDispatch(group: Field[]): boolean {
 
 /** Reads every dispatch and marks its lines as taken. If one has a problem, none is returned. */
 export function takeDispatches(lines: Line[], options: ReadOptions): Found[] {
-  const groups = groupFields(lines);
+  const groups = groupFields(lines, options);
   const found: Found[] = [];
   for (const [position, group] of groups.entries()) {
     if (!isDispatch(group) || found.length > limits.requests) continue;

@@ -1,5 +1,6 @@
 import { fold, type PrefixedLine, readLinePrefix, trimEndOf } from "../text/normalize.ts";
 import type { Line } from "./lines.ts";
+import type { ReadOptions } from "./results.ts";
 
 const spellings = {
   派单: ["派單", "dispatch"],
@@ -11,6 +12,9 @@ const spellings = {
   锁: ["鎖", "lock", "@lock"],
   工序: ["stage", "@stage"],
   备用: ["備用", "backup"],
+  依赖: ["依賴", "after", "depends"],
+  流程: ["flow"],
+  检查: ["檢查", "check", "checks"],
 };
 export type FieldName = keyof typeof spellings;
 export const requiredFields: FieldName[] = ["派单", "任务", "输入", "输出", "期望", "签字人", "锁"];
@@ -31,7 +35,7 @@ export interface Field extends Pick<PrefixedLine, "indent" | "bullet"> {
 
 // An emoji, emphasis, the key, a translation or remark, and more emphasis.
 const keyPattern =
-  /^(?:\p{Extended_Pictographic}\ufe0f? ?){0,2}(?<open>[*_`【[]{0,3})(?<key>@?[a-z]{4,12}|\p{sc=Han}{1,3})(?: ?\/ ?[a-z]{4,12})?(?<close>[*_`】\]]{0,3})(?: ?\([^()]{0,40}\))?(?<late>[*_`】\]]{0,3})[ \t]{0,20}/iu;
+  /^(?:\p{Extended_Pictographic}\ufe0f? ?){0,2}(?<open>[*_`【[]{0,3})(?<key>@?[a-z]{4,12}|\p{sc=Han}{1,3})(?:(?<=depends) on)?(?: ?\/ ?[a-z]{4,12})?(?<close>[*_`】\]]{0,3})(?: ?\([^()]{0,40}\))?(?<late>[*_`】\]]{0,3})[ \t]{0,20}/iu;
 
 function readKey(text: string): { name: FieldName; rest: string; at: boolean; unclosed: string } | undefined {
   const match = keyPattern.exec(fold(text.slice(0, 120)));
@@ -83,10 +87,19 @@ function withoutLookalikes(fields: Field[]): Field[] {
   });
 }
 
+/** Without the roster's keys for them, these words are a writer's own remarks, as in "Before: … After: …". */
+function isInUse({ name, value }: Field, { hasFlows, hasChecks, inPlan }: ReadOptions): boolean {
+  if (name === "依赖")
+    return Boolean(hasFlows || inPlan) || /^(?:[\s`*]*(?:tasks?|issues?|任务)?\s*#\s*\d|$)/i.test(fold(value));
+  return name === "流程" ? hasFlows === true : name !== "检查" || hasChecks === true;
+}
+
 /** The fields of each dispatch. They come in any order, so the next dispatch begins where a field repeats. */
-export function groupFields(lines: Line[]): Field[][] {
+export function groupFields(lines: Line[], options: ReadOptions): Field[][] {
   const fields = withoutLookalikes(
-    lines.flatMap((line, index) => (line.role === "own" ? (fieldOn(line.text, index) ?? []) : [])),
+    lines
+      .flatMap((line, index) => (line.role === "own" ? (fieldOn(line.text, index) ?? []) : []))
+      .filter((field) => isInUse(field, options)),
   );
   const lastAgent = fields.findLastIndex((field) => field.name === "派单");
   const groups: Field[][] = [];
@@ -105,7 +118,7 @@ export function groupFields(lines: Line[]): Field[][] {
   return [...groups, group];
 }
 
-/** A 工序 or 备用 that stands apart from the dispatch above and touches the one below belongs to the one below. */
+/** An optional field that stands apart from the dispatch above and touches the one below belongs to the one below. */
 function takeOpeningOptions(group: Field[], next: Field): Field[] {
   const start = group.findLastIndex((field) => !isOptional(field)) + 1;
   const cut = group.findIndex((field, index) => index >= start && field.line - (group[index - 1]?.line ?? 0) > 1);

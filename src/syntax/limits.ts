@@ -6,6 +6,8 @@ export const limits = {
   requests: 20,
   /** Entries of one 输入 or 输出. */
   paths: 200,
+  /** Entries of one 依赖: a plan's last task may wait for all the others. */
+  dependencies: 500,
   /** Characters of a field, a reason or a lesson. */
   field: 10_000,
   /** Characters of an agent's id or a session's. */

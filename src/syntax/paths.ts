@@ -78,9 +78,28 @@ export function readEntries(value: string): string[] | undefined {
   if (typed.length > limits.paths) return undefined;
   const entries = typed
     .map((entry) => trimEndOf(entry.trim(), "。").replace(/(?<=[\w`])\.$/, ""))
-    .flatMap(pathsIn)
+    .flatMap((entry) => issuesIn(entry) ?? pathsIn(entry))
     .filter((entry) => entry !== "");
   return entries.length > limits.paths ? undefined : entries;
+}
+
+/** `#2`, `task #2 (the outline)` and `#2 and #3` are issues. Anything else stays as typed. */
+function issuesIn(entry: string): string[] | undefined {
+  const bare = fold(entry).replace(/\([^()]*\)|tasks?|issues?|任[务務]|and|[`*和与與及+&]/gi, " ");
+  const issue = /#\s*(\d{1,9})/g;
+  const issues = [...bare.matchAll(issue)].map(([, number]) => `#${number}`);
+  return issues.length > 0 && bare.replace(issue, "").trim() === "" ? issues : undefined;
+}
+
+/** The entries of a 依赖. */
+export function readDependencies(value: string): string[] {
+  if (meansNothing(value)) return [];
+  return value
+    .split("\n")
+    .flatMap((line) => splitEntries(readLinePrefix(line).bullet ? readLinePrefix(line).body : line))
+    .map((entry) => trimEndOf(entry.trim(), "。."))
+    .flatMap((entry) => issuesIn(entry) ?? unwrap(entry))
+    .filter((entry) => entry !== "");
 }
 
 /** Writes `path:1-40`, `path L1-40` and `path 第1-40行` as `path#L1-L40`. */

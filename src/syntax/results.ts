@@ -1,3 +1,4 @@
+import { agentNamed, type Roster } from "../protocol/identity/roster.ts";
 import type { Problem, ProblemCode } from "../protocol/model/problems.ts";
 import type { Request, RequestKind } from "../protocol/model/requests.ts";
 import { bareName, excerpt, fold, withoutFinalPunctuation } from "../text/normalize.ts";
@@ -6,6 +7,20 @@ import { limits } from "./limits.ts";
 export interface ReadOptions {
   /** Whether a word is an id or name on the roster. Left out when there is no roster to ask. */
   isAgent?: (word: string) => boolean;
+  /** Whether a dispatch may name a flow, and leave fields for one to fill. */
+  hasFlows?: boolean;
+  /** Whether a line `检查: ci` is part of 期望. */
+  hasChecks?: boolean;
+  /** In a plan, 依赖 may name headings. */
+  inPlan?: boolean;
+}
+
+export function readOptionsFor(roster: Roster | undefined): ReadOptions {
+  return {
+    isAgent: (word) => roster !== undefined && agentNamed(roster, word) !== undefined,
+    hasFlows: Object.keys(roster?.flows ?? {}).length > 0,
+    hasChecks: roster?.checks !== undefined,
+  };
 }
 
 export type Reading = Request | Problem;

@@ -1,6 +1,8 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import type { z } from "zod";
+import { inconsistencyInFlows } from "../protocol/flows/roster-flows.ts";
 import { type Config, hubPointerSchema, inconsistencyIn, rosterSchema } from "../protocol/identity/roster.ts";
+import { stageNamed } from "../protocol/model/stages.ts";
 
 export const maxConfigBytes = 256 * 1024;
 
@@ -19,8 +21,10 @@ function tidied(text: string): string {
 function keepDigits(document: Document): void {
   const version = document.get("version", true);
   visit(document, {
-    Scalar(_key, node) {
-      if (typeof node.value === "number" && node !== version) node.value = node.source;
+    Scalar(key, node, path) {
+      const parent = path.at(-1);
+      const isCapacity = key === "value" && isPair(parent) && isScalar(parent.key) && parent.key.value === "capacity";
+      if (typeof node.value === "number" && node !== version && !isCapacity) node.value = node.source;
     },
   });
 }
@@ -32,7 +36,8 @@ function withoutBlanks(_key: unknown, value: unknown): unknown {
 
 /** Where the deepest part of the path that is in the file starts. */
 function offsetOf(node: unknown, [key, ...rest]: PropertyKey[], offset = 0): number {
-  const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && item.key.value === key) : undefined;
+  const isKey = (typed: unknown): boolean => typed === key || stageNamed(`${typed}`)?.charAt(0) === (key ?? "");
+  const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && isKey(item.key.value)) : undefined;
   const item = isSeq(node) && typeof key === "number" ? node.items[key] : undefined;
   const start = pair?.key ?? item;
   return isNode(start) ? offsetOf(pair?.value ?? item, rest, start.range?.[0]) : offset;
@@ -80,6 +85,9 @@ export function readConfig(saved: string): Config {
     );
   }
   if ("hub" in result.data) return { kind: "pointer", hub: result.data.hub };
-  const inconsistency = inconsistencyIn(result.data);
-  return inconsistency ? faultAt(inconsistency) : { kind: "roster", roster: result.data };
+  const roster = result.data;
+  // `selfSign` is true by default, but a flow may do without a second signer only if it is written out.
+  if (document.get("selfSign") === true) for (const flow of Object.values(roster.flows ?? {})) flow.selfSign ??= true;
+  const inconsistency = inconsistencyIn(roster) ?? inconsistencyInFlows(roster);
+  return inconsistency ? faultAt(inconsistency) : { kind: "roster", roster };
 }

@@ -77,7 +77,9 @@ export async function followBranch(
     rewritten: known?.tip !== undefined && !comparison?.forward,
   });
   const blames = changeset.events.some(
-    (event) => event.type === "FailureRecorded" && event.failure.cause.code === "direct-push",
+    (event) =>
+      (event.type === "FailureRecorded" && event.failure.cause.code === "direct-push") ||
+      (event.type === "SignatureVoided" && event.why === "input-changed"),
   );
   if (blames && (await openPulls(changeset, repo)).some((pull) => seemsMerged(pull, commits, files)))
     github.tolerance.waitOut(`the pull request that ${tip} seems to merge is open`, patienceMs.stepBack);

@@ -62,7 +62,8 @@ export async function applyItem(batch: Batch, decision: Decision, item: Item): P
       return;
     }
     case "checks": {
-      const required = (await changeset.workspace()).roster?.requireChecks ?? [];
+      const { roster } = await changeset.workspace();
+      const required = [...(roster?.requireChecks ?? []), ...(roster?.checks ?? [])];
       if (required.some((name) => sameName(name, payload.name ?? name)))
         await observeChecks(changeset, repo, payload.head);
       break;

@@ -12,6 +12,7 @@ import { secondOf } from "../../protocol/model/values.ts";
 import { observeIssue } from "../../protocol/observe/issues.ts";
 import { slots } from "../../store/keys.ts";
 import { type CommentReading, readComment } from "../../syntax/comment.ts";
+import { readOptionsFor } from "../../syntax/results.ts";
 import { type Asked, answer } from "../persist/replies.ts";
 import type { Batch } from "./batch.ts";
 import type { Decision } from "./decision.ts";
@@ -44,7 +45,7 @@ async function readingOf({ changeset }: Decision, input: UserInput): Promise<Com
     return { requests: [{ kind: isLabel(input.label, "@lock") ? "lock" : "unlock" }], problems: [] };
   const { roster } = await changeset.workspace();
   const isAgent = (word: string | undefined): boolean => Boolean(roster && word && agentNamed(roster, word));
-  const reading = await readComment(input.text, { isAgent });
+  const reading = await readComment(input.text, readOptionsFor(roster));
   if (input.kind === "review") {
     const { requests, problems } = reviewReading(input, reading);
     const named = (request: Request): Request =>
@@ -52,7 +53,7 @@ async function readingOf({ changeset }: Decision, input: UserInput): Promise<Com
     return { requests: requests.map(named), problems };
   }
   if (input.kind !== "edit") return input.kind === "comment" ? reading : onlyOpeners(reading);
-  const added = addedByEdit(await readComment(input.before, { isAgent }), reading);
+  const added = addedByEdit(await readComment(input.before, readOptionsFor(roster)), reading);
   return input.id === undefined ? onlyOpeners(added) : added;
 }
 

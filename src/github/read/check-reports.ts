@@ -3,6 +3,8 @@ import type { RepoClient } from "../client/client.ts";
 import { unlessStatus } from "../client/errors.ts";
 import { readCheckRuns } from "./queries.ts";
 
+const maxTitleLength = 500;
+
 type Run = Awaited<ReturnType<typeof readCheckRuns>>[number];
 
 function stateOfRun({ status, conclusion }: Run): CheckReport["state"] {
@@ -26,7 +28,12 @@ export async function readRunReports(client: RepoClient, commit: string): Promis
     const last = latest.get(sourceOf(run)) ?? run;
     return run === last || ranBeside(run, last);
   });
-  return standing.map((run) => ({ name: run.name, state: stateOfRun(run) }));
+  return standing.map((run) => ({
+    name: run.name,
+    state: stateOfRun(run),
+    title: run.output?.title?.slice(0, maxTitleLength),
+    url: run.html_url ?? undefined,
+  }));
 }
 
 /** The latest status of each context from each account. Undefined if the App may not read statuses. */
@@ -36,9 +43,11 @@ export async function readStatusReports(client: RepoClient, ref: string): Promis
   const statuses = (await unlessStatus(listing, 403))?.toSorted((a, b) => a.id - b.id);
   if (!statuses) return undefined;
   const latest = new Map(statuses.map((status) => [`${status.creator?.id} ${status.context.toLowerCase()}`, status]));
-  return [...latest.values()].map(({ id, context, state, creator }) => ({
+  return [...latest.values()].map(({ id, context, state, creator, description, target_url }) => ({
     name: context,
     state: state === "success" || state === "pending" ? state : "failed",
+    title: description?.slice(0, maxTitleLength),
+    url: target_url ?? undefined,
     status: { id, by: creator ? { id: creator.id, login: creator.login } : undefined },
   }));
 }

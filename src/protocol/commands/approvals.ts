@@ -22,7 +22,11 @@ export async function approve(changeset: Changeset, act: Act, request: RequestOf
   const isCurrent = act.review ? act.review.commit === known?.head : !known?.verdict?.approvedBy;
   const pull = isCurrent ? known : await observePull(changeset, act.thread);
   const verdict = pull && pull.head !== pull.verdict?.head ? await judge(changeset, pull) : pull?.verdict;
-  const needed = verdict?.reasons.some(({ code }) => liftable.includes(code));
+  // An approval also confirms the new content of another task's files, whether they are forced open before it or after.
+  const isHotFix =
+    Boolean((await changeset.get("grants", threadKey(act.thread)))?.released.length) ||
+    (act.review && verdict?.reasons.some(({ code }) => code === "held-by-task"));
+  const needed = isHotFix || verdict?.reasons.some(({ code }) => liftable.includes(code));
   // Where nothing needs lifting, a review is ordinary review and none of the bot's business.
   if (!needed) return act.review || verdict?.approvedBy ? undefined : { code: "no-task" };
   if (act.edit) return { code: "edited-comment", command: "/sign" };

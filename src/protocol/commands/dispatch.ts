@@ -1,6 +1,10 @@
+import { completeOrder, type Order, openOwner, startFlow } from "../flows/orders.ts";
+import { soleSignerOf } from "../flows/sole-signer.ts";
+import { checksNamedIn } from "../gate/named-checks.ts";
+import { dependenciesOf } from "../holds/dependencies.ts";
 import { awaitedTasks, cancelledSourceOf, cycleThrough, inputPaths } from "../holds/inputs.ts";
 import { findOverlap, homeOf, isCommit, outputsOf } from "../holds/outputs.ts";
-import { checkOwner, vacancyIn } from "../identity/eligibility.ts";
+import { candidatesFor, checkOwner, vacancyIn } from "../identity/eligibility.ts";
 import { type Agent, agentNamed, controllerOf, type Roster } from "../identity/roster.ts";
 import { type Act, authorise, isRefusal } from "../identity/speaker.ts";
 import { recordFailure } from "../lifecycle/failures.ts";
@@ -8,18 +12,18 @@ import type { Changeset } from "../model/changeset.ts";
 import { taskOfThread } from "../model/lookups.ts";
 import type { Refusal, Ruling } from "../model/refusals.ts";
 import type { DispatchRequest } from "../model/requests.ts";
-import { type StageName, stageAfter, stageNames, stageTable } from "../model/stages.ts";
-import { neverRan, ownerOf, type Task } from "../model/task.ts";
+import { type StageName, stageTable } from "../model/stages.ts";
+import { neverRan, nextStage, ownerOf, stagesOf, type Task } from "../model/task.ts";
 import { type Actor, type StallCause, secondOf } from "../model/values.ts";
 
 /** The stage that a dispatch takes if it names none: the one that the task is stalled on, or else the first free one. */
 async function defaultStage(changeset: Changeset, task: Task): Promise<StageName | undefined> {
-  if (task.stalls.includes("silent")) return task.current;
+  if (task.stalls.includes("silent") || task.stalls.includes("checks-unfinished")) return task.current;
   const vacancy = vacancyIn(task, await changeset.roster());
   return (
     vacancy?.stage ??
     (await cancelledSourceOf(changeset, task)) ??
-    stageNames.find((stage) => !task.stages[stage].dispatch)
+    stagesOf(task).find((stage) => !task.stages[stage].dispatch)
   );
 }
 
@@ -34,20 +38,18 @@ function stagesFor(task: Task, requests: DispatchRequest[], first: StageName | u
     // Only the first may take a stalled stage unasked; the rest must not replace a dispatch by accident.
     if (!request.stage && stages.length > 0 && task.stages[stage].dispatch) return { code: "no-free-stage" };
     stages.push(stage);
-    next = stageAfter(stage);
+    next = nextStage(task, stage);
   }
   return stages;
 }
 
-function partiesOf(
-  roster: Roster,
-  request: DispatchRequest,
-): { owner: Agent; signer: Agent; backup?: Agent } | Refusal {
-  const names = [request.agent, request.signer, ...(request.backup === undefined ? [] : [request.backup])];
-  const agents = names.map((name) => agentNamed(roster, name));
+/** With `candidates`, there is no owner yet. */
+function partiesOf(roster: Roster, order: Order): { owner?: Agent; signer: Agent; backup?: Agent } | Refusal {
+  const names = [order.candidates ? undefined : order.agent, order.signer, order.backup];
+  const agents = names.map((name) => (name === undefined ? undefined : agentNamed(roster, name)));
   const [owner, signer, backup] = agents;
-  if (owner && signer && !agents.includes(undefined)) return { owner, signer, backup };
-  return { code: "unknown-agent", agent: names[agents.indexOf(undefined)] ?? "" };
+  const unknown = names.find((name, index) => name !== undefined && !agents[index]);
+  return signer && unknown === undefined ? { owner, signer, backup } : { code: "unknown-agent", agent: unknown ?? "" };
 }
 
 async function give(
@@ -56,25 +58,34 @@ async function give(
   by: Actor,
   repo: number,
   stage: StageName,
-  request: DispatchRequest,
+  asked: Order,
 ): Promise<Ruling> {
   const roster = await changeset.roster();
+  const request = completeOrder(roster, task, stage, asked);
+  if (isRefusal(request)) return request;
   const parties = partiesOf(roster, request);
   if (isRefusal(parties)) return parties;
   const { owner, signer, backup } = parties;
   if (!stageTable[stage].needsDispatch) {
     // D is the controller's whatever is written, so a fourth dispatch that says just that is harmless.
-    return owner.role === "controller" && signer.role === "controller" ? undefined : { code: "no-free-stage" };
+    return owner?.role === "controller" && signer.role === "controller" ? undefined : { code: "no-free-stage" };
   }
   const since = task.stages[stage].attempt?.since ?? task.stages[stage].dispatchedAt;
   if (since !== undefined && secondOf(changeset.at) < secondOf(since)) return { code: "stale-act", stage };
   const outputs = outputsOf(await changeset.workspace(), repo, request);
   if (isRefusal(outputs)) return outputs;
   if (request.outputs.length === 0 && stageTable[stage].needsOutputs) return { code: "outputs-required", stage };
-  const conflict = await findOverlap(changeset, task.number, repo, outputs);
+  const dependencies = await dependenciesOf(changeset, task.number, request);
+  if (isRefusal(dependencies)) return dependencies;
+  // A short dispatch keeps the 依赖 of the one that it replaces, as it does the other fields.
+  const kept = asked.omitted?.length && !asked.after ? task.stages[stage].dispatch?.after : undefined;
+  const after = kept ? [...new Set([...kept, ...(dependencies.after ?? [])])] : dependencies.after;
+  const conflict = await findOverlap(changeset, task.number, repo, outputs, after);
   if (conflict) return conflict;
+  const inputs = await inputPaths(changeset, repo, request.inputs, after);
+  const checks = checksNamedIn(request.expect, roster);
   const dispatch = {
-    owner: owner.id,
+    owner: owner?.id ?? openOwner,
     signer: signer.id,
     backup: backup?.id,
     task: request.task,
@@ -82,19 +93,39 @@ async function give(
     outputs,
     anyPath: request.outputs.some(isCommit),
     expect: request.expect,
-    awaits: await awaitedTasks(changeset, task.number, await inputPaths(changeset, repo, request.inputs)),
+    awaits: await awaitedTasks(changeset, task.number, inputs, after),
+    ...(after && { after }),
+    ...(request.candidates && { candidates: request.candidates }),
+    ...(checks.length > 0 && { checks }),
   };
   await changeset.emit({ type: "Dispatched", task: task.number, stage, by, repo, dispatch });
   return undefined;
 }
 
-async function giveAll(changeset: Changeset, act: Act, by: Actor, requests: DispatchRequest[]): Promise<Ruling> {
+function checkOwners(roster: Roster, task: Task, stages: StageName[]): Ruling {
+  for (const stage of stages) {
+    const owner = agentNamed(roster, ownerOf(task, stage) ?? "");
+    const refusal = owner && checkOwner(roster, task, stage, owner);
+    if (refusal) return refusal;
+  }
+  const sole = soleSignerOf(task);
+  if (sole !== undefined) return { code: "sole-signer", agent: sole };
+  // One stage's owner may use up the last candidate of another.
+  const open = stagesOf(task).filter((stage) => task.stages[stage].dispatch && ownerOf(task, stage) === undefined);
+  const stage = open.find((each) => candidatesFor(roster, task, each).length === 0);
+  return stage && { code: "no-owner", stage, candidates: task.stages[stage].dispatch?.candidates ?? [] };
+}
+
+/** Gives the dispatches of one comment for somebody whose right is established. A refusal leaves the undoing to the caller. */
+export async function giveAll(changeset: Changeset, act: Act, by: Actor, asked: DispatchRequest[]): Promise<Ruling> {
   const [workspace, roster] = [await changeset.workspace(), await changeset.roster()];
   const known = await taskOfThread(changeset, act.thread);
   if (!known && act.thread.repo !== workspace.hub.id) return { code: "dispatch-outside-hub" };
   const number = known?.number ?? act.thread.number;
   if (!known || neverRan(known))
-    await changeset.emit({ type: "TaskOpened", task: number, title: act.title || (requests[0]?.task ?? "") });
+    await changeset.emit({ type: "TaskOpened", task: number, title: act.title || (asked[0]?.task ?? "") });
+  const requests = (await startFlow(changeset, await changeset.task(number), asked)) ?? asked;
+  if (isRefusal(requests)) return requests;
   const task = await changeset.task(number);
   if (task.phase === "merged" || task.phase === "cancelled") return { code: "task-over", phase: task.phase };
   const stages = stagesFor(task, requests, await defaultStage(changeset, task));
@@ -107,16 +138,14 @@ async function giveAll(changeset: Changeset, act: Act, by: Actor, requests: Disp
   }
   const given = await changeset.task(number);
   if (given === task) return { code: "no-free-stage" };
-  for (const stage of stages) {
-    const owner = agentNamed(roster, ownerOf(given, stage) ?? "");
-    const refusal = owner && checkOwner(roster, given, stage, owner);
-    if (refusal) return refusal;
-  }
+  const unfit = checkOwners(roster, given, stages);
+  if (unfit) return unfit;
   const cycle = await cycleThrough(changeset, number);
   if (cycle) return { code: "wait-cycle", tasks: cycle };
   const restarts = stages.includes(task.current);
   const mends: Record<StallCause, boolean> = {
     silent: restarts,
+    "checks-unfinished": restarts,
     "pull-closed": restarts,
     "merged-early": restarts,
     "issue-closed": true,

@@ -9,8 +9,7 @@ import { tasksOver } from "../model/lookups.ts";
 import { literalPattern, matcher, sameFiles } from "../model/paths.ts";
 import type { Ruling } from "../model/refusals.ts";
 import type { RequestOf } from "../model/requests.ts";
-import { stageBefore } from "../model/stages.ts";
-import { currentAttempt, isOver, type Task } from "../model/task.ts";
+import { currentAttempt, isOver, previousStage, type Task } from "../model/task.ts";
 import { signerOf } from "../model/turn.ts";
 import type { Actor } from "../model/values.ts";
 import type { Workspace } from "../model/workspace.ts";
@@ -43,7 +42,7 @@ function isSenderOf(workspace: Workspace, { from }: Act, by: Actor): boolean {
 
 /** With `lock.onSign`, a signer's habitual `/lock` comes after the stage that it means has moved on. */
 function followsOwnSignature(workspace: Workspace, act: Act, task: Task): boolean {
-  const previous = stageBefore(task.current);
+  const previous = previousStage(task, task.current);
   const by = previous && task.stages[previous].attempt?.lock?.by;
   const { acknowledgedAt, signature } = currentAttempt(task) ?? {};
   if (!by || acknowledgedAt !== undefined || signature) return false;

@@ -6,13 +6,16 @@ import { recordFailure } from "../lifecycle/failures.ts";
 import type { Changeset } from "../model/changeset.ts";
 import type { Ruling } from "../model/refusals.ts";
 import type { RequestOf } from "../model/requests.ts";
-import { lastWritingStage, type StageName, stageBefore, stageIndex } from "../model/stages.ts";
-import { currentAttempt, ownerOf, type Task } from "../model/task.ts";
+import { isFinal, lastWritingStage, type StageName, stageIndex } from "../model/stages.ts";
+import { currentAttempt, isSkipped, lastStageWithOutputs, ownerOf, previousStage, type Task } from "../model/task.ts";
 import { endObjectionBy, likelyRejecters, objectionBy } from "./objections.ts";
 import { repeatsRejection } from "./repeats.ts";
 
-function fallsBackTo(stage: StageName, roster: Roster): StageName {
-  if (roster.onReject === "previous") return stageBefore(stage) ?? stage;
+function fallsBackTo(task: Task, roster: Roster): StageName {
+  const stage = task.current;
+  if (roster.onReject === "previous") {
+    return task.flow && isFinal(stage) ? lastStageWithOutputs(task) : (previousStage(task, stage) ?? stage);
+  }
   return stageIndex(stage) < stageIndex(lastWritingStage) ? stage : lastWritingStage;
 }
 
@@ -32,7 +35,8 @@ export async function reject(
   const isExcused = isRefusal(acknowledged) && acknowledged.code === "not-acknowledged" && objectionBy(task, by.agent);
   const attempt = (isExcused && currentAttempt(task)) || acknowledged;
   if (isRefusal(attempt)) return attempt;
-  const { reason, to = fallsBackTo(stage, roster) } = request;
+  const { reason, to: named = fallsBackTo(task, roster) } = request;
+  const to = (isSkipped(task, named) && previousStage(task, named)) || named;
   if (repeatsRejection(changeset, act, task, by, reason)) return undefined;
   // A review's reasons may all be on the diff.
   if (reason.trim() === "" && !act.review) return { code: "reason-required" };

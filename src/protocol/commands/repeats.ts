@@ -4,8 +4,8 @@ import type { Act } from "../identity/speaker.ts";
 import type { Changeset } from "../model/changeset.ts";
 import type { Ruling } from "../model/refusals.ts";
 import type { RequestOf } from "../model/requests.ts";
-import { stageBefore, stageTable } from "../model/stages.ts";
-import { currentAttempt, type Task } from "../model/task.ts";
+import { stageTable } from "../model/stages.ts";
+import { currentAttempt, previousStage, type Task } from "../model/task.ts";
 import { type Actor, type Attestation, repeatSeconds, secondOf } from "../model/values.ts";
 import { objectionBy } from "./objections.ts";
 
@@ -47,7 +47,7 @@ export function lockFollows(
   if (act.comment !== undefined && ground.comment !== undefined) return act.comment >= ground.comment;
   // Nothing orders a label, a review and a comment of one second. Only D can be signed straight after a lock.
   if (stageTable[task.current].needsAck || request.stage || "agent" in act.from) return true;
-  const previous = stageBefore(task.current);
+  const previous = previousStage(task, task.current);
   const lockedPrevious = previous && sameName(task.stages[previous].attempt?.lock?.by.agent, by.agent);
   return !lockedPrevious || sameName(ground.by.agent, by.agent);
 }

@@ -1,7 +1,9 @@
+import { soleSignerOf } from "../flows/sole-signer.ts";
 import { contentOf } from "../gate/content.ts";
 import { checkBlock, checkExpectations, type Evidence, evidenceOf } from "../gate/evidence.ts";
-import { unmetChecks } from "../gate/required-checks.ts";
+import { unmetAmong, unmetChecks } from "../gate/required-checks.ts";
 import { checkSignerSawContent } from "../gate/signer-saw-content.ts";
+import type { UnmetCheck } from "../gate/verdict.ts";
 import { wasReplaced } from "../identity/rights.ts";
 import { controllerOf, type Roster, sameName } from "../identity/roster.ts";
 import { type Act, authorise, isRefusal } from "../identity/speaker.ts";
@@ -11,8 +13,8 @@ import type { Changeset } from "../model/changeset.ts";
 import { differingPaths } from "../model/paths.ts";
 import type { Refusal, Ruling } from "../model/refusals.ts";
 import type { RequestOf, StageBlockRequest } from "../model/requests.ts";
-import { auditStage, isFinal, stageIndex, stageTable } from "../model/stages.ts";
-import { type Attempt, currentAttempt, isOver, ownerOf, type Task } from "../model/task.ts";
+import { isFinal, stageIndex, stageTable } from "../model/stages.ts";
+import { type Attempt, currentAttempt, isOver, ownerOf, previousStage, type Task } from "../model/task.ts";
 import { signerOf } from "../model/turn.ts";
 import { type Actor, secondOf } from "../model/values.ts";
 import { refreshPull } from "../observe/pulls.ts";
@@ -38,10 +40,14 @@ async function checkContent(changeset: Changeset, task: Task, evidence: Evidence
   return refusal;
 }
 
+function notGreen(unmet: UnmetCheck[]): Refusal {
+  return { code: "checks-not-green", checks: unmet.map(({ check }) => check), unmet };
+}
+
 async function checkFinal(changeset: Changeset, { pull }: Evidence): Promise<Ruling> {
   if (pull.draft) return { code: "draft-pull-request" };
   const unmet = await unmetChecks(changeset, pull);
-  return unmet.length > 0 ? { code: "checks-not-green", checks: unmet.map(({ check }) => check), unmet } : undefined;
+  return unmet.length > 0 ? notGreen(unmet) : undefined;
 }
 
 /** Whether this speaker's `/sign` hands the stage in or signs it. */
@@ -59,8 +65,11 @@ function meaningOf(
   if (stageTable[stage].signer === "controller") {
     if (!isSigner) return { code: "not-allowed", act: "sign", agent: by.agent, allowed: [controllerOf(roster).id] };
     if (request.kind === "stage-block") return { code: "name-stage" };
-    const signedAudit = sameName(task.stages[auditStage].attempt?.signature?.by.agent, by.agent);
-    return signedAudit && !act.review && request.stage !== stage ? { code: "name-stage" } : "sign";
+    const signedLast = sameName(
+      task.stages[previousStage(task, stage) ?? stage].attempt?.signature?.by.agent,
+      by.agent,
+    );
+    return signedLast && !act.review && request.stage !== stage ? { code: "name-stage" } : "sign";
   }
   const owner = ownerOf(task, stage) ?? "";
   if (sameName(owner, by.agent)) return isSigner && roster.selfSign ? "sign" : "hand-in";
@@ -135,7 +144,16 @@ export async function sign(changeset: Changeset, act: Act, known: Task, request:
   }
   const checked = await checkContent(changeset, task, evidence);
   if (isRefusal(checked)) return checked;
-  if (meaning === "hand-in") {
+  const unmet =
+    meaning === "sign" ? await unmetAmong(changeset, checked.pull, task.stages[stage].dispatch?.checks ?? []) : [];
+  // An owner that signs its own stage hands in first, like any other, while the checks are not green.
+  if (unmet.length > 0 && (attempt.handIn || !sameName(attempt.owner, by.agent))) {
+    return notGreen(unmet.map(({ check, state }) => ({ check, state })));
+  }
+  if (meaning === "sign" && unmet.length === 0 && attempt.checks?.passed === false) {
+    await changeset.emit({ type: "ChecksPassed", task: task.number, stage, commit: checked.pull.head });
+  }
+  if (meaning === "hand-in" || unmet.length > 0) {
     await handIn(changeset, task, by, checked, act.comment);
     if (!act.edit) await endObjectionBy(changeset, task, by, "signed");
     return undefined;
@@ -157,6 +175,9 @@ async function giveSignature(
     return { code: "stale-act", stage };
   if (by.strength === "asserted" && roster.sharedAccounts === "refuse")
     return { code: "asserted-refused", agent: by.agent };
+  // A deputy or the controller may sign in the signer's place, but not to be the only one to have seen its own work.
+  if (sameName(soleSignerOf(task, { stage, signer: by.agent }), by.agent) && !isFinal(stage))
+    return { code: "sole-signer", agent: by.agent };
   if (isFinal(stage)) {
     // D needs no /ack, so nothing else keeps a signature from following an objection made in the same second.
     const objected = task.setback?.kind === "rejected" && task.setback.to === stage ? task.setback.at : undefined;

@@ -1,3 +1,4 @@
+import { prerequisitesOf } from "../holds/dependencies.ts";
 import { claimsOf, holdFinder, holdsOf } from "../holds/holds.ts";
 import { entriesOf } from "../identity/accounts.ts";
 import { isAuthorsOwn } from "../identity/pushers.ts";
@@ -8,7 +9,7 @@ import { foldPath, matcher, sameFiles } from "../model/paths.ts";
 import type { Grants, Pull } from "../model/pull.ts";
 import { botFolder } from "../model/record-files.ts";
 import { isFinal, stageNames } from "../model/stages.ts";
-import { finalSignature, isInDoubt, type Task } from "../model/task.ts";
+import { finalSignature, isInDoubt, stagesOf, type Task } from "../model/task.ts";
 import { turnOf } from "../model/turn.ts";
 import { type Attestation, threadKey } from "../model/values.ts";
 import { repoWithId, type Workspace } from "../model/workspace.ts";
@@ -60,12 +61,16 @@ async function heldByOthers(
   const signedFirst = matcher(
     own?.phase === "done" ? [...own.ceded, ...claimsOf(own)].map(({ pattern }) => pattern) : [],
   );
+  // A task that has yet to begin may share outputs with those before it.
+  const isOwn = holdFinder(own ? claimsOf(own) : []);
   return others.flatMap((holder) => {
+    const comesLater = prerequisitesOf(holder).length > 0;
     const holdOn = holdFinder(holdsOf(holder));
     return pathsOf(pull).flatMap((path): Reason[] => {
       const hold = holdOn(path);
       if (!hold || released.has(`${holder.number} ${path}`)) return [];
       if (holder.phase !== "merged" && signedFirst(path)) return [];
+      if (comesLater && isOwn(path)) return [];
       return [{ code: "held-by-task", path, holder: holder.number, hold: hold.kind }];
     });
   });
@@ -105,7 +110,7 @@ async function faultsWithoutTask(changeset: Changeset, workspace: Workspace, pul
 }
 
 function isComplete(task: Task, pull: Pull): boolean {
-  const attempts = stageNames.map((stage) => task.stages[stage].attempt);
+  const attempts = stagesOf(task).map((stage) => task.stages[stage].attempt);
   return (
     !isInDoubt(task) &&
     attempts.every((attempt) => attempt?.signature && attempt.lock) &&

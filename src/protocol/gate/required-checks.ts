@@ -1,6 +1,7 @@
 import { entriesOf } from "../identity/accounts.ts";
 import type { Changeset } from "../model/changeset.ts";
 import type { CheckReport } from "../model/facts.ts";
+import { terms } from "../model/keys.ts";
 import { openPulls, pullsOn } from "../model/lookups.ts";
 import type { Pull } from "../model/pull.ts";
 import { isFinal } from "../model/stages.ts";
@@ -31,30 +32,43 @@ function stateOf(workspace: Workspace, reports: CheckReport[]): UnmetCheck["stat
 }
 
 /** Those of `requireChecks` that are not green on the pull request's head. */
-export async function unmetChecks(changeset: Changeset, { repo, head }: Pull): Promise<UnmetCheck[]> {
+export async function unmetChecks(changeset: Changeset, pull: Pull): Promise<UnmetCheck[]> {
+  const required = (await changeset.workspace()).roster?.requireChecks ?? [];
+  return (await unmetAmong(changeset, pull, required)).map(({ check, state }) => ({ check, state }));
+}
+
+/** A red one comes with what its report says. */
+type Unmet = UnmetCheck & Pick<CheckReport, "title" | "url">;
+
+export async function unmetAmong(changeset: Changeset, { repo, head }: Pull, required: string[]): Promise<Unmet[]> {
   const workspace = await changeset.workspace();
-  const required = workspace.roster?.requireChecks ?? [];
   if (required.length === 0) return [];
   const [runs, statuses] = await Promise.all([
     changeset.facts.checkRuns(repo, head),
     changeset.facts.statuses(repo, head),
   ]);
   if (!runs) return required.map((check) => ({ check, state: "pending" }));
-  return required.flatMap((check): UnmetCheck[] => {
+  return required.flatMap((check): Unmet[] => {
     // GitHub ignores the letter case of a status's context.
     const posted = statuses?.filter(({ name }) => name.toLowerCase() === check.toLowerCase()) ?? [];
-    const state = stateOf(workspace, [...runs.filter(({ name }) => name === check), ...posted]);
+    const reports = [...runs.filter(({ name }) => name === check), ...posted];
+    const state = stateOf(workspace, reports);
     if (state === "success") return [];
-    return [{ check, state: state === "missing" && !statuses ? "forbidden" : state }];
+    const { title, url } = reports.findLast((report) => report.state === state) ?? {};
+    return [{ check, state: state === "missing" && !statuses ? "forbidden" : state, title, url }];
   });
 }
 
 async function pullsAwaitingChecks(state: State, find: () => Promise<Pull[]>): Promise<Pull[]> {
-  const required = (await state.get("workspace", ""))?.roster?.requireChecks ?? [];
-  return required.length === 0 ? [] : (await find()).filter(({ verdict }) => isFinal(verdict?.stage));
+  const isRequired = Boolean((await state.get("workspace", ""))?.roster?.requireChecks.length);
+  const handedIn = new Set((await state.find("task", { equal: [terms.task.checked] })).map(({ number }) => number));
+  if (!isRequired && handedIn.size === 0) return [];
+  return (await find()).filter(
+    ({ verdict }) => (isRequired && isFinal(verdict?.stage)) || handedIn.has(verdict?.task ?? 0),
+  );
 }
 
-/** The heads whose verdict depends on other checks: those of tasks that are at D or done. */
+/** The heads whose verdict depends on other checks: those of tasks that are at D or done, or have handed in with checks. */
 export async function headsAwaitingChecks(state: State, repo: number): Promise<string[]> {
   return [...new Set((await pullsAwaitingChecks(state, () => openPulls(state, repo))).map(({ head }) => head))];
 }

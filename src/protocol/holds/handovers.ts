@@ -4,13 +4,18 @@ import { tasksNear } from "../model/lookups.ts";
 import { overlap } from "../model/paths.ts";
 import { stageNames } from "../model/stages.ts";
 import { isFinished, type Task } from "../model/task.ts";
+import { withoutDependents } from "./dependencies.ts";
 import { claimsOf, clashes, type Hold } from "./holds.ts";
 
 // A path has one holder. When two tasks would hold it, the one that had it first gives it up.
 
 async function othersNear(changeset: Changeset, task: Task, patterns: string[]): Promise<Task[]> {
   const near = task.repo === undefined || patterns.length === 0 ? [] : await tasksNear(changeset, task.repo, patterns);
-  return near.filter(({ number }) => number !== task.number);
+  return withoutDependents(
+    changeset,
+    task.number,
+    near.filter(({ number }) => number !== task.number),
+  );
 }
 
 /** Takes over the finished tasks' files that a starting dispatch names. */

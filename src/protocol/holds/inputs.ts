@@ -16,8 +16,9 @@ import { recordFiles } from "../model/record-files.ts";
 import { type StageName, stageNames } from "../model/stages.ts";
 import type { State } from "../model/state.ts";
 import { finalSignature, isInDoubt, isOver, missingInputsOf, type Task } from "../model/task.ts";
-import type { InputPath, Source, Wait } from "../model/values.ts";
+import type { Dispatch, InputPath, Source, Wait } from "../model/values.ts";
 import { repoNamed, type Workspace } from "../model/workspace.ts";
+import { outputsHandedBy, withoutDependents } from "./dependencies.ts";
 import { claimsOf, type Hold, holdFinder, holdsOf } from "./holds.ts";
 
 /** The paths that an input may mean: all of it, and any path-like word if it is free text. */
@@ -82,13 +83,21 @@ async function isAsSigned(
   const recordsReadme = task.merge && (await state.get("workspace", ""))?.hub.id === input.repo;
   const concerned = ([path]: [string, unknown]): boolean =>
     asked(path) && held(path) !== undefined && !(recordsReadme && path === recordFiles.README.path);
-  const signed = stageNames.flatMap((stage) => stillLocked(task, stage)).filter(concerned);
+  const locked = stageNames.flatMap((stage) => stillLocked(task, stage));
+  const fixed = new Map([...locked, ...(task.hotFixes ?? []).flatMap(({ files }) => files)]);
+  const signed = [...fixed].filter((file) => file[1] !== null && concerned(file));
   return sameFiles(signed, filesUnder(tree, [input.pattern]).filter(concerned));
 }
 
-export interface Readiness {
-  waits: Wait[];
+export interface Readiness<Why = Wait["why"]> {
+  waits: (Wait & { why: Why })[];
   sources: Source[];
+}
+type PathReadiness = Readiness<"unfinished" | "changed">;
+
+function confirmedCommit(task: Task, { pattern }: InputPath): string | undefined {
+  const asked = matcher([pattern]);
+  return (task.hotFixes?.findLast(({ files }) => files.some(([path]) => asked(path))) ?? finalSignature(task))?.commit;
 }
 
 async function readinessOf(
@@ -96,11 +105,11 @@ async function readinessOf(
   facts: Pick<Facts, "tip" | "tree">,
   input: InputPath,
   producers: Task[],
-): Promise<Readiness> {
-  const readiness: Readiness = { waits: [], sources: [] };
+): Promise<PathReadiness> {
+  const readiness: PathReadiness = { waits: [], sources: [] };
   for (const producer of producers.toSorted((a, b) => a.number - b.number)) {
     const origin = { path: input.pattern, task: producer.number };
-    const commit = finalSignature(producer)?.commit;
+    const commit = confirmedCommit(producer, input);
     if (commit === undefined || isInDoubt(producer)) readiness.waits.push({ ...origin, why: "unfinished" });
     else if (await isAsSigned(state, facts, producer, input)) readiness.sources.push({ ...origin, commit });
     else readiness.waits.push({ ...origin, why: "changed" });
@@ -113,7 +122,7 @@ export async function confirmationOf(
   state: State,
   facts: Pick<Facts, "tip" | "tree">,
   input: InputPath,
-): Promise<Readiness> {
+): Promise<PathReadiness> {
   const producers = (await producersOf(state, [input], claimsOf)).flatMap(([, tasks]) => tasks);
   return readinessOf(state, facts, input, producers);
 }
@@ -123,13 +132,22 @@ export async function inputPaths(
   changeset: Changeset,
   repo: number | undefined,
   inputs: string[],
+  after: number[] = [],
 ): Promise<InputPath[]> {
   const workspace = await changeset.workspace();
-  return inputs.flatMap((input) => pathsIn(workspace, repo ?? 0, input));
+  const paths: InputPath[][] = [];
+  for (const input of inputs) {
+    const handed = await outputsHandedBy(changeset, input, after);
+    paths.push(handed.length > 0 ? handed : pathsIn(workspace, repo ?? 0, input));
+  }
+  return paths.flat();
 }
 
-function heldInputs(changeset: Changeset, task: number, paths: InputPath[]): Promise<[InputPath, Task[]][]> {
-  return producersOf(changeset, paths, (other) => (other.number === task ? [] : holdsOf(other)));
+/** A task that depends on this one changes the input only afterwards, so it is not waited for. */
+async function heldInputs(changeset: Changeset, task: number, paths: InputPath[]): Promise<[InputPath, Task[]][]> {
+  const held = await producersOf(changeset, paths, (other) => (other.number === task ? [] : holdsOf(other)));
+  const earlier = new Set(await withoutDependents(changeset, task, [...new Set(held.flatMap(([, tasks]) => tasks))]));
+  return held.map(([path, tasks]) => [path, tasks.filter((each) => earlier.has(each))]);
 }
 
 /** What a task must wait for before it may use these paths, and where to read those that are confirmed. */
@@ -145,9 +163,32 @@ export async function checkInputs(changeset: Changeset, task: Task, paths: Input
   return { ...all, waits: all.waits.map((wait) => (wait.task === cycle?.[1] ? { ...wait, cycle: true } : wait)) };
 }
 
-/** The unmerged tasks that hold any of these inputs. */
-export async function awaitedTasks(changeset: Changeset, task: number, paths: InputPath[]): Promise<number[]> {
+/** What a dispatch must wait for before it starts, and where to read its confirmed inputs. */
+export async function checkDispatch(changeset: Changeset, task: Task, dispatch: Dispatch): Promise<Readiness> {
+  const { inputs, outputs, after } = dispatch;
+  const unmerged = async (numbers: number[]): Promise<Wait[]> => {
+    const tasks = await Promise.all(numbers.map((number) => changeset.task(number)));
+    return tasks.flatMap(({ number, merge }) => (merge ? [] : { path: `#${number}`, task: number, why: "unmerged" }));
+  };
+  const waits = await unmerged(after ?? []);
+  if (waits.length > 0) return { waits, sources: [] };
+  // It may have shared an output with a task that it depended on through another, which has since been dispatched anew.
+  const shared = after?.length ? outputs.map((pattern) => ({ repo: task.repo ?? 0, pattern })) : [];
+  const holders = (await heldInputs(changeset, task.number, shared)).flatMap(([, tasks]) => tasks);
+  const begun = holders.filter((holder) => holder.phase === "open" && holder.attempts > 0);
+  if (begun.length > 0) return { waits: await unmerged([...new Set(begun.map(({ number }) => number))]), sources: [] };
+  return checkInputs(changeset, task, await inputPaths(changeset, task.repo, inputs, after));
+}
+
+/** The unmerged tasks that hold any of these inputs, or are among `after`. */
+export async function awaitedTasks(
+  changeset: Changeset,
+  task: number,
+  paths: InputPath[],
+  after: number[] = [],
+): Promise<number[]> {
   const producers = (await heldInputs(changeset, task, paths)).flatMap(([, tasks]) => tasks);
+  for (const number of after) producers.push(await changeset.task(number));
   return [...new Set(producers.filter((each) => !isOver(each)).map(({ number }) => number))];
 }
 
@@ -172,8 +213,9 @@ export async function cycleThrough(changeset: Changeset, start: number): Promise
     const task = await changeset.task(number);
     const unstarted = isOver(task) ? [] : Object.values(task.stages).filter(({ owner }) => owner === undefined);
     const inputs = unstarted.flatMap(({ dispatch }) => dispatch?.inputs ?? []);
-    const paths = [...(await inputPaths(changeset, task.repo, inputs)), ...missingInputsOf(task)];
-    for (const source of await awaitedTasks(changeset, number, paths)) {
+    const after = unstarted.flatMap(({ dispatch }) => dispatch?.after ?? []);
+    const paths = [...(await inputPaths(changeset, task.repo, inputs, after)), ...missingInputsOf(task)];
+    for (const source of await awaitedTasks(changeset, number, paths, after)) {
       const cycle = await follow([...chain, number], source);
       if (cycle) return cycle;
     }

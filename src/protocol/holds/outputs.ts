@@ -9,6 +9,7 @@ import type { DispatchRequest } from "../model/requests.ts";
 import { type StageName, stageNames } from "../model/stages.ts";
 import { ownerOf, type Task } from "../model/task.ts";
 import { repoNamed, repoWithId, type Workspace } from "../model/workspace.ts";
+import { prerequisitesOf, withoutDependents, withPrerequisites } from "./dependencies.ts";
 import { clashes, holdsOf } from "./holds.ts";
 
 const hubFiles = [...protectedRecordPaths, `${ledgerFolder}/000001.jsonl`];
@@ -56,16 +57,23 @@ export function outputsOf(workspace: Workspace, repo: number, request: DispatchR
   return leaving === undefined ? [...new Set(outputs)] : { code: "bad-path", path: leaving };
 }
 
-/** The first of the outputs that another open task holds. */
+/** The first of the outputs that another open task holds, unless one of the two begins only after the other. */
 export async function findOverlap(
   changeset: Changeset,
   task: number,
   repo: number,
   outputs: string[],
+  after: number[] = [],
 ): Promise<Ruling> {
   const prefixes = outputs.map(fixedPrefix);
-  for (const other of await tasksNear(changeset, repo, outputs)) {
-    if (other.number === task || other.phase !== "open") continue;
+  const near = (await tasksNear(changeset, repo, outputs)).filter(
+    ({ number, phase }) => number !== task && phase === "open",
+  );
+  if (near.length === 0) return undefined;
+  const known = await changeset.get("task", task);
+  const earlier = await withPrerequisites(changeset, [...after, ...(known ? prerequisitesOf(known) : [])]);
+  for (const other of await withoutDependents(changeset, task, near)) {
+    if (earlier.has(other.number)) continue;
     for (const hold of holdsOf(other)) {
       const held = fixedPrefix(hold.pattern);
       const path = outputs.find((output, index) => nested(held, prefixes[index] ?? "") && clashes(hold, output));

@@ -1,5 +1,6 @@
 import parseDuration from "parse-duration";
 import { z } from "zod";
+import { stageNamed } from "../model/stages.ts";
 
 export const rosterPath = ".github/paidan.yml";
 export const roles = ["controller", "deputy", "worker", "verifier"] as const;
@@ -50,6 +51,44 @@ const agentSchema = z.strictObject({
   mention: z.string().trim().min(1).max(100).optional().describe("The words that wake it. Default: its login."),
 });
 
+/** One item, or a list of them. */
+function some<Item extends z.ZodType>(item: Item, most: number) {
+  return z.union([item, z.array(item).min(1).max(most)], `expected one, or a list of up to ${most}`);
+}
+
+const flowText = z.string().trim().max(10_000);
+const flowStageSchema = z.strictObject({
+  owner: some(agentReference, 100).describe("An agent, or a list from which the least busy is picked."),
+  signer: agentReference,
+  task: flowText.min(1).optional(),
+  output: some(flowText.min(1), 200).optional(),
+  expect: flowText.optional(),
+  backup: agentReference.optional(),
+});
+export type FlowStage = z.infer<typeof flowStageSchema>;
+
+/** `a` and `A-draft` are `A`. */
+function withStageLetters(flow: unknown): unknown {
+  if (typeof flow !== "object" || flow === null || Array.isArray(flow)) return flow;
+  const entries = Object.entries(flow).map(([key, value]) => [stageNamed(key)?.charAt(0) ?? key, value]);
+  return new Set(entries.map(([key]) => key)).size < entries.length ? flow : Object.fromEntries(entries);
+}
+
+const flowSchema = z.preprocess(
+  withStageLetters,
+  z.strictObject({
+    A: flowStageSchema,
+    B: flowStageSchema.optional(),
+    C: flowStageSchema.optional(),
+    D: z
+      .strictObject({ owner: agentReference.optional(), signer: agentReference.optional() })
+      .optional()
+      .describe("Always the controller's, so it need not be written."),
+    selfSign: z.boolean().optional().describe("Whether work may reach D signed by its writer alone."),
+  }),
+);
+export type Flow = z.infer<typeof flowSchema>;
+
 export const rosterSchema = z.strictObject({
   version: z.literal(1).default(1),
   project: z.string().max(200).optional().describe("Default: the repository's name."),
@@ -87,6 +126,12 @@ export const rosterSchema = z.strictObject({
     })
     .prefault({}),
   // Nor do these have defaults, for the same reason.
+  flows: z
+    .record(z.string().min(1).max(100), flowSchema)
+    .refine((flows) => Object.keys(flows).length <= 100, "at most 100 flows")
+    .optional()
+    .describe("Who does each stage, by the flow's name."),
+  defaultFlow: z.string().trim().min(1).optional().describe("The flow of a first dispatch that names none."),
   checks: z.array(z.string().trim().min(1)).max(100).optional().describe("The checks that a 期望 may name."),
   plans: choice(["coordination"]).optional().describe("Also take dispatches from COORDINATION.md."),
   merge: choice(["manual", "auto"]).optional().describe("Whether the bot merges a done task. Default: manual."),

@@ -1,17 +1,20 @@
 import { charactersIn } from "../gate/evidence.ts";
 import { handBack, takeOver } from "../holds/handovers.ts";
-import { cancelledSourceOf, checkInputs, inputPaths } from "../holds/inputs.ts";
+import { cancelledSourceOf, checkDispatch } from "../holds/inputs.ts";
 import { awaitMissingInputs, noteMissingInputs } from "../holds/missing-inputs.ts";
+import { noteGivenInputs } from "../holds/stale.ts";
 import { vacancyIn } from "../identity/eligibility.ts";
 import { controllerOf } from "../identity/roster.ts";
 import type { Changeset } from "../model/changeset.ts";
 import { terms } from "../model/keys.ts";
 import { pullOfTask } from "../model/lookups.ts";
 import { sameFiles } from "../model/paths.ts";
-import { isFinal, stageBefore, stageTable } from "../model/stages.ts";
-import { currentAttempt, isInDoubt, isOver, type Task } from "../model/task.ts";
+import { isFinal, stageTable } from "../model/stages.ts";
+import { currentAttempt, isInDoubt, isOver, previousStage, type Task } from "../model/task.ts";
 import { type Source, threadKey } from "../model/values.ts";
 import { join, observePull } from "../observe/pulls.ts";
+import { nextOwner } from "./owners.ts";
+import { followChecks } from "./stage-checks.ts";
 
 async function joinWaitingPull(changeset: Changeset, task: Task): Promise<void> {
   const { hub } = await changeset.workspace();
@@ -40,11 +43,7 @@ async function readyInputs(changeset: Changeset, task: Task): Promise<Source[] |
   // A rework keeps the commits that it first started from, so it can't come to wait on a task that waits on it.
   if (!dispatch || owner !== undefined) return sources;
   if (task.stalls.includes("source-cancelled")) return undefined;
-  const { waits, sources: confirmed } = await checkInputs(
-    changeset,
-    task,
-    await inputPaths(changeset, task.repo, dispatch.inputs),
-  );
+  const { waits, sources: confirmed } = await checkDispatch(changeset, task, dispatch);
   if (waits.length === 0) return confirmed;
   if (JSON.stringify(waits) !== JSON.stringify(before)) {
     await changeset.emit({ type: "InputsAwaited", task: task.number, stage, waits });
@@ -54,25 +53,29 @@ async function readyInputs(changeset: Changeset, task: Task): Promise<Source[] |
 
 async function start(changeset: Changeset, task: Task): Promise<void> {
   const stage = task.current;
-  const { dispatch, owner, attempt } = task.stages[stage];
+  const { dispatch, owner, attempt, queued } = task.stages[stage];
   if (task.phase !== "open" || attempt || (!dispatch && stageTable[stage].needsDispatch)) return;
   const sources = await readyInputs(changeset, task);
   if (!sources) return;
+  const next = dispatch ? await nextOwner(changeset, task) : controllerOf(await changeset.roster()).id;
+  if (next === undefined) return;
   if (owner === undefined) await takeOver(changeset, task, dispatch?.outputs ?? []);
   // The signature and the lock may have been applied out of order; the later of them began this attempt.
-  const previous = stageBefore(stage);
+  const previous = previousStage(task, stage);
   const { signature, lock } = (previous && task.stages[previous].attempt) ?? {};
   await changeset.emit({
     type: "AttemptStarted",
-    at: Math.max(changeset.at, signature?.at ?? 0, lock?.at ?? 0),
+    at: Math.max(changeset.at, signature?.at ?? 0, lock?.at ?? 0, queued?.at ?? 0),
     task: task.number,
     stage,
-    owner: dispatch ? (owner ?? dispatch.owner) : controllerOf(await changeset.roster()).id,
-    reason: owner === undefined ? "dispatch" : "rework",
+    owner: next,
+    reason: owner === undefined ? "dispatch" : queued?.takeover && next !== owner ? "backup" : "rework",
     sources,
     head: (await pullOfTask(changeset, task))?.head,
   });
-  if (owner === undefined) await noteMissingInputs(changeset, await changeset.task(task.number));
+  if (owner !== undefined) return;
+  await noteMissingInputs(changeset, await changeset.task(task.number));
+  await noteGivenInputs(changeset, await changeset.task(task.number));
 }
 
 async function stallIfSourceCancelled(changeset: Changeset, task: Task): Promise<void> {
@@ -107,6 +110,7 @@ export async function progress(changeset: Changeset, number: number): Promise<vo
     joinWaitingPull,
     stallIfSourceCancelled,
     awaitMissingInputs,
+    followChecks,
     complete,
     forgetSilence,
     start,

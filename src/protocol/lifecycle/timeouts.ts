@@ -1,7 +1,6 @@
 import { contentOf } from "../gate/content.ts";
 import { checkExpectations, evidenceOf } from "../gate/evidence.ts";
-import { checkOwner } from "../identity/eligibility.ts";
-import { type Agent, agentNamed, milliseconds, type Roster, sameName } from "../identity/roster.ts";
+import { agentNamed, milliseconds, type Roster } from "../identity/roster.ts";
 import { isRefusal } from "../identity/speaker.ts";
 import type { Changeset } from "../model/changeset.ts";
 import type { Clock } from "../model/facts.ts";
@@ -16,27 +15,35 @@ import type { Instant, Remedy } from "../model/values.ts";
 import { refreshPull } from "../observe/pulls.ts";
 import { handIn } from "./attempts.ts";
 import { recordFailure } from "./failures.ts";
+import { switchToBackup } from "./owners.ts";
+import { followChecks } from "./stage-checks.ts";
 
-/** The clock that is running: an owner's or a signer's, or that of an objection's author. */
-type Watch = { kind: keyof Roster["timeouts"]; since: Instant } & ({ attempt: Attempt } | { objector: string });
+/** The clock that is running: an owner's or a signer's, that of a hand-in's checks, or that of an objection's author. */
+type Watch = { kind: keyof Roster["timeouts"]; since: Instant; checks?: true } & (
+  | { attempt: Attempt }
+  | { objector: string }
+);
 
 // The signer is called first, then the controller.
 const maxReminders = 2;
 
 function watchOf(task: Task, roster: Roster): Watch | undefined {
   const attempt = currentAttempt(task);
-  const action = turnOf(task, roster)?.action;
+  const { action, awaits } = turnOf(task, roster) ?? {};
   const [objection] = task.objections ?? [];
   if (action === "clarify" && objection && !objection.overdue) {
     return { kind: "sign", since: objection.at, objector: objection.by.agent };
   }
   if (!attempt) return undefined;
+  if (awaits === "checks")
+    return { kind: "silence", since: attempt.checks?.at ?? attempt.since, checks: true, attempt };
   if (action === "ack") return { kind: "ack", since: attempt.since, attempt };
   if (action === "work") return { kind: "silence", since: attempt.acknowledgedAt ?? attempt.since, attempt };
   if ((action !== "sign" && action !== "lock") || attempt.reminders.length >= maxReminders) return undefined;
   const handedIn =
     attempt.handIn?.at ?? (stageTable[task.current].needsDispatch ? attempt.signature?.at : attempt.since);
-  return { kind: "sign", since: Math.max(handedIn ?? 0, attempt.voided?.at ?? 0, ...attempt.reminders), attempt };
+  const since = Math.max(handedIn ?? 0, attempt.voided?.at ?? 0, attempt.checks?.at ?? 0, ...attempt.reminders);
+  return { kind: "sign", since, attempt };
 }
 
 /** When to look at the task next. The true deadline may be later, but never sooner. */
@@ -47,7 +54,7 @@ export function earliestDeadline(task: Task, roster: Roster): Instant | undefine
 
 function deadlineBy(watch: Watch, roster: Roster, clock: Clock, pushedAt = 0): Instant | "untold" {
   if (clock.toldAt === "untold") return "untold";
-  const life = watch.kind === "silence" ? [clock.activeAt ?? 0, clock.aliveAt ?? 0, pushedAt] : [];
+  const life = watch.kind === "silence" && !watch.checks ? [clock.activeAt ?? 0, clock.aliveAt ?? 0, pushedAt] : [];
   const start = Math.max(watch.since, clock.toldAt ?? 0, ...life);
   let deadline = start + milliseconds(roster.timeouts[watch.kind]);
   // The clock stands still while the bot is down.
@@ -75,15 +82,6 @@ export async function deadlineOf(
   return deadlineBy({ ...watch, since }, roster, clock, (await pullOfTask(state, task))?.heads.at(-1)?.seenAt);
 }
 
-function backupFor(roster: Roster, task: Task, attempt: Attempt): Agent | undefined {
-  const tried = [attempt.owner, ...attempt.replaced];
-  return [task.stages[task.current].dispatch?.backup, agentNamed(roster, attempt.owner)?.backup]
-    .map((id) => (id === undefined ? undefined : agentNamed(roster, id)))
-    .find(
-      (agent) => agent && !tried.some((id) => sameName(id, agent.id)) && !checkOwner(roster, task, task.current, agent),
-    );
-}
-
 /** An owner that did the work and then fell silent has handed it in. What was there before it began is not its work. */
 async function handInIfComplete(changeset: Changeset, task: Task, attempt: Attempt): Promise<boolean> {
   const found = await evidenceOf(changeset, task);
@@ -108,20 +106,14 @@ async function handInIfComplete(changeset: Changeset, task: Task, attempt: Attem
 async function replaceOwner(changeset: Changeset, task: Task, kind: Watch["kind"], attempt: Attempt): Promise<void> {
   const roster = await changeset.roster();
   const stage = task.current;
-  const retry = attempt.reason !== "retry" && agentNamed(roster, attempt.owner) !== undefined;
-  const backup = retry ? undefined : backupFor(roster, task, attempt);
-  const fallback: Remedy = backup ? { code: "switched-to-backup", backup: backup.id } : { code: "stalled" };
-  await recordFailure(changeset, {
-    task,
-    kind: "timeout",
-    agent: attempt.owner,
-    cause: { code: kind === "ack" ? "no-ack" : "silence", limit: roster.timeouts[kind] },
-    remedy: retry ? { code: "dispatched-again" } : fallback,
-  });
-  if (!retry && !backup) return changeset.emit({ type: "Stalled", task: task.number, cause: "silent" });
-  const [owner, reason] = backup ? [backup.id, "backup" as const] : [attempt.owner, "retry" as const];
+  const cause = { code: kind === "ack" ? "no-ack" : "silence", limit: roster.timeouts[kind] } as const;
+  const { owner } = attempt;
+  const record = (remedy: Remedy): Promise<void> =>
+    recordFailure(changeset, { task, kind: "timeout", agent: owner, cause, remedy });
+  if (attempt.reason === "retry" || !agentNamed(roster, owner)) return switchToBackup(changeset, task, attempt, record);
+  await record({ code: "dispatched-again" });
   const { sources } = task.stages[stage];
-  await changeset.emit({ type: "AttemptStarted", task: task.number, stage, owner, reason, sources });
+  await changeset.emit({ type: "AttemptStarted", task: task.number, stage, owner, reason: "retry", sources });
 }
 
 async function remind(changeset: Changeset, task: Task, attempt: Attempt): Promise<void> {
@@ -150,11 +142,13 @@ export async function expire(changeset: Changeset, number: number): Promise<void
     return typeof deadline === "number" && deadline <= changeset.at;
   };
   if (!(await isOverdue(await changeset.task(number)))) return;
-  const task = await refreshPull(changeset, await changeset.task(number));
+  await followChecks(changeset, await refreshPull(changeset, await changeset.task(number)));
+  const task = await changeset.task(number);
   const watch = (await isOverdue(task)) ? watchOf(task, await changeset.roster()) : undefined;
   if (!watch) return;
   changeset.reread.tasks.add(number);
   if ("objector" in watch) return changeset.emit({ type: "ObjectionOverdue", task: number, agent: watch.objector });
+  if (watch.checks) return changeset.emit({ type: "Stalled", task: number, cause: "checks-unfinished" });
   if (watch.kind === "sign") return remind(changeset, task, watch.attempt);
   if (watch.kind === "silence" && (await handInIfComplete(changeset, task, watch.attempt))) return;
   return replaceOwner(changeset, task, watch.kind, watch.attempt);

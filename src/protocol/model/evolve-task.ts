@@ -1,7 +1,8 @@
 import type { EventOf, TaskEvent } from "./events.ts";
 import { literalPattern } from "./paths.ts";
-import { firstStage, isFinal, type StageName, stageAfter, stageNames, stagesFrom, stageTable } from "./stages.ts";
-import type { Attempt, Objection, Stage, Task } from "./task.ts";
+import { firstStage, isFinal, type StageName, stageNames, stagesFrom, stageTable } from "./stages.ts";
+import { type Attempt, nextStage, type Objection, type Stage, type Task } from "./task.ts";
+import type { InputPath } from "./values.ts";
 
 const emptyStage: Stage = { waits: [], sources: [] };
 
@@ -31,10 +32,11 @@ function withObjection(task: Task, agent: string, change: Partial<Objection>): T
 
 function reopened(task: Task, from: StageName): Task {
   const voided = stagesFrom(from).reduce(
-    (each, stage) => withStage(each, stage, { attempt: undefined, ...(isFinal(stage) && { waits: [] }) }),
+    (each, stage) =>
+      withStage(each, stage, { attempt: undefined, queued: undefined, ...(isFinal(stage) && { waits: [] }) }),
     task,
   );
-  return { ...voided, phase: "open", current: from, characters: undefined };
+  return { ...voided, phase: "open", current: from, characters: undefined, redChecks: undefined };
 }
 
 function opened({ task, title, at }: EventOf<"TaskOpened">): Task {
@@ -60,12 +62,14 @@ function opened({ task, title, at }: EventOf<"TaskOpened">): Task {
 function dispatched(task: Task, { stage, dispatch, repo, at }: EventOf<"Dispatched">): Task {
   const afresh = { ...emptyStage, owner: undefined, attempt: undefined, latestAttempt: undefined, missing: undefined };
   return {
-    ...withStage(task, stage, { ...afresh, dispatch, dispatchedAt: at }),
+    ...withStage(task, stage, { ...afresh, queued: undefined, dispatch, dispatchedAt: at }),
+    ...(stage === task.current && { redChecks: undefined }),
+    ...(stage === firstStage && { inputs: undefined, stale: undefined }),
     phase: "open",
     repo,
     scope: repo === task.repo ? task.scope : [],
     unbounded: task.unbounded.filter((each) => repo === task.repo && (each !== stage || dispatch.anyPath)),
-    agents: union(task.agents, [dispatch.owner, dispatch.signer]),
+    agents: union(task.agents, dispatch.candidates ? [dispatch.signer] : [dispatch.owner, dispatch.signer]),
     // What the old dispatch gave up is no concern of the new one, which may even take it back.
     ceded: task.ceded
       .map((ceded) => ({ ...ceded, stages: ceded.stages.filter((each) => each !== stage) }))
@@ -74,8 +78,8 @@ function dispatched(task: Task, { stage, dispatch, repo, at }: EventOf<"Dispatch
 }
 
 function started(task: Task, { stage, owner, reason, sources, head, at }: EventOf<"AttemptStarted">): Task {
-  const { dispatch, attempt: previous } = task.stages[stage];
-  const carried = reason === "retry" || reason === "backup" ? previous : undefined;
+  const { dispatch, attempt: previous, queued } = task.stages[stage];
+  const carried = reason === "retry" || reason === "backup" ? (previous ?? queued?.takeover) : undefined;
   const attempt: Attempt = {
     number: task.attempts + 1,
     owner,
@@ -86,13 +90,21 @@ function started(task: Task, { stage, owner, reason, sources, head, at }: EventO
     reminders: [],
   };
   return {
-    ...withStage(task, stage, { owner, attempt, latestAttempt: attempt.number, sources, waits: [] }),
+    ...withStage(task, stage, { owner, attempt, latestAttempt: attempt.number, sources, waits: [], queued: undefined }),
     attempts: attempt.number,
     scope: union(task.scope, dispatch?.outputs ?? []),
     unbounded: dispatch?.anyPath ? union(task.unbounded, [stage]) : task.unbounded,
     agents: union(task.agents, [owner]),
     writers: stageTable[stage].owner === "writer" ? union(task.writers, [owner]) : task.writers,
   };
+}
+
+function queued(task: Task, { stage, agents, takeover, at }: EventOf<"Queued">): Task {
+  const { owner, attempt, queued: before } = task.stages[stage];
+  const ended = takeover &&
+    attempt && { owner: attempt.owner, replaced: attempt.replaced, startHead: attempt.startHead };
+  const place = { at, rework: owner !== undefined, ...before, agents, ...(ended && { takeover: ended }) };
+  return withStage(task, stage, { queued: place, waits: [], attempt: undefined });
 }
 
 function locked(task: Task, { stage, mark: attestation, patterns }: EventOf<"Locked">): Task {
@@ -104,15 +116,48 @@ function locked(task: Task, { stage, mark: attestation, patterns }: EventOf<"Loc
   };
 }
 
+function inputsChanged(task: Task, { changes, at }: EventOf<"InputsChanged">): Task {
+  const keyOf = ({ repo, pattern }: InputPath): string => `${repo} ${pattern}`;
+  const all = new Map(task.stale?.changes.map((change) => [keyOf(change), change]));
+  // The diff is always from what the work was built on.
+  for (const change of changes)
+    all.set(keyOf(change), { ...change, from: all.get(keyOf(change))?.from ?? change.from });
+  const latest = new Map(changes.map((change) => [keyOf(change), change.to]));
+  const inputs = task.inputs?.map((input) => {
+    const commit = latest.get(keyOf(input));
+    return commit === undefined ? input : { ...input, commits: [commit] };
+  });
+  // A rework reads the new content.
+  const renewed = stageNames.reduce((each, stage) => {
+    const sources = each.stages[stage].sources.map((source) => ({
+      ...source,
+      commit: changes.find(({ pattern }) => pattern === source.path)?.to ?? source.commit,
+    }));
+    return withStage(each, stage, { sources });
+  }, task);
+  return { ...renewed, inputs, stale: { at, changes: [...all.values()] } };
+}
+
 export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
   if (event.type === "TaskOpened") return opened(event);
   if (!task) throw new Error(`${event.type} came before its task was opened.`);
   switch (event.type) {
     case "Dispatched":
       return dispatched(task, event);
+    case "FlowChosen":
+      return { ...task, flow: event.flow };
+    case "Queued":
+      return queued(task, event);
+    case "ChecksAwaited":
+    case "ChecksPassed": {
+      const checks = { commit: event.commit, at: event.at, passed: event.type === "ChecksPassed" };
+      return withAttempt(task, event.stage, { checks, reminders: [] });
+    }
+    case "ChecksFailed":
+      return { ...reopened(task, event.stage), redChecks: event.checks };
     case "InputsAwaited":
       return {
-        ...withStage(task, event.stage, { waits: event.waits }),
+        ...withStage(task, event.stage, { waits: event.waits, queued: undefined }),
         ...(event.waits.length === 0 && { resumedAt: event.at }),
       };
     case "AttemptStarted":
@@ -129,7 +174,10 @@ export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
     case "Acknowledged":
       return withAttempt(task, event.stage, { acknowledgedAt: event.at, acknowledgedIn: event.comment });
     case "HandedIn":
-      return withAttempt(task, event.stage, { handIn: event.mark, voided: undefined, reminders: [] });
+      return {
+        ...withAttempt(task, event.stage, { handIn: event.mark, voided: undefined, reminders: [] }),
+        redChecks: undefined,
+      };
     case "Signed": {
       // A signature that came only after reminders starts the clock once more, for the lock.
       const reminders = task.stages[event.stage].attempt?.reminders.length ? [event.at] : [];
@@ -137,16 +185,22 @@ export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
     }
     case "SignatureVoided": {
       const voided = { why: event.why, at: event.at };
-      const unlocked = event.why === "base-changed" || event.why === "restored" ? { lock: undefined } : {};
+      const unlocked = ["base-changed", "restored", "input-changed"].includes(event.why) ? { lock: undefined } : {};
       const unsigned = withAttempt(task, event.stage, { signature: undefined, voided, reminders: [], ...unlocked });
       return { ...unsigned, phase: "open", characters: undefined };
     }
     case "Locked":
       return locked(task, event);
     case "StageCompleted": {
-      const next = stageAfter(event.stage);
-      const completed = { ...task, setback: task.setback?.stage === event.stage ? undefined : task.setback };
-      return next ? { ...completed, current: next } : { ...completed, phase: "done", characters: event.characters };
+      const next = nextStage(task, event.stage);
+      const completed = {
+        ...task,
+        redChecks: undefined,
+        setback: task.setback?.stage === event.stage ? undefined : task.setback,
+      };
+      return next
+        ? { ...completed, current: next }
+        : { ...completed, phase: "done", characters: event.characters, stale: undefined };
     }
     case "Rejected": {
       const { stage, to, by, reason, at } = event;
@@ -174,6 +228,14 @@ export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
     }
     case "InputsMissing":
       return withStage(task, event.stage, { missing: event.inputs });
+    case "InputsGiven":
+      return { ...task, inputs: [...(task.inputs ?? []), ...event.inputs] };
+    case "InputsChanged":
+      return inputsChanged(task, event);
+    case "StaleAccepted":
+      return { ...task, stale: undefined };
+    case "HotFixed":
+      return { ...task, hotFixes: [...(task.hotFixes ?? []), event.fix] };
     case "Reminded": {
       const earlier = task.stages[event.stage].attempt?.reminders ?? [];
       return withAttempt(task, event.stage, { reminders: [...earlier, event.at] });

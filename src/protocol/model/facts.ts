@@ -27,6 +27,8 @@ export type Measured = { measure: Measure; skipped: { path: string; cause: NotTe
 export interface CheckReport {
   name: string;
   state: "success" | "pending" | "failed" | "skipped";
+  title?: string;
+  url?: string;
   /** Set for a commit status. A later status has a higher id. */
   status?: { id: number; by?: Account };
 }

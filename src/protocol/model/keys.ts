@@ -7,10 +7,23 @@ export function commitKey(repo: number, head: string): string {
   return `${repo}:${head}`;
 }
 
+/** Sorts a queue: rework first, then first come, first served. */
+export function queueOrder(task: number, { rework, at }: { rework: boolean; at: number }): string {
+  return [rework ? 0 : 1, `${Math.floor(at)}`.padStart(14, "0"), `${task}`.padStart(10, "0")].join(":");
+}
+
 /** The index terms by which documents are found, for each kind of document. */
 export const terms = {
   task: {
     open: "open",
+    /** Merged, and waiting for the controller to accept a changed input. */
+    stale: "stale",
+    input: (repo: number, anchor: string) => `input:${repo}:${anchor}`,
+    inHand: (agent: string) => `in-hand:${agent.toLowerCase()}`,
+    /** The beginning of a term that ends in the task's `queueOrder`. */
+    queue: (agent: string) => `queue:${agent.toLowerCase()}:`,
+    /** Handed in and unsigned, with checks in its 期望. */
+    checked: "checked",
     missingInput: "missing-input",
     claim: (repo: number | undefined, anchor: string) => `claim:${repo}:${anchor}`,
     pull: (pull: Thread) => `pull:${threadKey(pull)}`,

@@ -22,14 +22,19 @@ export async function pullOfTask(state: State, task: Task): Promise<Pull | undef
   return pull && state.get("pull", threadKey(pull));
 }
 
-/** The tasks whose claims could cover any of these files. */
-export function tasksOver(state: State, repo: number, paths: string[]): Promise<Task[]> {
+/** The anchors of every pattern that could cover any of these files. */
+export function anchorsOver(paths: string[]): string[] {
   const anchors = new Set<string>([""]);
   for (const path of paths.map(foldPath)) {
     for (let end = path.indexOf("/"); end !== -1; end = path.indexOf("/", end + 1)) anchors.add(path.slice(0, end + 1));
     anchors.add(`${path}/`);
   }
-  return state.find("task", { equal: [...anchors].map((anchor) => terms.task.claim(repo, anchor)) });
+  return [...anchors];
+}
+
+/** The tasks whose claims could cover any of these files. */
+export function tasksOver(state: State, repo: number, paths: string[]): Promise<Task[]> {
+  return state.find("task", { equal: anchorsOver(paths).map((anchor) => terms.task.claim(repo, anchor)) });
 }
 
 /** The tasks whose claims could overlap any of these patterns. */

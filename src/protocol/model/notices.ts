@@ -8,6 +8,8 @@ export type Notice =
   | { kind: "call"; task: number; turn: Turn; overdue?: "signer" | "controller" }
   /** A failure that the controller must know of. `thread` is where it is said. */
   | { kind: "alert"; thread: Thread; failure: Failure }
+  /** An input of the thread's task has changed. */
+  | { kind: "stale"; thread: Thread }
   | { kind: "status"; thread: Thread; task?: number }
   | { kind: "help"; thread: Thread }
   | SessionNotice;

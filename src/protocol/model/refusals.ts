@@ -58,7 +58,17 @@ export type Refusal =
   | { code: "outside-review-area"; agent: string; path: string; area: string[] }
   | { code: "auditor-wrote"; agent: string }
   | { code: "self-sign"; agent: string }
+  | { code: "unknown-flow"; flow: string; flows: string[] }
+  /** A flow is chosen by a task's first dispatch, which must be of A and stand alone. `flow` is the task's own. */
+  | { code: "flow-misplaced"; flow?: string }
+  | { code: "stage-skipped"; stage: StageName; flow: string }
+  /** `派单: auto` needs a flow, or none of those that it lists may own the stage. */
+  | { code: "no-owner"; stage: StageName; candidates: string[] }
+  /** The work would reach D with no signature but that of its writer. */
+  | { code: "sole-signer"; agent: string }
   | { code: "overlap"; path: string; holder: number; holderAgent?: string }
+  /** 依赖 names something that is no task, or a task that will never be merged. */
+  | { code: "unknown-dependency"; dependency: string; cancelled?: true }
   | { code: "wait-cycle"; tasks: number[] }
   // Handing in, signing and locking
   | { code: "no-pull-request" }

@@ -24,7 +24,16 @@ export interface DispatchRequest extends Spoken {
   signer: string;
   stage?: StageName;
   backup?: string;
+  /** 依赖 as typed: issues such as `#2` or, in a plan, headings. */
+  after?: string[];
+  /** 流程. Null for `无`. */
+  flow?: string | null;
+  /** Fields that were left for a flow to fill. Their values here are empty. */
+  omitted?: OmissibleField[];
 }
+
+export const omissibleFields = { inputs: "输入", expect: "期望", signer: "签字人", lock: "锁" } as const;
+export type OmissibleField = keyof typeof omissibleFields;
 
 export interface StageBlockRequest extends Spoken {
   kind: "stage-block";

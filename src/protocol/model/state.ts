@@ -3,11 +3,11 @@ import { evolveSession, type Session, sessionIndex, sessionKey } from "../bifros
 import { claimsOf } from "../holds/holds.ts";
 import type { Event } from "./events.ts";
 import { evolveTask } from "./evolve-task.ts";
-import { terms } from "./keys.ts";
+import { queueOrder, terms } from "./keys.ts";
 import { anchorOf } from "./paths.ts";
 import { type Branch, evolveGrants, type Grants, type MergeGroup, type Pull } from "./pull.ts";
 import { isFinal } from "./stages.ts";
-import { isOver, missingInputsOf, type Task } from "./task.ts";
+import { checksOfHandIn, inHandOf, isOver, missingInputsOf, queuedOf, type Task } from "./task.ts";
 import { type Failure, threadKey } from "./values.ts";
 import { evolveWorkspace, type Workspace } from "./workspace.ts";
 
@@ -51,11 +51,19 @@ function taskIndex(task: Task): string[] {
     ...((owner === undefined && dispatch?.awaits) || []),
     ...[...waits, ...sources].map((input) => input.task),
   ]);
+  const [worker, queued] = [inHandOf(task), queuedOf(task)];
   return [
     ...(isOver(task) ? [] : [terms.task.open]),
+    ...(worker === undefined ? [] : [terms.task.inHand(worker)]),
+    ...(queued?.agents.map((agent) => terms.task.queue(agent) + queueOrder(task.number, queued)) ?? []),
+    ...(checksOfHandIn(task).length > 0 ? [terms.task.checked] : []),
     ...claimsOf(task).map(({ pattern }) => terms.task.claim(task.repo, anchorOf(pattern))),
     ...pulls.map((number) => terms.task.pull({ repo: task.repo ?? 0, number })),
     ...(isFinal(task.current) && missingInputsOf(task).length > 0 ? [terms.task.missingInput] : []),
+    ...(task.merge && task.stale ? [terms.task.stale] : []),
+    ...(task.phase === "cancelled" ? [] : (task.inputs ?? [])).map(({ repo, pattern }) =>
+      terms.task.input(repo, anchorOf(pattern)),
+    ),
     ...awaited.map(terms.task.awaits),
     ...(task.phase === "cancelled" ? [] : task.ceded.map(({ to }) => terms.task.cededTo(to))),
   ];

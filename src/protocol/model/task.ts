@@ -1,13 +1,18 @@
-import { finalStage, type StageName } from "./stages.ts";
+import { finalStage, firstStage, type StageName, stageIndex, stageNames } from "./stages.ts";
 import type {
   Actor,
   Attestation,
   attemptReasons,
   Dispatch,
+  GivenInput,
+  HotFix,
+  InputChange,
   InputPath,
   Instant,
+  RedCheck,
   Source,
   StallCause,
+  TaskFlow,
   Thread,
   VoidReason,
   Wait,
@@ -32,6 +37,18 @@ export interface Attempt {
   /** Set while a signature that was given no longer stands. */
   voided?: { why: VoidReason; at: Instant };
   reminders: Instant[];
+  /** Where the checks of the stage's 期望 stand, once it is handed in. */
+  checks?: { commit: string; at: Instant; passed: boolean };
+}
+
+/** A stage's place in the queues of the agents that may own it. */
+export interface Queued {
+  agents: string[];
+  at: Instant;
+  /** It has been started before, and so goes first. */
+  rework: boolean;
+  /** The attempt that a backup is to take over. */
+  takeover?: Pick<Attempt, "owner" | "replaced" | "startHead">;
 }
 
 export interface Stage {
@@ -48,6 +65,7 @@ export interface Stage {
   sources: Source[];
   /** Inputs that named a file which did not exist when the dispatch started. */
   missing?: InputPath[];
+  queued?: Queued;
   attempt?: Attempt;
 }
 
@@ -70,6 +88,7 @@ export interface Task {
   /** The repository that it writes to. */
   repo?: number;
   current: StageName;
+  flow?: TaskFlow;
   stages: Record<StageName, Stage>;
   attempts: number;
   pull?: number;
@@ -87,12 +106,20 @@ export interface Task {
   ceded: { to: number; pattern: string; stages: StageName[] }[];
   /** The latest rejection or force-unlock, until the stage that it was made at is complete again. */
   setback?: { kind: "rejected" | "unlocked"; stage: StageName; to: StageName; by: Actor; reason: string; at: Instant };
+  /** The checks that sent the current stage back, until it is handed in again. */
+  redChecks?: RedCheck[];
   /** Those that stand, oldest first, and one at most from each agent. */
   objections?: Objection[];
   /** The latest `/withdraw` that ended one. */
   withdrawal?: { agent: string; at: Instant };
   /** When an objection, a stall or D's wait last ended. No agent's clock ran before that. */
   resumedAt?: Instant;
+  /** What it was given to read, as far as it has been told of changes. */
+  inputs?: GivenInput[];
+  /** Inputs that have changed since, until the controller has signed in that knowledge. */
+  stale?: { at: Instant; changes: InputChange[] };
+  /** Oldest first. */
+  hotFixes?: HotFix[];
   lessons: { by: Actor; text: string; at: Instant }[];
   /** The count of 字 in the signed change, once done. */
   characters?: number;
@@ -138,7 +165,54 @@ export function currentAttempt(task: Task): Attempt | undefined {
 }
 
 export function ownerOf(task: Task, stage: StageName): string | undefined {
-  return task.stages[stage].owner ?? task.stages[stage].dispatch?.owner;
+  const { owner, dispatch } = task.stages[stage];
+  return owner ?? (dispatch?.candidates ? undefined : dispatch?.owner);
+}
+
+export function isSkipped(task: Task, stage: StageName): boolean {
+  return task.flow?.skipped.includes(stage) ?? false;
+}
+
+/** The task's stages in order, without those that its flow leaves out. */
+export function stagesOf(task: Task): StageName[] {
+  return stageNames.filter((stage) => !isSkipped(task, stage));
+}
+
+export function previousStage(task: Task, stage: StageName): StageName | undefined {
+  return stagesOf(task).findLast((each) => stageIndex(each) < stageIndex(stage));
+}
+
+export function nextStage(task: Task, stage: StageName): StageName | undefined {
+  return stagesOf(task).find((each) => stageIndex(each) > stageIndex(stage));
+}
+
+/** Where work goes back to when something is wrong with the whole change. */
+export function lastStageWithOutputs(task: Task): StageName {
+  const hasOutputs = ({ dispatch }: Stage): boolean => Boolean(dispatch?.anyPath || dispatch?.outputs.length);
+  return stageNames.findLast((stage) => hasOutputs(task.stages[stage])) ?? firstStage;
+}
+
+/** The agent that has the current stage in hand, which counts against its capacity. */
+export function inHandOf(task: Task): string | undefined {
+  const attempt = currentAttempt(task);
+  const isAtWork = task.phase === "open" && task.stalls.length === 0 && task.stages[task.current].dispatch;
+  return isAtWork && !attempt?.handIn && !attempt?.signature && !attempt?.voided ? attempt?.owner : undefined;
+}
+
+/** A stalled task holds up no queue, and keeps its place for when it goes on. */
+export function queuedOf(task: Task): Queued | undefined {
+  return task.phase === "open" && task.stalls.length === 0 ? task.stages[task.current].queued : undefined;
+}
+
+/** The checks that the current stage's hand-in needs before it is signed. */
+export function checksOfHandIn(task: Task): string[] {
+  const { dispatch, attempt } = task.stages[task.current];
+  const isUnsigned = task.phase === "open" && (attempt?.handIn || attempt?.voided) && !attempt.signature;
+  return (isUnsigned && dispatch?.checks) || [];
+}
+
+export function awaitsChecks(task: Task): boolean {
+  return checksOfHandIn(task).length > 0 && !currentAttempt(task)?.checks?.passed;
 }
 
 /** The commit and the whole change that D signed. */

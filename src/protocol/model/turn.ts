@@ -1,6 +1,6 @@
 import { agentNamed, controllerOf, type Roster } from "../identity/roster.ts";
 import { type StageName, stageTable } from "./stages.ts";
-import { currentAttempt, isOver, type Task } from "./task.ts";
+import { awaitsChecks, currentAttempt, isOver, type Task } from "./task.ts";
 
 export const turnActions = ["dispatch", "wait", "ack", "work", "sign", "lock", "merge", "unstall", "clarify"] as const;
 
@@ -12,6 +12,8 @@ export interface Turn {
   agent: string;
   action: (typeof turnActions)[number];
   stage: StageName;
+  /** What a `wait` is for, if not for inputs. */
+  awaits?: "capacity" | "checks";
 }
 
 export function signerOf(task: Task, stage: StageName, roster: Roster): string | undefined {
@@ -30,8 +32,10 @@ export function turnOf(task: Task, roster: Roster): Turn | undefined {
     return { agent: isAuthors ? objection.by.agent : controller, action: "clarify", stage };
   }
   if (task.phase === "done") return { agent: controller, action: "merge", stage };
+  if (task.stages[stage].queued) return { agent: controller, action: "wait", stage, awaits: "capacity" };
   if (!attempt) return { agent: controller, action: task.stages[stage].dispatch ? "wait" : "dispatch", stage };
   if (task.stages[stage].waits.length > 0) return { agent: controller, action: "wait", stage };
+  if (awaitsChecks(task)) return { agent: controller, action: "wait", stage, awaits: "checks" };
   if (attempt.signature) return { agent: attempt.signature.by.agent, action: "lock", stage };
   if (attempt.handIn || attempt.voided || !stageTable[stage].needsDispatch) {
     return { agent: signerOf(task, stage, roster) ?? controller, action: "sign", stage };

@@ -73,8 +73,29 @@ export const dispatchSchema = z.object({
   expect: z.string(),
   /** Unmerged tasks that held its inputs when it was given. */
   awaits: z.array(z.number()),
+  /** The tasks that must be merged before it starts. */
+  after: z.array(z.number()).optional(),
+  /** Set when the owner is `auto`: those from whom it is picked when the stage can start. The rest are its backups. */
+  candidates: z.array(z.string()).optional(),
+  /** The checks that its 期望 names. */
+  checks: z.array(z.string()).optional(),
 });
 export type Dispatch = z.infer<typeof dispatchSchema>;
+
+/** What a task keeps of the flow that it started with. The rest is in its dispatches. */
+export const taskFlowSchema = z.object({
+  name: z.string(),
+  skipped: z.array(stageSchema),
+  /** Those whom the flow lists for each stage. */
+  owners: z.partialRecord(stageSchema, z.array(z.string())),
+  /** Its work may reach D signed by its writer alone. */
+  selfSign: z.literal(true).optional(),
+});
+export type TaskFlow = z.infer<typeof taskFlowSchema>;
+
+/** A check that finished without success. */
+export const redCheckSchema = z.object({ name: z.string(), title: z.string().optional(), url: z.string().optional() });
+export type RedCheck = z.infer<typeof redCheckSchema>;
 
 export const inputPathSchema = z.object({ repo: z.number(), pattern: z.string() });
 export type InputPath = z.infer<typeof inputPathSchema>;
@@ -82,7 +103,7 @@ export type InputPath = z.infer<typeof inputPathSchema>;
 export const waitSchema = z.object({
   path: z.string(),
   task: z.number(),
-  why: z.enum(["unfinished", "changed"]),
+  why: z.enum(["unfinished", "changed", "unmerged"]),
   /** That task has come to wait on this one. */
   cycle: z.literal(true).optional(),
 });
@@ -92,6 +113,17 @@ export type Wait = z.infer<typeof waitSchema>;
 export const sourceSchema = z.object({ path: z.string(), task: z.number(), commit: z.string() });
 export type Source = z.infer<typeof sourceSchema>;
 
+/** An input, and the commits that hold the content which the task was given. */
+export const givenInputSchema = inputPathSchema.extend({ commits: z.array(z.string()) });
+export type GivenInput = z.infer<typeof givenInputSchema>;
+
+export const inputChangeSchema = inputPathSchema.extend({ from: z.string(), to: z.string() });
+export type InputChange = z.infer<typeof inputChangeSchema>;
+
+/** An approved change to a merged task's locked files. `commit` is its merge. */
+export const hotFixSchema = z.object({ by: actorSchema, pull: z.number(), commit: z.string(), files: filesSchema });
+export type HotFix = z.infer<typeof hotFixSchema>;
+
 export const stallCauses = [
   "silent",
   "pull-closed",
@@ -100,10 +132,11 @@ export const stallCauses = [
   "issue-deleted",
   "source-cancelled",
   "agent-left",
+  "checks-unfinished",
 ] as const;
 export type StallCause = (typeof stallCauses)[number];
 
-export const voidReasons = ["content-changed", "dismissed", "base-changed", "restored"] as const;
+export const voidReasons = ["content-changed", "dismissed", "base-changed", "restored", "input-changed"] as const;
 export type VoidReason = (typeof voidReasons)[number];
 
 /** What reads like a rejection, from somebody who may reject, but could not be obeyed as one. */
@@ -139,6 +172,7 @@ const failureCauseSchema = z.discriminatedUnion("code", [
   z.object({ code: z.literal("no-signature"), limit: z.string() }),
   z.object({ code: z.literal("rejected"), by: z.string(), reason: z.string() }),
   z.object({ code: z.literal("shortfall"), shortfalls: z.array(shortfallSchema) }),
+  z.object({ code: z.literal("checks-failed"), checks: z.array(redCheckSchema) }),
   z.object({ code: z.literal("reported"), reason: z.string() }),
   z.object({ code: z.literal("secret-in-commit"), commit: z.string() }),
   z.object({ code: z.literal("overlap"), paths, holder: z.number() }),

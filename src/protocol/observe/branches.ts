@@ -1,4 +1,5 @@
 import { holdFinder, holdsOf } from "../holds/holds.ts";
+import { markStaleSinceRestore, markStaleTasks, readersOf } from "../holds/stale.ts";
 import { nameOf, recordFailure, someOf } from "../lifecycle/failures.ts";
 import type { Changeset } from "../model/changeset.ts";
 import { commitKey } from "../model/keys.ts";
@@ -18,12 +19,13 @@ export interface Push {
   rewritten?: boolean;
 }
 
-/** Records direct pushes to held files, and returns the tasks whose inputs the push may have confirmed. */
+/** Records direct pushes to held files and stale tasks, and returns the tasks whose inputs the push may have confirmed. */
 export async function observeBranch(changeset: Changeset, push: Push): Promise<Task[]> {
   const { repo, tip, files, commits, by, rewritten = files.length > 0 && commits.length === 0 } = push;
   const paths = new Set(files.map(([path]) => path));
   const holders = paths.size > 0 ? await tasksOver(changeset, repo, [...paths]) : [];
-  if (holders.length > 0) {
+  const readers = paths.size > 0 ? await readersOf(changeset, repo, [...paths]) : [];
+  if (holders.length + readers.length > 0) {
     // A merge's push may be heard of before the merge itself.
     for (const pull of await openPulls(changeset, repo)) {
       if (pull.change.files.some(([path]) => paths.has(path))) await observePull(changeset, pull);
@@ -51,6 +53,8 @@ export async function observeBranch(changeset: Changeset, push: Push): Promise<T
       alert: await homeThread(changeset, task),
     });
   }
+  if ((await changeset.stored.get("branch", repo))?.tip === undefined) await markStaleSinceRestore(changeset, push);
+  else await markStaleTasks(changeset, readers, push);
   const unseen = landed.filter(({ commit }) => !commits.includes(commit));
   changeset.put({ kind: "branch", key: `${repo}`, document: { tip, landed: unseen } });
   // A pull request that was built on commits which the branch has dropped would now bring them back.

@@ -3,6 +3,7 @@ import { judge } from "../gate/judge.ts";
 import { scheduleRecheck } from "../gate/recheck-timers.ts";
 import { isStackedOn, stackOf } from "../gate/stacks.ts";
 import { cedeOnReopening } from "../holds/handovers.ts";
+import { confirmHotFixes } from "../holds/hot-fixes.ts";
 import { entriesOf, pinLogin, writesFrom } from "../identity/accounts.ts";
 import { sameName } from "../identity/roster.ts";
 import { nameOf, recordFailure } from "../lifecycle/failures.ts";
@@ -160,6 +161,7 @@ async function followMerge(
       alert: task ? undefined : thread,
     });
   }
+  if (passed) await confirmHotFixes(changeset, pull, task);
   if (task && passed && task.phase === "done") {
     const released = workspace.roster?.lock.afterMerge === "release";
     await changeset.emit({ type: "Merged", task: task.number, commit, base: pull.base, released });

@@ -2,6 +2,7 @@ import { rosterPath, sameName } from "../../protocol/identity/roster.ts";
 import { cleanPattern, splitRepository } from "../../protocol/model/paths.ts";
 import type { DispatchRequest } from "../../protocol/model/requests.ts";
 import { type StageName, stageNames, stageTable } from "../../protocol/model/stages.ts";
+import { lastStageWithOutputs } from "../../protocol/model/task.ts";
 import type { Say } from "../../text/markdown.ts";
 import { commandFor } from "../commands.ts";
 import { agentIn, controllerIn, type RenderContext } from "../context.ts";
@@ -142,6 +143,54 @@ export const dispatchWordings = {
     command: mended(context, (dispatch) =>
       isAgent(context, dispatch.agent, agent) && isAgent(context, dispatch.signer, agent) ? { signer: "<agent>" } : {},
     ),
+  }),
+  "unknown-flow": ({ flow, flows }, { say, code, list }, context) => ({
+    cause: say(`名册里没有叫 ${code(flow)} 的流程。`, `The roster has no flow named ${code(flow)}.`),
+    step:
+      flows.length > 0
+        ? say(`可选的流程：${list(flows)}`, `Name one of these: ${list(flows)}`)
+        : say(`先在名册的 ${code("flows")} 里定义它。`, `Define it under ${code("flows")} in the roster first.`),
+    command: mended(context, () => ({ flow: say("<流程>", "<flow>") })),
+  }),
+  "flow-misplaced": ({ flow }, { say, code }, context) => ({
+    cause: flow
+      ? say(`任务一直沿用开始时的流程 ${code(flow)}。`, `The task keeps the flow that it started with, ${code(flow)}.`)
+      : say(
+          "只有任务的第一份派单能选流程，它要派给 A，并且单独发出。",
+          "Only a task's first dispatch can choose a flow, and it must be for A and stand alone.",
+        ),
+    step: say("去掉流程一行重发，或在新 issue 里派单。", "Post it again without the flow, or dispatch on a new issue."),
+    command: mended(context, () => ({ flow: undefined })),
+  }),
+  "stage-skipped": ({ stage, flow }, format, context) => ({
+    cause: format.say(
+      `流程 ${format.code(flow)} 没有 ${stage}。`,
+      `The flow ${format.code(flow)} leaves out ${stage}.`,
+    ),
+    step: format.say("改派流程里有的工序。", "Dispatch a stage that the flow has."),
+    command: mended(context, () => ({ stage: context.task && lastStageWithOutputs(context.task) })),
+  }),
+  "no-owner": ({ stage, candidates }, { say, code, list }, context) => ({
+    cause:
+      candidates.length > 0
+        ? say(
+            `流程列出的 ${list(candidates)} 都不能再做这个任务的 ${stage}。`,
+            `None of those that the flow lists may own ${stage} of this task: ${list(candidates)}`,
+          )
+        : say(
+            `${code("auto")} 从流程里挑执行人，而这份派单没有流程。`,
+            `${code("auto")} picks the owner from a flow, and this dispatch has none.`,
+          ),
+    step: say("写明执行人，再派一次单。", "Dispatch again and name the owner."),
+    command: mended(context, () => ({ agent: "<agent>" })),
+  }),
+  "sole-signer": ({ agent }, { say, code }, context) => ({
+    cause: say(
+      `这样 ${code(agent)} 的成果到 D 之前就没有别人签过字。`,
+      `The work of ${code(agent)} would reach D signed by nobody else.`,
+    ),
+    step: say("请另一位来签字。", "Have another agent sign."),
+    command: mended(context, () => ({ signer: "<agent>", omitted: undefined })),
   }),
   overlap: ({ path, holder, holderAgent }, { say, code, task }, context) => {
     const held = task(holder) + (holderAgent ? ` (${code(holderAgent)})` : "");

@@ -29,6 +29,18 @@ export const taskWordings = {
     cause: say(`任务已${phase === "merged" ? "合并" : "取消"}。`, `The task was ${phase}.`),
     step: say("后续工作请主控到新 issue 里派单。", "For more work, ask the controller to dispatch on a new issue."),
   }),
+  "unknown-dependency": ({ dependency, cancelled }, { say, code }) => ({
+    cause: cancelled
+      ? say(
+          `任务 ${code(dependency)} 已取消，不会合并。`,
+          `Task ${code(dependency)} was cancelled, so it will never be merged.`,
+        )
+      : say(`依赖里的 ${code(dependency)} 不是任务。`, `The dependency ${code(dependency)} is not a task.`),
+    step: say(
+      "写已派单任务的 issue 编号，如 `依赖: #2`，或去掉它，再重新派单。",
+      "Give the issue of a task that has been dispatched, as in `after: #2`, or leave it out, and dispatch again.",
+    ),
+  }),
   "not-started": ({ stage }, format, context) => {
     const wait = context.task?.stages[stage].waits[0];
     const cause = format.say(`${stage} 还没开始。`, `${stage} has not started.`);
