@@ -1,5 +1,6 @@
 import { readIssue } from "../../github/read/issues.ts";
 import { type InboxPayload, type Place, placeOf } from "../../github/webhooks/inbox-payloads.ts";
+import { refuseIfMoved } from "../../protocol/commands/as-seen.ts";
 import { decide, type Outcome } from "../../protocol/decide.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
 import { homeThread, taskOfThread } from "../../protocol/model/lookups.ts";
@@ -49,8 +50,9 @@ export async function handleApiRequest(
   const thread = { repo, number };
   const place = await placeFor(batch, changeset, thread);
   const act = ({ isPull, title }: Place) => ({ from: { agent }, thread, isPull, title, late: false });
+  const moved = payload.seen && (await refuseIfMoved(changeset, number, payload.seen));
   const outcome: Outcome = place
-    ? await decide(changeset, act(place), requests, problems)
+    ? (moved ?? (await decide(changeset, act(place), requests, problems)))
     : { accepted: [], skipped: [], refusal: { code: "no-task" } };
   await awaitFreshWork(batch, changeset, outcome);
   const turn = changeset.notices.find((notice) => notice.kind === "session" && notice.says === "turn")?.turn;

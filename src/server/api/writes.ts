@@ -7,6 +7,7 @@ import { sessionKey } from "../../protocol/bifrost/session.ts";
 import type { Outcome } from "../../protocol/decide.ts";
 import { folded } from "../../protocol/identity/roster.ts";
 import { taskOfThread } from "../../protocol/model/lookups.ts";
+import type { Seen } from "../../protocol/model/seen.ts";
 import type { Thread } from "../../protocol/model/values.ts";
 import { repoNamed } from "../../protocol/model/workspace.ts";
 import { refusedAmong } from "../../render/refusals.ts";
@@ -25,6 +26,8 @@ export interface Submission extends Asked {
   about: number | string;
   key: string | undefined;
   signal: AbortSignal;
+  /** Set for an act from the board, which is refused if its task has moved since. */
+  seen?: Seen;
 }
 
 function sha256(value: unknown): string {
@@ -106,7 +109,7 @@ export async function submit(
   const item = toIncoming(
     repo.id,
     await stampFor(runtime, caller, thread),
-    { kind: "api", agent, number: thread.number, requests, problems },
+    { kind: "api", agent, number: thread.number, requests, problems, seen: submission.seen },
     key,
     rank,
   );
