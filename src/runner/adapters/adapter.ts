@@ -23,6 +23,8 @@ export interface Run {
   outputs: string[];
   /** Whether a path from the top of the checkout, with `/`, is among the outputs. */
   isOutput(path: string): boolean;
+  /** What is left to spend. `model` stops at either amount and `claude` at `usd`. The others can't be told. */
+  budget?: { tokens?: number; usd?: number };
   /** Ends the run, and every process that it started. */
   signal: AbortSignal;
   /** Gets all that the program prints, in pieces, unredacted and without limit. Each call is a sign of life. */

@@ -8,7 +8,12 @@ export function withoutReasoning(text: string): string {
   return rest.split("<think>", 1).join("").trim();
 }
 
-/** A schema for a model has no optional keys, so null and an empty text stand for nothing. */
+/** For a file or a finding, which may rightly mention the tags further down. */
+export function withoutOpeningReasoning(text: string): string {
+  return text.replace(/^\s*<think>[\s\S]*?<\/think>\s*/, "");
+}
+
+/** A model must fill in every key of its schema, so null and an empty text stand for nothing. */
 const optionalText = z
   .string()
   .nullish()
@@ -20,10 +25,12 @@ const verdict = optionalText
   .pipe(z.enum(["approve", "approved", "reject", "rejected"]).optional())
   .transform((word) => word && verdicts[word]);
 
+const prose = optionalText.transform((text) => text && withoutOpeningReasoning(text));
+
 export const answerSchema = z.object({
   verdict: verdict.optional(),
-  message: optionalText.optional(),
-  lesson: optionalText.optional(),
+  message: prose.optional(),
+  lesson: prose.optional(),
   ask: z
     .object({ message: z.string().trim().min(1), target: optionalText.optional(), lens: optionalText.optional() })
     .nullish()
@@ -43,4 +50,27 @@ export function parseJson(text: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+/**
+ * The answer in a model's last message: a JSON object that ends it, alone or in a code fence, or else its text.
+ * A model that explains a rejection may end by quoting the work, so an approval after such words does not count.
+ */
+export function answerInText(reply: string): Answer {
+  const text = withoutReasoning(reply);
+  const unfenced = text.endsWith("```") ? text.slice(0, -3) : text;
+  const start = unfenced.lastIndexOf("\n{") + 1;
+  const whole = answerSchema.safeParse(parseJson(unfenced));
+  const { data } = whole.success ? whole : answerSchema.safeParse(parseJson(unfenced.slice(start)));
+  const before = whole.success
+    ? ""
+    : unfenced
+        .slice(0, start)
+        .replace(/```(json)?\s*$/i, "")
+        .trim();
+  const isInDoubt = data?.verdict === "approve" && /reject|not approve|n't approve|驳回|拒绝|不通过/i.test(before);
+  if (data === undefined || isInDoubt || Object.values(data).every((value) => value === undefined)) {
+    return text ? { message: text } : {};
+  }
+  return { ...data, message: data.message ?? (before || undefined) };
 }

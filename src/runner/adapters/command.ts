@@ -1,5 +1,6 @@
 import type { Adapter, Host, Outcome, Run } from "./adapter.ts";
 import { withoutReasoning } from "./answer.ts";
+import { failure } from "./failures.ts";
 import { promptWith } from "./instructions.ts";
 import { Program, resultPath } from "./program.ts";
 import { readResultFile } from "./result-file.ts";
@@ -21,7 +22,7 @@ export function commandAdapter(settings: SettingsOf<"command">, host: Host): Ada
     const exit = await program.run(run, [], prompt, run.kind === "discuss" ? keep : undefined);
     const result = await readResultFile(resultPath(run));
     if (result?.end === "credential") return result;
-    if (!exit.succeeded) return { ...program.failureOf(exit), usage: result?.usage ?? {} };
+    if (!exit.succeeded) return { ...failure(program.describe(exit)), usage: result?.usage ?? {} };
     const message = printed.length <= maxPrintedTurn ? withoutReasoning(printed) : "";
     return result ?? { end: "finished", answer: message ? { message } : {}, usage: {} };
   }

@@ -11,7 +11,7 @@ const credentialNames = [
   /^(PRIVATE_KEY|PRIVATE_KEY_PATH|WEBHOOK_SECRET|DATABASE_URL|PGPASSWORD|PGPASSFILE|PAIDAN_DATA|PAIDAN_NOTIFY)$/,
   /^(GIT_ASKPASS|SSH_AUTH_SOCK)$/,
 ];
-const tokenShape = /(?<![A-Za-z\d])(?:(?:gh[pousr]|github_pat)_\w{20}|pd[a-z]?_[\da-f]{32})/;
+const tokenShape = /(?<![A-Za-z\d])(?:(?:gh[pousr]|github_pat)_\w{20}|(?:sk-paidan-|pdb_)[\da-f]{20})/;
 /** A shorter value could be part of an innocent one by chance. */
 const minSecretLength = 12;
 

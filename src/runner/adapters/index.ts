@@ -1,21 +1,22 @@
-import type { Adapter, Host, Outcome, Run, Usage } from "./adapter.ts";
+import type { Adapter, Host, Outcome, Run } from "./adapter.ts";
 import { brief } from "./failures.ts";
-import type { AdapterSettings, Price } from "./settings.ts";
+import type { AdapterSettings } from "./settings.ts";
+import { priced } from "./usage.ts";
 
 /** Each adapter brings a library, so only those in use are loaded. */
 async function load(settings: AdapterSettings, host: Host): Promise<Adapter> {
   switch (settings.use) {
     case "command":
       return (await import("./command.ts")).commandAdapter(settings, host);
-    default:
-      throw new Error(`There is no adapter for ${settings.use} yet.`);
+    case "claude":
+      return (await import("./claude.ts")).claudeAdapter(settings, host);
+    case "codex":
+      return (await import("./codex.ts")).codexAdapter(settings, host);
+    case "acp":
+      return (await import("./acp.ts")).acpAdapter(settings, host);
+    case "model":
+      return (await import("./model.ts")).modelAdapter(settings, host);
   }
-}
-
-function priced(usage: Usage, price: Price | undefined): Usage {
-  const { inputTokens, outputTokens } = usage;
-  if (price === undefined || inputTokens === undefined || outputTokens === undefined) return usage;
-  return { ...usage, usd: (inputTokens * price.input + outputTokens * price.output) / 1e6 };
 }
 
 export async function openAdapter(settings: AdapterSettings, host: Host): Promise<Adapter> {

@@ -13,3 +13,31 @@ const shapes = {
 export function promptWith(run: Run, how: string): string {
   return `${run.prompt.trimEnd()}\n\n## How to answer\n\n${how}: ${shapes[run.kind]}\n`;
 }
+
+function objectOf(properties: Record<string, object>) {
+  return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
+}
+
+/** The answer's JSON Schema, in the strict form that OpenAI demands: every key is required, and may be null instead. */
+export function strictAnswerJsonSchema(kind: Run["kind"]) {
+  const textOrNull = { type: ["string", "null"] };
+  const question = objectOf({ message: { type: "string" }, target: textOrNull, lens: textOrNull });
+  return objectOf({
+    ...(kind === "review" && { verdict: { type: ["string", "null"], enum: ["approve", "reject", null] } }),
+    message: { type: "string" },
+    ...(kind !== "discuss" && { lesson: textOrNull }),
+    ask: { anyOf: [question, { type: "null" }] },
+  });
+}
+
+/** The same for a model that may leave keys out. */
+export function answerJsonSchema(kind: Run["kind"]) {
+  const text = { type: "string" };
+  const properties = {
+    ...(kind === "review" && { verdict: { type: "string", enum: ["approve", "reject"] } }),
+    message: text,
+    ...(kind !== "discuss" && { lesson: text }),
+    ask: { type: "object", properties: { message: text, target: text, lens: text }, required: ["message"] },
+  };
+  return { type: "object", properties };
+}

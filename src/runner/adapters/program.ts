@@ -1,10 +1,14 @@
 import { rmSync, writeFileSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import type { Ending, Host, Problem, Run } from "./adapter.ts";
+import type { Host, Problem, Run } from "./adapter.ts";
 import { type Commands, commandProblems, resolveCommandLine } from "./command-line.ts";
 import { allowedEnvironment, variableProblems } from "./environment.ts";
-import { failure, lastLines } from "./failures.ts";
+import { brief, lastLines } from "./failures.ts";
 import { type Exit, type Started, startProcess } from "./process.ts";
+
+const trialSeconds = 60;
 
 export function resultPath(run: Run): string {
   return join(run.scratch, "result.json");
@@ -53,9 +57,46 @@ export class Program {
     return started.exit;
   }
 
+  /** Inspects the entry, and then lets `attempt` start the program in an empty folder. It returns what is wrong. */
+  async check(attempt: (trial: Run) => Promise<string | undefined>): Promise<Problem[]> {
+    const problems = await this.inspect();
+    if (problems.length > 0) return problems;
+    const folder = await mkdtemp(join(tmpdir(), "paidan-check-"));
+    const signal = AbortSignal.timeout(trialSeconds * 1000);
+    try {
+      const fault = await attempt({
+        kind: "review",
+        prompt: "",
+        facts: {},
+        checkout: folder,
+        scratch: folder,
+        outputs: [],
+        isOutput: () => false,
+        signal,
+        onOutput() {},
+      });
+      const message = signal.aborted ? `${this.name} did not answer within ${trialSeconds} s.` : fault;
+      return message === undefined ? [] : [{ key: "use", message }];
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+  }
+
+  /** What is wrong if the program's help, which `helpFlags` print, lacks one of the options among `flags`. */
+  async missingOption(trial: Run, helpFlags: string[], flags: string[]): Promise<string | undefined> {
+    const missing = new Set(flags.filter((flag) => flag.startsWith("--")));
+    const exit = await this.run(trial, helpFlags, "", (line) => {
+      for (const option of line.match(/--[\w-]+/g) ?? []) missing.delete(option);
+    });
+    if (!exit.succeeded) return this.describe(exit);
+    return missing.size === 0
+      ? undefined
+      : `This version of ${this.name} has no ${[...missing].join(", ")}. Update it.`;
+  }
+
   /** For a program that ended without saying why in its own format. */
-  failureOf(exit: Exit): Ending {
+  describe(exit: Exit): string {
     const said = lastLines(exit.stderrTail) || lastLines(exit.stdoutTail);
-    return failure(`${this.name} ${exit.how}${said ? `: ${said}` : "."}`);
+    return brief(`${this.name} ${exit.how}${said ? `: ${said}` : "."}`);
   }
 }

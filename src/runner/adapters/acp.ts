@@ -1,0 +1,112 @@
+import { basename } from "node:path";
+import * as acp from "@agentclientprotocol/sdk";
+import { z } from "zod";
+import { AcpClient } from "./acp-client.ts";
+import type { Adapter, Ending, Host, Outcome, Run } from "./adapter.ts";
+import { answerInText, parseJson } from "./answer.ts";
+import { brief, failure } from "./failures.ts";
+import { promptWith } from "./instructions.ts";
+import { Program, resultPath } from "./program.ts";
+import { readResultFile } from "./result-file.ts";
+import type { SettingsOf } from "./settings.ts";
+import { tokenCount } from "./usage.ts";
+
+/** For any other program, the entry's `env` names them. */
+const modelVariables = new Map([
+  ["qwen", /^(OPENAI_\w+|QWEN_\w+|DASHSCOPE_API_KEY)$/],
+  ["gemini", /^(GEMINI_\w+|GOOGLE_(API_KEY|CLOUD_PROJECT|CLOUD_LOCATION|GENAI_USE_VERTEXAI))$/],
+]);
+const authRequired = -32000;
+
+const rpcMessage = z.looseObject({ jsonrpc: z.literal("2.0") });
+/** Not yet stable in the protocol, and sent by several programs. */
+const turnUsage = z.object({ usage: z.object({ inputTokens: tokenCount, outputTokens: tokenCount }) });
+const sessionModel = z.object({ models: z.object({ currentModelId: z.string() }) });
+
+function endingOf(error: acp.RequestError, name: string): Ending {
+  const details = error.data === undefined || error.data === null ? "" : ` ${JSON.stringify(error.data)}`;
+  // Gemini CLI and Qwen Code put the HTTP status in the place of the code.
+  return failure(`${name}: ${error.message}${details}`, { status: error.code === authRequired ? 401 : error.code });
+}
+
+/** Any program that speaks the Agent Client Protocol on its standard input and output. */
+export function acpAdapter(settings: SettingsOf<"acp">, host: Host): Adapter {
+  const program = new Program(settings, host, modelVariables.get(basename(settings.command[0] ?? "")));
+
+  /** Starts the program, opens a session, lets `talk` use it, and ends the program. */
+  async function inSession(
+    run: Run,
+    talk: (agent: acp.ClientContext, sessionId: string, client: AcpClient) => Promise<Ending>,
+  ): Promise<Outcome> {
+    const client = new AcpClient(run, settings.allowCommands ?? false);
+    let incoming: ReadableStreamDefaultController<acp.AnyMessage> | undefined;
+    const readable = new ReadableStream<acp.AnyMessage>({
+      start: (controller) => {
+        incoming = controller;
+      },
+      cancel: () => {
+        incoming = undefined;
+      },
+    });
+    // Programs also print banners and logs here, of which the library would complain on the runner's terminal.
+    const started = program.start(run, [], (line) => {
+      const message = parseJson(line);
+      if (rpcMessage.safeParse(message).success) incoming?.enqueue(message as acp.AnyMessage);
+    });
+    const writable = new WritableStream<acp.AnyMessage>({
+      write: (message) =>
+        new Promise((resolve) => started.stdin.write(`${JSON.stringify(message)}\n`, () => resolve())),
+    });
+    const exited = started.exit.finally(() => incoming?.close());
+
+    const ending = await client
+      .app()
+      .connectWith({ readable, writable }, async (agent) => {
+        await agent.request(acp.methods.agent.initialize, {
+          protocolVersion: acp.PROTOCOL_VERSION,
+          clientCapabilities: { fs: { readTextFile: true, writeTextFile: true } },
+        });
+        const session = await agent.request(acp.methods.agent.session.new, { cwd: run.checkout, mcpServers: [] });
+        const { sessionId, modes } = session;
+        client.usage.model = sessionModel.safeParse(session).data?.models.currentModelId;
+        // Settings in the checkout could have chosen a mode in which the program never asks.
+        if (modes && modes.currentModeId !== "default" && modes.availableModes.some(({ id }) => id === "default")) {
+          await agent.request(acp.methods.agent.session.setMode, { sessionId, modeId: "default" });
+        }
+        return talk(agent, sessionId, client);
+      })
+      .catch((error: Error) => (error instanceof acp.RequestError ? endingOf(error, program.name) : undefined));
+    started.stop();
+    const exit = await exited;
+    return {
+      ...(ending ?? failure(`The Agent Client Protocol broke off. ${program.describe(exit)}`)),
+      usage: client.usage,
+    };
+  }
+
+  async function run(run: Run): Promise<Outcome> {
+    const text = promptWith(
+      run,
+      "When you are done, end your last message with this JSON object, on a line of its own",
+    );
+    const outcome = await inSession(run, async (agent, sessionId, client) => {
+      const response = await agent.request(acp.methods.agent.session.prompt, {
+        sessionId,
+        prompt: [{ type: "text", text }],
+      });
+      Object.assign(client.usage, turnUsage.safeParse(response).data?.usage);
+      if (response.stopReason === "end_turn") return { end: "finished", answer: answerInText(client.lastMessage) };
+      return { end: "failed", cause: brief(`${program.name} stopped before it was done (${response.stopReason}).`) };
+    });
+    const written = outcome.end === "finished" ? await readResultFile(resultPath(run)) : undefined;
+    return written ? { ...written, usage: { ...outcome.usage, ...written.usage } } : outcome;
+  }
+
+  async function tryOut(trial: Run): Promise<string | undefined> {
+    const outcome = await inSession(trial, async () => ({ end: "finished", answer: {} }));
+    if (outcome.end === "credential") return `${outcome.cause} Log in, or name the variable with its key under env.`;
+    return outcome.end === "failed" ? outcome.cause : undefined;
+  }
+
+  return { program: program.name, inspect: () => program.inspect(), check: () => program.check(tryOut), run };
+}
