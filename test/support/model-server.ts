@@ -22,7 +22,10 @@ const jsonOf = (input: object | string) => (typeof input === "string" ? input : 
 const halves = (text = "") => [text.slice(0, text.length / 2), text.slice(text.length / 2)].filter(Boolean);
 
 function chatCompletion({ text, reasoning, calls = [], finishReason }: Say, id: string, model: string): Event[] {
-  const chunk = (rest: object): Event => [undefined, { id, object: "chat.completion.chunk", created: 0, model, ...rest }];
+  const chunk = (rest: object): Event => [
+    undefined,
+    { id, object: "chat.completion.chunk", created: 0, model, ...rest },
+  ];
   const delta = (part: object, finish_reason: string | null = null) =>
     chunk({ choices: [{ index: 0, delta: part, finish_reason }] });
   const { input, output } = tokensPerReply;
@@ -31,7 +34,9 @@ function chatCompletion({ text, reasoning, calls = [], finishReason }: Say, id: 
     ...halves(reasoning).map((piece) => delta({ reasoning_content: piece })),
     ...halves(text).map((content) => delta({ content })),
     ...calls.flatMap(({ name, input }, index) => [
-      delta({ tool_calls: [{ index, id: `call_${id}_${index}`, type: "function", function: { name, arguments: "" } }] }),
+      delta({
+        tool_calls: [{ index, id: `call_${id}_${index}`, type: "function", function: { name, arguments: "" } }],
+      }),
       ...halves(jsonOf(input)).map((piece) => delta({ tool_calls: [{ index, function: { arguments: piece } }] })),
     ]),
     delta({}, finishReason === undefined ? (calls.length > 0 ? "tool_calls" : "stop") : finishReason),
@@ -52,7 +57,9 @@ function anthropicMessage({ text, calls = [] }: Say, id: string, model: string):
   ];
   const usage = { input_tokens: tokensPerReply.input, output_tokens: 1 };
   return [
-    typed("message_start", { message: { id: `msg_${id}`, type: "message", role: "assistant", model, content: [], usage } }),
+    typed("message_start", {
+      message: { id: `msg_${id}`, type: "message", role: "assistant", model, content: [], usage },
+    }),
     ...blocks.flatMap(({ start, delta }, index) => [
       typed("content_block_start", { index, content_block: start }),
       typed("content_block_delta", { index, delta }),
@@ -68,7 +75,9 @@ function anthropicMessage({ text, calls = [] }: Say, id: string, model: string):
 
 function openAiResponse({ text, calls = [] }: Say, id: string): Event[] {
   const items = [
-    ...(text ? [{ type: "message", id: `msg_${id}`, role: "assistant", content: [{ type: "output_text", text }] }] : []),
+    ...(text
+      ? [{ type: "message", id: `msg_${id}`, role: "assistant", content: [{ type: "output_text", text }] }]
+      : []),
     ...calls.map(({ name, input }, index) => ({
       type: "function_call",
       call_id: `call_${id}_${index}`,
@@ -120,7 +129,9 @@ export async function modelServer(steps: Step[], key?: string) {
     response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
     if ("hang" in step) return undefined;
     const events = format(step, `${requests.length}`, parsed.model);
-    return response.end(events.map(([name, data]) => `${name ? `event: ${name}\n` : ""}data: ${jsonOf(data)}\n\n`).join(""));
+    return response.end(
+      events.map(([name, data]) => `${name ? `event: ${name}\n` : ""}data: ${jsonOf(data)}\n\n`).join(""),
+    );
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => {
