@@ -23,6 +23,8 @@ export type Write =
   /** A call that the agent's inbox makes. It counts as sent once it is stored, which starts the agent's clock. */
   | { kind: "inbox" }
   | { kind: "dispatch"; payload: DispatchPayload }
+  /** Closes an issue as completed. */
+  | { kind: "close"; thread: Thread }
   | { kind: "unlabel"; thread: Thread; label: string }
   /** To a discussion's thread, which may have yet to be opened; or to close the issue `duplicate` with a link to it. */
   | {

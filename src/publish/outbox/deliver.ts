@@ -7,6 +7,7 @@ import { digest } from "../markers.ts";
 import { commentOnce, openIssueOnce } from "../own-writes.ts";
 import { removeLabel } from "../projections/labels.ts";
 import { isGone, keepsMissing } from "../retry.ts";
+import { closeIssue } from "./close-issue.ts";
 import { writeToSession } from "./sessions.ts";
 
 type DispatchWrite = Extract<Write, { kind: "dispatch" }>;
@@ -51,6 +52,7 @@ async function send(context: PublishContext, item: OutboxItem, write: Write): Pr
   if (write.kind === "issue") return void (await openIssueOnce(context, client, write, once));
   const issue_number = write.thread.number;
   if (write.kind === "comment") return commentOnce(context, client, { issue_number, body: write.body }, once);
+  if (write.kind === "close") return closeIssue(client, issue_number, item);
   if (write.kind === "unlabel") return removeLabel(client, "call", { issue_number, name: write.label });
   const { comment: comment_id, content } = write;
   try {
