@@ -62,7 +62,7 @@ export function day({ hours, ...options }) {
       await rig.pass(stepSeconds);
       spent.writes += sandbox.calls.filter(isWrite).length;
       spent.quota += sandbox.calls.filter(({ status }) => status !== 304).length;
-      if (sandbox.calls.some((call) => call.method === "PATCH" && isForRecords(call))) {
+      if (sandbox.calls.some((call) => isWrite(call) && isForRecords(call))) {
         commits.at(-1).to = clock.time;
         commits.push({ from: clock.time });
       }

@@ -90,6 +90,6 @@ export function taskIn(sandbox, hub, name, group = 0) {
   return task;
 }
 
-export const isWrite = ({ method, path }) => method !== "GET" && !path.endsWith("/access_tokens");
-export const isForRecords = ({ path }) => path.includes("/git/");
+export const isWrite = ({ writes }) => writes;
+export const isForRecords = ({ path, operation }) => path.includes("/git/") || operation === "graphql/commit";
 export const isCheckWrite = (call) => isWrite(call) && call.path.includes("/check-runs");

@@ -35,11 +35,10 @@ export class Projections {
     const lane = laneOf(key);
     const rank = ranks[urgency];
     const rested = sql<number>`case when views.not_before > excluded.due_at then views.not_before else excluded.due_at end`;
-    // A card that was left to wait comes forward for an act that needs its answer.
-    const lagging =
-      parseProjectionKey(key).kind === "card"
-        ? sql<number>`case when views.due_at < ${rested} then views.due_at else ${rested} end`
-        : sql<number>`coalesce(views.due_at, ${rested})`;
+    // What was left to wait comes forward for an act that needs it sooner.
+    const lagging = ["card", "records"].includes(parseProjectionKey(key).kind)
+      ? sql<number>`case when views.due_at < ${rested} then views.due_at else ${rested} end`
+      : sql<number>`coalesce(views.due_at, ${rested})`;
     const { version } = await this.db
       .insertInto("views")
       .values({ workspace, key, lane, urgency: rank, version: 1, due_at: now, not_before: 0, attempts: 0, parked: 0 })

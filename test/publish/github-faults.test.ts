@@ -99,7 +99,7 @@ test("records that keep losing the race back off, say why, and land once the pus
   const { issue } = await team.begin();
   let races = 0;
   const push = () => team.sandbox.user("owner-account").push(team.hub, "main", { "busy.md": `${races++}` });
-  const stop = team.sandbox.intercept(({ operation }) => (operation === "git/update-ref" ? { run: push } : undefined));
+  const stop = team.sandbox.intercept(({ operation }) => (operation === "graphql/commit" ? { run: push } : undefined));
   const metrics = async () => (await fetch(`${team.service.url}/metrics`)).text();
   for (const reason of ["one", "two", "three"]) await team.writer.comment(issue, `/fail other ${reason}`);
   await passSeconds(team, 60, 5);

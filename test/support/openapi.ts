@@ -67,10 +67,10 @@ function responseViolations(
   return check(exact, "response", `${id} ${status}`, choice ? { anyOf: choice } : schema, responseBody);
 }
 
-/** A query may miss what it looks for, but must not be refused. */
+/** A query may miss what it looks for, and a commit may be turned down, but neither may be malformed. */
 function graphqlViolations({ responseBody }: Recorded): string[] {
   const { errors = [] } = (responseBody ?? {}) as { errors?: { type?: string; message: string }[] };
-  return errors.filter(({ type }) => type !== "NOT_FOUND").map(({ message }) => `POST /graphql: ${message}`);
+  return errors.filter(({ type }) => type === undefined).map(({ message }) => `POST /graphql: ${message}`);
 }
 
 /** How a call departs from GitHub's OpenAPI description. The sandbox must be started with `recordBodies`. */

@@ -135,8 +135,7 @@ export async function startTeam(options = {}) {
     events: async () => (await team.store.ledger.after(hub.id, 0)).map(({ event }) => event),
     failures: (branch) =>
       (hub.read("OVERVIEW.md", branch) ?? "").split("\n").filter((line) => line.includes("] FAIL: ")),
-    writes: () =>
-      sandbox.calls.filter(({ method, path }) => method !== "GET" && !/access_tokens|^\/graphql$/.test(path)),
+    writes: () => sandbox.calls.filter(({ writes }) => writes),
 
     /** The codes of the reasons why the check fails. */
     reasons: (pull) => team.verdict(pull).reasons.map(({ code }) => code),

@@ -1,4 +1,5 @@
 import { chain } from "../../ledger/chain.ts";
+import { recordsWait } from "../../ledger/commit-timing.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
 import { openTasks, pullOfTask, taskOfThread } from "../../protocol/model/lookups.ts";
 import { isOver } from "../../protocol/model/task.ts";
@@ -75,6 +76,10 @@ export async function persist(batch: Batch, decision: Decision, item?: InboxItem
   const delays = new Map<string, number>();
   for (const { number } of runtime.github.budget.pacing ? changeset.changed("task") : []) {
     delays.set(projectionKeys.card(number), await cardDelay(changeset, number));
+  }
+  if (runtime.github.budget.pacing && entries.length > 0 && !decision.projections.some(({ afresh }) => afresh)) {
+    const waitMs = changeset.events.reduce((least, event) => Math.min(least, recordsWait(event)), Infinity);
+    delays.set(projectionKeys.records, Math.max(Math.min(changeset.at, now) + waitMs - now, 0));
   }
   const writes: QueuedWrite[] = intents.map(({ key }) => ({ key }));
   await runtime.store.transaction(async (store) => {

@@ -28,6 +28,8 @@ export class Caches {
   });
   /** By branch, whether it requires the check. */
   readonly enforcement = new LRUCache<string, Enforcement>({ max: 5000 });
+  /** By repository, until when its commits are made through REST, because GraphQL failed. */
+  readonly restOnlyUntil = new LRUCache<string, number>({ max: 5000 });
   /** The things that not every GitHub offers, and that this one has been seen to. */
   readonly offered = new LRUCache<string, true>({ max: 5000 });
 }

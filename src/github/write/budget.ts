@@ -34,6 +34,12 @@ export interface BudgetLog {
   pause(installation: number, until: number): Promise<void>;
 }
 
+export class BudgetSpent extends Postponed {
+  constructor(until: number) {
+    super("The write budget is spent.", until);
+  }
+}
+
 /** One write budget per installation, and the pauses that GitHub asks for. */
 export class Budget {
   constructor(
@@ -56,7 +62,7 @@ export class Budget {
     }
     const freeAt = await this.log.take(installation, allowances, this.now());
     // What waits may be overdue before then, so it asks again.
-    if (freeAt !== undefined) throw new Postponed("The write budget is spent.", Math.min(freeAt, this.now() + paceMs));
+    if (freeAt !== undefined) throw new BudgetSpent(Math.min(freeAt, this.now() + paceMs));
   }
 
   /** How much of the hour's allowance for lagging writes is gone, from 0 to 1. */

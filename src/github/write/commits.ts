@@ -7,6 +7,7 @@ import type { RepoClient } from "../client/client.ts";
 import { Blocked, hasStatus, httpFailure, ifPresent } from "../client/errors.ts";
 import { keepBlob, readBlob } from "../read/blobs.ts";
 import type { Priority } from "./budget.ts";
+import { commitOnBranch, namesProtection, type WantedCommit } from "./commit-on-branch.ts";
 
 /** Where a branch stands. One that does not exist yet has no commit. */
 export interface Tip {
@@ -87,6 +88,12 @@ export class LostRace extends Error {}
 /** The branch's protection does not let the App commit. */
 export class Protected extends Blocked {}
 
+function protectionOf({ address }: RepoClient, branch: string, message: string): Protected {
+  return new Protected(
+    `The protection of ${branch} in ${address.name} refuses the records. Let the App bypass it. ${message}`,
+  );
+}
+
 async function moveBranch(repo: RepoClient, { branch, commit }: Tip, sha: string): Promise<void> {
   try {
     await repo.write("overdue", (rest, where) =>
@@ -98,11 +105,7 @@ async function moveBranch(repo: RepoClient, { branch, commit }: Tip, sha: string
     if (!hasStatus(error, 403, 409, 422)) throw error;
     // Protection and a lost race share their statuses.
     const message = httpFailure(error)?.message ?? "";
-    if (/rule violation|protected|pull request|status check|not authorized to push/i.test(message)) {
-      throw new Protected(
-        `The protection of ${branch} in ${repo.address.name} refuses the records. Let the App bypass it. ${message}`,
-      );
-    }
+    if (namesProtection(message)) throw protectionOf(repo, branch, message);
     const raced = hasStatus(error, 409) || /fast.forward|already exists/i.test(message);
     throw raced || (await readTip(repo, branch)).commit !== commit ? new LostRace(message) : error;
   }
@@ -127,6 +130,29 @@ async function commitFirst(
   return others.size === 0 ? tip : commitEdits(repo, tip, others, message, priority);
 }
 
+/** Undefined where it takes REST: GraphQL makes no branch, sets no mode and takes no blob by its hash. */
+async function commitInOneWrite(
+  repo: RepoClient,
+  { branch, commit: parent }: Tip,
+  edits: Map<string, Edit>,
+  message: string,
+  priority: Priority,
+): Promise<Tip | undefined> {
+  const isPlain = (edit: Edit): boolean => ("blob" in edit ? edit.blob === null : !edit.executable);
+  if (parent === undefined || ![...edits.values()].every(isPlain)) return undefined;
+  const files: WantedCommit["files"] = [...edits].map(([path, edit]) => [
+    path,
+    "content" in edit ? keepBlob(repo, edit.content) : null,
+  ]);
+  const outcome = await commitOnBranch(repo, { branch, parent, message, files }, priority);
+  if (outcome.kind === "raced") throw new LostRace(outcome.message);
+  if (outcome.kind === "protected") throw protectionOf(repo, branch, outcome.message);
+  if (outcome.kind !== "made") return undefined;
+  const { commit, tree, root } = outcome;
+  repo.github.caches.roots.set(`${repo.address.id}:${commit}`, { tree, root });
+  return { branch, commit, tree, root };
+}
+
 /** One commit on top of `tip`, or the first of a new branch. It lands whole or not at all. */
 export async function commitEdits(
   repo: RepoClient,
@@ -136,6 +162,8 @@ export async function commitEdits(
   priority: Priority = "lagging",
 ): Promise<Tip> {
   if (tip.isEmpty) return commitFirst(repo, tip, edits, message, priority);
+  const made = await commitInOneWrite(repo, tip, edits, message, priority);
+  if (made) return made;
   const items = await Promise.all(
     [...edits].map(async ([path, edit]) => {
       const mode = "content" in edit && edit.executable ? ("100755" as const) : ("100644" as const);

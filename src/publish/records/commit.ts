@@ -1,5 +1,7 @@
 import type { RepoClient } from "../../github/client/client.ts";
+import { BudgetSpent } from "../../github/write/budget.ts";
 import { commitEdits, findLedger, LostRace, Protected, readTip, type Tip } from "../../github/write/commits.ts";
+import { overdueMs } from "../../ledger/commit-timing.ts";
 import { fallbackBranch } from "../../ledger/segments.ts";
 import { botFolder } from "../../protocol/model/record-files.ts";
 import { workspaceNotes } from "../../store/keys.ts";
@@ -25,9 +27,7 @@ export interface RecordSet<Carried> {
 }
 
 const triesAtOnce = 3;
-// The records are what a lost database is rebuilt from, so they give way to other writes for only so long.
-const overdueMs = 10 * 60_000;
-// Asking protection again costs three writes.
+// Asking protection again costs up to three writes.
 const askAgainMs = 30 * 60_000;
 
 export async function cursorOf<Carried>(
@@ -69,8 +69,15 @@ async function commitOnce<Carried>(
   const pending = new PendingCommit(context, repo, kind, cursor, tip, await sourceOf(recordSet, cursor, tip));
   await pending.listIfChanged();
   const message = await recordSet.fill(pending);
-  const priority = oldest && context.now() - oldest.event.at >= overdueMs ? "overdue" : "lagging";
-  const landed = pending.edits.size === 0 ? tip : await commitEdits(repo, tip, pending.edits, message, priority);
+  const overdueAt = oldest ? oldest.event.at + overdueMs : Number.POSITIVE_INFINITY;
+  const priority = context.now() >= overdueAt ? "overdue" : "lagging";
+  const untilOverdue = (error: unknown): never => {
+    throw error instanceof BudgetSpent && priority === "lagging"
+      ? new BudgetSpent(Math.min(error.until, overdueAt))
+      : error;
+  };
+  const landed =
+    pending.edits.size === 0 ? tip : await commitEdits(repo, tip, pending.edits, message, priority).catch(untilOverdue);
   const pushed = landed === tip ? undefined : { from: tip.commit, to: landed.commit };
   const next = { ...pending.next, folder: landed.root.get(botFolder)?.sha, refused, pushed };
   pending.setNote("cursor", next);
@@ -86,7 +93,7 @@ async function despiteRaces<Carried>(
   cursor: Cursor<Carried> | undefined,
   refused: Cursor<Carried>["refused"],
 ): Promise<void> {
-  // Each lost race costs three writes, so a branch that is known to be busy gets one try at a time.
+  // Each lost race costs up to three writes, so a branch that is known to be busy gets one try at a time.
   for (let tries = recordSet.attempts === 0 ? triesAtOnce : 1; tries > 0; tries--) {
     try {
       return await commitOnce(context, recordSet, cursor, refused);

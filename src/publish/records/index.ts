@@ -1,3 +1,5 @@
+import { Postponed } from "../../github/client/errors.ts";
+import { recordsWait } from "../../ledger/commit-timing.ts";
 import { type HubRecordName, hubRecordNames } from "../../protocol/model/record-files.ts";
 import { languageOf, type Workspace } from "../../protocol/model/workspace.ts";
 import { coordinationUpdate, type Stages } from "../../render/records/coordination.ts";
@@ -67,13 +69,25 @@ async function updateCardWarnings(context: PublishContext, store: Store, cursor:
   await noteForCards(store, workspace, workspaceNotes.recordsBusy, undefined, now());
 }
 
+/** Routine events wait for a commit that is worth making. This catches those that came while the last was being made. */
+async function awaitCause(context: PublishContext, cursor: Cursor<Stages> | undefined): Promise<void> {
+  if (!cursor || !context.github.budget.pacing) return;
+  let dueAt: number | undefined;
+  for await (const { event } of entriesAfter(context, cursor.seq)) {
+    const waitMs = recordsWait(event);
+    dueAt = Math.min(dueAt ?? Number.POSITIVE_INFINITY, event.at + waitMs);
+    if (waitMs === 0 || dueAt <= context.now()) return;
+  }
+  if (dueAt !== undefined) throw new Postponed("Nothing calls for a commit yet.", dueAt);
+}
+
 /** Commits the hub's ledger and record files, where they differ from what the database says. */
 export async function publishRecords(context: PublishContext, attempts = 0): Promise<void> {
   const workspace = await context.state.get("workspace", "");
   // Without a roster the bot is silent, and can't know which branch is meant.
   if (!workspace?.roster || workspace.removed) return;
   const repo = await context.repo(context.workspace);
-  await commitRecordSet<Stages>(context, {
+  const recordSet: RecordSet<Stages> = {
     kind: "records",
     attempts,
     repo,
@@ -82,7 +96,9 @@ export async function publishRecords(context: PublishContext, attempts = 0): Pro
     landed: (store, cursor) => updateCardWarnings(context, store, cursor),
     heldUp: (branch) =>
       noteForCards(context.store, context.workspace, workspaceNotes.recordsBusy, branch, context.now()),
-  });
+  };
+  await awaitCause(context, await cursorOf(context, recordSet));
+  await commitRecordSet(context, recordSet);
 }
 
 async function lessonUpdates(

@@ -3,7 +3,10 @@ import type { IncomingHttpHeaders } from "node:http";
 import { z } from "zod";
 import { found, HttpError } from "../errors.ts";
 import { execute } from "../graphql/execute.ts";
+import { mutationRoot } from "../graphql/mutations.ts";
+import { isMutation } from "../graphql/parse.ts";
 import { queryRoot } from "../graphql/schema.ts";
+import type { Repo } from "../model/repo.ts";
 import type { World } from "../model/world.ts";
 import { authorize, canSee, verifyJwt, verifyToken } from "./access.ts";
 import { appHandlers } from "./apps.ts";
@@ -91,12 +94,20 @@ function locateRepo(exchange: Exchange, method: string): void {
   exchange.target = repo;
 }
 
-/** GraphQL has a budget of its own, so it is not charged to the REST limits. */
-function serveGraphql(exchange: Exchange, token: string | undefined): ApiResponse {
+/** GraphQL has an hourly budget of its own, but a mutation counts against the limits on writes like any other. */
+function serveGraphql(exchange: Exchange, request: ParsedRequest, limiter: RateLimiter | undefined): ApiResponse {
   const { world } = exchange;
-  const credential = verifyToken(world, token);
+  const credential = verifyToken(world, request.token);
   const { query, variables } = exchange.body(graphqlRequest);
-  const root = queryRoot(world, (repo) => canSee(credential, repo));
+  const writes = isMutation(request.body);
+  exchange.credential = credential;
+  if (writes && credential.kind === "installation") limiter?.charge(credential.installation.id, true);
+  const writable = (name: string): Repo => {
+    const repo = found(world.repos.get(name.toLowerCase()));
+    authorize(credential, repo, "contents", true);
+    return repo;
+  };
+  const root = writes ? mutationRoot(exchange.actor, writable) : queryRoot(world, (repo) => canSee(credential, repo));
   return withBody(200, {}, execute(root, query, variables ?? {}));
 }
 
@@ -105,7 +116,7 @@ function serve(exchange: Exchange, request: ParsedRequest, limiter: RateLimiter 
   const version = request.headers["x-github-api-version"] ?? API_VERSION;
   if (version !== API_VERSION) throw new HttpError(400, `The API version "${version}" is not supported.`);
   if (request.method === "POST" && request.url.pathname === "/graphql" && world.options.graphql !== false) {
-    return serveGraphql(exchange, request.token);
+    return serveGraphql(exchange, request, limiter);
   }
   const { operation, needs, params } = found(request.route);
   const writes = request.method !== "GET";

@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { HttpError } from "../errors.ts";
+import { isMutation } from "../graphql/parse.ts";
 import type { World } from "../model/world.ts";
 import { defaultRateLimits } from "../options.ts";
 import { pause, realTime } from "../timing.ts";
@@ -17,8 +18,10 @@ export interface Call {
   /** As sent, without the query. */
   path: string;
   query: Record<string, string>;
-  /** Undefined when the sandbox serves no such operation. */
-  operation: OperationId | undefined;
+  /** Undefined for a GraphQL query, and when the sandbox serves no such operation. */
+  operation: OperationId | "graphql/commit" | undefined;
+  /** It counts against the limits on writes. A request for a token or a GraphQL query does not. */
+  writes: boolean;
   installation: number | undefined;
   /** The X-GitHub-Api-Version header. */
   apiVersion: string | undefined;
@@ -128,11 +131,13 @@ export class ApiServer {
 
   private log({ method, url, route, token, headers, body }: ParsedRequest, startedAt: number): Call {
     const credential = this.world.tokens.get(token ?? "");
+    const mutates = url.pathname === "/graphql" && isMutation(body);
     const call = {
       method,
       path: url.pathname,
       query: Object.fromEntries(url.searchParams),
-      operation: route?.operation,
+      operation: mutates ? ("graphql/commit" as const) : route?.operation,
+      writes: url.pathname === "/graphql" ? mutates : method !== "GET" && route?.needs !== "jwt",
       installation: credential?.kind === "installation" ? credential.installation.id : undefined,
       apiVersion: headers["x-github-api-version"]?.toString(),
       status: 0,

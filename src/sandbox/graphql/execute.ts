@@ -12,9 +12,18 @@ export class GraphObject {
   }
 }
 
-/** Stands for something that can't be found: null in the data, with an entry in `errors`. */
-export class Missing {
-  constructor(readonly message: string) {}
+/** Stands for a field that failed: null in the data, with an entry in `errors`. */
+export class Failed {
+  constructor(
+    readonly type: string,
+    readonly message: string,
+  ) {}
+}
+
+export class Missing extends Failed {
+  constructor(message: string) {
+    super("NOT_FOUND", message);
+  }
 }
 
 type Path = (string | number)[];
@@ -36,8 +45,8 @@ export function execute(root: GraphObject, text: string, variables: Record<strin
 
   function resolve(value: unknown, selections: Selection[], query: Query, path: Path): unknown {
     if (Array.isArray(value)) return value.map((item, index) => resolve(item, selections, query, [...path, index]));
-    if (value instanceof Missing) {
-      errors.push({ type: "NOT_FOUND", path, message: value.message });
+    if (value instanceof Failed) {
+      errors.push({ type: value.type, path, message: value.message });
       return null;
     }
     if (!(value instanceof GraphObject)) return value ?? null;

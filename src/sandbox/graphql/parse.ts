@@ -20,7 +20,12 @@ export interface Query {
   fragments: Map<string, Fragment>;
 }
 
-/** Reads one query and its fragments, and puts in the variables. Mutations and directives are not served. */
+/** Whether the body of a request to /graphql asks for a write. */
+export function isMutation(body: unknown): boolean {
+  return /^\s*mutation\b/.test(`${(body as { query?: unknown } | undefined)?.query}`);
+}
+
+/** Reads one query or mutation and its fragments, and puts in the variables. Directives are not served. */
 export function parseQuery(text: string, variables: Record<string, unknown>): Query {
   const tokens = (text.match(/"(?:[^"\\]|\\.)*"|#.*|\.{3}|-?\w+|[^\s,]/g) ?? []).filter((token) => token[0] !== "#");
   const declared = new Set<string>();
@@ -89,7 +94,7 @@ export function parseQuery(text: string, variables: Record<string, unknown>): Qu
       query.fragments.set(fragment, { on: name(), selections: block() });
       continue;
     }
-    if (skip("query") && !["(", "{"].includes(tokens[position] ?? "")) name();
+    if ((skip("query") || skip("mutation")) && !["(", "{"].includes(tokens[position] ?? "")) name();
     if (skip("(")) until(")", declaration);
     query.selections = block();
   } while (position < tokens.length);

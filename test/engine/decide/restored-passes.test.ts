@@ -9,7 +9,7 @@ import { roster, startTeam } from "../../support/team.ts";
 /** Keeps the records from landing, and gives the way to lose the database and restore it. */
 function holdRecords(team) {
   const lift = team.sandbox.intercept(({ operation }) =>
-    operation === "git/create-tree" ? { status: 503 } : undefined,
+    ["graphql/commit", "git/create-tree"].includes(operation) ? { status: 503 } : undefined,
   );
   return async () => {
     await team.stop();

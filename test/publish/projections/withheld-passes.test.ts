@@ -14,7 +14,7 @@ async function afterLostDispatch() {
   for (const name of ["held", "free"]) await stranger.push(hub, name, { [`${name}.md`]: "x" });
   const [held, free] = [await stranger.openPull(hub, { head: "held" }), await stranger.openPull(hub, { head: "free" })];
   const lift = team.sandbox.intercept(({ operation }) =>
-    operation === "git/create-tree" ? { status: 503 } : undefined,
+    ["graphql/commit", "git/create-tree"].includes(operation) ? { status: 503 } : undefined,
   );
   const lead = await equip(team, "lead");
   await lead.http(`/tasks/${issue.number}/dispatch`, {

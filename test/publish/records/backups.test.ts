@@ -14,7 +14,7 @@ async function backedUp(ahead) {
   const work = await team.begin();
   await team.reach(work, ahead ? "D-sign" : "done");
   const lift = team.sandbox.intercept(({ operation }) =>
-    operation === "git/create-tree" ? { status: 503 } : undefined,
+    ["graphql/commit", "git/create-tree"].includes(operation) ? { status: 503 } : undefined,
   );
   await team.reach(work, "done");
   const folder = join(team.folder, "backup");

@@ -6,33 +6,52 @@ import { retryOfWrite } from "../../../src/publish/retry.ts";
 import { at, rosterChanged, taskEvents } from "../../ledger/history.ts";
 import { count, emptyStore, failure, hubWith } from "./hub.ts";
 
-const oneCommit = ["git/get-ref", "git/create-tree", "git/create-commit", "git/update-ref"];
+const oneCommit = ["git/get-ref", "graphql/commit"];
+const throughRest = ["git/create-tree", "git/create-commit", "git/update-ref"];
 const tasks = (length) => Array.from({ length }, (_, index) => taskEvents(index + 1)).flat();
 const firstSegment = segmentPath(1);
 
-test("a commit costs one read and three writes however long the history, and nothing due costs one read", async () => {
+test("a commit costs one read and one write however long the history, and nothing due costs one read", async () => {
   const hub = await hubWith();
   await hub.record(...tasks(40));
   expect(hub.repo.paths().filter(isSegmentPath).length).toBeGreaterThan(2);
   expect(await hub.record(failure("one"))).toEqual(oneCommit);
-  const { tree } = hub.sandbox.calls.find(({ operation }) => operation === "git/create-tree").requestBody;
-  expect(tree.map(({ path }) => path)).toEqual([hub.repo.paths().findLast(isSegmentPath), "OVERVIEW.md"]);
+  const { fileChanges } = hub.sandbox.calls.at(-1).requestBody.variables.input;
+  expect(fileChanges.additions.map(({ path }) => path)).toEqual([
+    hub.repo.paths().findLast(isSegmentPath),
+    "OVERVIEW.md",
+  ]);
   expect(await hub.record()).toEqual(["git/get-ref"]);
   hub.person.push(hub.repo, "main", { "other.md": "x" });
   expect(await hub.record()).toEqual(["git/get-ref", "git/get-commit", "git/get-tree"]);
   await hub.expectLedger();
 });
 
+test.each([
+  { status: 404, message: "Not Found" },
+  { status: 403, message: "API rate limit exceeded", headers: { "x-ratelimit-remaining": "0" } },
+  { status: 200, message: "An answer of no known shape" },
+])("where GraphQL answers $message, REST commits, and GraphQL is left alone for an hour", async (fault) => {
+  const hub = await hubWith();
+  await hub.record();
+  hub.strike("graphql/commit", fault);
+  expect(await hub.record(failure("one"))).toEqual([...oneCommit, ...throughRest]);
+  expect(await hub.record(failure("two"))).toEqual(["git/get-ref", ...throughRest]);
+  hub.time += 3600_000;
+  expect(await hub.record(failure("three"))).toEqual(oneCommit);
+  await hub.expectLedger();
+});
+
 describe("a lost race", () => {
-  test("is rebuilt on what the winner wrote", async () => {
-    const hub = await hubWith();
-    hub.strike("git/update-ref", { run: () => hub.person.push(hub.repo, "main", { "OVERVIEW.md": "theirs\n" }) });
+  test.each(["graphql/commit", "git/update-ref"])("at %s is rebuilt on what the winner wrote", async (operation) => {
+    const hub = await hubWith({ graphql: operation === "graphql/commit" });
+    hub.strike(operation, { run: () => hub.person.push(hub.repo, "main", { "OVERVIEW.md": "theirs\n" }) });
     await hub.record(failure("one"));
     expect(hub.repo.read("OVERVIEW.md")).toMatch(/^theirs\n.*FAIL: other: one/s);
   });
 
   test("that keeps being lost is put off, not parked", async () => {
-    const hub = await hubWith();
+    const hub = await hubWith({ graphql: false });
     hub.strike("git/update-ref", { status: 409, message: "Conflict" }, 3);
     const error = await hub.record(failure("one")).catch((thrown) => thrown);
     expect(retryOfWrite(error, { attempts: 0 }, at).until).toBe(at + 5000);
@@ -42,16 +61,19 @@ describe("a lost race", () => {
 });
 
 test.each([
+  ["graphql/commit", "before"],
+  ["graphql/commit", "after"],
   ["git/create-commit", "after"],
   ["git/update-ref", "before"],
   ["git/update-ref", "after"],
 ])("a 502 from %s %s it took effect doubles nothing", async (operation, when) => {
-  const hub = await hubWith();
+  const hub = await hubWith({ graphql: operation === "graphql/commit" });
   for (const task of [1, 2]) {
     hub.strike(operation, { when, status: 502 });
     await expect(hub.record(...taskEvents(task), failure(`f${task}`))).rejects.toThrow();
     await hub.record();
     expect(hub.repo.log()).toHaveLength(task + 1);
+    hub.time += 5 * 60_000;
   }
   hub.strike(operation, { when, status: 502 });
   await expect(hub.record(failure("f3"))).rejects.toThrow();

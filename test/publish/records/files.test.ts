@@ -137,7 +137,7 @@ describe("archiving", () => {
   test("survives a lost answer, a removed archive and a move to another branch", async () => {
     const hub = await hubWith();
     await hub.record(...wordy(0, 80));
-    hub.strike("git/update-ref", { when: "after", status: 502 });
+    hub.strike("graphql/commit", { when: "after", status: 502 });
     await expect(hub.record(...wordy(80, 120))).rejects.toThrow();
     await hub.record(...wordy(120, 125));
     hub.person.push(hub.repo, "main", { ".paidan/archive/OVERVIEW-0001.md": null });
@@ -153,7 +153,7 @@ test("LESSONS.md takes each done task's lessons and failures, and each discussio
   const hub = await hubWith({ roster: { language: "en" } });
   const [first, ...rest] = taskEvents(1);
   expect(await hub.recordLessons(first, lesson(1, "outline first"), failure("f", "too short", 1))).toEqual([]);
-  hub.strike("git/update-ref", { when: "after", status: 502 });
+  hub.strike("graphql/commit", { when: "after", status: 502 });
   await expect(hub.recordLessons(...rest, opened(2), lesson(2, "not done yet"))).rejects.toThrow();
   const session = { at, session: "bifrostArch" };
   const conclusion = { agreements: "small\nfiles", disagreements: "names", judgement: "split it" };

@@ -115,7 +115,7 @@ test("a ref that is stale after the bot's own commit costs no lost race", async 
   await hub.record(failure("one"));
   hub.sandbox.setLag({ refsMs: 60_000 });
   await hub.record(failure("two"));
-  expect((await hub.record(failure("three"))).filter((name) => name === "git/update-ref")).toHaveLength(1);
+  expect((await hub.record(failure("three"))).filter((name) => name === "graphql/commit")).toHaveLength(1);
   expect(count(hub.repo.read("OVERVIEW.md"), "FAIL:")).toBe(3);
   await hub.expectLedger();
 });

@@ -39,8 +39,8 @@ export function count(text, part) {
 }
 
 /** A hub whose ledger the test writes by hand, with only the records' publisher between it and the sandbox. */
-export async function hubWith({ files, memoryFiles, roster, pacing = false } = {}) {
-  const sandbox = await startSandbox({ recordBodies: true });
+export async function hubWith({ files, memoryFiles, roster, pacing = false, graphql = true } = {}) {
+  const sandbox = await startSandbox({ recordBodies: true, graphql });
   onTestFinished(() => sandbox.close());
   const repo = sandbox.createRepo("acme/hub", { files });
   const memory = sandbox.createRepo("acme/memory", { files: memoryFiles });
@@ -83,7 +83,7 @@ export async function hubWith({ files, memoryFiles, roster, pacing = false } = {
       sandbox.clearLogs();
       await publish({ store, github, log, now, workspace: repo.id, state: store.state(repo.id), repo: client });
       expect(sandbox.calls.flatMap(schemaViolations)).toEqual([]);
-      return sandbox.calls.map(({ operation }) => operation).filter((name) => name.startsWith("git/"));
+      return sandbox.calls.map(({ operation }) => operation).filter((name) => /^(git|graphql)\//.test(name));
     },
     async record(...events) {
       await hub.append(...events);
