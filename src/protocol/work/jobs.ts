@@ -1,6 +1,6 @@
 import { type Roster, sameName } from "../identity/roster.ts";
 import type { JobKind } from "../model/runs.ts";
-import { currentAttempt, type Task } from "../model/task.ts";
+import { type Attempt, currentAttempt, type Task } from "../model/task.ts";
 import { turnOf } from "../model/turn.ts";
 
 export interface JobName {
@@ -8,12 +8,17 @@ export interface JobName {
   kind: JobKind;
 }
 
+/** The time keeps it apart from the same attempt of another hub, or of a database that was begun afresh. */
+function attemptName(task: Task, { number, since }: Attempt): string {
+  return `${task.number}-${number}-${Math.round(since).toString(36)}`;
+}
+
 /** The job of the stage's owner, which lasts as long as its attempt. */
 export function ownersJob(task: Task): JobName | undefined {
   const { dispatch, attempt } = task.stages[task.current];
   if (!attempt || !dispatch) return undefined;
   const writes = dispatch.outputs.length > 0 || dispatch.anyPath;
-  return { id: `${task.number}-${attempt.number}-owner`, kind: writes ? "write" : "review" };
+  return { id: `${attemptName(task, attempt)}-owner`, kind: writes ? "write" : "review" };
 }
 
 /** What a runner can do for this agent on the task just now. */
@@ -24,7 +29,7 @@ export function jobOf(task: Task, roster: Roster, agent: string): JobName | unde
   if (turn.action !== "sign" && turn.action !== "lock") return undefined;
   // Other content makes it another review, so that a verdict on the old content is not reused.
   const content = attempt.voided?.at ?? attempt.handIn?.commit.slice(0, 12) ?? 0;
-  return { id: `${task.number}-${attempt.number}-signer-${content}`, kind: "review" };
+  return { id: `${attemptName(task, attempt)}-signer-${content}`, kind: "review" };
 }
 
 export function taskOfJob(id: string): number | undefined {
