@@ -11,6 +11,7 @@ import { type Formatter, markdownFormatter } from "./formatter.ts";
 import { lockAfterSigning, needsTokenToSign, nextCommand, turnSentence, waysOn, wrotePull } from "./next-step.ts";
 import { objectionSentence, standstillSentence } from "./objections.ts";
 import { unmetCheckLines } from "./required-checks.ts";
+import { staleSentence } from "./stale.ts";
 import { joiningLine, stallAdvice } from "./stalls.ts";
 import {
   lapseSentence,
@@ -81,6 +82,7 @@ function briefing(context: TaskContext, turn: Turn, format: Formatter): Blocks {
       say("任务：", "Task: ") + text(dispatch.task, 2000),
       say("输入：", "Inputs: ") + (list(dispatch.inputs) || none),
       missingSentence(context, task, format),
+      staleSentence(context, format),
       signed.length > 0 && say("请读已签字的版本：", "Read these as signed: ") + list(signed, (written) => written),
       say("输出：", "Outputs: ") + (list(outputsOf(context, dispatch)) || none),
       say("期望：", "Expected: ") + (text(dispatch.expect, 2000) || none),
@@ -129,6 +131,7 @@ function signerNotes(context: TaskContext, turn: Turn, format: Formatter): Block
       uncheckedSentence(task, stage, format),
       uncheckedFilesSentence(task, format),
       missingSentence(context, task, format),
+      staleSentence(context, format),
       needsToken &&
         say(
           `名册不接受共用账号的签字。还没有令牌的话，请运维者运行 ${token}`,

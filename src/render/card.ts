@@ -1,5 +1,5 @@
 import { type StageName, stageNames, stageTable } from "../protocol/model/stages.ts";
-import { currentAttempt, isOver, ownerOf, pullOf, type Task } from "../protocol/model/task.ts";
+import { currentAttempt, isOver, isSkipped, ownerOf, pullOf, type Task } from "../protocol/model/task.ts";
 import { signerOf } from "../protocol/model/turn.ts";
 import { bullets, clipBytes, comment, fenced, paragraphs, shortCommit, table } from "../text/markdown.ts";
 import { requestText } from "./commands.ts";
@@ -10,6 +10,7 @@ import { turnSentence, waysOn } from "./next-step.ts";
 import { objectionSentence, standstillSentence } from "./objections.ts";
 import { faultSentence, reasonList } from "./reasons.ts";
 import { unmetCheckLines } from "./required-checks.ts";
+import { staleSentence } from "./stale.ts";
 import { joiningLine, stallSentences } from "./stalls.ts";
 import {
   actorText,
@@ -20,6 +21,7 @@ import {
   uncheckedSentence,
   waitSentence,
 } from "./task-sentences.ts";
+import { awaitedChecksSentence, queueSentence } from "./waits.ts";
 
 export interface CardOptions {
   /** Whether the repository requires the check, pinned to the App; undefined if that is not known. */
@@ -45,6 +47,7 @@ function statusOf(task: Task, { say }: Formatter): string {
 
 function stateOf(task: Task, stage: StageName, { say }: Formatter): string {
   const { dispatch, attempt, waits } = task.stages[stage];
+  if (isSkipped(task, stage)) return say("– 跳过", "– skipped");
   if (attempt?.signature && attempt.lock) return say("✓ 完成", "✓ complete");
   if (isOver(task)) return say("○ 未完成", "○ not completed");
   if (!attempt) {
@@ -73,7 +76,7 @@ function progressTable({ task, workspace: { roster } }: TaskContext, format: For
     const { signature, lock } = attempt ?? {};
     return [
       stage,
-      text(ownerOf(task, stage) ?? ""),
+      text(ownerOf(task, stage) ?? dispatch?.owner ?? ""),
       text((roster ? signerOf(task, stage, roster) : dispatch?.signer) ?? ""),
       stateOf(task, stage, format),
       signature && `${actorText(signature.by, format)} ${shortCommit(signature.commit)}`,
@@ -88,7 +91,7 @@ function notes(context: TaskContext, format: Formatter): string {
   const { say } = format;
   const pull = pullOf(task);
   const line = format.code(joiningLine(task.number, format));
-  if (isOver(task)) return bullets([pull && `PR ${format.pull(pull)}`]);
+  if (isOver(task)) return bullets([task.merge && staleSentence(context, format), pull && `PR ${format.pull(pull)}`]);
   const { objections = [] } = task;
   const waits = stageNames.flatMap((stage) => task.stages[stage].waits);
   return bullets([
@@ -100,8 +103,11 @@ function notes(context: TaskContext, format: Formatter): string {
     lapseSentence(currentAttempt(task), format),
     ...waits.slice(0, 10).map((wait) => waitSentence(wait, format)),
     waits.length > 10 && say(`另有 ${waits.length - 10} 个输入在等。`, `${waits.length - 10} more inputs wait.`),
+    queueSentence(context, format),
+    awaitedChecksSentence(task, format),
     ...unmetCheckLines(context.pull?.verdict, format),
     missingSentence(context, task, format),
+    staleSentence(context, format),
     uncheckedSentence(task, task.current, format),
     uncheckedFilesSentence(task, format),
     pull

@@ -12,6 +12,7 @@ import { languageOf } from "../../protocol/model/workspace.ts";
 import { loadContext } from "../../render/load-context.ts";
 import { renderAlert, renderHelp, renderStatus } from "../../render/notices.ts";
 import { renderRefusal } from "../../render/refusals.ts";
+import { renderStale } from "../../render/stale.ts";
 import { slots } from "../../store/keys.ts";
 import type { Intent, Write } from "../../store/outbox.ts";
 import type { Batch } from "../decide/batch.ts";
@@ -21,9 +22,12 @@ import { sessionIntent } from "./session-writes.ts";
 
 async function writeFor(changeset: Changeset, notice: Notice): Promise<Write | undefined> {
   if (notice.kind === "call") return callWrite(changeset, notice);
-  if (notice.kind !== "alert" && notice.kind !== "status" && notice.kind !== "help") return undefined;
+  if (notice.kind !== "alert" && notice.kind !== "stale" && notice.kind !== "status" && notice.kind !== "help")
+    return undefined;
   const { thread } = notice;
   const context = await loadContext(changeset, changeset.facts.hasToken, await taskOfThread(changeset, thread), thread);
+  const { task } = context;
+  if (notice.kind === "stale") return task && { kind: "comment", thread, body: renderStale({ ...context, task }) };
   if (notice.kind === "alert") return { kind: "comment", thread, body: renderAlert(notice, context) };
   return {
     kind: "comment",
