@@ -68,6 +68,7 @@ const migrations: ((types: Types) => (string | ((db: Database) => Promise<void>)
     "alter table timers add column error text",
     "create index timers_failed on timers (workspace) where attempts > 0",
     "alter table repos add column swept_at bigint",
+    "alter table tokens add column work integer not null default 0",
     `create table retries (lane text not null, id bigint not null, attempts integer not null, since bigint not null,
       due_at bigint not null, error text not null, primary key (lane, id))`,
     // Paths are now found whatever their case or normalisation.

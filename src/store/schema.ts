@@ -91,7 +91,15 @@ export interface Tables {
   /** Which replica is at which work. Empty on SQLite. */
   leases: { key: number; holder: string; reserved_until: number };
   writes: { installation: number; at: number };
-  tokens: { id: string; hash: string; workspace: number; agent: string; created_at: number; revoked_at: number | null };
+  tokens: {
+    id: string;
+    hash: string;
+    workspace: number;
+    agent: string;
+    created_at: number;
+    revoked_at: number | null;
+    work: Generated<number>;
+  };
 }
 
 export type Database = Kysely<Tables>;

@@ -14,11 +14,11 @@ import type { Refusal, Ruling } from "../model/refusals.ts";
 import type { DispatchRequest } from "../model/requests.ts";
 import { type StageName, stageTable } from "../model/stages.ts";
 import { neverRan, nextStage, ownerOf, stagesOf, type Task } from "../model/task.ts";
-import { type Actor, type StallCause, secondOf } from "../model/values.ts";
+import { type Actor, isAttemptStall, type StallCause, secondOf } from "../model/values.ts";
 
 /** The stage that a dispatch takes if it names none: the one that the task is stalled on, or else the first free one. */
 async function defaultStage(changeset: Changeset, task: Task): Promise<StageName | undefined> {
-  if (task.stalls.includes("silent") || task.stalls.includes("checks-unfinished")) return task.current;
+  if (task.stalls.some(isAttemptStall) || task.stalls.includes("checks-unfinished")) return task.current;
   const vacancy = vacancyIn(task, await changeset.roster());
   return (
     vacancy?.stage ??
@@ -146,6 +146,7 @@ export async function giveAll(changeset: Changeset, act: Act, by: Actor, asked: 
   const mends: Record<StallCause, boolean> = {
     silent: restarts,
     "checks-unfinished": restarts,
+    "gave-up": restarts,
     "pull-closed": restarts,
     "merged-early": restarts,
     "issue-closed": true,

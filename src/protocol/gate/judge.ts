@@ -8,6 +8,7 @@ import { taskOfPull, tasksOver } from "../model/lookups.ts";
 import { foldPath, matcher, sameFiles } from "../model/paths.ts";
 import type { Grants, Pull } from "../model/pull.ts";
 import { botFolder } from "../model/record-files.ts";
+import { looksDelivered } from "../model/runner-events.ts";
 import { isFinal, stageNames } from "../model/stages.ts";
 import { finalSignature, isInDoubt, stagesOf, type Task } from "../model/task.ts";
 import { turnOf } from "../model/turn.ts";
@@ -97,7 +98,7 @@ async function faultsInTask(changeset: Changeset, workspace: Workspace, pull: Pu
 async function faultsWithoutTask(changeset: Changeset, workspace: Workspace, pull: Pull): Promise<Reason[]> {
   const roles = entriesOf(workspace, pull.author).map(({ role }) => role);
   const reasons: Reason[] = [];
-  if (roles.some(needsTask)) reasons.push({ code: "no-task", named: pull.names[0] });
+  if (roles.some(needsTask) || looksDelivered(pull)) reasons.push({ code: "no-task", named: pull.names[0] });
   if (roles.length === 0 && workspace.roster?.outsiders === "block") reasons.push({ code: "outsider" });
   const guarded = pathsOf(pull).filter((path) => isProtected(workspace, pull.repo, path));
   if (guarded.length === 0) return reasons;

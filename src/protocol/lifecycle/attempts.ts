@@ -5,7 +5,7 @@ import { sameFiles } from "../model/paths.ts";
 import type { Refusal, Ruling } from "../model/refusals.ts";
 import { stageTable } from "../model/stages.ts";
 import { type Attempt, currentAttempt, type Task } from "../model/task.ts";
-import { type Actor, type Attestation, secondOf } from "../model/values.ts";
+import { type Actor, type Attestation, isAttemptStall, secondOf } from "../model/values.ts";
 
 export function overRefusal({ phase }: Task): Ruling {
   return phase === "merged" || phase === "cancelled" ? { code: "task-over", phase } : undefined;
@@ -28,7 +28,8 @@ export function acknowledgedAttempt(changeset: Changeset, task: Task): Attempt |
 
 /** An owner that was given up on has shown that it is at work after all. */
 export async function revive(changeset: Changeset, task: Task): Promise<void> {
-  if (task.stalls.includes("silent")) await changeset.emit({ type: "Resumed", task: task.number, cause: "silent" });
+  for (const cause of task.stalls.filter(isAttemptStall))
+    await changeset.emit({ type: "Resumed", task: task.number, cause });
 }
 
 export function attest(changeset: Changeset, task: Task, by: Actor, { pull, files, unchecked }: Evidence): Attestation {

@@ -13,6 +13,7 @@ import { isFinal, stageTable } from "../model/stages.ts";
 import { currentAttempt, isInDoubt, isOver, previousStage, type Task } from "../model/task.ts";
 import { type Source, threadKey } from "../model/values.ts";
 import { join, observePull } from "../observe/pulls.ts";
+import { revive } from "./attempts.ts";
 import { nextOwner } from "./owners.ts";
 import { followChecks } from "./stage-checks.ts";
 
@@ -91,8 +92,7 @@ async function followRoster(changeset: Changeset, task: Task): Promise<void> {
 
 /** The silence was one attempt's, so it ends with that attempt. */
 async function forgetSilence(changeset: Changeset, task: Task): Promise<void> {
-  if (!task.stalls.includes("silent") || currentAttempt(task)) return;
-  await changeset.emit({ type: "Resumed", task: task.number, cause: "silent" });
+  if (!currentAttempt(task)) await revive(changeset, task);
 }
 
 async function findLostPull(changeset: Changeset, task: Task): Promise<void> {

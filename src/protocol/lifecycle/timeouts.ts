@@ -7,6 +7,7 @@ import type { Clock } from "../model/facts.ts";
 import { timerKeys } from "../model/keys.ts";
 import { pullOfTask } from "../model/lookups.ts";
 import { sameFiles } from "../model/paths.ts";
+import { pauseOf } from "../model/runner-events.ts";
 import { stageTable } from "../model/stages.ts";
 import type { State } from "../model/state.ts";
 import { type Attempt, currentAttempt, type Task } from "../model/task.ts";
@@ -55,7 +56,7 @@ export function earliestDeadline(task: Task, roster: Roster): Instant | undefine
 function deadlineBy(watch: Watch, roster: Roster, clock: Clock, pushedAt = 0): Instant | "untold" {
   if (clock.toldAt === "untold") return "untold";
   const life = watch.kind === "silence" && !watch.checks ? [clock.activeAt ?? 0, clock.aliveAt ?? 0, pushedAt] : [];
-  const start = Math.max(watch.since, clock.toldAt ?? 0, ...life);
+  const start = Math.max(watch.since, clock.toldAt ?? 0, clock.heldAt ?? 0, ...life);
   let deadline = start + milliseconds(roster.timeouts[watch.kind]);
   // The clock stands still while the bot is down.
   for (const { from, to } of clock.outages.toSorted((a, b) => a.from - b.from)) {
@@ -72,13 +73,14 @@ export async function deadlineOf(
   readClock: ClockReader,
   task: Task,
 ): Promise<Instant | "untold" | undefined> {
-  const { roster, fault, mendedAt = 0 } = (await state.get("workspace", "")) ?? {};
+  const { roster, fault, mendedAt = 0, pauses } = (await state.get("workspace", "")) ?? {};
   const watch = roster && !fault ? watchOf(task, roster) : undefined;
   if (!roster || !watch) return undefined;
   const owner = "attempt" in watch ? watch.attempt.owner : watch.objector;
   const clock = await readClock(task.number, agentNamed(roster, owner) ?? { id: owner });
+  const pausedUntil = pauseOf({ pauses }, turnOf(task, roster)?.agent, watch.since)?.until ?? 0;
   // Nobody could hand in or sign while the roster was broken.
-  const since = Math.max(watch.since, mendedAt, task.resumedAt ?? 0);
+  const since = Math.max(watch.since, mendedAt, task.resumedAt ?? 0, pausedUntil);
   return deadlineBy({ ...watch, since }, roster, clock, (await pullOfTask(state, task))?.heads.at(-1)?.seenAt);
 }
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { sessionEventSchema } from "../bifrost/events.ts";
 import { rosterFaultSchema, rosterSchema } from "../identity/roster.ts";
+import { pauseEventSchema, runnerEventSchema } from "./runner-events.ts";
 import {
   actorSchema,
   attemptReasons,
@@ -38,6 +39,7 @@ const workspaceEventSchema = z.discriminatedUnion("type", [
   event("RosterBroken", { fault: rosterFaultSchema }),
   event("RosterRemoved", {}),
   event("LoginPinned", { login: z.string(), id: z.number() }),
+  pauseEventSchema,
 ]);
 
 const taskEventSchema = z.discriminatedUnion("type", [
@@ -87,6 +89,7 @@ const taskEventSchema = z.discriminatedUnion("type", [
   event("Resumed", { task, cause: z.enum(stallCauses) }),
   event("Cancelled", { task, by: by.optional(), reason: z.string() }),
   event("LessonNoted", { task, by, text: z.string() }),
+  runnerEventSchema,
 ]);
 
 /** Reopens a task's stage, or releases other tasks' paths to one pull request. */

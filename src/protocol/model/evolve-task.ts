@@ -1,5 +1,6 @@
 import type { EventOf, TaskEvent } from "./events.ts";
 import { literalPattern } from "./paths.ts";
+import { evolveRunnerRecord } from "./runner-events.ts";
 import { firstStage, isFinal, type StageName, stageNames, stagesFrom, stageTable } from "./stages.ts";
 import { type Attempt, nextStage, type Objection, type Stage, type Task } from "./task.ts";
 import type { InputPath } from "./values.ts";
@@ -254,6 +255,9 @@ export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
       return { ...task, stalls: task.stalls.filter((cause) => cause !== event.cause), resumedAt: event.at };
     case "Cancelled":
       return { ...task, phase: "cancelled", stalls: [] };
+    case "Delivered":
+    case "RunReported":
+      return { ...task, ...evolveRunnerRecord(task, event) };
     case "LessonNoted":
       return { ...task, lessons: [...task.lessons, { by: event.by, text: event.text, at: event.at }] };
   }

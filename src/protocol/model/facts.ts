@@ -54,6 +54,8 @@ export interface Clock {
   activeAt?: Instant;
   /** Its last sign of life anywhere: an API call, or a push that belongs to no task. */
   aliveAt?: Instant;
+  /** When a runner last said that the task's job was running, or waiting for a free place. */
+  heldAt?: Instant;
   /** When the bot itself was not running. */
   outages: { from: Instant; to: Instant }[];
 }

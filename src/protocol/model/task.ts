@@ -1,3 +1,4 @@
+import type { RunnerRecord } from "./runner-events.ts";
 import { finalStage, firstStage, type StageName, stageIndex, stageNames } from "./stages.ts";
 import type {
   Actor,
@@ -80,7 +81,7 @@ export interface Objection {
   overdue?: true;
 }
 
-export interface Task {
+export interface Task extends RunnerRecord {
   number: number;
   title: string;
   phase: "pending" | "open" | "done" | "merged" | "cancelled";

@@ -133,8 +133,14 @@ export const stallCauses = [
   "source-cancelled",
   "agent-left",
   "checks-unfinished",
+  "gave-up",
 ] as const;
 export type StallCause = (typeof stallCauses)[number];
+
+/** A stall that belongs to one attempt, and ends with it. */
+export function isAttemptStall(cause: StallCause): boolean {
+  return cause === "silent" || cause === "gave-up";
+}
 
 export const voidReasons = ["content-changed", "dismissed", "base-changed", "restored", "input-changed"] as const;
 export type VoidReason = (typeof voidReasons)[number];

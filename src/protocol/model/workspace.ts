@@ -1,5 +1,6 @@
 import { folded, type Language, type Roster, type RosterFault, sameName } from "../identity/roster.ts";
 import type { WorkspaceEvent } from "./events.ts";
+import { evolvePauses, type Pause } from "./runner-events.ts";
 import type { Instant, Repo } from "./values.ts";
 
 export interface Workspace {
@@ -18,6 +19,7 @@ export interface Workspace {
   /** When the bot began to keep it. */
   since?: Instant;
   pins: { login: string; id: number }[];
+  pauses?: Pause[];
 }
 
 export function evolveWorkspace(workspace: Workspace | undefined, event: WorkspaceEvent): Workspace {
@@ -40,6 +42,9 @@ export function evolveWorkspace(workspace: Workspace | undefined, event: Workspa
       return { ...workspace, fault: event.fault, removed: undefined };
     case "RosterRemoved":
       return { ...workspace, fault: { line: 1, cause: "the file was removed" }, removed: true };
+    case "AgentPaused":
+    case "AgentResumed":
+      return { ...workspace, pauses: evolvePauses(workspace.pauses, event) };
     case "LoginPinned":
       return { ...workspace, pins: [...workspace.pins, { login: folded(event.login), id: event.id }] };
   }

@@ -11,6 +11,7 @@ import type { Changeset } from "../model/changeset.ts";
 import { openPulls, pullOfTask, taskOfPull } from "../model/lookups.ts";
 import { sameFiles } from "../model/paths.ts";
 import type { Change, Pull, PullSnapshot } from "../model/pull.ts";
+import { isDeliveredPull } from "../model/runner-events.ts";
 import { stageTable } from "../model/stages.ts";
 import { currentAttempt, isOver, ownerOf, pullOf, type Task } from "../model/task.ts";
 import { type Account, type Instant, secondOf, type Thread, threadKey } from "../model/values.ts";
@@ -87,7 +88,8 @@ async function mayJoin(changeset: Changeset, task: Task, pull: Pull): Promise<bo
   const member = await taskOfPull(changeset, pull);
   if (member?.pull === pull.number && !isOver(member)) return false;
   const authors = entriesOf(workspace, pull.author);
-  const wroteIt = (id: string | undefined): boolean => writesFrom(workspace, id, pull.author);
+  const wroteIt = (id: string | undefined): boolean =>
+    writesFrom(workspace, id, pull.author) || isDeliveredPull(task, pull);
   const current = await pullOfTask(changeset, task);
   if (current && (await isStackedOn(changeset, pull, current))) return false;
   // A stacked pull request that was heard of first gives the place back.
