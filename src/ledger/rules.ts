@@ -97,6 +97,14 @@ export async function ruleBrokenBy(event: Event, state: Pick<State, "get">): Pro
   const roster = (await state.get("workspace", ""))?.roster;
   if (event.type === "ForceUnlock") return lacks(roster, event.by, "force a lock open", controllerOrMaintainer);
   if (event.type === "PullApproved") return lacks(roster, event.mark.by, "approve", controllerOrMaintainer);
+  if (event.type === "TaskPlanned") {
+    if (await state.get("planned", event.order.id)) return "a task of a plan was ordered twice";
+    return lacks(roster, event.by, "give a plan", { roles: ["controller"] });
+  }
+  if (event.type === "PlannedIssueOpened") {
+    const earlier = (await state.get("planned", event.id))?.issue;
+    return earlier === undefined ? undefined : `a task of a plan had issue ${earlier} already`;
+  }
   if (!("task" in event)) return undefined;
   const task = await state.get("task", event.task);
   if (event.type === "TaskOpened") {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { sessionEventSchema } from "../bifrost/events.ts";
 import { rosterFaultSchema, rosterSchema } from "../identity/roster.ts";
+import { planEventSchema } from "../plans/events.ts";
 import { pauseEventSchema, runnerEventSchema } from "./runner-events.ts";
 import {
   actorSchema,
@@ -114,6 +115,7 @@ export const eventSchema = z.discriminatedUnion("type", [
   grantEventSchema,
   event("FailureRecorded", { failure: failureSchema }),
   sessionEventSchema,
+  planEventSchema,
 ]);
 
 export type Event = z.infer<typeof eventSchema>;

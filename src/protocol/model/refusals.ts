@@ -69,6 +69,8 @@ export type Refusal =
   | { code: "overlap"; path: string; holder: number; holderAgent?: string }
   /** 依赖 names something that is no task, or a task that will never be merged. */
   | { code: "unknown-dependency"; dependency: string; cancelled?: true }
+  /** A task of a plan, which has no issue yet, holds the path. */
+  | { code: "reserved-by-plan"; path: string; plan: string; heading: string }
   | { code: "wait-cycle"; tasks: number[] }
   // Handing in, signing and locking
   | { code: "no-pull-request" }

@@ -1,6 +1,7 @@
 import type { SessionEvent } from "../bifrost/events.ts";
 import { evolveSession, type Session, sessionIndex, sessionKey } from "../bifrost/session.ts";
 import { claimsOf } from "../holds/holds.ts";
+import { type CoordinationFile, evolvePlans, isPlanEvent, type PlannedTask, plannedIndex } from "../plans/documents.ts";
 import type { Event } from "./events.ts";
 import { evolveTask } from "./evolve-task.ts";
 import { queueOrder, terms } from "./keys.ts";
@@ -27,6 +28,10 @@ export interface Documents {
   group: MergeGroup;
   /** By repository id. */
   branch: Branch;
+  /** By its id. */
+  planned: PlannedTask;
+  /** Keyed by the empty string. */
+  coordination: CoordinationFile;
 }
 
 export type Kind = keyof Documents;
@@ -87,6 +92,9 @@ export function indexOf({ kind, document }: Entry): string[] {
       return document.task === undefined ? [] : [terms.failure.task(document.task)];
     case "session":
       return sessionIndex(document);
+    case "planned":
+      return plannedIndex(document);
+    case "coordination":
     case "workspace":
     case "grants":
     case "branch":
@@ -109,6 +117,7 @@ export async function evolve(state: Pick<State, "get">, event: Event): Promise<E
     const key = sessionKey(event.session);
     return { kind: "session", key, document: evolveSession(await state.get("session", key), event) };
   }
+  if (isPlanEvent(event)) return evolvePlans(state, event);
   if (event.type === "FailureRecorded") return { kind: "failure", key: event.failure.id, document: event.failure };
   if (event.type === "ForceUnlock") {
     const key = "task" in event.what ? `${event.what.task}` : threadKey(event.what.pull);

@@ -204,6 +204,17 @@ export const dispatchWordings = {
       command: withoutPath(context, say, means(path)),
     };
   },
+  "reserved-by-plan": ({ path, heading }, { say, code }, context) => ({
+    cause: say(
+      `${code(path)} 已留给计划里的任务 ${code(heading)}，它的 issue 还没有开。`,
+      `${code(path)} is reserved for the planned task ${code(heading)}, whose issue has yet to be opened.`,
+    ),
+    step: say(
+      "换一个输出，或等那个任务完成，再派一次单。",
+      "Dispatch again with other outputs, or once that task is done.",
+    ),
+    command: withoutPath(context, say, means(path)),
+  }),
   "wait-cycle": ({ tasks }, { say, list, task }, context) => {
     const cycle = list(tasks.map(task), (reference) => reference);
     return {
