@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { sessionEventSchema } from "../bifrost/events.ts";
 import { rosterFaultSchema, rosterSchema } from "../identity/roster.ts";
+import { obstacleSchema } from "../merge/obstacles.ts";
 import { planEventSchema } from "../plans/events.ts";
 import { pauseEventSchema, runnerEventSchema } from "./runner-events.ts";
 import {
@@ -86,6 +87,8 @@ const taskEventSchema = z.discriminatedUnion("type", [
   event("PullJoined", { task, pull: z.number() }),
   event("PullLeft", { task, pull: z.number() }),
   event("Merged", { task, commit: z.string(), base: z.string(), released: z.boolean() }),
+  event("MergeHeld", { task, obstacles: z.array(obstacleSchema) }),
+  event("MergeConflicted", { task, to: stage, base: z.string(), commit: z.string() }),
   event("Stalled", { task, cause: z.enum(stallCauses) }),
   event("Resumed", { task, cause: z.enum(stallCauses) }),
   event("Cancelled", { task, by: by.optional(), reason: z.string() }),

@@ -201,7 +201,7 @@ export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
       };
       return next
         ? { ...completed, current: next }
-        : { ...completed, phase: "done", characters: event.characters, stale: undefined };
+        : { ...completed, phase: "done", characters: event.characters, stale: undefined, mergeObstacles: undefined };
     }
     case "Rejected": {
       const { stage, to, by, reason, at } = event;
@@ -248,6 +248,17 @@ export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
     case "Merged": {
       const { commit, base, released } = event;
       return { ...task, phase: "merged", stalls: [], merge: { commit, base, released } };
+    }
+    case "MergeHeld":
+      return { ...task, mergeObstacles: event.obstacles };
+    case "MergeConflicted": {
+      const { to, base, at } = event;
+      const by = { agent: "paidan", strength: "account" } as const;
+      const reason = `The pull request conflicts with ${base}. Merge that branch into it, and resolve the conflict.`;
+      return {
+        ...reopened(task, to),
+        setback: { kind: "rejected", stage: task.current, to, by, reason, at, conflictWith: base },
+      };
     }
     case "Stalled":
       return { ...task, stalls: union(task.stalls, [event.cause]) };

@@ -29,6 +29,8 @@ export interface CheckReport {
   state: "success" | "pending" | "failed" | "skipped";
   title?: string;
   url?: string;
+  /** The App that made a check run. */
+  app?: number;
   /** Set for a commit status. A later status has a higher id. */
   status?: { id: number; by?: Account };
 }

@@ -46,6 +46,7 @@ export const terms = {
 /** The timers that the rules set. */
 export const timerKeys = {
   task: (task: number) => `task:${task}`,
+  merge: (task: number) => `merge:${task}`,
   session: (key: string) => `session:${key}`,
   pull: (pull: Thread) => `pull:${threadKey(pull)}`,
 } as const;

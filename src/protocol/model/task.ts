@@ -1,3 +1,4 @@
+import type { Obstacle } from "../merge/obstacles.ts";
 import type { RunnerRecord } from "./runner-events.ts";
 import { finalStage, firstStage, type StageName, stageIndex, stageNames } from "./stages.ts";
 import type {
@@ -106,7 +107,16 @@ export interface Task extends RunnerRecord {
   /** Paths that now answer to later tasks, and the stages that gave them up. */
   ceded: { to: number; pattern: string; stages: StageName[] }[];
   /** The latest rejection or force-unlock, until the stage that it was made at is complete again. */
-  setback?: { kind: "rejected" | "unlocked"; stage: StageName; to: StageName; by: Actor; reason: string; at: Instant };
+  setback?: {
+    kind: "rejected" | "unlocked";
+    stage: StageName;
+    to: StageName;
+    by: Actor;
+    reason: string;
+    at: Instant;
+    /** The base branch, if it was a conflict with it that sent the work back. */
+    conflictWith?: string;
+  };
   /** The checks that sent the current stage back, until it is handed in again. */
   redChecks?: RedCheck[];
   /** Those that stand, oldest first, and one at most from each agent. */
@@ -124,6 +134,8 @@ export interface Task extends RunnerRecord {
   lessons: { by: Actor; text: string; at: Instant }[];
   /** The count of 字 in the signed change, once done. */
   characters?: number;
+  /** Why the bot has not merged it, once the controller has had to be told. */
+  mergeObstacles?: Obstacle[];
   merge?: { commit: string; base: string; released: boolean };
 }
 
