@@ -128,6 +128,10 @@ export async function ruleBrokenBy(event: Event, state: Pick<State, "get">): Pro
     const roles: Role[] = event.how === "withdrawn" ? ["controller"] : [];
     return lacks(roster, event.by, `end the objection of ${event.agent}`, { roles, named: [event.agent] });
   }
+  if (event.type === "MergeHeld" || event.type === "MergeConflicted")
+    return task.phase === "done" && roster?.merge === "auto"
+      ? undefined
+      : `task ${event.task} was not the bot's to merge`;
   if (event.type === "Merged")
     return task.phase === "done" ? undefined : `task ${event.task} merged before it was done`;
   return "stage" in event ? inStage(event, task, roster) : undefined;

@@ -26,6 +26,13 @@ export function sentBackSentence(task: Task, format: Formatter): string | undefi
   }
   if (!setback) return undefined;
   const { kind, stage, to } = setback;
+  if (setback.conflictWith !== undefined) {
+    const base = format.code(setback.conflictWith);
+    return say(
+      `PR 与 ${base} 冲突，退到 ${to}：请把 ${base} 合进 PR 的分支，解决冲突后再交稿。`,
+      `The pull request conflicts with ${base}, so it is back at ${to}: merge ${base} into its branch, resolve the conflict and hand in again.`,
+    );
+  }
   const by = text(setback.by.agent);
   const pull = pullOf(task);
   const place = pull ? format.pull(pull) : "PR";

@@ -20,7 +20,7 @@ function isTrusted(workspace: Workspace, { status }: CheckReport): boolean {
   return status.by !== undefined && entriesOf(workspace, status.by).every(({ role }) => role === "controller");
 }
 
-function stateOf(workspace: Workspace, reports: CheckReport[]): UnmetCheck["state"] | "success" {
+export function stateOf(workspace: Workspace, reports: CheckReport[]): UnmetCheck["state"] | "success" {
   const trusted = reports.filter((report) => isTrusted(workspace, report));
   const lastTrusted = Math.max(0, ...trusted.map(({ status }) => status?.id ?? 0));
   // An agent's red status stands, as GitHub shows it, until a trusted account posts a later one.
