@@ -1,4 +1,6 @@
 import { vacancyIn } from "../protocol/identity/eligibility.ts";
+import { isFinal } from "../protocol/model/stages.ts";
+import { currentAttempt } from "../protocol/model/task.ts";
 import type { StallCause } from "../protocol/model/values.ts";
 import { commandFor } from "./commands.ts";
 import { controllerIn, type RenderContext } from "./context.ts";
@@ -34,6 +36,32 @@ export function stallAdvice(stall: StallCause, context: RenderContext, format: F
         step: say("重新派单，可以换人。", "Dispatch the stage again, to another agent if need be."),
         command: dispatchTemplate(context, task?.current),
       };
+    case "gave-up": {
+      const cause = say(
+        "执行者的程序做不下去了，原因见失败记录。",
+        "An agent's runner could not go on; the failure line says why.",
+      );
+      if (task && (currentAttempt(task)?.handIn || isFinal(task.current))) {
+        const command = commandFor(context, controllerIn(context)?.id, {
+          kind: "sign",
+          stage: task.current,
+          commit: context.pull?.head,
+        });
+        return {
+          cause,
+          step: say("请自己审阅，然后签字或打回。", "Review the work yourself, then sign or reject it."),
+          command,
+        };
+      }
+      return {
+        cause,
+        step: say(
+          "排除原因后重新派单，可以换人。",
+          "Mend the cause, then dispatch the stage again, to another agent if need be.",
+        ),
+        command: dispatchTemplate(context, task?.current),
+      };
+    }
     case "checks-unfinished": {
       const checks = format.list(task?.stages[task.current].dispatch?.checks ?? []);
       const limit = workspace.roster?.timeouts.silence;
