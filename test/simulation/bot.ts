@@ -26,6 +26,7 @@ const writeSteps = {
   "issues/create-comment": "a comment's write",
   "checks/create": "a check's write",
   "git/update-ref": "the records' write",
+  "graphql/commit": "the records' write",
 };
 
 /** The wrapper is given a call of the original, which may be handed other arguments, and then the arguments. */

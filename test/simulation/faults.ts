@@ -64,14 +64,13 @@ export class Faults {
     return { drop: true };
   }
 
-  #disturb({ method, path, operation }) {
+  #disturb({ writes, operation }) {
     const { random, odds } = this;
     if (this.#strikes("rate limit", operation, odds.limit)) {
       const headers = { "retry-after": `${random.pick("pause", [2, 30, 150])}` };
       return { status: random.pick("limit status", [403, 429]), message: "Secondary rate limit.", headers };
     }
-    if (method === "GET" || path === "/graphql")
-      return this.#strikes("502 on a read", operation, odds.error / 3) ? { status: 502 } : undefined;
+    if (!writes) return this.#strikes("502 on a read", operation, odds.error / 3) ? { status: 502 } : undefined;
     if (this.#strikes("502 before a write", operation, odds.error)) return { status: 502 };
     if (this.#strikes("502 after a write", operation, odds.error)) return { when: "after", status: 502 };
     return this.#strikes("lost answer", operation, odds.error / 2) ? { when: "after", drop: true } : undefined;

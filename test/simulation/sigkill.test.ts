@@ -53,7 +53,7 @@ test("a real server that gets SIGKILL in the middle of three writes finishes its
   const fatalWrites = [
     ({ operation, requestBody }) =>
       operation === "issues/create-comment" && /acknowledge B-refine[^|]*$/.test(requestBody.body),
-    ({ operation }) => operation === "git/update-ref" && group.did("ack").length === 3,
+    ({ operation }) => operation === "graphql/commit" && group.did("ack").length === 3,
     ({ requestBody }) => requestBody?.conclusion === "success",
   ];
   for (const isFatal of fatalWrites) {
