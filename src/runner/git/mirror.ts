@@ -6,6 +6,8 @@ export interface Remote {
   url: string;
   /** Asked for only when something must be fetched. */
   token(): Promise<string>;
+  /** Called after a failure, since the token may have been revoked. */
+  forgetToken(): void;
 }
 
 /** The objects of one repository, shared by all the jobs on it, so that a job costs a fetch and not a clone. */
@@ -25,7 +27,7 @@ export class Mirror {
   /** One fetch at a time, since jobs that start together mostly need the same commits. */
   fetch(remote: Remote, commits: string[], signal?: AbortSignal): Promise<void> {
     const fetching = this.#lastFetch.then(() => this.#fetch(remote, [...new Set(commits.map(commitId))], signal));
-    this.#lastFetch = fetching.catch(() => {});
+    this.#lastFetch = fetching.catch(remote.forgetToken);
     return fetching;
   }
 

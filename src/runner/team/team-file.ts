@@ -20,6 +20,8 @@ export interface Entry {
   agent: string;
   settings: AdapterSettings;
   tokenEnv?: string;
+  /** The path of a file that goes into each of its prompts. */
+  persona?: string;
   limits: Limits;
   /** Such as `team.yml:4: writer`, for a key of this entry or for the entry itself. */
   placeOf(key?: string): string;
@@ -28,6 +30,8 @@ export interface Entry {
 export interface Team {
   /** Relative paths in the entries start here. */
   folder: string;
+  /** For a server that makes the tokens itself, and has several hubs. */
+  hub?: string;
   entries: Entry[];
 }
 
@@ -36,10 +40,18 @@ const tokenEnv = z.string().regex(/^[A-Za-z_]\w*$/, "Expected the name of an env
 const teamSchema = z.strictObject(
   {
     version: z.literal(1, "This paidan reads only version 1").optional(),
+    hub: z
+      .string()
+      .regex(/^[\w.-]+\/[\w.-]+$/, "Expected owner/repository")
+      .optional(),
     agents: z
       .record(
         z.string(),
-        entrySchema({ tokenEnv: tokenEnv.optional(), limits: limitsSchema.optional() }),
+        entrySchema({
+          tokenEnv: tokenEnv.optional(),
+          persona: z.string().trim().min(1).optional(),
+          limits: limitsSchema.optional(),
+        }),
         "Expected an entry for each agent, such as writer: { use: claude }",
       )
       .refine((agents) => Object.keys(agents).length > 0, "Expected at least one agent")
@@ -108,14 +120,15 @@ export function parseTeam(saved: string, path: string): Team {
       faults.map((fault) => [lineOf(fault.path), fault.path.join("."), fault.message].filter(Boolean).join(": ")),
     );
   }
-  const entries = Object.entries(result.data.agents).map(([id, { tokenEnv, limits, ...settings }]) => ({
+  const entries = Object.entries(result.data.agents).map(([id, { tokenEnv, persona, limits, ...settings }]) => ({
     agent: id.trim().replace(/^@/, ""),
     settings,
     tokenEnv,
+    persona,
     limits: { ...defaultLimits, ...result.data.limits, ...limits },
     placeOf: (key = "") => `${lineOf(["agents", id, key])}: ${id}`,
   }));
-  return { folder: dirname(resolve(path)), entries };
+  return { folder: dirname(resolve(path)), hub: result.data.hub, entries };
 }
 
 export async function readTeam(path: string): Promise<Team> {

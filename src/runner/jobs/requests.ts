@@ -1,0 +1,78 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Receipt } from "../../api/outputs.ts";
+import { Refused, Unreachable } from "../../client/transport.ts";
+import { isTaskJob, type JobContext, type TaskJob } from "./context.ts";
+
+/** Grows from a quarter of a second to ten. */
+export function pauseAfter(tries: number): number {
+  return Math.min(250 * 2 ** tries, 10_000);
+}
+
+/** Repeats a request until the server answers it. */
+export async function patiently<Output>(context: JobContext, send: () => Promise<Output>): Promise<Output> {
+  const { signal, hasShownLife } = context;
+  try {
+    for (let tries = 0; ; tries++) {
+      signal.throwIfAborted();
+      try {
+        return await send();
+      } catch (error) {
+        if (!(error instanceof Unreachable) || signal.aborted) throw error;
+        if (tries === 0) context.note(`${error.message} The work is kept, and the runner tries again.`);
+        // A request that fails for ever must run into the stage's timeout. A wait that the server asked for must not.
+        context.hasShownLife = async () => error.retryAfter !== undefined;
+        await sleep(error.retryAfter ?? pauseAfter(tries), undefined, { signal });
+      }
+    }
+  } finally {
+    context.hasShownLife = hasShownLife;
+  }
+}
+
+/** Repeats a write, whose key makes that safe, until the server has judged it. */
+export async function judged(context: JobContext, send: () => Promise<Receipt>): Promise<Receipt> {
+  for (;;) {
+    const receipt = await patiently(context, send);
+    if (receipt.status === "accepted") return receipt;
+    await sleep(pauseAfter(0), undefined, { signal: context.signal });
+  }
+}
+
+/** Gives a refusal as a value. One that ends the job or the agent is still thrown. */
+export function refusalIn(error: unknown): Refused {
+  const endsJob = (code: string) => ["job-over", "job-taken", "agent-paused"].includes(code);
+  if (error instanceof Refused && error.status !== 401 && !endsJob(error.code)) return error;
+  throw error;
+}
+
+/** These pass by themselves once GitHub has caught up, a check has finished or a second has gone by. */
+const passingCodes = ["no-pull-request", "unknown-commit", "stale-act", "checks-not-green", "roster-broken"];
+
+/**
+ * Does one act, with a key that outlives the runner. A refusal that may pass is waited out: a check for as long as a
+ * run may take, and any other for a minute. Any refusal that remains is returned.
+ */
+export async function act(
+  context: JobContext,
+  name: string,
+  send: (key: string) => Promise<Receipt>,
+): Promise<Receipt | Refused> {
+  const { progress, signal, member } = context;
+  const began = Date.now();
+  for (let tries = 0; ; tries++) {
+    const key = `${progress.data.ended?.key ?? context.id}:${progress.data.round}:${name}`;
+    const outcome = await judged(context, () => send(key)).catch(refusalIn);
+    if (!(outcome instanceof Refused) || !passingCodes.includes(outcome.code)) return outcome;
+    if (Date.now() - began > (outcome.code === "checks-not-green" ? member.limits.runTime : 60_000)) return outcome;
+    context.show(`waiting: ${outcome.message}`);
+    await progress.save({ round: randomUUID() });
+    await context.withoutPlace(() => sleep(pauseAfter(tries + 1), undefined, { signal }));
+  }
+}
+
+export async function readTaskJob(context: JobContext): Promise<TaskJob> {
+  const job = await patiently(context, () => context.member.client.work.job(context.id));
+  if (isTaskJob(job)) return job;
+  throw new Error("The server gave the job no repository to work in.");
+}

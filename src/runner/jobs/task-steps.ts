@@ -1,0 +1,65 @@
+// The steps that writing and reviewing share.
+
+import { randomUUID } from "node:crypto";
+import { Refused } from "../../client/transport.ts";
+import { taskFacts } from "../prompts/facts.ts";
+import { taskPrompt } from "../prompts/task.ts";
+import { awaitAnswer } from "./ask.ts";
+import type { JobContext, TaskJob } from "./context.ts";
+import { checkBudget, checkCredential, failed } from "./give-up.ts";
+import { prepare } from "./prepare.ts";
+import type { EndedRun } from "./progress.ts";
+import { act, judged, readTaskJob, refusalIn } from "./requests.ts";
+import { reportRun, runProgram } from "./run-program.ts";
+
+const maxDiffBytes = 200_000;
+
+export async function acknowledge(context: JobContext, { item }: TaskJob): Promise<void> {
+  if (item.action !== "ack") return;
+  // A second `/ack` changes nothing, so this key need not outlive the runner.
+  const once = randomUUID();
+  const outcome = await act(context, once, (key) => context.member.client.act("ack", item.task, {}, key));
+  if (outcome instanceof Refused) throw failed(outcome.message);
+}
+
+async function runOnce(context: JobContext, known: TaskJob): Promise<EndedRun> {
+  const job = (await awaitAnswer(context)) ? await readTaskJob(context) : known;
+  checkBudget(job, context.member.limits);
+  const [prepared, acknowledged] = await Promise.allSettled([prepare(context, job), acknowledge(context, job)]);
+  if (acknowledged.status === "rejected") throw acknowledged.reason;
+  if (prepared.status === "rejected") throw prepared.reason;
+  const { checkout, origin, changed } = prepared.value;
+  const isJudging = job.kind === "review" || job.item.stage === "C-audit";
+  const diff = isJudging ? await checkout.diff(origin.baseCommit, origin.commit, maxDiffBytes) : undefined;
+  const facts = taskFacts(job, context.progress.data, origin, changed, context.member.persona);
+  return runProgram(context, job, { prompt: taskPrompt(facts, diff), facts, checkout, origin });
+}
+
+/** The run to act on: the one that ended before the runner was killed, or else a new one. */
+export async function endedRun(context: JobContext, job: TaskJob): Promise<EndedRun> {
+  const saved = context.progress.data.ended;
+  if (saved) await acknowledge(context, job);
+  const ended = saved ?? (await runOnce(context, job));
+  await reportRun(context, ended);
+  checkCredential(ended);
+  return ended;
+}
+
+/** Comes before the act that ends the job, since nothing of a job goes on after that. */
+export async function noteLesson(context: JobContext, { item }: TaskJob, { ending, key }: EndedRun): Promise<void> {
+  const text = ending.end === "finished" && ending.answer.lesson;
+  if (!text) return;
+  await judged(context, () => context.member.client.act("lesson", item.task, { text }, `${key}:lesson`)).catch(
+    (error) => context.note(`The lesson was not recorded: ${refusalIn(error).message}`),
+  );
+}
+
+export async function reject(context: JobContext, { item }: TaskJob, reason: string): Promise<void> {
+  // A rejection names no commit, so it must not reach a later attempt than the one that was read.
+  await context.renewClaim();
+  const outcome = await act(context, "reject", (key) =>
+    context.member.client.act("reject", item.task, { reason }, key),
+  );
+  if (outcome instanceof Refused) throw failed(outcome.message);
+  context.note(`rejected: ${reason}`);
+}

@@ -1,0 +1,100 @@
+import { matcher } from "../../api/paths.ts";
+import { Refused } from "../../client/transport.ts";
+import { type Changes, changesIn, listOf } from "../git/changes.ts";
+import { ask } from "./ask.ts";
+import { type JobContext, outputTest, type TaskJob } from "./context.ts";
+import { checkReworks, failed } from "./give-up.ts";
+import { checkoutOf } from "./prepare.ts";
+import type { EndedRun, Origin } from "./progress.ts";
+import { act, patiently, readTaskJob, refusalIn } from "./requests.ts";
+import { endedRun, noteLesson, reject } from "./task-steps.ts";
+
+/** The refusals that another run can mend. Any other is for the controller. */
+const mendable = [
+  ...["outside-outputs", "protected-path", "stale-parent", "secret-in-delivery", "delivery-too-large"],
+  ...["unresolved-conflict", "bad-path", "path-clash", "bad-request", "too-long"],
+  ...["output-missing", "expectation-unmet", "unreadable-output", "too-large", "gate-broken", "content-changed"],
+];
+
+function causeOf(refusal: Refused): string[] {
+  if (mendable.includes(refusal.code)) return [refusal.message];
+  throw failed(`${refusal.message} ${refusal.next}`);
+}
+
+async function collect(context: JobContext, job: TaskJob, { foreign, merge }: Origin): Promise<Changes> {
+  const isOutput = outputTest(job);
+  const laid = new Set(Object.values(foreign));
+  const changes = await changesIn(checkoutOf(context), {
+    isOutput: (path) => isOutput(path) && !laid.has(path),
+    outputs: job.outputs.map((output) => matcher([output])),
+    always: merge?.paths ?? [],
+  });
+  const holding = (test: (bytes: Buffer, path: string) => boolean): string[] =>
+    changes.files.flatMap(({ path, content }) => (content && test(Buffer.from(content, "base64"), path) ? path : []));
+  const leaking = holding((bytes) => context.member.secrets.areIn(bytes));
+  const unsettled = holding((bytes, path) => merge?.conflicts.includes(path) === true && /^<{7} /m.test(`${bytes}`));
+  if (leaking.length > 0) changes.faults.push(`These files held a secret, and were undone: ${listOf(leaking)}`);
+  if (unsettled.length > 0) changes.faults.push(`These files still have conflict markers: ${listOf(unsettled)}`);
+  return { ...changes, files: changes.files.filter(({ path }) => !leaking.includes(path)) };
+}
+
+/** The commit that holds the run's work. Undefined if the run went back to the program, or asked a question. */
+async function deliver(context: JobContext, job: TaskJob, ended: EndedRun): Promise<string | undefined> {
+  const { progress, member } = context;
+  const { ending, origin, key } = ended;
+  if (ending.end !== "finished") return void (await progress.sendBack([`The last run failed: ${ending.cause}`]));
+  if (!origin) throw failed("the saved job does not say what it had checked out.");
+  const { commit: parent, baseCommit, merge } = origin;
+  const { files, faults } = await collect(context, job, origin);
+  const kept = files.length > 0 ? { commit: parent, baseCommit, files } : undefined;
+  if (ending.answer.ask) return void (await ask(context, job, ended, ending.answer.ask, { kept, feedback: faults }));
+  if (faults.length > 0) return void (await progress.sendBack(faults, { kept }));
+  if (files.length === 0 && job.item.pull) return parent;
+  if (files.length === 0) return void (await progress.sendBack(["The last run wrote none of the outputs."], { kept }));
+  context.show("delivering");
+  const input = { job: job.id, parent, merge: merge && baseCommit, message: ending.answer.message, files };
+  const outcome = await patiently(context, () => member.client.work.deliver(job.item.task, input, key)).catch(
+    refusalIn,
+  );
+  if (outcome instanceof Refused) {
+    const isStale = outcome.code === "stale-parent";
+    const cause = isStale
+      ? ["The branch changed while you worked. Do the work again on its new head."]
+      : causeOf(outcome);
+    return void (await progress.sendBack(cause, { kept: isStale ? undefined : kept }));
+  }
+  await progress.save({ ended: { ...ended, delivered: outcome.commit }, kept: undefined });
+  context.note(
+    `delivered ${files.length === 1 ? files[0]?.path : `${files.length} files`} as ${outcome.commit.slice(0, 7)}`,
+  );
+  return outcome.commit;
+}
+
+/** True once the job is done. */
+async function handIn(context: JobContext, job: TaskJob, ended: EndedRun, commit: string): Promise<boolean> {
+  const { task, stage } = job.item;
+  const { verdict, message } = ended.ending.end === "finished" ? ended.ending.answer : {};
+  await noteLesson(context, job, ended);
+  if (stage === "C-audit" && verdict === "reject") {
+    await reject(context, job, message ?? job.outputs.join(", "));
+    return true;
+  }
+  context.show("handing in");
+  const outcome = await act(context, "sign", (key) => context.member.client.act("sign", task, { stage, commit }, key));
+  if (outcome instanceof Refused) await context.progress.sendBack(causeOf(outcome), { kept: undefined });
+  else context.note("handed in");
+  return !(outcome instanceof Refused);
+}
+
+/** Runs the program until its work is handed in, or may go back to it no more. */
+export async function write(context: JobContext, first: TaskJob): Promise<void> {
+  for (let job = first; ; job = await readTaskJob(context)) {
+    const { setbacks } = context.progress.data;
+    checkReworks(job, context);
+    const ended = await endedRun(context, job);
+    const commit = ended.delivered ?? (await deliver(context, job, ended));
+    if (commit !== undefined && (await handIn(context, job, ended, commit))) return;
+    const { data } = context.progress;
+    if (data.setbacks > setbacks) context.note(`sent back: ${data.feedback.join(" ")}`);
+  }
+}
