@@ -1,0 +1,95 @@
+import { httpFailure } from "../../github/client/errors.ts";
+import { readBranchRules, readCountedReviews, readMergeState } from "../../github/read/merge-facts.ts";
+import { checkName } from "../../github/read/queries.ts";
+import { promptItem } from "../../github/webhooks/inbox-payloads.ts";
+import { obstaclesInEvidence, obstaclesInVerdict } from "../../protocol/merge/auto-merge.ts";
+import { type BranchRule, obstaclesUnderRules } from "../../protocol/merge/branch-rules.ts";
+import type { Obstacle } from "../../protocol/merge/obstacles.ts";
+import { mergeDelayMs } from "../../protocol/merge/schedule.ts";
+import type { Changeset } from "../../protocol/model/changeset.ts";
+import type { Pull } from "../../protocol/model/pull.ts";
+import type { Task } from "../../protocol/model/task.ts";
+import { threadKey } from "../../protocol/model/values.ts";
+import type { Batch } from "../decide/batch.ts";
+import { comparisonOf, defaultTip, freshTip } from "../decide/branch-tips.ts";
+
+/** Undefined if GitHub fails to answer, so that the controller hears of a failure that lasts. */
+function unlessFailing<Result>(reading: Promise<Result>): Promise<Result | undefined> {
+  return reading.catch((error) => (httpFailure(error) ? undefined : Promise.reject(error)));
+}
+
+async function isUpToDate(batch: Batch, { repo, base, head }: Pull): Promise<boolean | undefined> {
+  const tip = await freshTip(batch, repo, base);
+  return tip === undefined ? undefined : (await comparisonOf(batch, repo, tip, head))?.forward;
+}
+
+/** Reads the pull request's state, its checks and its base's rules afresh, and judges them. */
+export async function readObstacles(
+  batch: Batch,
+  changeset: Changeset,
+  task: Task,
+  pull: Pull,
+): Promise<Obstacle[] | "conflict"> {
+  const own = obstaclesInVerdict(pull);
+  if (own.length > 0) return own;
+  const { repo, head, base } = pull;
+  const [client, workspace] = [await batch.client(repo), await changeset.workspace()];
+  const [mergeState = "unknown", branchRules, runs] = await Promise.all([
+    unlessFailing(readMergeState(client, pull)),
+    unlessFailing(readBranchRules(client, base)),
+    unlessFailing(changeset.facts.checkRuns(repo, head)),
+  ]);
+  if (mergeState === "dirty") return "conflict";
+  const evidence = await obstaclesInEvidence(changeset, task, pull);
+  if (evidence.length > 0) return evidence;
+  // Required or not, the pass must be on GitHub: it also speaks for other pull requests on the commit.
+  const pass: BranchRule = { kind: "check", name: checkName, app: client.github.credentials.appId };
+  const rules = branchRules && [pass, ...branchRules];
+  const ifNeeded = <Result>(by: (rule: BranchRule) => boolean, read: () => Promise<Result>) =>
+    rules?.some(by) ? unlessFailing(read()) : undefined;
+  const [statuses, reviews, upToDate] = await Promise.all([
+    ifNeeded(
+      (rule) => rule.kind === "check" && rule.app === undefined,
+      () => changeset.facts.statuses(repo, head),
+    ),
+    ifNeeded(
+      ({ kind }) => kind === "reviews",
+      () => readCountedReviews(client, pull.number),
+    ),
+    ifNeeded(
+      ({ kind }) => kind === "up-to-date",
+      () => isUpToDate(batch, pull),
+    ),
+  ]);
+  const facts = { mergeState, rules, runs, statuses, reviews, isUpToDate: upToDate };
+  const obstacles = obstaclesUnderRules(workspace, workspace.roster?.mergeMethod ?? "merge", facts);
+  // The verdict is a pass, so an older run that says otherwise is about to be replaced.
+  return obstacles.map((each) =>
+    each.code === "check" && each.check === checkName ? { ...each, state: "pending" } : each,
+  );
+}
+
+/** Whether the rules have followed the default branch to where it is now. If not, they are asked to. */
+async function isFollowed(batch: Batch, changeset: Changeset, repo: number): Promise<boolean> {
+  if (await batch.isAway(repo)) return false;
+  const { store, now } = batch.runtime;
+  batch.forget(`default tip ${repo}`);
+  const { commit, isDoubted } = await defaultTip(batch, repo);
+  if (!isDoubted && commit === (await changeset.get("branch", repo))?.tip) return true;
+  // The push's own webhook, which also says who pushed, gets the time to come first.
+  await store.inbox.add([{ ...promptItem(repo, now(), { kind: "branch" }), dueAt: now() + mergeDelayMs }], now());
+  return false;
+}
+
+/** What has happened that the rules have yet to see: a push may have changed an input, and an act may be an objection. */
+export async function unseenChanges(batch: Batch, changeset: Changeset, task: Task, pull: Pull): Promise<Obstacle[]> {
+  const repos = new Set([batch.workspace, pull.repo, ...(task.inputs ?? []).map(({ repo }) => repo)]);
+  const followed = await Promise.all([...repos].map((repo) => unlessFailing(isFollowed(batch, changeset, repo))));
+  if (!followed.every(Boolean)) return [{ code: "unknown", what: "branch" }];
+  return (await hasUnappliedActs(batch, task, pull)) ? [{ code: "unknown", what: "threads" }] : [];
+}
+
+export async function hasUnappliedActs({ runtime, workspace }: Batch, task: Task, pull: Pull): Promise<boolean> {
+  const threads = [{ repo: workspace, number: task.number }, pull].map(threadKey);
+  return (await runtime.store.inbox.unapplied(workspace, threads)).length > 0;
+}
