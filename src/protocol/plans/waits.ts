@@ -1,0 +1,123 @@
+import type { InputPath } from "../model/values.ts";
+import type { PlannedTask } from "./documents.ts";
+import { WaitGraph } from "./graph.ts";
+import { dependencyResolver } from "./headings.ts";
+import { OutputIndex } from "./output-index.ts";
+import type { PlanProblem, WrittenTask } from "./plan.ts";
+
+/** A task of the plan while it is being checked: new in the text, or ordered before. */
+export interface Candidate {
+  id: string;
+  heading: string;
+  position: number;
+  repo: number;
+  outputs: string[];
+  inputs: InputPath[];
+  /** Issues from outside the plan that its 依赖 names. */
+  issues: string[];
+  written?: WrittenTask;
+  ordered?: PlannedTask;
+  /** Its task has been merged or cancelled. */
+  isOver?: boolean;
+}
+
+// Past this many writers of one input, a wait that follows from the others is not also listed.
+const mostListed = 20;
+
+export function lineOfField({ written }: Candidate, field: string): number {
+  const lines = written?.dispatches.flatMap(({ fieldLines }) => fieldLines[field] ?? []);
+  return lines?.[0] ?? written?.dispatches[0]?.line ?? written?.line ?? 1;
+}
+
+function cycleProblem(cycle: Candidate[], field: string): PlanProblem {
+  const task = cycle[0] as Candidate;
+  const headings = cycle.map(({ heading }) => heading);
+  return { code: "plan-cycle", headings, line: lineOfField(task, field), heading: task.heading };
+}
+
+function addNamedWaits(graph: WaitGraph<Candidate>, tasks: Candidate[]): PlanProblem[] {
+  const resolve = dependencyResolver(tasks);
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  return tasks.flatMap((task) => {
+    const { ordered, written, heading, isOver } = task;
+    if (ordered) {
+      for (const awaited of isOver ? [] : ordered.waitsFor) graph.add(task, byId.get(awaited) as Candidate);
+      return [];
+    }
+    const named = resolve(written?.dispatches.flatMap(({ request }) => request.after ?? []) ?? []);
+    const line = lineOfField(task, "依赖");
+    task.issues = [...new Set(named.issues)];
+    const cycles = named.tasks.map((awaited) => graph.add(task, awaited)).filter((cycle) => cycle !== undefined);
+    return [
+      ...named.unknown.map((name): PlanProblem => ({ code: "unknown-dependency", name, line, heading })),
+      ...cycles.slice(0, 1).map((cycle) => cycleProblem(cycle, "依赖")),
+    ];
+  });
+}
+
+interface InputWait {
+  reader: Candidate;
+  writer: Candidate;
+  /** How many tasks write that input, the reader included. */
+  writers: number;
+}
+
+/**
+ * Where two waits rule each other out, the first one in this order stands: for a file that has no other writer, then
+ * for a task that is written above, then for the nearest.
+ */
+function inputWaits(tasks: Candidate[]): InputWait[] {
+  const index = new OutputIndex(tasks.filter(({ isOver }) => !isOver));
+  const waits = tasks.flatMap((reader) => {
+    const counts = new Map<Candidate, number>();
+    for (const input of reader.inputs) {
+      const writers = index.writersOf(input);
+      for (const writer of writers) counts.set(writer, Math.min(counts.get(writer) ?? writers.length, writers.length));
+    }
+    counts.delete(reader);
+    return [...counts].map(([writer, writers]) => ({ reader, writer, writers }));
+  });
+  const distance = ({ reader, writer }: InputWait): number => reader.position - writer.position;
+  return waits.sort(
+    (one, other) =>
+      Number(one.writers > 1) - Number(other.writers > 1) ||
+      Math.sign(distance(other)) - Math.sign(distance(one)) ||
+      Math.abs(distance(one)) - Math.abs(distance(other)),
+  );
+}
+
+/** A task waits for those that its 依赖 names, and for the writers of its inputs unless they depend on it. */
+export function waitsOf(tasks: Candidate[]): { graph: WaitGraph<Candidate>; problems: PlanProblem[] } {
+  const graph = new WaitGraph<Candidate>();
+  const problems = addNamedWaits(graph, tasks);
+  const named = new Map(tasks.map((task) => [task, new Set(graph.waitsFor(task))]));
+  const hasNamedWait = (cycle: Candidate[]): boolean =>
+    cycle.some((task, index) => named.get(task)?.has(cycle[(index + 1) % cycle.length] as Candidate));
+  const inCycle = new Set<Candidate>();
+  for (const { reader, writer, writers } of inputWaits(tasks)) {
+    if (writers > mostListed && graph.before(reader).has(writer)) continue;
+    if (graph.before(writer).has(reader) && (writers > 1 || inCycle.has(reader))) continue;
+    const cycle = graph.add(reader, writer);
+    // Where only inputs say who goes first, and each has one writer, nobody can.
+    if (!cycle || hasNamedWait(cycle)) continue;
+    inCycle.add(reader);
+    problems.push(cycleProblem(cycle, "输入"));
+  }
+  return { graph, problems };
+}
+
+/** Tasks may share an output only if one waits for the other. Those that have an issue answer to the usual rule. */
+export function clashesAmong(tasks: Candidate[], graph: WaitGraph<Candidate>): PlanProblem[] {
+  const index = new OutputIndex(tasks.filter(({ ordered }) => ordered?.issue === undefined));
+  return tasks.flatMap((task): PlanProblem[] => {
+    const isRival = (other: Candidate): boolean =>
+      other.position < task.position && !graph.before(task).has(other) && !graph.before(other).has(task);
+    for (const path of task.ordered ? [] : task.outputs) {
+      const rival = index.rivalFor({ repo: task.repo, pattern: path }, isRival);
+      if (!rival) continue;
+      const [line, otherLine] = [lineOfField(task, "输出"), rival.written && lineOfField(rival, "输出")];
+      return [{ code: "clashing-outputs", path, other: rival.heading, otherLine, line, heading: task.heading }];
+    }
+    return [];
+  });
+}
