@@ -4,6 +4,7 @@ import { lapseStaleSignature } from "./holds/stale.ts";
 import { type Roster, sameName } from "./identity/roster.ts";
 import { progress } from "./lifecycle/progress.ts";
 import { earliestDeadline } from "./lifecycle/timeouts.ts";
+import { scheduleMerges } from "./merge/schedule.ts";
 import type { Changeset } from "./model/changeset.ts";
 import { terms, timerKeys } from "./model/keys.ts";
 import { openTasks, taskOfPull } from "./model/lookups.ts";
@@ -73,6 +74,7 @@ export async function finishDecision(changeset: Changeset, also: Task[] = []): P
   await refreshPlaces(changeset);
   const { roster, fault } = await changeset.workspace();
   if (!roster) return;
+  await scheduleMerges(changeset, [...tasks, ...changeset.changed("task")]);
   const rosterBefore = (isNewRoster && (await changeset.stored.get("workspace", ""))?.roster) || roster;
   for (const task of new Map([...tasks, ...changeset.changed("task")].map((each) => [each.number, each])).values()) {
     changeset.timers.set(timerKeys.task(task.number), fault ? undefined : earliestDeadline(task, roster));

@@ -58,7 +58,10 @@ function causeText(cause: FailureCause, format: Formatter): string {
     case "locked-change":
       return say(`改动了任务 ${holder} 锁定的 ${paths}`, `changed what task ${holder} locked: ${paths}`);
     case "force-unlock":
-      return say(`强制解锁${paths && ` ${paths}`}：${reason}`, `force-unlock${paths && ` of ${paths}`}: ${reason}`);
+      return say(
+        `ForceUnlock 强制解锁${paths && ` ${paths}`}：${reason}`,
+        `ForceUnlock${paths && ` of ${paths}`}: ${reason}`,
+      );
     case "unpassed-merge":
       return say("检查未通过就合并了", "merged before the check had passed");
     case "direct-push":

@@ -60,7 +60,7 @@ export function nextCommand(context: RenderContext, turn: Turn, head = context.p
       return rejectionFor(context, turn.agent, textFormatter(workspace));
     case "merge":
       // With no terminal to ask in, gh refuses a merge that names no method.
-      return `gh pr merge ${task?.pull ?? "<number>"} --repo ${repositoryName(context, task?.repo)} --merge`;
+      return `gh pr merge ${task?.pull ?? "<number>"} --repo ${repositoryName(context, task?.repo)} --${workspace.roster?.mergeMethod ?? "merge"}`;
     case "unstall":
       return stallAdvice(task?.stalls[0] ?? "silent", context, textFormatter(workspace)).command;
   }

@@ -65,6 +65,14 @@ const sections = ["一致的观点", "分歧点", "我的综合判断"];
 const sectionTitle =
   /^(?:\p{Extended_Pictographic}\ufe0f? ?)?[*_【[]{0,3}(?:[一二三1-3][、.)] ?)?(?:(一致的?[观觀][点點])|(分歧[点點])|我的[综綜]合判[断斷])(?: ?\([^()]{0,40}\))?(?:[*_】\]]{0,3} ?:(?:\*\*|__)?|[*_】\]]{1,3}|\s*$)/u;
 
+/** A list that starts below its section's title may be indented as a whole, and trimming its first line would nest the rest. */
+function sectionText([beside = "", ...below]: string[]): string {
+  const indent = beside.trim() === "" ? (/^[ \t]*/.exec(below.find((line) => line.trim()) ?? "")?.[0] ?? "") : "";
+  return [beside, ...below.map((line) => (line.startsWith(indent) ? line.slice(indent.length) : line))]
+    .join("\n")
+    .trim();
+}
+
 /** `lines` run from the summary's title to the end of the comment. */
 export function readSummary(lines: Line[], options: ReadOptions): Reading {
   const bodies: string[][] = [[], [], []];
@@ -77,7 +85,7 @@ export function readSummary(lines: Line[], options: ReadOptions): Reading {
     if (match) current = bodies[match[1] ? 0 : match[2] ? 1 : 2];
     current?.push(match ? body.slice(match[0].length) : line.typed);
   }
-  const texts = bodies.map((body) => body.join("\n").trim());
+  const texts = bodies.map(sectionText);
   const missing = sections.filter((_, index) => !texts[index]);
   if (missing.length > 0) return problem("missing-section", "summary", missing.join(", "));
   const [agreements = "", disagreements = "", judgement = ""] = texts;

@@ -11,6 +11,7 @@ import { pullOfTask } from "../model/lookups.ts";
 import { sameFiles } from "../model/paths.ts";
 import { isFinal, stageTable } from "../model/stages.ts";
 import { currentAttempt, isInDoubt, isOver, previousStage, type Task } from "../model/task.ts";
+import { isCode } from "../model/text-files.ts";
 import { type Source, threadKey } from "../model/values.ts";
 import { join, observePull } from "../observe/pulls.ts";
 import { revive } from "./attempts.ts";
@@ -33,8 +34,10 @@ async function complete(changeset: Changeset, task: Task): Promise<void> {
     return;
   const stage = task.current;
   const characters = isFinal(stage) ? await charactersIn(changeset, task.repo ?? 0, signature.files) : undefined;
+  const isCodeDone = isFinal(stage) && isCode(signature.files);
+  const size = isCodeDone ? (await pullOfTask(changeset, task))?.change.size : undefined;
   changeset.reread.tasks.add(task.number);
-  await changeset.emit({ type: "StageCompleted", task: task.number, stage, characters });
+  await changeset.emit({ type: "StageCompleted", task: task.number, stage, characters, size });
 }
 
 /** The confirmed inputs of the current stage, or undefined while it must wait. */

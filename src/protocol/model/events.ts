@@ -8,6 +8,7 @@ import {
   actorSchema,
   attemptReasons,
   attestationSchema,
+  diffSizeSchema,
   dispatchSchema,
   failureSchema,
   givenInputSchema,
@@ -71,7 +72,7 @@ const taskEventSchema = z.discriminatedUnion("type", [
   event("Signed", { task, stage, mark: attestationSchema }),
   event("SignatureVoided", { task, stage, why: z.enum(voidReasons) }),
   event("Locked", { task, stage, mark: attestationSchema, patterns }),
-  event("StageCompleted", { task, stage, characters: z.number().optional() }),
+  event("StageCompleted", { task, stage, characters: z.number().optional(), size: diffSizeSchema.optional() }),
   event("Rejected", { task, stage, to: stage, by, reason: z.string() }),
   event("Objected", { task, objection: objectionSchema }),
   /** `agent` made the objection. `by` is that agent or, for a withdrawal, perhaps the controller. */

@@ -201,7 +201,14 @@ export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
       };
       return next
         ? { ...completed, current: next }
-        : { ...completed, phase: "done", characters: event.characters, stale: undefined, mergeObstacles: undefined };
+        : {
+            ...completed,
+            phase: "done",
+            characters: event.characters,
+            size: event.size,
+            stale: undefined,
+            mergeObstacles: undefined,
+          };
     }
     case "Rejected": {
       const { stage, to, by, reason, at } = event;

@@ -1,7 +1,7 @@
 import type { Verdict } from "../gate/verdict.ts";
 import type { RosterFault } from "../identity/roster.ts";
 import type { GrantEvent } from "./events.ts";
-import type { Account, Attestation, Files, Instant, Thread } from "./values.ts";
+import type { Account, Attestation, DiffSize, Files, Instant, Thread } from "./values.ts";
 
 /** A line of a pull request's body that may name its task. */
 export interface TaskReference {
@@ -40,6 +40,8 @@ export interface Change {
   /** A rename is here under both paths. */
   files: Files;
   commits: string[];
+  /** Absent past the 300 files that a comparison lists. */
+  size?: DiffSize;
   /** The accounts that GitHub takes for the commits' authors. */
   authors?: Account[];
   /** Commits whose message holds a secret. */

@@ -5,6 +5,7 @@ import type {
   Actor,
   Attestation,
   attemptReasons,
+  DiffSize,
   Dispatch,
   GivenInput,
   HotFix,
@@ -134,6 +135,8 @@ export interface Task extends RunnerRecord {
   lessons: { by: Actor; text: string; at: Instant }[];
   /** The count of 字 in the signed change, once done. */
   characters?: number;
+  /** The size of the signed change, once done, if it is code. */
+  size?: DiffSize;
   /** Why the bot has not merged it, once the controller has had to be told. */
   mergeObstacles?: Obstacle[];
   merge?: { commit: string; base: string; released: boolean };

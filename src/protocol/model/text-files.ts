@@ -1,3 +1,5 @@
+import type { Files } from "./values.ts";
+
 const prose = "md markdown mdown mkd mdx rmd qmd txt text rst adoc asciidoc org textile wiki tex bib typ fountain";
 const subtitles = "srt vtt ass ssa lrc po";
 const data = "html htm xhtml xml svg csv tsv json jsonl ndjson ipynb yml yaml toml ini cfg conf properties env log";
@@ -13,4 +15,13 @@ const names = new Set(wholeNames.split(" "));
 export function isNamedAsText(path: string): boolean {
   const name = path.slice(path.lastIndexOf("/") + 1).toLowerCase();
   return name.includes(".") ? endings.has(name.slice(name.lastIndexOf(".") + 1)) : names.has(name);
+}
+
+const codeEndings = new Set(code.split(" "));
+const proseEndings = new Set([prose, subtitles].join(" ").split(" "));
+
+/** Whether a change is better measured in lines than in 字: it holds a program's source, or no prose at all. */
+export function isCode(files: Files): boolean {
+  const found = files.map(([path]) => path.slice(path.lastIndexOf(".") + 1).toLowerCase());
+  return found.some((ending) => codeEndings.has(ending)) || !found.some((ending) => proseEndings.has(ending));
 }

@@ -31,7 +31,9 @@ export function turnOf(task: Task, roster: Roster): Turn | undefined {
     const isAuthors = !objection.overdue && agentNamed(roster, objection.by.agent);
     return { agent: isAuthors ? objection.by.agent : controller, action: "clarify", stage };
   }
-  if (task.phase === "done") return { agent: controller, action: "merge", stage };
+  // With `merge: auto` nobody has anything to do, until something is in the bot's way.
+  if (task.phase === "done")
+    return roster.merge === "auto" && !task.mergeObstacles ? undefined : { agent: controller, action: "merge", stage };
   if (task.stages[stage].queued) return { agent: controller, action: "wait", stage, awaits: "capacity" };
   if (!attempt) return { agent: controller, action: task.stages[stage].dispatch ? "wait" : "dispatch", stage };
   if (task.stages[stage].waits.length > 0) return { agent: controller, action: "wait", stage };

@@ -124,6 +124,10 @@ export type InputChange = z.infer<typeof inputChangeSchema>;
 export const hotFixSchema = z.object({ by: actorSchema, pull: z.number(), commit: z.string(), files: filesSchema });
 export type HotFix = z.infer<typeof hotFixSchema>;
 
+/** The size of a change, as GitHub counts it. */
+export const diffSizeSchema = z.object({ files: z.number(), added: z.number(), removed: z.number() });
+export type DiffSize = z.infer<typeof diffSizeSchema>;
+
 export const stallCauses = [
   "silent",
   "pull-closed",
