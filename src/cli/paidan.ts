@@ -18,6 +18,7 @@ import { registerServe } from "./commands/serve.ts";
 import { registerSetup } from "./commands/setup.ts";
 import { registerToken } from "./commands/token.ts";
 import { registerVerify } from "./commands/verify.ts";
+import { registerWork } from "./commands/work.ts";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json");
 const program = new Command("paidan").version(version).description(description);
@@ -26,6 +27,7 @@ registerSetup(program);
 registerInit(program);
 registerDoctor(program);
 registerServe(program);
+registerWork(program);
 registerDemo(program);
 registerSandbox(program);
 registerParse(program);
