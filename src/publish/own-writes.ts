@@ -1,5 +1,6 @@
 import type { RepoClient } from "../github/client/client.ts";
 import { Postponed } from "../github/client/errors.ts";
+import type { Priority } from "../github/write/budget.ts";
 import { workspaceNotes } from "../store/keys.ts";
 import type { PublishContext } from "./context.ts";
 import { findComment, findIssue, withMarker } from "./markers.ts";
@@ -34,17 +35,18 @@ interface Try {
   /** An earlier try may have got through. */
   unsure?: boolean;
   begin(): Promise<void>;
+  priority?: Priority;
 }
 
 export async function commentOnce(
   context: PublishContext,
   client: RepoClient,
   { issue_number, body }: { issue_number: number; body: string },
-  { id, unsure, begin }: Try,
+  { id, unsure, begin, priority = "call" }: Try,
 ): Promise<void> {
   if (unsure && (await findOwnWrite(context, id, () => findComment(client, issue_number, id)))) return;
   const comment = { issue_number, body: withMarker(body, id) };
-  await client.write("call", (rest, where) => rest.issues.createComment({ ...where, ...comment }), begin);
+  await client.write(priority, (rest, where) => rest.issues.createComment({ ...where, ...comment }), begin);
 }
 
 /** Gives the issue's number. */
@@ -52,11 +54,11 @@ export async function openIssueOnce(
   context: PublishContext,
   client: RepoClient,
   { title, labels, body }: { title: string; labels: string[]; body: string },
-  { id, unsure, begin }: Try,
+  { id, unsure, begin, priority = "call" }: Try,
 ): Promise<number> {
   const found = unsure ? await findOwnWrite(context, id, () => findIssue(client, id)) : undefined;
   const issue = { title, labels, body: withMarker(body, id) };
   return (
-    found ?? (await client.write("call", (rest, where) => rest.issues.create({ ...where, ...issue }), begin)).number
+    found ?? (await client.write(priority, (rest, where) => rest.issues.create({ ...where, ...issue }), begin)).number
   );
 }

@@ -1,4 +1,5 @@
 import { Blocked, hasStatus, Postponed } from "../github/client/errors.ts";
+import { BudgetSpent } from "../github/write/budget.ts";
 import { type ProjectionLane, parseProjectionKey, type Subject } from "../store/keys.ts";
 import type { OutboxItem, Write } from "../store/outbox.ts";
 import type { Projection } from "../store/projections.ts";
@@ -62,6 +63,8 @@ async function attempt(context: PublishContext & Publisher, work: Projection | O
     const isRoutine = error instanceof Postponed || hasStatus(error, 404, 422);
     if (failed)
       log[until === undefined ? "error" : isRoutine ? "info" : "warn"]({ workspace, write: work.key, reason }, message);
+    const gaveWay = error instanceof BudgetSpent && error.priority === "lagging";
+    if (gaveWay && !("write" in work) && work.urgency !== "lagging") await store.projections.demote(work);
     await ("write" in work
       ? store.outbox.postpone({ ...work, ...before }, until, reason, failed)
       : store.projections.postpone({ ...work, ...before }, until, reason, failed));

@@ -8,7 +8,7 @@ import { bullets, byteLength, clipBytes, fenced, isoTime, paragraphs, shortCommi
 import type { RenderContext } from "./context.ts";
 import { repositoryName } from "./dispatch-template.ts";
 import { type Formatter, markdownFormatter, textFormatter } from "./formatter.ts";
-import { nextCommand, turnSentence, waysOn } from "./next-step.ts";
+import { lockAfterSigning, nextCommand, turnSentence, waysOn } from "./next-step.ts";
 import { describeReason, reasonList, reasonWords } from "./reasons.ts";
 import { unmetCheckLines } from "./required-checks.ts";
 import { actorText } from "./task-sentences.ts";
@@ -51,6 +51,11 @@ function shownTurn({ next }: Verdict): Turn | undefined {
   return next && { agent: next.agent, action: next.action === "ack" ? "work" : next.action, stage: next.stage };
 }
 
+/** The check asks for both at once, so that a signature alone costs no write. */
+function needsLockToo({ action, stage }: Turn, { locks }: Verdict, { workspace }: RenderContext): boolean {
+  return action === "sign" && !workspace.roster?.lock.onSign && !locks.some((lock) => lock.stage === stage);
+}
+
 function headline(verdict: Verdict, context: RenderContext, format: Formatter): string {
   const { say } = format;
   // Joining its task would also free the files that the task holds.
@@ -61,6 +66,8 @@ function headline(verdict: Verdict, context: RenderContext, format: Formatter): 
     if (reason.code === "check-not-green") return format.sentences(cause, next);
     return say(`${cause}请 PR 作者处理：${next}`, `${cause} Author: ${next}`);
   }
+  if (turn && needsLockToo(turn, verdict, context))
+    return format.sentences(turnSentence(turn, format), say("签字后锁定。", "Then lock it."));
   if (turn) return turnSentence(turn, format);
   if (verdict.conclusion !== "success")
     return say("尚未通过：发 /status 查看。", "Not passed: post /status to see why.");
@@ -164,6 +171,7 @@ function summaryOf({ workspace, verdict, others }: CheckInput, context: RenderCo
     !fails && turn?.action === "work" && fenced(nextCommand(context, { ...turn, action: "ack" })),
     !fails && turn?.action === "work" && format.say("做完后交稿：", "When it is ready, hand it in:"),
     ...(!fails && turn ? waysOn(context, turn, format, verdict.head) : []),
+    !fails && turn && needsLockToo(turn, verdict, context) && fenced(lockAfterSigning(context, turn)),
   ];
   return blocks.reduce<string>((kept, block) => {
     const longer = paragraphs(kept, block);

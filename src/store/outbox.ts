@@ -56,6 +56,10 @@ export interface OutboxItem extends Intent {
   error?: string;
 }
 
+// Answers go first, and then the calls and labels of each task, the oldest task first.
+const taskOfSlot = sql<number>`case when slot like 'call:%' then cast(substr(slot, 6) as integer)
+  when slot like 'unlabel:%' then cast(substr(slot, 9) as integer) else 0 end`;
+
 export class Outbox {
   constructor(private readonly db: Database) {}
 
@@ -110,7 +114,7 @@ export class Outbox {
 
   async next(workspace: number, now: number): Promise<OutboxItem | undefined> {
     const waiting = this.#of(workspace).selectAll().where(sql<boolean>`status <> 'sent'`);
-    const row = await waiting.where("due_at", "<=", now).orderBy("id").limit(1).executeTakeFirst();
+    const row = await waiting.where("due_at", "<=", now).orderBy(taskOfSlot).orderBy("id").limit(1).executeTakeFirst();
     if (!row) return undefined;
     return {
       id: row.id,

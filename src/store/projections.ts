@@ -143,6 +143,12 @@ export class Projections {
       .execute();
   }
 
+  /** Puts what has had to give way to calls behind them, until it changes again. */
+  async demote(projection: Projection): Promise<void> {
+    const unchanged = this.#update(projection).where("version", "=", projection.version);
+    await unchanged.where("urgency", ">=", ranks.check).set({ urgency: ranks.lagging }).execute();
+  }
+
   /** With no time, parks it until the state changes or an operator retries. */
   async postpone(projection: Projection, until: number | undefined, error: string, counts = true): Promise<void> {
     const attempts = projection.attempts + Number(counts);

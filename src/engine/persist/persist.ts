@@ -1,5 +1,4 @@
 import { chain } from "../../ledger/chain.ts";
-import { recordsWait } from "../../ledger/commit-timing.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
 import { openTasks, pullOfTask, taskOfThread } from "../../protocol/model/lookups.ts";
 import { isOver } from "../../protocol/model/task.ts";
@@ -10,8 +9,8 @@ import { distrustRestored } from "../decide/after-restore.ts";
 import type { Batch } from "../decide/batch.ts";
 import type { Decision, StaleProjection } from "../decide/decision.ts";
 import type { QueuedWrite } from "../schedule/latency.ts";
-import { cardDelay } from "./card-delay.ts";
 import { changedChecks, passes } from "./changed-checks.ts";
+import { delaysOf } from "./delays.ts";
 import { noticesOf } from "./replies.ts";
 
 const lessonEvents = ["StageCompleted", "LessonNoted", "SessionEnded", "FailureRecorded", "RepositoriesLinked"];
@@ -26,9 +25,9 @@ async function projectionsOf(changeset: Changeset): Promise<StaleProjection[]> {
     if (task.repo === undefined) continue;
     // The card is the first thing on a new task's thread.
     const isNew = (await changeset.stored.get("task", task.number))?.repo === undefined;
-    // A task's last state does not lag, or a long rush would pile up the cards and labels of finished tasks.
+    // A task's last state does not lag, or a long rush would leave the cards of finished tasks wrong.
     show(projectionKeys.card(task.number), isNew || isOver(task) ? "call" : "lagging");
-    show(projectionKeys.labels(task.number), isOver(task) ? "call" : "lagging");
+    show(projectionKeys.labels(task.number), "lagging");
     const pull = await pullOfTask(changeset, task);
     if (pull?.state === "open") show(projectionKeys.check(pull.repo, pull.head), "check");
   }
@@ -73,14 +72,7 @@ export async function persist(batch: Batch, decision: Decision, item?: InboxItem
   ) {
     projections.push({ key: projectionKeys.records, urgency: "lagging" });
   }
-  const delays = new Map<string, number>();
-  for (const { number } of runtime.github.budget.pacing ? changeset.changed("task") : []) {
-    delays.set(projectionKeys.card(number), await cardDelay(changeset, number));
-  }
-  if (runtime.github.budget.pacing && entries.length > 0 && !decision.projections.some(({ afresh }) => afresh)) {
-    const waitMs = changeset.events.reduce((least, event) => Math.min(least, recordsWait(event)), Infinity);
-    delays.set(projectionKeys.records, Math.max(Math.min(changeset.at, now) + waitMs - now, 0));
-  }
+  const delays = runtime.github.budget.pacing ? await delaysOf(changeset, projections, item, now) : undefined;
   const writes: QueuedWrite[] = intents.map(({ key }) => ({ key }));
   await runtime.store.transaction(async (store) => {
     if (item) await store.inbox.finish(item, decision.outcome);
@@ -96,7 +88,7 @@ export async function persist(batch: Batch, decision: Decision, item?: InboxItem
     for (const intent of intents) await store.outbox.add(workspace, { unsure, ...intent }, now);
     for (const { key, urgency, afresh } of projections) {
       if (afresh) await store.projections.forget(workspace, key);
-      const version = await store.projections.markDirty(workspace, key, urgency, now + (delays.get(key) ?? 0));
+      const version = await store.projections.markDirty(workspace, key, urgency, now + (delays?.get(key) ?? 0));
       writes.push({ key, version });
     }
     for (const key of doubted) await store.projections.doubt({ workspace, key }, now);

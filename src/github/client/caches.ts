@@ -30,6 +30,8 @@ export class Caches {
   readonly enforcement = new LRUCache<string, Enforcement>({ max: 5000 });
   /** By repository, until when its commits are made through REST, because GraphQL failed. */
   readonly restOnlyUntil = new LRUCache<string, number>({ max: 5000 });
+  /** By workspace, the oldest task that is under way, while there are many. */
+  readonly oldestTasks = new LRUCache<string, { at: number; task: number }>({ max: 1000 });
   /** The things that not every GitHub offers, and that this one has been seen to. */
   readonly offered = new LRUCache<string, true>({ max: 5000 });
 }

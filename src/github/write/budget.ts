@@ -1,7 +1,12 @@
 import { Postponed } from "../client/errors.ts";
 
-/** Most urgent first. Cards, labels and records are `lagging`, until records have waited long enough to be `overdue`. */
-export type Priority = "withdrawal" | "outdated" | "check" | "overdue" | "call" | "lagging";
+/**
+ * Most urgent first. `oldest` is for the oldest of many tasks, `progress` for a new check that is still in progress, and
+ * `opening` for a task's first call. Cards, labels and records are `lagging`, until records have waited long enough to be
+ * `overdue`.
+ */
+export type Priority =
+  "withdrawal" | "outdated" | "check" | "oldest" | "overdue" | "progress" | "call" | "opening" | "lagging";
 
 // GitHub allows 80 writes a minute and 500 an hour. Each priority stops short of the one above, leaving it the rest.
 // Past its `burst`, it keeps to an even pace: an hour's writes spent in ten minutes would leave fifty with none.
@@ -9,9 +14,12 @@ const ceilings: Record<Priority, { minute: number; hour: number; burst?: number 
   withdrawal: { minute: 80, hour: 500 },
   outdated: { minute: 78, hour: 495 },
   check: { minute: 76, hour: 490 },
-  overdue: { minute: 66, hour: 400 },
-  call: { minute: 66, hour: 400, burst: 260 },
-  lagging: { minute: 56, hour: 340, burst: 200 },
+  oldest: { minute: 75, hour: 470 },
+  overdue: { minute: 66, hour: 450 },
+  progress: { minute: 62, hour: 430 },
+  call: { minute: 56, hour: 400, burst: 260 },
+  opening: { minute: 50, hour: 370, burst: 200 },
+  lagging: { minute: 48, hour: 340, burst: 200 },
 };
 export const writesPerHour = ceilings.withdrawal.hour;
 // Each pass that stands keeps one more write for its withdrawal, until checks are down to these ceilings.
@@ -35,7 +43,10 @@ export interface BudgetLog {
 }
 
 export class BudgetSpent extends Postponed {
-  constructor(until: number) {
+  constructor(
+    readonly priority: Priority,
+    until: number,
+  ) {
     super("The write budget is spent.", until);
   }
 }
@@ -62,7 +73,7 @@ export class Budget {
     }
     const freeAt = await this.log.take(installation, allowances, this.now());
     // What waits may be overdue before then, so it asks again.
-    if (freeAt !== undefined) throw new BudgetSpent(Math.min(freeAt, this.now() + paceMs));
+    if (freeAt !== undefined) throw new BudgetSpent(priority, Math.min(freeAt, this.now() + paceMs));
   }
 
   /** How much of the hour's allowance for lagging writes is gone, from 0 to 1. */

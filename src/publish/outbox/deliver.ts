@@ -1,4 +1,8 @@
 import { hasStatus, isPermanent, Postponed } from "../../github/client/errors.ts";
+import type { Priority } from "../../github/write/budget.ts";
+import { priorityFor } from "../../github/write/task-priority.ts";
+import { stageNames } from "../../protocol/model/stages.ts";
+import { currentAttempt } from "../../protocol/model/task.ts";
 import { threadKey } from "../../protocol/model/values.ts";
 import { slots, taskOfCallSlot } from "../../store/keys.ts";
 import type { OutboxItem, Write } from "../../store/outbox.ts";
@@ -28,6 +32,16 @@ async function awaitLabel({ store, workspace }: PublishContext, { id, slot }: Ou
   if (removal && removal.attempts < triesAtLabel) throw new Postponed("A label comes off first.", removal.dueAt);
 }
 
+/** A task's first call begins more work, so it gives way to the writes that finish what is begun. */
+async function priorityOf(context: PublishContext, { slot, write }: OutboxItem): Promise<Priority> {
+  if (write.kind === "unlabel") return priorityFor(context, slot ? Number(slot.split(":")[1]) : undefined);
+  const number = taskOfCallSlot(slot);
+  const task = number === undefined ? undefined : await context.state.get("task", number);
+  const attempt = task?.current === stageNames[0] ? currentAttempt(task) : undefined;
+  const isFirst = attempt?.number === 1 && attempt.acknowledgedAt === undefined && task?.stalls.length === 0;
+  return priorityFor(context, number, isFirst ? "opening" : "call");
+}
+
 /** GitHub keeps no list of these events, so one that had no clear answer is sent again, under the same `id`. */
 async function sendDispatch(context: PublishContext, item: OutboxItem, write: DispatchWrite): Promise<void> {
   const client = await context.repo(context.workspace);
@@ -36,7 +50,7 @@ async function sendDispatch(context: PublishContext, item: OutboxItem, write: Di
     client_payload: { id: digest([context.workspace, item.key]), ...write.payload },
   };
   await client.write(
-    "call",
+    await priorityOf(context, item),
     (rest, where) => rest.repos.createDispatchEvent({ ...where, ...event }),
     () => begin(context, item, write),
   );
@@ -48,12 +62,13 @@ async function send(context: PublishContext, item: OutboxItem, write: Write): Pr
   if (write.kind === "session") return writeToSession(context, item, write);
   const client = await context.repo(write.kind === "issue" ? write.repo : write.thread.repo);
   const id = digest([item.key, "body" in write && write.body]);
-  const once = { id, unsure: item.unsure, begin: () => begin(context, item, write) };
+  const priority = await priorityOf(context, item);
+  const once = { id, priority, unsure: item.unsure, begin: () => begin(context, item, write) };
   if (write.kind === "issue") return void (await openIssueOnce(context, client, write, once));
   const issue_number = write.thread.number;
   if (write.kind === "comment") return commentOnce(context, client, { issue_number, body: write.body }, once);
   if (write.kind === "close") return closeIssue(client, issue_number, item);
-  if (write.kind === "unlabel") return removeLabel(client, "call", { issue_number, name: write.label });
+  if (write.kind === "unlabel") return removeLabel(client, priority, { issue_number, name: write.label });
   const { comment: comment_id, content } = write;
   try {
     await client.write("lagging", (rest, where) =>

@@ -5,7 +5,7 @@ import { isOver } from "../../protocol/model/task.ts";
 import { renderCard } from "../../render/card.ts";
 import { loadContext } from "../../render/load-context.ts";
 import { noteForCards } from "../../store/card-notes.ts";
-import { workspaceNotes } from "../../store/keys.ts";
+import { slots, workspaceNotes } from "../../store/keys.ts";
 import type { Projection } from "../../store/projections.ts";
 import type { PublishContext } from "../context.ts";
 import { digest, findComment, withMarker } from "../markers.ts";
@@ -82,12 +82,19 @@ async function showCard(
   const comment = projection.shown?.comment ?? (await earlier());
   const begin = (): Promise<void> => store.projections.begin(projection, id);
   const priority = isOver(task) ? "call" : "lagging";
+  // Where nobody has been called, the card is the dispatch's only answer.
+  const isOnlyAnswer =
+    comment === undefined && (await store.outbox.count(context.workspace, slots.call(issue_number))) === 0;
   const send = (comment_id: number): Promise<{ id: number }> =>
     client.write(priority, (rest, where) => rest.issues.updateComment({ ...where, comment_id, body }), begin);
   const edited = comment === undefined ? undefined : await edit(client, projection, { issue_number, comment }, send);
   const card =
     edited ??
-    (await client.write("call", (rest, where) => rest.issues.createComment({ ...where, issue_number, body }), begin));
+    (await client.write(
+      isOnlyAnswer ? "opening" : priority,
+      (rest, where) => rest.issues.createComment({ ...where, issue_number, body }),
+      begin,
+    ));
   const postedAt = card.id === projection.shown?.comment ? projection.shown?.postedAt : context.now();
   return { comment: card.id, digest: digest(body), postedAt };
 }

@@ -78,7 +78,8 @@ async function write(
   const client = await context.repo(repo);
   const { status, conclusion, title, summary, text, annotations } = check;
   const withdraws = conclusion !== "success" && shown?.state === "success";
-  const priority: Priority = withdraws ? (projection.urgency === "outdated" ? "outdated" : "withdrawal") : "check";
+  const withdrawal = projection.urgency === "outdated" ? "outdated" : "withdrawal";
+  const priority: Priority = withdraws ? withdrawal : conclusion === undefined ? "progress" : "check";
   const output = (from: number) => ({
     title,
     summary,
@@ -170,6 +171,17 @@ async function withdrawOutdated(
   return { run, digest: digest(check), state: "failure" };
 }
 
+/**
+ * The verdict as it was before its stage was signed, if that has only left the lock to do. A check that shows it names
+ * the right agent, if the signer has stayed the same, and already asks for the lock.
+ */
+function beforeSigning(verdict: Verdict): Verdict | undefined {
+  const { next, conclusion, signatures } = verdict;
+  if (conclusion !== "in_progress" || next?.action !== "lock") return undefined;
+  const before = signatures.filter(({ stage }) => stage !== next.stage);
+  return { ...verdict, next: { ...next, action: "sign" }, signatures: before };
+}
+
 async function update(
   context: PublishContext,
   projection: Projection<ShownCheck>,
@@ -189,11 +201,12 @@ async function update(
   const renderContext = await loadContext(state, (agent) => store.tokens.exists(context.workspace, agent), task);
   const others = verdicts.filter((other) => other !== verdict);
   const withheld = await isWithheld(context, verdict);
-  const check = withheld
-    ? renderWithheldPass(workspace, verdict)
-    : renderCheck({ workspace, verdict, task, head, others, context: renderContext });
+  const input = { workspace, verdict, task, head, others, context: renderContext };
+  const check = withheld ? renderWithheldPass(workspace, verdict) : renderCheck(input);
+  const earlier = context.github.budget.pacing ? beforeSigning(verdict) : undefined;
   const pulls = verdicts.map(({ pull }) => pull.number);
-  if (shown?.digest === digest(check)) {
+  const stillHolds = earlier && shown?.digest === digest(renderCheck({ ...input, verdict: earlier }));
+  if (shown && (shown.digest === digest(check) || stillHolds)) {
     const isSame = `${shown.pulls}` === `${pulls}` && shown.leftAt === undefined;
     return isSame ? shown : { ...shown, pulls, leftAt: undefined };
   }

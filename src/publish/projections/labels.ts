@@ -1,12 +1,13 @@
 import type { RepoClient } from "../../github/client/client.ts";
 import { hasStatus, unlessStatus } from "../../github/client/errors.ts";
-import type { Priority } from "../../github/write/budget.ts";
+import { BudgetSpent, type Priority } from "../../github/write/budget.ts";
 import { sameName } from "../../protocol/identity/roster.ts";
 import { stageNames } from "../../protocol/model/stages.ts";
 import { isOver, type Task } from "../../protocol/model/task.ts";
 import type { Projection } from "../../store/projections.ts";
 import type { PublishContext } from "../context.ts";
 
+const rushWaitMs = 10 * 60_000;
 const removable = ["stalled", ...stageNames.map((stage) => `stage:${stage}`)];
 
 function labelsOf(task: Task, showsStage: boolean): string[] {
@@ -43,18 +44,21 @@ export async function publishLabels(
   const client = await context.repo(context.workspace);
   const wanted = labelsOf(task, (await context.state.get("workspace", ""))?.roster?.stageLabels ?? true);
   const begin = (): Promise<void> => context.store.projections.begin(projection, "labels");
-  const priority = isOver(task) ? "call" : "lagging";
+  // A long rush leaves the labels of many finished tasks behind, and they must not all be tried at each free write.
+  const { budget } = context.github;
+  if (isOver(task) && budget.pacing && (await budget.pressure(client.address.installation)) === 1)
+    throw new BudgetSpent("lagging", context.now() + rushWaitMs);
   let present = projection.sending === undefined ? (projection.shown ?? []) : [];
   const labels = wanted.filter((label) => !present.includes(label));
   if (labels.length > 0) {
     const all = await unlessStatus(
-      client.write(priority, (rest, where) => rest.issues.addLabels({ ...where, issue_number, labels }), begin),
+      client.write("lagging", (rest, where) => rest.issues.addLabels({ ...where, issue_number, labels }), begin),
       410,
     );
     present = all?.map(({ name }) => name) ?? [];
   }
   for (const name of present.filter((label) => removable.includes(label) && !wanted.includes(label))) {
-    await removeLabel(client, priority, { issue_number, name }, begin);
+    await removeLabel(client, "lagging", { issue_number, name }, begin);
   }
   return wanted;
 }

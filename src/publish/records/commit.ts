@@ -73,7 +73,7 @@ async function commitOnce<Carried>(
   const priority = context.now() >= overdueAt ? "overdue" : "lagging";
   const untilOverdue = (error: unknown): never => {
     throw error instanceof BudgetSpent && priority === "lagging"
-      ? new BudgetSpent(Math.min(error.until, overdueAt))
+      ? new BudgetSpent(priority, Math.min(error.until, overdueAt))
       : error;
   };
   const landed =

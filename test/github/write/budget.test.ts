@@ -36,15 +36,14 @@ test("past a burst, calls keep to an even pace, and wait minutes rather than the
   expect(team.replies(issue)).toHaveLength(replies + 1);
 });
 
-test("records give way to other writes, but only for a quarter of an hour", async () => {
+test("records give way to other writes, but for less than ten minutes", async () => {
   const { team, spendUpTo, issue } = await busyTeam();
   await spendUpTo(350, 600_000);
   const tip = team.hub.head();
-  await team.writer.comment(issue, "/sign");
+  await team.writer.comment(issue, "/fail other 没有头绪");
   await team.pass(300_000);
   expect(team.hub.head()).toBe(tip);
-  await team.pass(300_000);
-  await team.pass(300_000);
+  await team.pass(180_000);
   expect(team.hub.head()).not.toBe(tip);
 });
 
