@@ -8,6 +8,7 @@ import { commandFor, infersSpeakers, isAsserted, usesCommandLine } from "./comma
 import { agentIn, controllerIn, type RenderContext, type TaskContext } from "./context.ts";
 import { outputsOf } from "./dispatch-template.ts";
 import { type Formatter, markdownFormatter } from "./formatter.ts";
+import { mergeSentences } from "./merging.ts";
 import { lockAfterSigning, needsTokenToSign, nextCommand, turnSentence, waysOn, wrotePull } from "./next-step.ts";
 import { objectionSentence, standstillSentence } from "./objections.ts";
 import { unmetCheckLines } from "./required-checks.ts";
@@ -176,6 +177,7 @@ function details(context: TaskContext, turn: Turn, format: Formatter): Blocks {
         standstillSentence(format),
       ];
     case "merge":
+      return [bullets(mergeSentences(context, format))];
     case "unstall":
       return [];
   }

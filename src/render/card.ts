@@ -6,6 +6,7 @@ import { requestText } from "./commands.ts";
 import { type TaskContext, turnIn } from "./context.ts";
 import { asRequest } from "./dispatch-template.ts";
 import { type Formatter, markdownFormatter } from "./formatter.ts";
+import { mergeSentences } from "./merging.ts";
 import { turnSentence, waysOn } from "./next-step.ts";
 import { objectionSentence, standstillSentence } from "./objections.ts";
 import { faultSentence, reasonList } from "./reasons.ts";
@@ -99,6 +100,7 @@ function notes(context: TaskContext, format: Formatter): string {
     ...stallSentences(context, format),
     ...objections.slice(0, 10).map((objection) => objectionSentence(objection, format)),
     objections.length > 0 && standstillSentence(format),
+    ...mergeSentences(context, format),
     sentBackSentence(task, format),
     lapseSentence(currentAttempt(task), format),
     ...waits.slice(0, 10).map((wait) => waitSentence(wait, format)),

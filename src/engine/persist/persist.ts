@@ -8,6 +8,7 @@ import type { Urgency } from "../../store/projections.ts";
 import { distrustRestored } from "../decide/after-restore.ts";
 import type { Batch } from "../decide/batch.ts";
 import type { Decision, StaleProjection } from "../decide/decision.ts";
+import { closingsOf } from "../merge/close-issues.ts";
 import type { QueuedWrite } from "../schedule/latency.ts";
 import { changedChecks, passes } from "./changed-checks.ts";
 import { delaysOf } from "./delays.ts";
@@ -55,7 +56,7 @@ export async function persist(batch: Batch, decision: Decision, item?: InboxItem
   const now = runtime.now();
   const entries = chain(decision.head, cause, changeset.events);
   const id = item?.key ?? `${cause}:${entries.at(-1)?.hash ?? item?.id}`;
-  const intents = [...decision.intents, ...(await noticesOf(decision, id))];
+  const intents = [...decision.intents, ...(await noticesOf(decision, id)), ...(await closingsOf(changeset))];
   const projections: StaleProjection[] = [
     ...decision.projections,
     ...(await projectionsOf(changeset)),

@@ -7,6 +7,7 @@ import { failuresToPark } from "../../store/retries.ts";
 import type { Batch } from "../decide/batch.ts";
 import { stillStands } from "../decide/confirm.ts";
 import { beginDecision } from "../decide/decision.ts";
+import { tryMerge } from "../merge/try-merge.ts";
 import { persist } from "../persist/persist.ts";
 
 const waits = { first: 2000, most: 60_000 };
@@ -16,9 +17,10 @@ async function decide(batch: Batch, key: string): Promise<boolean> {
   const at = now();
   // The clock may have leapt since the last beat, and that time must be on record before anybody is blamed for it.
   await store.clocks.beat(at);
+  const [kind, id] = key.split(":");
+  if (kind === "merge") return tryMerge(batch, Number(id));
   const decision = await beginDecision(batch, "timer", at);
   const { changeset } = decision;
-  const [kind, id] = key.split(":");
   changeset.timers.set(key, undefined);
   if (kind === "task") await expire(changeset, Number(id));
   if (kind === "session") await expireSession(changeset, `${id}`);
