@@ -5,6 +5,7 @@ export type Subject =
   | { kind: "check"; repo: number; head: string }
   | { kind: "card"; task: number }
   | { kind: "labels"; task: number }
+  | { kind: "plans" }
   | { kind: "records" }
   | { kind: "lessons" };
 
@@ -12,6 +13,8 @@ export const projectionKeys = {
   check: (repo: number, head: string): string => `check:${repo}:${head}`,
   card: (task: number): string => `card:${task}`,
   labels: (task: number): string => `labels:${task}`,
+  /** The issues of planned tasks. */
+  plans: "plans",
   records: "records",
   lessons: "lessons",
 } as const;
@@ -20,7 +23,7 @@ export function parseProjectionKey(key: string): Subject {
   const [kind, id, head = ""] = key.split(":");
   if (kind === "check") return { kind, repo: Number(id), head };
   if (kind === "card" || kind === "labels") return { kind, task: Number(id) };
-  if (kind === "records" || kind === "lessons") return { kind };
+  if (kind === "plans" || kind === "records" || kind === "lessons") return { kind };
   throw new Error(`${key} is not the key of a projection.`);
 }
 
@@ -96,7 +99,9 @@ export const workspaceNotes = {
   recordSet: (kind: "records" | "lessons", name: string): string => `${kind}:${name}`,
   /** When a write that may have been made was first missed in GitHub's lists. */
   unseen: (write: string): NoteKey<number> => `unseen:${write}`,
-  /** A discussion's issue, until the ledger has its number. */
+  /** The time of the restore after which the issues of planned tasks were looked for. */
+  plannedIssuesListed: "planned-issues-listed" as NoteKey<number>,
+  /** A discussion's or a planned task's issue, until the ledger has its number. */
   thread: (marker: string): NoteKey<number | "sending"> => `thread:${marker}`,
 };
 
