@@ -8,6 +8,7 @@ WORKDIR /app
 COPY --from=build /app/package.json /app/app.yml ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
+COPY --from=build /app/scripts/bifrost.py scripts/
 RUN chmod +x dist/cli/paidan.js && ln -s /app/dist/cli/paidan.js /usr/local/bin/paidan \
   && install -d -o node -g node -m 700 /data
 ENV NODE_ENV=production HOST=0.0.0.0 PORT=8765 PAIDAN_DATA=/data

@@ -1,4 +1,5 @@
 import type { Request, RequestOf, SimpleRequest } from "../protocol/model/requests.ts";
+import { readListItem } from "../text/lists.ts";
 import { oneLine } from "../text/markdown.ts";
 
 type Options = Record<string, string | string[] | undefined>;
@@ -19,7 +20,10 @@ export function wholeEntry(entry: string): string {
 }
 
 export function summaryText({ agreements, disagreements, judgement }: RequestOf<"summary">): string {
-  return `【协作汇总】\n一致的观点: ${agreements}\n分歧点: ${disagreements}\n我的综合判断: ${judgement}`;
+  const sections = Object.entries({ 一致的观点: agreements, 分歧点: disagreements, 我的综合判断: judgement });
+  // Beside its title, a list's first item would no longer be one.
+  const written = sections.map(([title, text]) => `${title}:${readListItem(text) ? "\n" : " "}${text}`);
+  return ["【协作汇总】", ...written].join("\n");
 }
 
 /** Fails to compile for a command with custom arguments, which needs a case of its own. */

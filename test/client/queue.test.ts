@@ -167,7 +167,26 @@ test("the 51st message drops the oldest, by name", async () => {
   expect((await bifrost(env("ann"), say("new"))).warnings).toContain("dropped: 1_bifrostOld.json");
   expect(await filesIn(folder)).toHaveLength(50);
   const { json } = await bifrost(env("ann"), ["--peek-queue", "2", "--json"]);
-  expect([json.total, ...json.entries.map(({ file }) => file)]).toEqual([50, "2_bifrostOld.json", "3_bifrostOld.json"]);
+  expect([json.total, ...json.entries.map(({ file }) => file)]).toEqual([50, "3_bifrostOld.json"]);
+  expect((await bifrost(env("ann"), ["--peek-queue", "--json"])).json.entries).toHaveLength(10);
+  expect((await bifrost(env("ann"), ["--peek-queue", "51"])).out).toContain("There is no entry 51.");
+  expect((await bifrost(env("ann"), ["--peek-queue", "0"])).code).toBe(2);
+});
+
+test("each message with no session id gets a new one, which is printed and queued with it", async () => {
+  const { env, folder } = await setting();
+  const first = await bifrost(env("ann"), ["--message", "hi", "--json"]);
+  const second = await bifrost(env("ann"), ["--message", "hi"]);
+  const id = first.json.session_id;
+  expect([first.warnings.includes(`--session-id ${id}`), second.warnings.includes(id)]).toEqual([true, false]);
+  expect((await filesIn(folder)).filter((name) => name.endsWith(`_${id}.json`))).toHaveLength(1);
+  for (const words of [
+    ["--close"],
+    ["--message", "## 【协作汇总】\n一致的观点: a"],
+    ["--session-id", "", "--message", "hi"],
+  ])
+    expect((await bifrost(env("ann"), words)).code).toBe(2);
+  expect(await filesIn(folder)).toHaveLength(2);
 });
 
 test("no session id leads out of the folder, and the longest still fits a file name", async () => {

@@ -12,6 +12,9 @@ import { bifrostProgram, type Options } from "./options.ts";
 
 export const queuedNotice = "协作系统暂不可达,消息已入队待发送";
 
+const entriesListed = 10;
+const summaryTitle = /^[\s#*_]*[【[][协協]作[汇匯彙][总總][】\]]/;
+
 interface Run {
   options: Options;
   terminal: Terminal;
@@ -36,6 +39,16 @@ function sessionIdIn({ sessionId }: Options): string {
   );
 }
 
+/** A message with no session begins one. The id is made here, so that a retry or the queue goes to the same one. */
+function newSessionId(): string {
+  const day = new Date().toISOString().slice(0, 10).replaceAll("-", "");
+  return `bifrost${day}${randomUUID().slice(0, 8)}`;
+}
+
+function beginsSession({ sessionId, message }: Options): boolean {
+  return sessionId === undefined && message !== undefined;
+}
+
 async function messageIn({ options, terminal }: Run): Promise<string> {
   const typed = options.message === "-" ? await terminal.readInput() : (options.message ?? "");
   const message = typed.replace(/\r\n?/g, "\n").trim();
@@ -58,7 +71,7 @@ async function entryFor(run: Run): Promise<KeyedEntry> {
   return {
     version: 1,
     timestamp: new Date().toISOString(),
-    session_id: sessionIdIn(options),
+    session_id: beginsSession(options) ? newSessionId() : sessionIdIn(options),
     speaker: options.speaker || (owner?.agent ?? "anonymous"),
     target: options.target || "main",
     message: await messageIn(run),
@@ -118,6 +131,9 @@ function accepted(id: string, { session, turn }: Receipt): Result {
 async function sendMessage(run: Run): Promise<Result> {
   const { options, client, backlog, connection } = run;
   const entry = await entryFor(run);
+  if (beginsSession(options) && summaryTitle.test(entry.message)) {
+    throw usageError("bad-session-id", "A summary ends a session, and --session-id is missing.", "bifrost --list");
+  }
   if (options.dryRun) {
     const { session_id, speaker, target, close } = entry;
     const payload = {
@@ -129,6 +145,8 @@ async function sendMessage(run: Run): Promise<Result> {
     };
     return { json: payload, text: JSON.stringify(payload, null, 2) };
   }
+  // Said at once, since the wait for an answer may be cut short.
+  if (beginsSession(options)) run.terminal.warn(`New session. Go on with: bifrost --session-id ${entry.session_id}`);
   let receipt: Receipt;
   let began: number;
   try {
@@ -171,12 +189,14 @@ async function listSessions({ client, backlog }: Run): Promise<Result> {
   return { json: { sessions }, text: sessions.map(showSessionHead).join("\n") || "No open sessions." };
 }
 
-async function peekQueue({ backlog }: Run, count: number): Promise<Result> {
+/** With a place, shows that entry whole. Without, lists the oldest. */
+async function peekQueue({ backlog }: Run, place: number | true): Promise<Result> {
   const queued = await backlog.queue.list();
-  const shown = queued.slice(0, count);
+  const shown = place === true ? queued.slice(0, entriesListed) : queued.slice(place - 1, place);
+  const lacking = place !== true && shown.length === 0 ? [`There is no entry ${place}.`] : [];
   return {
     json: { total: queued.length, entries: shown.map(({ name, entry }) => ({ file: name, ...entry })) },
-    text: [`${queued.length} queued in ${backlog.queue.folder}`, ...shown.map(showQueued)].join("\n"),
+    text: [`${queued.length} queued in ${backlog.queue.folder}`, ...shown.map(showQueued), ...lacking].join("\n"),
   };
 }
 

@@ -18,7 +18,7 @@ export interface Options {
   dryRun?: boolean;
   flushQueue?: boolean;
   clearQueue?: boolean;
-  peekQueue?: number;
+  peekQueue?: number | true;
   endpoint?: string;
 }
 
@@ -51,7 +51,10 @@ export function bifrostProgram(terminal: Terminal): Command {
   return new Command("bifrost")
     .description("Think a question through with another agent. With the server out of reach, messages are queued.")
     .addOption(mode("--message <text>", `at most ${sessionLimits.message} characters; - reads standard input`))
-    .option("--session-id <id>", "bifrost and a topic, such as bifrostSkillArch; alone, prints the thread")
+    .option(
+      "--session-id <id>",
+      "bifrost and a topic, such as bifrostSkillArch; alone, prints the thread (default for a message: a new id)",
+    )
     .option("--speaker <name>", "a display name (default: the token's agent)")
     .option(
       "--target <targets>",
@@ -71,7 +74,9 @@ export function bifrostProgram(terminal: Terminal): Command {
     .addOption(mode("--flush-queue", "send your queued messages"))
     .addOption(mode("--clear-queue", "delete queued messages, except those of other agents' tokens"))
     .addOption(
-      mode("--peek-queue [count]", "show the oldest queued messages").preset("10").argParser(numberFrom(0, 1e6)),
+      mode("--peek-queue [n]", "show the nth queued message, from 1; alone, the oldest ten").argParser(
+        numberFrom(1, 1e6),
+      ),
     )
     .option("--endpoint <url>", "the server's address")
     .addHelpText("after", epilogue)

@@ -8,12 +8,23 @@ export interface Route {
   isQuestion: boolean;
 }
 
+const defaultRoles = { ls1: "deputy", ls2: "worker" };
+
+/** Unless the roster gives these names a meaning, each stands for the first agent of its role other than the asker. */
+function defaultTargets(roster: Roster, asker: string | undefined): [string, string][] {
+  const others = agentsOf(roster).filter(({ id }) => !isPattern(id) && !sameName(id, asker));
+  return Object.entries(defaultRoles).flatMap(([name, role]) => {
+    const agent = agentNamed(roster, name) ? undefined : others.find((other) => other.role === role);
+    return agent ? [[name, agent.id]] : [];
+  });
+}
+
 /** Each named target, with the agent that it stands for. */
-export function targetsOf(roster: Roster): Map<string, string> {
+export function targetsOf(roster: Roster, asker?: string): Map<string, string> {
   const named = Object.entries(roster.bifrost.targets).map(
     ([name, id]) => [folded(name), agentNamed(roster, id)?.id ?? id] as const,
   );
-  return new Map([["main", controllerOf(roster).id], ...named]);
+  return new Map([["main", controllerOf(roster).id], ...defaultTargets(roster, asker), ...named]);
 }
 
 /** Whom the asker last put its question to, if they are still on the roster. */
@@ -27,7 +38,7 @@ function lastTargets(session: Session, roster: Roster): string[] {
 export function route(roster: Roster, session: Session, speaker: string, typed: string[]): Route | SessionRefusal {
   const asker = askerOf(session) ?? speaker;
   if (typed.length === 0 && !sameName(speaker, asker)) return { to: [asker], isQuestion: false };
-  const targets = targetsOf(roster);
+  const targets = targetsOf(roster, asker);
   const others = [...targets].filter(([, id]) => !sameName(id, speaker)).map(([name]) => name);
   const anyOther = agentsOf(roster).find(({ id }) => !isPattern(id) && !sameName(id, speaker));
   const known = others.length > 0 || !anyOther ? others : [anyOther.id];

@@ -2,6 +2,7 @@ import type { Event, EventOf } from "../../protocol/model/events.ts";
 import { isFinal } from "../../protocol/model/stages.ts";
 import type { State } from "../../protocol/model/state.ts";
 import { languageOf, type Workspace } from "../../protocol/model/workspace.ts";
+import { titledList } from "../../text/lists.ts";
 import { bullets, isoTime, plain, sayIn } from "../../text/markdown.ts";
 import { failureLine } from "../failures.ts";
 import { idTag } from "./file.ts";
@@ -26,9 +27,9 @@ function endingLines({ by, conclusion }: EventOf<"SessionEnded">, workspace: Wor
       `这是发起人 ${agent} 自己的结论，不是共识。`,
       `This is the asker's own conclusion (${agent}), not a consensus.`,
     ),
-    `一致的观点: ${plain(conclusion.agreements)}`,
-    `分歧点: ${plain(conclusion.disagreements)}`,
-    `我的综合判断: ${plain(conclusion.judgement)}`,
+    titledList("一致的观点:", conclusion.agreements),
+    titledList("分歧点:", conclusion.disagreements),
+    titledList("我的综合判断:", conclusion.judgement),
   ];
 }
 
