@@ -3,7 +3,7 @@ import { type Config, rosterPath } from "../../protocol/identity/roster.ts";
 import type { Tree } from "../../protocol/model/facts.ts";
 import { sortedFiles } from "../../protocol/model/paths.ts";
 import type { Change } from "../../protocol/model/pull.ts";
-import type { Account, Files } from "../../protocol/model/values.ts";
+import type { Account, DiffSize, Files } from "../../protocol/model/values.ts";
 import { maxConfigBytes } from "../../syntax/roster-file.ts";
 import { holdsSecret, redactPaths } from "../../text/secrets.ts";
 import type { RepoClient } from "../client/client.ts";
@@ -22,6 +22,7 @@ export interface Comparison {
   commits: { sha: string; message: string; author?: string; authorId?: number }[];
   /** The base is an ancestor of the head. */
   forward: boolean;
+  size?: DiffSize;
 }
 
 export function changedBetween(before: Tree, after: Tree): Files {
@@ -119,7 +120,11 @@ export class Git {
       commits.push(...more);
     }
     let files: Files;
+    let size: DiffSize | undefined;
     if (first.files && first.files.length < comparedFiles) {
+      const listed = first.files;
+      const total = (of: "additions" | "deletions"): number => listed.reduce((sum, file) => sum + file[of], 0);
+      size = { files: listed.length, added: total("additions"), removed: total("deletions") };
       const paths = first.files
         .flatMap((file) => [file.filename, file.status === "renamed" ? (file.previous_filename ?? []) : []])
         .flat();
@@ -135,7 +140,7 @@ export class Git {
       author: author?.login,
       authorId: author?.id,
     }));
-    return { files, commits: listed, forward: first.merge_base_commit.sha === base };
+    return { files, size, commits: listed, forward: first.merge_base_commit.sha === base };
   }
 
   /** Throws if GitHub does not know the base or the head, which may only be new. */
@@ -151,6 +156,7 @@ export class Git {
       whole: true,
       files,
       commits: commits.map(({ sha }) => sha),
+      size: comparison.size,
       authors: authorsOf(commits),
       leaks,
     };

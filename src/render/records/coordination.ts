@@ -1,8 +1,10 @@
 import type { Event, EventOf } from "../../protocol/model/events.ts";
+import { evolveRunnerRecord, type Spending } from "../../protocol/model/runner-events.ts";
 import type { StageName } from "../../protocol/model/stages.ts";
 import type { Attestation } from "../../protocol/model/values.ts";
 import { languageOf, repoWithId, type Workspace } from "../../protocol/model/workspace.ts";
 import { fenced, isoTime, oneLine, plain, sayIn, shortCommit } from "../../text/markdown.ts";
+import { type Entry, ownerEntry, spendingEntries, taskEntries } from "./coordination-notes.ts";
 import { idTag } from "./file.ts";
 import type { Update } from "./merge-edits.ts";
 
@@ -12,10 +14,12 @@ export interface StageFacts {
   signer?: string;
   strength?: string;
   evidence?: string;
+  /** It was dispatched to `auto`, and nobody has been picked yet. */
+  isOwnerOpen?: boolean;
 }
 
 /** By open task. Entries are written from events alone, so they read the same however late they are written. */
-export type Stages = Record<number, Partial<Record<StageName, StageFacts>>>;
+export type Stages = Record<number, Partial<Record<StageName, StageFacts>> & { title?: string; spent?: Spending[] }>;
 
 const maxEvidencePaths = 20;
 
@@ -61,31 +65,23 @@ function blockText(event: EventOf<"StageCompleted" | "Rejected">, facts: StageFa
   ]);
 }
 
-/** The entry of COORDINATION.md that an event makes, if any. It notes in `stages` what later entries will need. */
-export function coordinationUpdate(
-  stages: Stages,
-  seq: number,
-  event: Event,
-  workspace: Workspace,
-): Update | undefined {
-  if (event.type === "Merged" || event.type === "Cancelled") delete stages[event.task];
-  if (!("stage" in event)) return undefined;
+/** The dispatch or the stage's block that an event makes, if any. It notes in `stages` what later entries will need. */
+function stageEntry(stages: Stages, event: Event, workspace: Workspace): Entry | undefined {
+  if (!("stage" in event && "task" in event)) return undefined;
   const { task, stage } = event;
   const say = sayIn(languageOf(workspace));
   const facts = stages[task]?.[stage] ?? {};
   const note = (next: StageFacts): undefined => {
     stages[task] = { ...stages[task], [stage]: next };
   };
-  const section = (title: string, body: string): Update => {
-    const id = `${task}.${seq}`;
-    const text = `### #${task} ${stage} · ${title} ${idTag(id)}\n${body}`;
-    return { change: "add", item: { kind: "section", id, task, text } };
-  };
+  const entry = (title: string, body: string): Entry => ({ task, heading: `${stage} · ${title}`, body });
   switch (event.type) {
     case "Dispatched":
-      return section(`${say("派单", "dispatched")} ${isoTime(event.at)}`, dispatchText(event, workspace));
+      note({ ...facts, isOwnerOpen: event.dispatch.candidates !== undefined });
+      return entry(`${say("派单", "dispatched")} ${isoTime(event.at)}`, dispatchText(event, workspace));
     case "AttemptStarted":
-      return note({ owner: event.owner });
+      note({ owner: event.owner });
+      return ownerEntry(event, facts, workspace);
     case "HandedIn":
       return note({ ...facts, evidence: evidenceOf(event.mark) });
     case "Signed": {
@@ -93,13 +89,50 @@ export function coordinationUpdate(
       return note({ ...facts, signer, strength, evidence: evidenceOf(event.mark) });
     }
     case "StageCompleted":
-      return section(
+      return entry(
         `${say("已签字并锁定", "signed and locked")} (${plain(facts.strength ?? "-")})`,
         blockText(event, facts, workspace),
       );
     case "Rejected":
-      return section(`${say("打回至", "sent back to")} ${event.to}`, blockText(event, facts, workspace));
+      return entry(`${say("打回至", "sent back to")} ${event.to}`, blockText(event, facts, workspace));
     default:
       return undefined;
   }
+}
+
+function added(task: number, seq: number, heading: string, body?: string): Update {
+  const id = `${task}.${seq}`;
+  const text = `${heading} ${idTag(id)}${body ? `\n${body}` : ""}`;
+  return { change: "add", item: { kind: "section", id, task, text } };
+}
+
+/** A task's title comes with its first entry, and goes before all of them. */
+function titleUpdates(stages: Stages, task: number): Update[] {
+  const { title, ...rest } = stages[task] ?? {};
+  if (title === undefined) return [];
+  stages[task] = rest;
+  return [added(task, 0, `## #${task} ${plain(title, 200)}`.trimEnd())];
+}
+
+/** The entries of COORDINATION.md that an event makes. It notes in `stages` what later entries will need. */
+export function coordinationUpdates(stages: Stages, seq: number, event: Event, workspace: Workspace): Update[] {
+  if (event.type === "TaskOpened") stages[event.task] = { title: event.title };
+  if (event.type === "RunReported") {
+    const { spent } = evolveRunnerRecord({ spent: stages[event.task]?.spent }, event);
+    stages[event.task] = { ...stages[event.task], spent };
+  }
+  const entries = [stageEntry(stages, event, workspace) ?? [], ...taskEntries(event, workspace)].flat();
+  const isEnd = event.type === "Merged" || event.type === "Cancelled";
+  // Only at the end, since a run may be reported after the signature that it led to.
+  if (isEnd) entries.push(...spendingEntries(event.task, stages[event.task]?.spent, workspace));
+  const updates = entries.flatMap(({ task, heading, body }) => [
+    ...titleUpdates(stages, task),
+    added(task, seq, `### #${task} ${heading}`, body),
+  ]);
+  if (isEnd) delete stages[event.task];
+  return updates;
+}
+
+export function coordinationUpdate(...input: Parameters<typeof coordinationUpdates>): Update | undefined {
+  return coordinationUpdates(...input).at(-1);
 }

@@ -45,12 +45,24 @@ function overview(items: Item[], say: Say): string {
   );
 }
 
+/** Puts each task's entries of COORDINATION.md together and in order. Tasks keep the order in which they first appear. */
+function byTask(items: Item[]): Item[] {
+  const groups = new Map<string | Item, { item: Item; seq: number }[]>();
+  for (const item of items) {
+    const [, task, seq] = (item.kind === "section" && /^(\d+)\.(\d+)$/.exec(item.id)) || [];
+    const member = { item, seq: Number(seq) };
+    if (!groups.get(task ?? item)?.push(member)) groups.set(task ?? item, [member]);
+  }
+  return [...groups.values()].flatMap((group) => group.sort((a, b) => a.seq - b.seq).map(({ item }) => item));
+}
+
 /** What each record file holds between its markers, and how that is written. */
 const layouts: Record<RecordName, { holds: Item["kind"][]; render(items: Item[], say: Say): string }> = {
   OVERVIEW: { holds: ["row", "failure"], render: overview },
   COORDINATION: {
     holds: ["section"],
-    render: (items, say) => paragraphs(say("## 派单与工序", "## Dispatches and stages"), ...textsOf(items, "section")),
+    render: (items, say) =>
+      paragraphs(say("## 派单与工序", "## Dispatches and stages"), ...textsOf(byTask(items), "section")),
   },
   README: {
     holds: ["line"],
@@ -98,6 +110,11 @@ function itemStartedBy(line: string): Item | undefined {
   return frameOf(line) === undefined ? undefined : { kind: "failure", id: "", text: line };
 }
 
+/** An indented item is the section's only below one of its own. */
+function isListLine(line: string, section: Item): boolean {
+  return line.startsWith("- ") || (/^ +(-|\d{1,9}\.) /.test(line) && section.text.includes("\n- "));
+}
+
 /** Tells a block's items from the lines that somebody else wrote in it. `ownTexts` are known even when reformatted. */
 export function readRecordFile(
   name: RecordName,
@@ -122,7 +139,7 @@ export function readRecordFile(
     if (item) {
       items.push(item);
       [section, fence] = [item.kind === "section" ? item : undefined, undefined];
-    } else if (section && line !== "" && (fence || ticks || line.startsWith("- "))) {
+    } else if (section && line !== "" && (fence || ticks || isListLine(line, section))) {
       section.text += `\n${line}`;
       if (fence === line) section = undefined;
       fence ??= ticks;
@@ -153,14 +170,17 @@ export function splitForArchive(items: Item[], openTasks: Set<number>): { kept: 
   const kept: Item[] = [];
   const lots: Item[][] = [];
   let [moved, room] = [0, 0];
-  for (const item of items) {
-    if (bytes <= recordFileBytes / 2 || (item.task !== undefined && openTasks.has(item.task))) {
+  let lastMoved: Item | undefined;
+  for (const item of byTask(items)) {
+    const goesWithLast = item.kind === "section" && item.task !== undefined && item.task === lastMoved?.task;
+    if ((bytes <= recordFileBytes / 2 && !goesWithLast) || (item.task !== undefined && openTasks.has(item.task))) {
       kept.push(item);
       continue;
     }
     const size = sizeOf([item]);
     if (size > room) [lots[lots.length], room] = [[], itemBytes];
     lots.at(-1)?.push(item);
+    lastMoved = item;
     [bytes, moved, room] = [bytes - size, moved + size, room - size];
   }
   // Where open tasks alone fill the record file, each commit would otherwise make an archive file of a line or two.

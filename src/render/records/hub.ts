@@ -1,8 +1,10 @@
 import type { Language } from "../../protocol/identity/roster.ts";
 import type { Event } from "../../protocol/model/events.ts";
-import { finalSignature, isOver, ownerOf, pullOf, statusOf, type Task } from "../../protocol/model/task.ts";
+import { writingStages } from "../../protocol/model/stages.ts";
+import { finalSignature, isFinished, isOver, ownerOf, pullOf, statusOf, type Task } from "../../protocol/model/task.ts";
+import { isCode } from "../../protocol/model/text-files.ts";
 import { signerOf } from "../../protocol/model/turn.ts";
-import type { Failure } from "../../protocol/model/values.ts";
+import type { Failure, Files } from "../../protocol/model/values.ts";
 import { languageOf, projectOf, type Workspace } from "../../protocol/model/workspace.ts";
 import { plain, shortCommit } from "../../text/markdown.ts";
 import { failureLine } from "../failures.ts";
@@ -22,6 +24,17 @@ export function failureUpdate(failure: Failure, workspace: Workspace): Update {
   return { change: "add", item, otherWording: lineIn(language === "zh" ? "en" : "zh") };
 }
 
+/** Those whose work was signed. An owner that was replaced is not among them. */
+function writersOf(task: Task): string[] {
+  return [...new Set(writingStages.flatMap((stage) => task.stages[stage].attempt?.owner ?? []))];
+}
+
+function sizeText({ characters, size }: Task, files: Files): string {
+  if (!isCode(files)) return `${characters ?? "—"} 字`;
+  const count = size?.files ?? files.length;
+  return `${count} ${count === 1 ? "file" : "files"}${size ? `, +${size.added} -${size.removed} lines` : ""}`;
+}
+
 function boardRow(task: Task, workspace: Workspace): string {
   const { roster } = workspace;
   const stage = task.phase === "pending" ? undefined : task.current;
@@ -31,7 +44,7 @@ function boardRow(task: Task, workspace: Workspace): string {
     plain(task.title, 120),
     statusOf(task),
     stage,
-    stage && plain(ownerOf(task, stage) ?? ""),
+    stage && (isFinished(task) ? writersOf(task) : [ownerOf(task, stage) ?? ""]).map((id) => plain(id)).join(", "),
     stage && roster && plain(signerOf(task, stage, roster) ?? ""),
     pull && markdownFormatter(workspace).pull(pull),
   ];
@@ -50,7 +63,7 @@ export function readmeUpdate(task: Task, workspace: Workspace): Update {
   const parts = [
     plain(projectOf(workspace), 200),
     `#${task.number} ${plain(task.title, 200)}`,
-    `${task.characters ?? "—"} 字`,
+    sizeText(task, signature.files),
     shortCommit(signature.commit),
   ];
   return { change: "set", item: { ...item, task: task.number, text: `- ${parts.join(" · ")} ${idTag(item.id)}` } };
@@ -63,5 +76,13 @@ export function taskOf(event: Event): number | undefined {
 
 /** Whether an event can make a task done, or undo that. No other may reword its line in the README. */
 export function bearsOnDone({ type }: Event): boolean {
-  return ["StageCompleted", "SignatureVoided", "Rejected", "ForceUnlock", "Dispatched", "Cancelled"].includes(type);
+  return [
+    "StageCompleted",
+    "SignatureVoided",
+    "Rejected",
+    "MergeConflicted",
+    "ForceUnlock",
+    "Dispatched",
+    "Cancelled",
+  ].includes(type);
 }
