@@ -1,5 +1,6 @@
 import { hasStatus, httpFailure, Postponed } from "../../github/client/errors.ts";
 import { promptItem } from "../../github/webhooks/inbox-payloads.ts";
+import { priorityFor } from "../../github/write/task-priority.ts";
 import type { MergeMethod, Obstacle } from "../../protocol/merge/obstacles.ts";
 import type { Pull, PullSnapshot } from "../../protocol/model/pull.ts";
 import { oneLine } from "../../text/markdown.ts";
@@ -31,10 +32,15 @@ export async function sendMerge(
   beforeSending: () => Promise<void>,
 ): Promise<"merged" | "unclear" | Obstacle> {
   const client = await batch.client(pull.repo);
+  const { github, store } = batch.runtime;
+  const priority = await priorityFor(
+    { github, state: store.state(batch.workspace), workspace: batch.workspace },
+    pull.verdict?.task,
+  );
   const request = { pull_number: pull.number, sha: pull.head, merge_method };
   try {
     const { sha, merged } = await client.write(
-      "call",
+      priority,
       (rest, where) => rest.pulls.merge({ ...where, ...request }),
       beforeSending,
     );

@@ -1,0 +1,126 @@
+import { expect, test } from "vitest";
+import { addRules, autoRoster, doneTask } from "./support.ts";
+
+const unheardChanges = {
+  "a rejection": ({ team, issue }) => team.lead.comment(issue, "/reject The ending is missing"),
+  "an objection": ({ team, pull }) => team.deputy.comment(pull, "/reject"),
+  "a push": ({ team, branch }) => team.writer.push(team.hub, branch, { "chapters/01.md": "改过" }),
+  "a draft": ({ team, pull }) => team.writer.editPull(pull, { draft: true }),
+  "a roster that says manual": ({ team }) =>
+    team.lead.push(team.hub, "main", { ".github/paidan.yml": autoRoster.replace("auto", "manual") }),
+  "another base": async ({ team, pull }) => {
+    await team.lead.forcePush(team.hub, "release", "main");
+    await team.writer.editPull(pull, { base: "release" });
+  },
+};
+
+test.each(Object.entries(unheardChanges))("%s whose webhook is lost stops the merge", async (_, change) => {
+  const work = await doneTask({ required: false });
+  // The clock stands still, or the merge would come before the change.
+  const { team } = work;
+  const pass = team.pass;
+  team.pass = async () => {};
+  await team.unheard(() => change(work));
+  team.pass = pass;
+  await work.wait(4);
+  expect(work.merges()).toEqual([]);
+});
+
+test("a push to the default branch is followed before the merge, even if its webhook is lost", async () => {
+  const { team, pull, wait } = await doneTask({ required: false });
+  const { sha } = await team.unheard(() => team.owner.push(team.hub, "main", { "notes.md": "x" }));
+  await wait();
+  expect(pull.merged).toBe(false);
+  let followed: string | undefined;
+  team.sandbox.intercept(async ({ operation }) => {
+    if (operation === "pulls/merge") followed = (await team.store.state(team.hub.id).get("branch", team.hub.id)).tip;
+  });
+  await wait();
+  expect([pull.merged, followed]).toEqual([true, sha]);
+});
+
+test("a push at the very moment of the merge is not merged", async () => {
+  const { team, pull, branch, merges, wait } = await doneTask();
+  const run = () => team.sandbox.user("writer-account").push(team.hub, branch, { "chapters/01.md": "改过" });
+  team.sandbox.intercept(({ operation }) => (operation === "pulls/merge" ? { run } : undefined));
+  await wait(4);
+  expect([pull.merged, merges().map(({ status }) => status), team.gate(pull)]).toEqual([false, [409], "failure"]);
+});
+
+test.each(["before", "after"])("a connection lost %s the merge, and a restart, merge it once", async (when) => {
+  const { team, issue, merges, wait } = await doneTask({
+    config: `${autoRoster}mergeMethod: squash\n`,
+    troubled: true,
+  });
+  const stop = team.sandbox.intercept(({ operation }) =>
+    operation === "pulls/merge" ? { when, drop: true } : undefined,
+  );
+  await team.unheard(wait);
+  stop();
+  await team.stop();
+  await team.start();
+  await wait(4, 6000);
+  expect(merges()).toHaveLength(when === "before" ? 2 : 1);
+  expect(team.hub.log().filter(({ message }) => message.startsWith("第一章 (#2)"))).toHaveLength(1);
+  expect([(await team.task(issue)).phase, team.failures()]).toEqual(["merged", []]);
+});
+
+test.each([
+  ["repos/get-branch-rules", 502, { code: "unknown", what: "rules" }],
+  ["repos/get-branch-rules", 403, { code: "unknown", what: "rules" }],
+  ["pulls/merge", 502, { code: "unknown", what: "mergeability" }],
+  ["pulls/merge", 405, { code: "refused", message: "Not allowed" }],
+])("%s answering %i calls the controller once, and is tried again", async (failing, status, obstacle) => {
+  const { team, pull, calls, obstacles, wait } = await doneTask({ troubled: true });
+  const fault = { status, message: "Not allowed" };
+  const stop = team.sandbox.intercept(({ operation }) => (operation === failing ? fault : undefined));
+  await wait();
+  expect(calls()).toEqual([]);
+  await wait(4, 40_000);
+  expect([pull.merged, await obstacles(), calls().length]).toEqual([false, [obstacle], 1]);
+  stop();
+  await wait(1, 120_000);
+  expect(pull.merged).toBe(true);
+});
+
+test("every rule of the branch is judged, though GitHub would let the App past", async () => {
+  const { team, merges, obstacles, wait } = await doneTask({ troubled: true });
+  const reviews = {
+    required_approving_review_count: 5,
+    dismiss_stale_reviews_on_push: true,
+    require_code_owner_review: true,
+    require_last_push_approval: false,
+    required_review_thread_resolution: false,
+  };
+  addRules(
+    team,
+    { type: "deletion" },
+    { type: "required_linear_history" },
+    { type: "merge_queue" },
+    { type: "pull_request", parameters: reviews },
+    {
+      type: "required_status_checks",
+      parameters: { required_status_checks: [], strict_required_status_checks_policy: true },
+    },
+  );
+  team.hub.requireCheck("lint", { classic: true, pinned: false });
+  await wait();
+  expect(merges()).toEqual([]);
+  expect(await obstacles()).toEqual([
+    { code: "method", method: "merge" },
+    { code: "unjudged-rule", rule: "merge_queue" },
+    { code: "approvals", required: 5, given: 2 },
+    { code: "unjudged-rule", rule: "require_code_owner_review" },
+    { code: "behind" },
+    { code: "check", check: "lint", state: "missing" },
+  ]);
+});
+
+test.each([{ poll: true }, { sandbox: { lag: { headsMs: 900, refsMs: 900 } } }])(
+  "it merges with %j",
+  async (options) => {
+    const { team, issue, merges, wait } = await doneTask({ ...options, troubled: true });
+    await wait(5);
+    expect([merges().length, (await team.task(issue)).phase, team.failures()]).toEqual([1, "merged", []]);
+  },
+);
