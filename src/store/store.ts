@@ -91,6 +91,8 @@ export class Store {
         await store.state(workspace).save(entry, changedAt.get(entry) ?? now);
         if (entry.kind === "session" && entry.document.status === "open")
           await store.clocks.setTimer(workspace, timerKeys.session(`${entry.key}`), now);
+        if (entry.kind === "planned" && entry.document.issue === undefined)
+          await store.projections.markDirty(workspace, projectionKeys.plans, "lagging", now);
         if (entry.kind !== "task" || isOver(entry.document)) continue;
         const { number } = entry.document;
         await store.clocks.setTimer(workspace, timerKeys.task(number), now);
