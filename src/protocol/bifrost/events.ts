@@ -15,6 +15,8 @@ const relatedSchema = z.object({
 export const sessionTurnSchema = z.object({
   by: actorSchema,
   at: z.number(),
+  /** The comment that it came in. An issue's body and an API call have none. */
+  comment: z.number().optional(),
   /** A display name. */
   speaker: z.string().optional(),
   message: z.string(),
@@ -35,6 +37,8 @@ export const sessionEventSchema = z.discriminatedUnion("type", [
   /** With no issue: its thread was deleted, and the next message gets a new one. */
   z.object({ type: z.literal("SessionThreaded"), ...common, issue: z.number().optional() }),
   z.object({ type: z.literal("SessionTurnTaken"), ...common, turn: sessionTurnSchema }),
+  /** The text on GitHub has changed. The turn keeps what was first said. */
+  z.object({ type: z.literal("SessionTurnEdited"), ...common, turn: z.number() }),
   z.object({ type: z.literal("SessionWentDormant"), ...common }),
   z.object({ type: z.literal("SessionEnded"), ...common, by: actorSchema, conclusion: conclusionSchema.optional() }),
 ]);

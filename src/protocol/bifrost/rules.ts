@@ -18,6 +18,15 @@ export async function sessionOfThread(state: State, { repo, number }: Thread): P
   return (await state.find("session", { equal: [`issue:${number}`] }))[0];
 }
 
+/** With no comment, it is the issue's body that was edited. */
+export async function noteEdit(changeset: Changeset, thread: Thread, comment: number | undefined): Promise<void> {
+  const session = await sessionOfThread(changeset, thread);
+  const turn = session?.turns.findIndex((each) => each.comment === comment) ?? -1;
+  const isTurn = comment === undefined ? turn === 0 && session?.turns[0]?.by.strength !== "token" : turn >= 0;
+  if (session && isTurn && !session.editedTurns?.includes(turn))
+    await changeset.emit({ type: "SessionTurnEdited", session: session.id, turn });
+}
+
 async function isOwnThread(changeset: Changeset, act: Act, session: Session): Promise<boolean> {
   return (
     "account" in act.from &&
@@ -81,7 +90,7 @@ async function takeTurn(
   await changeset.emit({
     type: "SessionTurnTaken",
     session: id,
-    turn: { by, at: changeset.at, speaker, message, to, passTo, lens, context },
+    turn: { by, at: changeset.at, comment: act.comment, speaker, message, to, passTo, lens, context },
   });
   const relayed = !(await isOwnThread(changeset, act, session));
   changeset.notices.push({ kind: "session", session: id, says: "turn", turn: turns.length, relayed });

@@ -16,6 +16,8 @@ export interface Session {
   threadsLost: number;
   status: "open" | "dormant" | "closed";
   turns: SessionTurn[];
+  /** The indexes of the turns that were edited on GitHub afterwards. */
+  editedTurns?: number[];
   /** A session that was reopened has ended more than once. */
   endings: { by: Actor; at: Instant; conclusion?: Conclusion }[];
   /** Who has been spoken to and has not spoken since, each with the index of that turn. */
@@ -44,6 +46,8 @@ export function evolveSession(session: Session | undefined, event: SessionEvent)
       ];
       return { ...session, status: "open", turns: [...session.turns, event.turn], awaiting, activeAt: event.at };
     }
+    case "SessionTurnEdited":
+      return { ...session, editedTurns: [...(session.editedTurns ?? []), event.turn] };
     case "SessionWentDormant":
       return { ...session, status: "dormant" };
     case "SessionEnded": {
