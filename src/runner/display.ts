@@ -6,6 +6,8 @@ export interface Display {
   status(agent: string, text: string): void;
   /** Something that has happened. */
   event(agent: string, text: string): void;
+  /** Prints lines as they are. They must be the caller's own words. */
+  text(lines: string): void;
   close(): void;
 }
 
@@ -28,7 +30,12 @@ function eventLine(agent: string, text: string, width: number): string {
 /** One line for each event, and nothing else. */
 export function plainDisplay(screen: Screen, agents: string[]): Display {
   const width = Math.max(...agents.map((agent) => agent.length));
-  return { status() {}, event: (agent, text) => void screen.write(eventLine(agent, text, width)), close() {} };
+  return {
+    status() {},
+    event: (agent, text) => void screen.write(eventLine(agent, text, width)),
+    text: (lines) => void screen.write(`${lines}\n`),
+    close() {},
+  };
 }
 
 const [wrapOff, wrapOn, eraseBelow] = ["\x1b[?7l", "\x1b[?7h", "\x1b[J"];
@@ -62,6 +69,7 @@ function liveDisplay(screen: Screen, agents: string[]): Display {
       draw();
     },
     event: (agent, text) => draw(eventLine(agent, text, width)),
+    text: (text) => draw(`${text}\n`),
     close() {
       clearInterval(ticker);
       lines.clear();
