@@ -1,9 +1,11 @@
+import { observeChecks } from "../../src/protocol/gate/required-checks.ts";
+import { readOptionsFor } from "../../src/syntax/results.ts";
 import { ruleBrokenBy } from "../../src/ledger/rules.ts";
 import { dismissApproval } from "../../src/protocol/commands/approvals.ts";
 import { decide } from "../../src/protocol/decide.ts";
 import { finishDecision } from "../../src/protocol/finish-decision.ts";
 import { recheck } from "../../src/protocol/gate/recheck.ts";
-import { agentNamed, milliseconds, rosterSchema } from "../../src/protocol/identity/roster.ts";
+import { milliseconds, rosterSchema } from "../../src/protocol/identity/roster.ts";
 import { expire } from "../../src/protocol/lifecycle/timeouts.ts";
 import { Changeset } from "../../src/protocol/model/changeset.ts";
 import { codeOf } from "../../src/protocol/model/refusals.ts";
@@ -46,6 +48,7 @@ export class World {
   maintainers = ["admin"];
   tokens = [];
   green = [];
+  red = [];
   /** GitHub's activity list, oldest first. */
   pushes = [];
   clock = { outages: [] };
@@ -78,7 +81,10 @@ export class World {
         return { measure: await measure(texts, options), skipped: [] };
       },
       sha256: async (_, text) => digest(text, "sha256"),
-      checkRuns: async () => this.green.map((name) => ({ name, state: "success" })),
+      checkRuns: async () => [
+        ...this.green.map((name) => ({ name, state: "success" })),
+        ...this.red.map((name) => ({ name, state: "failed", title: "2 tests failed", url: "https://ci.example/1" })),
+      ],
       statuses: async () => [],
       pushes: async (_, branch) => this.pushes.filter((push) => (branch ?? push.branch) === push.branch).toReversed(),
       isMaintainer: async (_, { login }) => this.maintainers.includes(login),
@@ -133,9 +139,8 @@ export class World {
 
   /** Says a comment's text, or requests. Answers "ok" or the refusal's code, and keeps the rest in `outcome`. */
   async say(who, what, options = {}) {
-    const isAgent = (word) => agentNamed(this.roster, word) !== undefined;
     const { requests, problems } =
-      typeof what === "string" ? await readComment(what, { isAgent }) : { requests: [what].flat() };
+      typeof what === "string" ? await readComment(what, readOptionsFor(this.roster)) : { requests: [what].flat() };
     this.outcome = await this.step(
       (changeset) => decide(changeset, this.actOf(who, options), requests, problems),
       options.at,
@@ -224,6 +229,12 @@ export class World {
     const before = repository.tips.get("main");
     repository.tips.set("main", repository.commit(before, files));
     return this.noticeMain(who, before);
+  }
+
+  /** Sets which checks are green and which red, and tells the rules as a webhook would. */
+  report({ green = [], red = [] }, on = 101) {
+    Object.assign(this, { green, red });
+    return this.observe((changeset) => observeChecks(changeset, this.pulls.get(on).repo, this.head(on)));
   }
 
   /** Lets time pass, and fires each timer when it is due. */

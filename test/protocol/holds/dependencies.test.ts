@@ -1,113 +1,127 @@
 import { describe, expect, test } from "vitest";
-import { at, atWork, dispatchTo, finishAnother, plan, runTo } from "../histories.ts";
-import { World } from "../world.ts";
+import { readComment } from "../../../src/syntax/comment.ts";
+import { handIn, order, withFlows } from "../flows/teams.ts";
+import { dispatchTo, runTo } from "../histories.ts";
+import { hub, World } from "../world.ts";
 
-describe("an input that does not exist", () => {
-  const reading = (...inputs) => ({
-    orders: plan("a.md", { inputs }),
-    files: { "docs/my notes.md": "x", "b.md": "x" },
+async function merge(world, pull) {
+  const before = world.repos[hub.id].tips.get("main");
+  await world.merge(pull);
+  await world.noticeMain("admin", before);
+}
+
+async function finish(world, on, files) {
+  const pull = await handIn(world, on, files);
+  await runTo(world, "done", on);
+  return pull;
+}
+
+/** Task 1 has merged the outline, and task 2 has started from it. */
+async function downstream(roster) {
+  const world = await withFlows({ lock: { afterMerge: "release" }, ...roster });
+  await world.must("lead", order("writer", "outline.md"));
+  await world.must("lead", order("writer", "one.md", "输入: #1"), { on: 2 });
+  await merge(world, await finish(world, 1, { "outline.md": "three acts" }));
+  return world;
+}
+
+const seven = "派单: w\n任务: 写\n输入: 无\n输出: a.md\n期望: 无\n签字人: v\n锁: true\n";
+
+test.each([
+  ["依赖：＃2、#3。", ["#2", "#3"]],
+  ["**Depends on:** task #2 (the outline) and #3", ["#2", "#3"]],
+  ["after:\n- #2\n- `#3`", ["#2", "#3"]],
+  ["After: the header is blue", undefined],
+])("%j depends on %j", async (line, after) => {
+  const { requests } = await readComment(seven + line);
+  expect([requests.length, requests[0].after]).toEqual([1, after]);
+});
+
+test("a task starts when what it depends on is merged, not when it is done", async () => {
+  const world = await withFlows();
+  await world.must("lead", order("writer", "a.md"));
+  await world.must("lead", order("spare", "a.md", "依赖: #1"), { on: 2 });
+  const pull = await finish(world, 1, { "a.md": "one" });
+  expect([world.verdict().conclusion, world.turn(2)]).toEqual(["success", "lead wait A"]);
+  await world.merge(pull);
+  expect(world.called(2)).toBe("spare");
+  await merge(world, await finish(world, 2, { "a.md": "two" }));
+  expect(world.failures()).toEqual([]);
+});
+
+test("输入: #1 hands over that task's outputs", async () => {
+  const world = await downstream();
+  expect(world.task(2).stages["A-draft"].sources).toEqual([{ path: "outline.md", task: 1, commit: world.head(101) }]);
+});
+
+test("a cycle, an unknown task and a cancelled one are refused, and a later cancellation stalls", async () => {
+  const world = await withFlows();
+  await world.must("lead", order("writer", "a.md"));
+  await world.must("lead", order("writer", "b.md", "依赖: #1"), { on: 2 });
+  expect(await world.say("lead", order("writer", "a.md", "工序: A", "依赖: #2"))).toBe("wait-cycle");
+  expect(await world.say("lead", order("writer", "c.md", "依赖: #9"), { on: 3 })).toBe("unknown-dependency");
+  await world.must("lead", "/cancel");
+  expect(world.task(2).stalls).toEqual(["source-cancelled"]);
+  expect(await world.say("lead", order("writer", "c.md", "依赖: #1"), { on: 3 })).toBe("unknown-dependency");
+});
+
+describe("when an input changes on the default branch", () => {
+  const told = (world) => world.last.notices.filter(({ kind }) => kind === "stale").length;
+
+  test("an open task is told once", async () => {
+    const world = await downstream();
+    await world.pushToMain("lead", { "other.md": "x" });
+    expect(world.task(2).stale).toBeUndefined();
+    await world.pushToMain("lead", { "outline.md": "four acts" });
+    expect(told(world)).toBe(1);
+    await world.pushToMain("lead", { "outline.md": "five acts" });
+    expect(told(world)).toBe(0);
   });
 
-  test.each([
-    ["outline.md", ["outline.md"]],
-    ["outline.md#L1-L40", ["outline.md"]],
-    ["notes/", ["notes/"]],
-    ["按 outline.md 写", ["outline.md"]],
-    ["b.md", []],
-    ["a.md", []],
-    ["docs/", []],
-    ["docs/my notes.md", []],
-    ["the Node.js manual", []],
-    ["https://example.com/a.html", []],
-    ["abc1234", []],
-  ])("%j is missing %j", async (input, missing) => {
-    const world = await atWork(reading(input));
-    expect(world.task().stages["A-draft"].missing?.map(({ pattern }) => pattern) ?? []).toEqual(missing);
+  test("a D that was signed before lapses, and a new one passes", async () => {
+    const world = await downstream();
+    const pull = await finish(world, 2, { "one.md": "dawn" });
+    await world.pushToMain("lead", { "outline.md": "four acts" });
+    expect([world.verdict(pull).conclusion === "success", world.called(2)]).toEqual([false, "lead"]);
+    await world.must("lead", "/sign D\n/lock", { on: 2 });
+    expect([world.verdict(pull).conclusion, world.task(2).stale]).toEqual(["success", undefined]);
   });
 
-  test.each([
-    ["B", "outline.md"],
-    ["D", "outline.md"],
-    ["B", "Outline.md"],
-    ["D", "outline.*"],
-  ])("claimed at %s as %s, it holds D until that task is done", async (stage, output) => {
-    const world = await at(stage, reading("outline.md"));
-    await world.must("lead", plan(output), { on: 2 });
-    await runTo(world, "D");
-    expect(world.turn()).toBe("lead wait D");
-    expect(await world.say("lead", "/sign D")).toBe("not-started");
-    await world.open("writer", { [output.replace("*", "md")]: "plot" }, { task: 2 });
-    await runTo(world, "done", 2);
-    expect([world.turn(), world.called()]).toEqual(["lead sign D", "lead"]);
+  test("a merged task is stale until the controller accepts it", async () => {
+    const world = await downstream();
+    await merge(world, await finish(world, 2, { "one.md": "dawn" }));
+    await world.pushToMain("lead", { "outline.md": "four acts" });
+    expect([told(world), await world.say("checker", "/sign", { on: 2 })]).toEqual([1, "not-allowed"]);
+    await world.must("lead", "/sign", { on: 2 });
+    expect(world.task(2).stale).toBeUndefined();
   });
 
-  test("a lock after the claim does not complete D, until the claim is cancelled", async () => {
-    const world = await at("D", reading("outline.md"));
-    await world.must("lead", "/sign D");
-    await world.must("lead", plan("outline.md"), { on: 2 });
-    await world.say("lead", "/lock");
-    expect(world.gate()).toBe("in_progress");
-    await world.must("lead", "/cancel", { on: 2 });
-    expect(world.gate()).toBe("success");
+  test("a task's own change to its input does not make it stale", async () => {
+    const world = await downstream();
+    await world.must("lead", order("writer", "outline.md", "工序: A", "输入: #1"), { on: 2 });
+    await merge(world, await finish(world, 2, { "outline.md": "four acts" }));
+    expect(world.task(2).stale).toBeUndefined();
   });
 
-  test("a rework goes on while D would wait", async () => {
-    const world = await at("D", reading("outline.md"));
-    await world.must("lead", plan("outline.md"), { on: 2 });
-    await world.must("lead", "/reject to=B read the outline");
-    await runTo(world, "D");
-    expect(world.turn()).toBe("lead wait D");
-  });
-
-  test("a claim that would close a cycle is refused", async () => {
-    const world = await atWork(reading("outline.md"));
-    expect(await world.say("lead", plan("outline.md", { inputs: ["a.md"] }), { on: 2 })).toBe("wait-cycle");
+  test("nothing lapses in a workspace that uses none of this", async () => {
+    const world = await World.create({ files: { "outline.md": "three acts" } });
+    await world.must("lead", dispatchTo("writer", "one.md", { inputs: ["outline.md"] }));
+    await world.pushToMain("lead", { "outline.md": "four acts" });
+    expect(world.task().stale).toBeUndefined();
   });
 });
 
-test.each(["A", "done"])("a task at %s stalls when the task that it started from is cancelled", async (stage) => {
-  const world = await World.create();
-  await finishAnother(world, 2, { "outline.md": "plot" });
-  await world.must("lead", plan("a.md", { inputs: ["outline.md"] }));
-  const pull = await world.open("writer", { "a.md": "one" });
-  await runTo(world, stage);
-  await world.must("lead", "/cancel", { on: 2 });
-  expect([world.task().stalls, world.called(), world.gate(pull)]).toEqual([
-    ["source-cancelled"],
-    "lead",
-    "in_progress",
-  ]);
-  if (stage === "done") await world.must("lead", "/unlock A");
-  await world.must("lead", dispatchTo("writer", "a.md"));
-  expect(world.turn()).toBe("writer ack A");
-});
-
-describe("a roster change", () => {
-  test.each([
-    ["the signer", { checker: null }],
-    ["the owner", { writer: null }],
-    ["a later stage's owner", { editor: null }],
-    ["the owner's right to write there", { writer: { role: "verifier", github: "writer" } }],
-  ])("that takes away %s stalls the task until it is undone", async (_, agents) => {
-    const world = await atWork();
-    await world.setRoster({ agents });
-    expect([world.task().stalls, world.called()]).toEqual([["agent-left"], "lead"]);
-    await world.wait("2h");
-    await world.setRoster({});
-    await world.wait("29m");
-    expect([world.turn(), world.failures()]).toEqual(["writer work A", []]);
-  });
-
-  test("a dispatch with no stage fills the vacancy", async () => {
-    const world = await atWork();
-    await world.setRoster({ agents: { editor: null } });
-    await world.must("lead", dispatchTo("spare", "a.md"));
-    expect([world.task().stages["B-refine"].dispatch.owner, world.turn()]).toEqual(["spare", "writer work A"]);
-  });
-
-  test("the agents of finished stages may leave", async () => {
-    const world = await at("C");
-    await world.setRoster({ agents: { writer: null, editor: null } });
-    expect(world.turn()).toBe("auditor ack C");
-  });
+test.each([
+  [true, "writer ack A"],
+  [false, "lead wait A"],
+])("a hot fix to a locked file, approved: %s, leaves the next task at %s", async (isApproved, turn) => {
+  const world = await downstream({ lock: {} });
+  const fix = await world.open("admin", { "outline.md": "three acts, mended" }, { task: null });
+  if (isApproved) {
+    await world.must("lead", "/unlock @reason=typo", { on: fix });
+    expect(await world.approve("lead", fix)).toBe("ok");
+  }
+  await merge(world, fix);
+  await world.must("lead", order("writer", "two.md", "输入: outline.md"), { on: 3 });
+  expect(world.turn(3)).toBe(turn);
 });
