@@ -30,6 +30,7 @@ export async function readRunReports(client: RepoClient, commit: string): Promis
   });
   return standing.map((run) => ({
     name: run.name,
+    app: run.app?.id,
     state: stateOfRun(run),
     title: run.output?.title?.slice(0, maxTitleLength),
     url: run.html_url ?? undefined,
