@@ -15,6 +15,7 @@ import type { DispatchRequest } from "../model/requests.ts";
 import { type StageName, stageTable } from "../model/stages.ts";
 import { neverRan, nextStage, ownerOf, stagesOf, type Task } from "../model/task.ts";
 import { type Actor, isAttemptStall, type StallCause, secondOf } from "../model/values.ts";
+import { findReservation } from "../plans/reservations.ts";
 
 /** The stage that a dispatch takes if it names none: the one that the task is stalled on, or else the first free one. */
 async function defaultStage(changeset: Changeset, task: Task): Promise<StageName | undefined> {
@@ -80,7 +81,9 @@ async function give(
   // A short dispatch keeps the 依赖 of the one that it replaces, as it does the other fields.
   const kept = asked.omitted?.length && !asked.after ? task.stages[stage].dispatch?.after : undefined;
   const after = kept ? [...new Set([...kept, ...(dependencies.after ?? [])])] : dependencies.after;
-  const conflict = await findOverlap(changeset, task.number, repo, outputs, after);
+  const conflict =
+    (await findOverlap(changeset, task.number, repo, outputs, after)) ??
+    (await findReservation(changeset, task.number, repo, outputs));
   if (conflict) return conflict;
   const inputs = await inputPaths(changeset, repo, request.inputs, after);
   const checks = checksNamedIn(request.expect, roster);
