@@ -5,10 +5,11 @@ import { day } from "./measures/day.mjs";
 import { history } from "./measures/history.mjs";
 import { latency } from "./measures/latency.mjs";
 import { memory } from "./measures/memory.mjs";
+import { queue } from "./measures/queue.mjs";
 import { webhooks } from "./measures/webhooks.mjs";
 import { tableOf } from "./support/figures.mjs";
 
-const measures = { latency, calls, webhooks, history, memory, day };
+const measures = { latency, calls, webhooks, history, queue, memory, day };
 
 const between = (least, most) => (text) => {
   if (/^\d+$/.test(text) && text >= least && text <= most) return Number(text);

@@ -52,6 +52,18 @@ function recordOf({ task, at }: MergedTask): Recorded {
   return { task: task.number, files: [...new Map(locked)], pull: task.pull, at };
 }
 
+/** What the ledger says was merged, the latest first. An approved hot fix stands for the task whose files it changed. */
+async function recordsIn(ledger: Verified, repo: Repository): Promise<Recorded[]> {
+  const records = (await mergedTasks(ledger, repo)).map(recordOf);
+  const [tasks, pulls] = [new Set(records.map(({ task }) => task)), new Set(records.map(({ pull }) => pull))];
+  const fixes = ledger.entries.flatMap(({ event }): Recorded[] =>
+    event.type === "HotFixed" && tasks.has(event.task) && !pulls.has(event.fix.pull)
+      ? [{ task: event.task, files: event.fix.files, pull: event.fix.pull, at: event.at }]
+      : [],
+  );
+  return fixes.length === 0 ? records : [...fixes.toReversed(), ...records].toSorted((a, b) => b.at - a.at);
+}
+
 /** The signed files that were different at a merge of which neither a check nor the ledger has a word. */
 async function unrecorded(repo: Repository, merge: string, recorded: Recorded[]): Promise<Signing> {
   const tree = await repo.files(merge);
@@ -65,15 +77,16 @@ async function* signingsOf({ repo, appId, verdict, ledger }: Evidence): AsyncGen
     (await repo.get<{ state: string }>(`/pulls/${pull}`)).state === "open";
   const own = verdict?.conclusion === "success" && (await isOpen(verdict.pull)) && signingIn(verdict);
   if (own) yield own;
-  const recorded = ledger ? (await mergedTasks(ledger, repo)).map(recordOf) : [];
+  const recorded = ledger ? await recordsIn(ledger, repo) : [];
   const ledgerEnd = ledger?.entries.reduce((latest, { event }) => Math.max(latest, event.at), 0);
   const since = recorded[0] && new Date(recorded[0].at - overlapMs).toISOString();
-  const byPull = new Map(recorded.map((signing) => [signing.pull, signing]));
+  const byPull = new Map<number | undefined, Recorded[]>();
+  for (const signing of recorded) byPull.set(signing.pull, [...(byPull.get(signing.pull) ?? []), signing]);
   let read = 0;
   for await (const { number, head, merged_at, merge_commit_sha } of mergedPulls(repo, since)) {
     const known = byPull.get(number);
     if (known) {
-      yield known;
+      yield* known;
       continue;
     }
     if (++read > maxPullsRead) {

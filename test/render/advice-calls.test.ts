@@ -49,6 +49,18 @@ const stalls = {
     await consumed(agents, "A");
     return { on: 2, fill: ["none"] };
   },
+  async "checks-unfinished"(agents) {
+    await agents.world.setRoster({ ...agents.roster, checks: ["ci"] });
+    await agents.given("lead", plan("a.md", { expect: "check ci" }));
+    await agents.open({ "a.md": "one" });
+    await agents.given("writer", "/ack\n/sign");
+    await agents.world.wait("31m");
+    return { fill: ["none"] };
+  },
+  async "gave-up"(agents) {
+    await agents.given("lead", plan("a.md"));
+    await agents.world.emit({ type: "Stalled", task: 1, cause: "gave-up" });
+  },
   async "agent-left"(agents) {
     await agents.given("lead", dispatchTo("writer", "a.md"));
     await agents.world.setRoster({ ...agents.roster, agents: { ...agents.roster.agents, checker: undefined } });

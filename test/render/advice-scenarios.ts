@@ -1,3 +1,4 @@
+import { flows } from "../protocol/flows/teams.ts";
 import { dispatchTo, plan } from "../protocol/histories.ts";
 import {
   at,
@@ -133,6 +134,17 @@ export const scenarios = {
   "auditor-wrote": dispatching(dispatch({ stage: "C", output: "none" }), ["auditor"], { given: dispatched }),
   "self-sign": dispatching(dispatch({ signer: "writer" }), ["checker"], { roster: { selfSign: false } }),
   overlap: dispatching(dispatch({ output: "./a.md, c.md" }), ["b.md"], { given: dispatched, on: 2 }),
+  "unknown-flow": dispatching(`${dispatch()}\nflow: quick`, ["fix"], { roster: { flows } }),
+  "flow-misplaced": dispatching(`${dispatch({ stage: "A" })}\nflow: fix`, [], { roster: { flows }, given: dispatched }),
+  "stage-skipped": dispatching(dispatch({ stage: "B" }), [], {
+    roster: { flows, defaultFlow: "fix" },
+    given: (agents) => agents.given("lead", dispatchTo("writer", "a.md")),
+  }),
+  "no-owner": dispatching(dispatch({ agent: "auto" }), ["writer"], { roster: { flows } }),
+  "sole-signer": dispatching(dispatch({ signer: "writer" }), ["checker"], { roster: { flows, defaultFlow: "fix" } }),
+  "unknown-dependency": dispatching(`${dispatch()}\nafter: #9`, ["#2"], {
+    given: (agents) => agents.given("lead", dispatchTo("writer", "b.md"), { on: 2 }),
+  }),
   "wait-cycle": dispatching(dispatch({ input: "a.md", output: "b.md" }), ["none"], {
     given: (agents) =>
       agents.given("lead", [dispatchTo("writer", "a.md"), dispatchTo("editor", "a.md", { inputs: ["b.md"] })]),

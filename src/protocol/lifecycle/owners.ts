@@ -2,6 +2,7 @@ import { leastBusy } from "../flows/queues.ts";
 import { candidatesFor, checkOwner } from "../identity/eligibility.ts";
 import { type Agent, agentNamed, type Roster, sameName } from "../identity/roster.ts";
 import type { Changeset } from "../model/changeset.ts";
+import { pauseOf } from "../model/runner-events.ts";
 import { ownerOf, type Queued, type Task } from "../model/task.ts";
 import type { Remedy } from "../model/values.ts";
 
@@ -17,6 +18,13 @@ export function backupsFor(roster: Roster, task: Task, { owner, replaced }: Repl
     .filter(
       (agent) => ![owner, ...replaced].some((id) => sameName(id, agent.id)) && !checkOwner(roster, task, stage, agent),
     );
+}
+
+/** An agent that is out of quota is passed over while there is any other. */
+async function preferUnpaused(changeset: Changeset, agents: Agent[]): Promise<Agent[]> {
+  const workspace = await changeset.workspace();
+  const unpaused = agents.filter(({ id }) => !pauseOf(workspace, id, changeset.at));
+  return unpaused.length > 0 ? unpaused : agents;
 }
 
 async function firstWithRoom(changeset: Changeset, task: Task, agents: Agent[]): Promise<Agent | undefined> {
@@ -39,7 +47,10 @@ export async function nextOwner(changeset: Changeset, task: Task): Promise<strin
   if (queued && task.stalls.length > 0) return undefined;
   const backups = queued?.takeover ? backupsFor(roster, task, queued.takeover) : [];
   const named = ownerOf(task, stage);
-  const own = named === undefined ? candidatesFor(roster, task, stage) : [agentNamed(roster, named) ?? []].flat();
+  const own =
+    named === undefined
+      ? await preferUnpaused(changeset, candidatesFor(roster, task, stage))
+      : [agentNamed(roster, named) ?? []].flat();
   const agents = backups.length > 0 ? backups : own;
   // The task stalls over an owner who has left the roster.
   if (agents.length === 0) return named;

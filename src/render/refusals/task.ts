@@ -29,7 +29,7 @@ export const taskWordings = {
     cause: say(`任务已${phase === "merged" ? "合并" : "取消"}。`, `The task was ${phase}.`),
     step: say("后续工作请主控到新 issue 里派单。", "For more work, ask the controller to dispatch on a new issue."),
   }),
-  "unknown-dependency": ({ dependency, cancelled }, { say, code }) => ({
+  "unknown-dependency": ({ dependency, cancelled }, { say, code }, context) => ({
     cause: cancelled
       ? say(
           `任务 ${code(dependency)} 已取消，不会合并。`,
@@ -40,6 +40,11 @@ export const taskWordings = {
       "写已派单任务的 issue 编号，如 `依赖: #2`，或去掉它，再重新派单。",
       "Give the issue of a task that has been dispatched, as in `after: #2`, or leave it out, and dispatch again.",
     ),
+    command: sentAgain(context, (request) => {
+      if (request.kind !== "dispatch") return request;
+      const blanked = (typed: string): string => (typed === dependency ? say("<#任务号>", "<#task>") : typed);
+      return { ...request, after: request.after?.map(blanked), inputs: request.inputs.map(blanked) };
+    }),
   }),
   "not-started": ({ stage }, format, context) => {
     const wait = context.task?.stages[stage].waits[0];

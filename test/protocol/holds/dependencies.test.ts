@@ -50,7 +50,7 @@ test("a task starts when what it depends on is merged, not when it is done", asy
 });
 
 test("输入: #1 hands over that task's outputs", async () => {
-  const world = await downstream();
+  const world = await downstream({ lock: {} });
   expect(world.task(2).stages["A-draft"].sources).toEqual([{ path: "outline.md", task: 1, commit: world.head(101) }]);
 });
 
