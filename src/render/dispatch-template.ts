@@ -24,7 +24,7 @@ export function asRequest(context: RenderContext, stage: StageName, dispatch: Di
 }
 
 /** What the stage's own dispatch says, or else what follows from the stage before. */
-function knownOf(context: RenderContext, stage: StageName): Partial<DispatchRequest> {
+export function knownOf(context: RenderContext, stage: StageName): Partial<DispatchRequest> {
   const { task, workspace } = context;
   const own = task?.stages[stage].dispatch;
   if (own) return asRequest(context, stage, own);

@@ -26,7 +26,7 @@ export function shortfallsText(shortfalls: Shortfall[], format: Formatter): stri
   );
 }
 
-function causeText(cause: FailureCause, format: Formatter): string {
+export function causeText(cause: FailureCause, format: Formatter): string {
   const { say, text } = format;
   const paths = "paths" in cause ? format.list(cause.paths) : "";
   const holder = "holder" in cause ? format.task(cause.holder) : "";

@@ -48,6 +48,7 @@ const workspaceEventSchema = z.discriminatedUnion("type", [
 const taskEventSchema = z.discriminatedUnion("type", [
   event("TaskOpened", { task, title: z.string() }),
   event("Dispatched", { task, stage, by, repo: z.number(), dispatch: dispatchSchema }),
+  event("TaskRenamed", { task, title: z.string() }),
   event("FlowChosen", { task, flow: taskFlowSchema }),
   /** Every agent that may own the stage is at its capacity. A `takeover` ends the running attempt. */
   event("Queued", { task, stage, agents: z.array(z.string()), takeover: z.literal(true).optional() }),

@@ -145,6 +145,8 @@ export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
   switch (event.type) {
     case "Dispatched":
       return dispatched(task, event);
+    case "TaskRenamed":
+      return { ...task, title: event.title };
     case "FlowChosen":
       return { ...task, flow: event.flow };
     case "Queued":

@@ -5,13 +5,17 @@ import type { Ruling } from "../model/refusals.ts";
 import { isOver, neverRan } from "../model/task.ts";
 import { secondOf } from "../model/values.ts";
 
-export type IssueChange = "marked-as-task" | "closed" | "closed-as-not-planned" | "reopened" | "deleted";
+export type IssueChange = "marked-as-task" | "closed" | "closed-as-not-planned" | "reopened" | "deleted" | "renamed";
 
 /** What becomes of a task when something happens to its issue. */
 export async function observeIssue(changeset: Changeset, act: Act, change: IssueChange): Promise<Ruling> {
   const { number, repo } = act.thread;
   if (act.isPull || repo !== (await changeset.workspace()).hub.id) return undefined;
   const task = await changeset.get("task", number);
+  if (change === "renamed") {
+    if (task && task.title !== act.title) await changeset.emit({ type: "TaskRenamed", task: number, title: act.title });
+    return undefined;
+  }
   const opens = task ? neverRan(task) && change === "reopened" : change === "marked-as-task";
   if (opens) await changeset.emit({ type: "TaskOpened", task: number, title: act.title });
   if (!task || isOver(task) || change === "marked-as-task") return undefined;
