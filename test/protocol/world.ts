@@ -1,10 +1,9 @@
-import { observeChecks } from "../../src/protocol/gate/required-checks.ts";
-import { readOptionsFor } from "../../src/syntax/results.ts";
 import { ruleBrokenBy } from "../../src/ledger/rules.ts";
 import { dismissApproval } from "../../src/protocol/commands/approvals.ts";
 import { decide } from "../../src/protocol/decide.ts";
 import { finishDecision } from "../../src/protocol/finish-decision.ts";
 import { recheck } from "../../src/protocol/gate/recheck.ts";
+import { observeChecks } from "../../src/protocol/gate/required-checks.ts";
 import { milliseconds, rosterSchema } from "../../src/protocol/identity/roster.ts";
 import { expire } from "../../src/protocol/lifecycle/timeouts.ts";
 import { Changeset } from "../../src/protocol/model/changeset.ts";
@@ -15,6 +14,7 @@ import { observeBranch } from "../../src/protocol/observe/branches.ts";
 import { observeIssue } from "../../src/protocol/observe/issues.ts";
 import { observePull } from "../../src/protocol/observe/pulls.ts";
 import { readComment } from "../../src/syntax/comment.ts";
+import { readOptionsFor } from "../../src/syntax/results.ts";
 import { measure } from "../../src/text/measure.ts";
 import { digest, Repository } from "./repository.ts";
 

@@ -23,7 +23,19 @@ function codesIn(path) {
 /** One refusal with the fields of all, so that a new code is tested as soon as it is declared. */
 function refusalOf(code, text = "a.md") {
   const many = Array(text.length > 1000 ? 200 : 2).fill(text);
-  const texts = ["login", "owner", "path", "repository", "holderAgent", "field", "expected", "flow", "dependency", "heading", "plan"];
+  const texts = [
+    "login",
+    "owner",
+    "path",
+    "repository",
+    "holderAgent",
+    "field",
+    "expected",
+    "flow",
+    "dependency",
+    "heading",
+    "plan",
+  ];
   const lists = ["candidates", "allowed", "repositories", "area", "outputs", "checks", "flows"];
   return {
     ...Object.fromEntries([...texts.map((key) => [key, text]), ...lists.map((key) => [key, many])]),

@@ -27,7 +27,10 @@ test("with one stage, a change takes a dispatch and five acts, and the skipped s
   await world.must("checker", "/sign");
   expect([world.turn(), world.verdict().conclusion === "success"]).toEqual(["lead sign D", false]);
   await world.must("lead", "/sign");
-  expect(world.verdict()).toMatchObject({ conclusion: "success", signatures: [{ stage: "A-draft" }, { stage: "D-sign" }] });
+  expect(world.verdict()).toMatchObject({
+    conclusion: "success",
+    signatures: [{ stage: "A-draft" }, { stage: "D-sign" }],
+  });
   const card = renderCard(await loadContext(world.state, async () => false, world.task()), {});
   expect(card.match(/skipped/g)).toHaveLength(2);
 });
@@ -57,10 +60,14 @@ test.each([
 test("several dispatches in a comment, or 流程: 无, take no flow and need all seven fields", async () => {
   const world = await withFlows();
   await world.must("lead", plan("a.md"));
-  await world.must("lead", order("writer", "b.md", "流程：无", "输入: 无", "期望: 无", "签字人: checker", "锁: true"), { on: 2 });
+  await world.must("lead", order("writer", "b.md", "流程：无", "输入: 无", "期望: 无", "签字人: checker", "锁: true"), {
+    on: 2,
+  });
   expect([world.task(1).flow, world.task(2).flow]).toEqual([undefined, undefined]);
   expect(await world.say("lead", order("writer", "c.md", "流程: 无"), { on: 3 })).toBe("missing-field");
-  expect(await world.say("lead", `${order("writer", "c.md")}\n\n${order("editor", "c.md")}`, { on: 3 })).toBe("missing-field");
+  expect(await world.say("lead", `${order("writer", "c.md")}\n\n${order("editor", "c.md")}`, { on: 3 })).toBe(
+    "missing-field",
+  );
   expect(world.task(3)).toBeUndefined();
 });
 
@@ -119,7 +126,10 @@ describe("派单: auto", () => {
   });
 
   test("never goes to the signer, or to the last agent who could audit", async () => {
-    const flow = { A: { owner: ["deputy", "editor", "spare"], signer: "deputy" }, C: { owner: ["editor", "lead"], signer: "lead" } };
+    const flow = {
+      A: { owner: ["deputy", "editor", "spare"], signer: "deputy" },
+      C: { owner: ["editor", "lead"], signer: "lead" },
+    };
     const world = await withFlows({ flows: { fix: flow } });
     await world.must("lead", order("auto", "a.md"));
     expect(world.attempt().owner).toBe("spare");
@@ -137,7 +147,8 @@ describe("派单: auto", () => {
 });
 
 describe("a roster's flows", () => {
-  const agents = "agents:\n  lead: { role: controller }\n  w: { role: worker, capacity: 2 }\n  e: { role: worker }\n  v: { role: verifier }\n";
+  const agents =
+    "agents:\n  lead: { role: controller }\n  w: { role: worker, capacity: 2 }\n  e: { role: worker }\n  v: { role: verifier }\n";
   const read = (flow, more = "") => readConfig(`${agents}flows:\n  f:\n    ${flow.join("\n    ")}\n${more}`);
 
   test("may name stages in any spelling", () => {

@@ -9,7 +9,8 @@ async function queueOf(count, { agent = "writer", agents = worker("writer", { ca
   return world;
 }
 
-const working = (world) => world.all("task").flatMap((task) => (/ (ack|work) /.test(world.turn(task.number)) ? task.number : []));
+const working = (world) =>
+  world.all("task").flatMap((task) => (/ (ack|work) /.test(world.turn(task.number)) ? task.number : []));
 const cardOf = async (world, on) => renderCard(await loadContext(world.state, async () => false, world.task(on)), {});
 
 test("ten tasks for an agent with room for one are done in order, with no failure line", async () => {

@@ -38,7 +38,10 @@ test("red sends the stage back with the check's title and link, as one content f
   const world = await handedIn();
   await world.report({ red: ["ci"] });
   const turn = world.calls.get(1);
-  const call = renderCall({ kind: "call", task: 1, turn }, await loadContext(world.state, async () => false, world.task()));
+  const call = renderCall(
+    { kind: "call", task: 1, turn },
+    await loadContext(world.state, async () => false, world.task()),
+  );
   expect(call).toMatch(/@writer.*`ci` 2 tests failed \(\[详情\]\(https:\/\/ci\.example\/1\)\)/s);
   await world.report({ red: ["ci"] });
   expect(world.failures()).toEqual(["content checks-failed writer"]);
