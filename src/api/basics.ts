@@ -32,6 +32,9 @@ export const workLimits = {
   binaryFiles: 50,
   bytes: 25 * 1024 * 1024,
   pathCharacters: 1000,
+  /** What the server supplies to one job. */
+  inputs: { files: 500, bytes: 20 * 1024 * 1024 },
+  policy: { files: 200, bytes: 1024 * 1024 },
 } as const;
 
 /** Whose a token says it is. Only the server can tell whether that is so. */

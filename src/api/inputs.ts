@@ -18,7 +18,7 @@ export const fieldLimits = { field: 10_000, paths: 200, id: 100, characters: 262
 
 const text = z.string().trim().max(fieldLimits.field);
 const agent = z.string().trim().min(1).max(fieldLimits.id);
-const entries = z.array(text.min(1)).max(fieldLimits.paths).default([]);
+const entries = z.array(text.min(1)).max(fieldLimits.paths);
 
 const stage = z
   .string()
@@ -34,14 +34,20 @@ const repository = z
 
 export const customInputs = {
   dispatch: z.strictObject({
-    agent: agent.describe("The stage's owner."),
+    agent: agent.describe("The stage's owner or, with a flow, `auto`."),
     task: text.min(1).describe("What to do."),
-    inputs: entries.describe("Paths, path#L1-L40, commits or free text."),
-    outputs: entries.describe("Files, folders or globs, or just `commit`. Only C-audit may have none."),
-    expect: text.default("").describe("What the result must be, such as 800-1200 字."),
-    signer: agent.describe("Who accepts the work."),
+    inputs: entries.optional().describe("Paths, path#L1-L40, commits, #2 for a task's outputs, or free text."),
+    outputs: entries.default([]).describe("Files, folders or globs, or just `commit`. Only C-audit may have none."),
+    expect: text.optional().describe("What the result must be, such as 800-1200 字."),
+    signer: agent.optional().describe("Who accepts the work. Only a flow can stand in for it."),
     stage: stage.optional().describe("Default: the first stage that has no dispatch."),
     backup: agent.optional().describe("Takes over if the owner stays silent."),
+    flow: agent.nullable().optional().describe("A flow of the roster, or null for none. Default: `defaultFlow`."),
+    after: z
+      .array(z.union([z.number().int().min(1), agent]))
+      .max(fieldLimits.paths)
+      .optional()
+      .describe("The issues of the tasks that must be merged first."),
   }),
   sign: z.strictObject({
     stage: stage.optional(),

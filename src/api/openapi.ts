@@ -42,7 +42,7 @@ function parametersOf({ path, query, body }: Operation): Json[] {
 
 function describe(operationId: string, operation: Operation): Json {
   const { summary, body, output } = operation;
-  const answer = content(body ? { $ref: "#/components/schemas/Receipt" } : schemaOf(output));
+  const answer = content(output === receiptOutput ? { $ref: "#/components/schemas/Receipt" } : schemaOf(output));
   return {
     operationId,
     summary,
@@ -63,6 +63,13 @@ function describe(operationId: string, operation: Operation): Json {
         409: failure("The idempotency key was used for another request."),
         413: failure(`The body is over ${apiLimits.bodyBytes} bytes.`),
         422: failure("The rules refused it."),
+      }),
+      ...(operation.forRunners && {
+        202: undefined,
+        403: failure("The token was made without --work."),
+        409: failure("The job is over or taken, the parent is stale, or the key was used for another request."),
+        413: failure("The body or the delivery is past its limit."),
+        422: failure("The rules, or GitHub, refused it."),
       }),
     },
   };

@@ -2,6 +2,8 @@ import type { z } from "zod";
 import { commandTable, taskCommands } from "./basics.ts";
 import * as inputs from "./inputs.ts";
 import * as outputs from "./outputs.ts";
+import { planInput, planOutput } from "./plans.ts";
+import * as work from "./work.ts";
 
 export interface Operation {
   method: "get" | "post";
@@ -10,6 +12,8 @@ export interface Operation {
   query?: z.ZodObject;
   body?: z.ZodObject;
   output: z.ZodType;
+  /** Only a token made with `--work` may call it. */
+  forRunners?: true;
 }
 
 function read(path: string, summary: string, output: z.ZodType, query?: z.ZodObject): Operation {
@@ -20,7 +24,15 @@ function write(path: string, summary: string, body: z.ZodObject): Operation {
   return { method: "post", path, summary, body, output: outputs.receiptOutput };
 }
 
-export const pathParameters: Record<string, z.ZodType> = { issue: inputs.issueNumber, session: inputs.sessionId };
+function forRunners(path: string, summary: string, body: z.ZodObject | undefined, output: z.ZodType): Operation {
+  return { method: body ? "post" : "get", path, summary, body, output, forRunners: true };
+}
+
+export const pathParameters: Record<string, z.ZodType> = {
+  issue: inputs.issueNumber,
+  session: inputs.sessionId,
+  job: work.jobId,
+};
 
 export const operations: Record<string, Operation> = {
   me: read("/me", "Say whose token this is", outputs.identityOutput),
@@ -34,6 +46,7 @@ export const operations: Record<string, Operation> = {
     ]),
   ),
   commands: write("/tasks/{issue}/commands", "Carry out text written as for a comment", inputs.commandsInput),
+  plan: { ...write("/plans", "Open and dispatch all the tasks of a plan", planInput), output: planOutput },
   locks: read("/locks", "List reserved and locked paths", outputs.locksOutput, inputs.pageQuery),
   failures: read("/failures", "List recorded failures", outputs.failuresOutput, inputs.failuresQuery),
   confirmed: read(
@@ -47,4 +60,23 @@ export const operations: Record<string, Operation> = {
   bifrost: write("/sessions/{session}/messages", commandTable.bifrost.summary.en, inputs.messageInput),
   conclude: write("/sessions/{session}/summary", "End your discussion with your own conclusion", inputs.summaryInput),
   close: write("/sessions/{session}/close", "End a discussion with no conclusion", inputs.closeInput),
+  job: forRunners("/jobs/{job}", "Get all that a job needs", undefined, work.jobOutput),
+  claim: forRunners("/jobs/{job}/claim", "Take a job, so that no other runner does", work.claimInput, work.claimOutput),
+  release: forRunners("/jobs/{job}/release", "Give up a claim", work.claimInput, work.doneOutput),
+  heartbeat: forRunners("/heartbeat", "Renew claims", work.heartbeatInput, work.heartbeatOutput),
+  fetch: forRunners("/fetch", "Get a token that reads one repository", work.fetchInput, work.fetchOutput),
+  deliver: forRunners(
+    "/tasks/{issue}/deliver",
+    "Commit outputs through the App",
+    work.deliveryInput,
+    work.deliveryOutput,
+  ),
+  report: forRunners("/runs", "Report a run's time, tokens and cost", work.runInput, work.runOutput),
+  giveUp: forRunners(
+    "/tasks/{issue}/give-up",
+    "Say that the agent can't go on",
+    work.giveUpInput,
+    outputs.receiptOutput,
+  ),
+  resume: forRunners("/resume", "End the agent's pause", work.emptyInput, work.doneOutput),
 };

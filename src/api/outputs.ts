@@ -4,6 +4,7 @@ import { jobKinds } from "../protocol/model/runs.ts";
 import { turnActions } from "../protocol/model/turn.ts";
 import { failureKinds, stageSchema as stage, strengths } from "../protocol/model/values.ts";
 import { lenses } from "./basics.ts";
+import { planProblemOutput } from "./plans.ts";
 
 const time = z.iso.datetime();
 const strings = z.array(z.string());
@@ -18,6 +19,7 @@ export const errorOutput = z.object({
       .literal(true)
       .optional()
       .describe("What was refused stands as an objection, until you reject, sign or withdraw."),
+    problems: z.array(planProblemOutput).optional().describe("For a refused plan: every problem, with its line."),
   }),
 });
 export type ErrorOutput = z.infer<typeof errorOutput>;
@@ -39,6 +41,7 @@ const step = z.object({
   agent: z.string(),
   action: z.enum(turnActions),
   stage,
+  awaits: z.enum(["capacity", "checks"]).optional().describe("What a `wait` is for, if not for inputs."),
   deadline: time.optional().describe("When silence becomes a timeout."),
   command: z.string().describe("The command line that does it. Fill in anything in <angle brackets>."),
   alternative: z.string().optional().describe("For `clarify`: the command line that withdraws the objection instead."),
@@ -54,11 +57,17 @@ const dispatchView = z.object({
   expect: z.string(),
   sources: z.array(z.object({ path: z.string(), task: z.number(), commit: z.string() })).describe("Confirmed inputs."),
   waits: z.array(z.object({ path: z.string(), task: z.number() })).describe("Inputs that are not confirmed yet."),
+  after: z.array(z.number()).optional().describe("The tasks that must be merged first."),
 });
 export type DispatchView = z.infer<typeof dispatchView>;
 
 const setback = z
-  .object({ kind: z.enum(["rejected", "unlocked"]), by: z.string(), reason: z.string() })
+  .object({
+    kind: z.enum(["rejected", "unlocked"]),
+    by: z.string(),
+    reason: z.string(),
+    conflictWith: z.string().optional().describe("The base branch, if a conflict with it was the cause."),
+  })
   .optional()
   .describe("Why the work came back. A rejection with an empty reason has its reasons in a review's comments.");
 
@@ -82,6 +91,14 @@ const doubts = {
     .describe("Inputs that some stage, D included, waits for."),
   missing: strings.optional().describe("Inputs that did not exist when their stage started."),
   unchecked: strings.optional().describe("Outputs that are not text, and so were not measured."),
+  redChecks: z
+    .array(z.object({ name: z.string(), title: z.string().optional(), url: z.string().optional() }))
+    .optional()
+    .describe("The checks that sent the stage back."),
+  stale: z
+    .array(z.object({ repository: z.string(), pattern: z.string(), from: z.string(), to: z.string() }))
+    .optional()
+    .describe("Inputs that changed, between these commits, after the task was given them."),
 };
 
 export const taskOutput = z.object({
@@ -91,6 +108,11 @@ export const taskOutput = z.object({
   merged: z.boolean(),
   stage,
   stalls: strings,
+  flow: z.string().optional(),
+  spent: z
+    .array(z.object({ agent: z.string(), runs: z.number(), seconds: z.number(), tokens: z.number(), usd: z.number() }))
+    .optional()
+    .describe("As each agent's runner has reported it."),
   repository: z.string().optional().describe("Where its outputs go."),
   pull: pull.optional(),
   next: step.optional(),
@@ -100,6 +122,8 @@ export const taskOutput = z.object({
     z.object({
       stage,
       dispatch: dispatchView.optional(),
+      skipped: z.literal(true).optional().describe("The task's flow leaves it out."),
+      queued: strings.optional().describe("It waits for one of these agents to have room."),
       acknowledged: z.boolean(),
       handIn: mark.optional(),
       signature: mark.optional(),
@@ -141,7 +165,11 @@ const taskItem = step.omit({ agent: true }).extend({
   job,
   task: z.number(),
   title: z.string(),
+  text: z.string().optional().describe("The issue's text, for work or a review. Absent while GitHub can't be read."),
   repository: z.string().optional(),
+  branch: z.string().optional().describe("The pull request's branch. With none yet, a runner's delivery branch."),
+  base: z.string().optional().describe("The branch that the work merges into."),
+  flow: z.string().optional(),
   pull: pull.optional(),
   dispatch: dispatchView.optional(),
   setback,

@@ -11,6 +11,7 @@ export interface ListedToken {
   agent: string;
   createdAt: string;
   revokedAt?: string;
+  work?: true;
 }
 
 async function hubNamed(store: Store, name: string | undefined): Promise<{ id: number; roster: Roster }> {
@@ -27,7 +28,7 @@ async function hubNamed(store: Store, name: string | undefined): Promise<{ id: n
   return onlyHub(hubs, name);
 }
 
-export function createToken(store: Store, typed: string, repo?: string): Promise<string> {
+export function createToken(store: Store, typed: string, repo?: string, { work = false } = {}): Promise<string> {
   return store.transaction(async (inside) => {
     // Or a token made just as its agent leaves the roster would escape being revoked.
     await inside.repos.lock((await hubNamed(inside, repo)).id);
@@ -39,7 +40,7 @@ export function createToken(store: Store, typed: string, repo?: string): Promise
       );
     }
     const token = formatToken({ workspace, agent }, randomBytes(20).toString("hex"));
-    await inside.tokens.add(workspace, agent, token, Date.now());
+    await inside.tokens.add(workspace, agent, token, Date.now(), work);
     return token;
   });
 }
@@ -47,12 +48,13 @@ export function createToken(store: Store, typed: string, repo?: string): Promise
 export async function listTokens(store: Store, repo?: string): Promise<ListedToken[]> {
   const names = await repoNames(store);
   const tokens = await store.tokens.list(repo === undefined ? undefined : (await hubNamed(store, repo)).id);
-  return tokens.map(({ id, workspace, agent, createdAt, revokedAt }) => ({
+  return tokens.map(({ id, workspace, agent, createdAt, revokedAt, work }) => ({
     id,
     hub: names.get(workspace) ?? `${workspace}`,
     agent,
     createdAt: new Date(createdAt).toISOString(),
     revokedAt: revokedAt === null ? undefined : new Date(revokedAt).toISOString(),
+    work: work ? true : undefined,
   }));
 }
 

@@ -14,6 +14,7 @@ import type {
   TaskPage,
   TaskView,
 } from "../api/outputs.ts";
+import type { PlanReceipt } from "../api/plans.ts";
 import { type ApiRequest, type ClientOptions, send } from "./transport.ts";
 import { WorkClient } from "./work.ts";
 
@@ -87,6 +88,11 @@ export class PaidanClient {
   /** Carries out text written as for a comment: several dispatches at once, say, or a stage block. */
   commands(issue: number, text: string, key?: string): Promise<Receipt> {
     return this.#write(`/tasks/${issue}/commands`, { text }, key);
+  }
+
+  /** Gives a plan, as the controller. Giving it again opens only what is new. A `Refused` lists its `problems`. */
+  plan(text: string, { dryRun }: { dryRun?: boolean } = {}, key: string = randomUUID()): Promise<PlanReceipt> {
+    return send(this.#options, { path: "/plans", body: { text, dryRun }, key });
   }
 
   async sessions(): Promise<SessionHead[]> {

@@ -10,6 +10,7 @@ export type {
   TaskView,
   TurnView,
 } from "../api/outputs.ts";
+export type { PlanReceipt } from "../api/plans.ts";
 export type { Checkout, Delivery, DeliveryInput, FetchAccess, GiveUpInput, Job, RunInput, Spent } from "../api/work.ts";
 export { PaidanClient, type Waiting } from "./client.ts";
 export { type ClientOptions, Refused, Unreachable } from "./transport.ts";

@@ -5,6 +5,7 @@ import { z } from "zod";
 import { commandTable, hasFlag, taskCommands } from "../api/basics.ts";
 import * as inputs from "../api/inputs.ts";
 import { operations } from "../api/operations.ts";
+import { planInput } from "../api/plans.ts";
 import type { PaidanClient } from "./client.ts";
 import { describeError } from "./terminal.ts";
 import { Refused, Unreachable } from "./transport.ts";
@@ -44,11 +45,12 @@ export function createMcpServer(client: PaidanClient): McpServer {
     more = "",
   ): void {
     const inputSchema: z.ZodObject = z.strictObject(shape);
+    const operation = operations[name === "whoami" ? "me" : name];
     const annotations = {
-      readOnlyHint: operations[name]?.method === "get",
+      readOnlyHint: operation?.method === "get",
       destructiveHint: destructive.includes(name),
     };
-    const description = `${operations[name]?.summary}. ${more}`.trim();
+    const description = `${operation?.summary}. ${more}`.trim();
     server.registerTool(name, { description, inputSchema, annotations }, async (input, { signal }) => {
       try {
         return result(await call(input as z.output<z.ZodObject<Shape>>, signal));
@@ -60,7 +62,7 @@ export function createMcpServer(client: PaidanClient): McpServer {
     });
   }
 
-  tool("me", {}, () => client.me());
+  for (const name of ["me", "whoami"]) tool(name, {}, () => client.me());
   tool(
     "inbox",
     { wait: wait.describe("Seconds to wait for something to arrive."), after: inputs.inboxQuery.shape.after },
@@ -79,6 +81,12 @@ export function createMcpServer(client: PaidanClient): McpServer {
   }
   tool("commands", { issue, ...inputs.commandsInput.shape, key }, (input) =>
     client.commands(input.issue, input.text, input.key),
+  );
+  tool(
+    "plan",
+    planInput.shape,
+    ({ text, dryRun }) => client.plan(text, { dryRun }),
+    "For: controller. Giving it again opens only what is new.",
   );
   tool("locks", {}, async () => ({ locks: await client.locks() }));
   tool("failures", { issue: issue.optional() }, async (input) => ({ failures: await client.failures(input.issue) }));

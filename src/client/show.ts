@@ -42,11 +42,17 @@ function showDoubts({
   objections = [],
   missing = [],
   unchecked = [],
-}: Pick<TaskView, "objections" | "missing" | "unchecked">): string {
+  redChecks = [],
+  stale = [],
+}: Pick<TaskView, "objections" | "missing" | "unchecked" | "redChecks" | "stale">): string {
   return lines(
     ...objections.map(({ by, text }) => field(`objection by ${by}`, text || "no reason could be read")),
     field("missing input", missing.join(", ")),
     field("unchecked", unchecked.join(", ")),
+    ...redChecks.map(({ name, title, url }) => field("failed check", [name, title, url].filter(Boolean).join(", "))),
+    ...stale.map(({ pattern, from, to }) =>
+      field("changed input", `${pattern} (${from.slice(0, 7)}..${to.slice(0, 7)})`),
+    ),
   );
 }
 
@@ -61,8 +67,11 @@ function showItem(item: InboxItem): string {
     const title = `#${item.task} ${item.stage}: ${item.action} (${item.title})`;
     return lines(
       title,
+      field("issue", item.text?.trim()),
       item.dispatch && showDispatch(item.dispatch),
       showPlace(item),
+      field("branch", item.branch),
+      field("base", item.base),
       showDoubts(item),
       ...end,
       field("or", item.alternative),
@@ -77,13 +86,25 @@ function showItem(item: InboxItem): string {
   );
 }
 
-export function showInbox({ agent, items }: Inbox): string {
-  return items.map(showItem).join("\n\n") || `Nothing waits on ${agent}.`;
+export function showInbox({ agent, items, pausedUntil }: Inbox): string {
+  const listed = items.map(showItem).join("\n\n") || `Nothing waits on ${agent}.`;
+  return lines(pausedUntil && `${agent} is paused until ${pausedUntil}.`, listed);
 }
 
-function showStage({ stage, dispatch, acknowledged, handIn, signature, lock }: TaskView["stages"][number]): Line {
+function showStage({
+  stage,
+  dispatch,
+  acknowledged,
+  handIn,
+  signature,
+  lock,
+  skipped,
+  queued,
+}: TaskView["stages"][number]): Line {
   const facts = [
     dispatch && `owner ${dispatch.owner}`,
+    skipped && "skipped",
+    queued && `queued for ${queued.join(" or ")}`,
     acknowledged && !handIn && !signature && "working",
     handIn && !signature && "handed in",
     signature && `signed by ${signature.agent} (${signature.strength}) at ${signature.commit.slice(0, 7)}`,
@@ -103,6 +124,9 @@ export function showTask(task: TaskView): string {
     showPlace(task),
     showDoubts(task),
     ...(task.waits ?? []).map(({ path, task: holder }) => field("waits for", `${path} of #${holder}`)),
+    ...(task.spent ?? []).map(({ agent, runs, seconds, tokens, usd }) =>
+      field(`spent by ${agent}`, `runs ${runs}, ${Math.round(seconds)} s, ${tokens} tokens, ${usd.toFixed(2)} USD`),
+    ),
     field("stalled", task.stalls.join(", ")),
     field(
       "gate",

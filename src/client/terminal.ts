@@ -63,7 +63,13 @@ export function numberFrom(min: number, max: number, whole = true): (typed: stri
 
 export function describeError(error: Refused | Unreachable): ErrorOutput["error"] {
   if (error instanceof Refused)
-    return { code: error.code, message: error.message, next: error.next, objected: error.objected };
+    return {
+      code: error.code,
+      message: error.message,
+      next: error.next,
+      objected: error.objected,
+      problems: error.problems,
+    };
   return {
     code: "unreachable",
     message: error.message,

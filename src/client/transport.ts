@@ -21,13 +21,16 @@ export class Refused extends Error {
   readonly next: string;
   /** What was refused stands as an objection. */
   readonly objected?: true;
+  /** For a refused plan: every problem, with its line. */
+  readonly problems?: ErrorOutput["error"]["problems"];
 
-  constructor(status: number, { code, message, next, objected }: ErrorOutput["error"]) {
+  constructor(status: number, { code, message, next, objected, problems }: ErrorOutput["error"]) {
     super(message);
     this.status = status;
     this.code = code;
     this.next = next;
     this.objected = objected;
+    this.problems = problems;
   }
 }
 

@@ -11,9 +11,13 @@ const outagesKeptMs = 90 * 24 * 3600_000;
 const unfailed = { attempts: 0, parked: 0, error: null };
 
 /** Who gave a sign of life: a login, or the agent behind a token. With a task, it was on that task. */
-export type Presence = ({ login: string } | { agent: string }) & { task?: number };
+export type Presence =
+  | (({ login: string } | { agent: string }) & { task?: number })
+  /** A runner is at work on the task, or will be as soon as it has a free place. */
+  | { heldTask: number };
 
 function presenceKey(presence: Presence): string {
+  if ("heldTask" in presence) return `job#${presence.heldTask}`;
   const who = "login" in presence ? `login:${folded(presence.login)}` : `agent:${folded(presence.agent)}`;
   return presence.task === undefined ? who : `${who}#${presence.task}`;
 }
@@ -89,8 +93,16 @@ export class Clocks {
       toldAt: await new Outbox(this.db).lastSent(workspace, slots.call(task)),
       activeAt: await latest(names.map((name) => ({ ...name, task }))),
       aliveAt: await latest(names),
+      heldAt: await latest([{ heldTask: task }]),
       outages: backAt === undefined ? outages : [{ from: 0, to: backAt }, ...outages.filter(({ to }) => to > backAt)],
     };
+  }
+
+  /** When the server last came back from an outage: now, if it has yet to beat since. */
+  async backAt(now: number): Promise<number> {
+    if (now - (await this.lastBeat()) > 3 * heartbeatMs) return now;
+    const latest = this.db.selectFrom("outages").select("to_at").orderBy("from_at", "desc").limit(1);
+    return (await latest.executeTakeFirst())?.to_at ?? 0;
   }
 
   async lastBeat(): Promise<number> {

@@ -10,6 +10,8 @@ export interface TokenRecord {
   agent: string;
   createdAt: number;
   revokedAt: number | null;
+  /** 1 if it was made with `--work`. */
+  work: number;
 }
 
 // A token is 160 random bits, so a fast hash is as safe as a slow one.
@@ -28,14 +30,17 @@ export class Tokens {
   #all() {
     return this.db
       .selectFrom("tokens")
-      .select(["id", "workspace", "agent", "created_at as createdAt", "revoked_at as revokedAt"]);
+      .select(["id", "workspace", "agent", "created_at as createdAt", "revoked_at as revokedAt", "work"]);
   }
 
   /** Keeps only its hash, and returns its id. */
-  async add(workspace: number, agent: string, token: string, now: number): Promise<string> {
+  async add(workspace: number, agent: string, token: string, now: number, work = false): Promise<string> {
     const hash = hashToken(token);
     const id = hash.slice(0, 12);
-    await this.db.insertInto("tokens").values({ id, hash, workspace, agent, created_at: now }).execute();
+    await this.db
+      .insertInto("tokens")
+      .values({ id, hash, workspace, agent, created_at: now, work: Number(work) })
+      .execute();
     return id;
   }
 

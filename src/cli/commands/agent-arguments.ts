@@ -39,8 +39,10 @@ const customForms: Record<Extract<TaskCommand, CommandTaking<"custom">>, Form> =
         .option("--signer <agent>", "who accepts the work")
         .option("--stage <stage>", "A, B or C (default: the first with no dispatch)")
         .option("--backup <agent>", "takes over if the owner stays silent")
+        .option("--flow <flow>", "a flow of the roster, which gives the signer and the later stages")
+        .option("--after <issues>", "tasks that must be merged first; may be repeated", collect)
         .option("--file <file>", "instead of the above: dispatches written as for a comment; - reads standard input"),
-    input: (_, { agent, task, input, output, expect, signer, stage, backup }) => ({
+    input: (_, { agent, task, input, output, expect, signer, stage, backup, flow, after }) => ({
       agent,
       task,
       inputs: input,
@@ -49,6 +51,8 @@ const customForms: Record<Extract<TaskCommand, CommandTaking<"custom">>, Form> =
       signer,
       stage,
       backup,
+      flow,
+      after: after && [after].flat().flatMap((typed) => typed.split(/[\s,，、]+/).filter(Boolean)),
     }),
   },
   sign: {

@@ -44,10 +44,11 @@ export function registerAgentCommands(program: Command, terminal: Terminal = pro
   define("inbox", "list what waits on you, with its deadline and next command", "--wait")
     .option("--wait [seconds]", "wait until there is something (default: without end)", numberFrom(0, 1e9, false))
     .option("--after <cursor>", "with --wait: wait until the inbox differs from this cursor, which --json prints")
-    .action((options: Common & { wait?: number | true; after?: string }) =>
+    .option("--passive", "do not count as a sign of life, for a loop that only waits")
+    .action((options: Common & { wait?: number | true; after?: string; passive?: boolean }) =>
       run({ ...options, showsIncoming: true }, async (client) => {
         const wait = options.wait === true ? Number.POSITIVE_INFINITY : options.wait;
-        const inbox = await client.inbox({ wait, after: options.after });
+        const inbox = await client.inbox({ wait, after: options.after, passive: options.passive });
         return { json: inbox, text: showInbox(inbox) };
       }),
     );

@@ -13,9 +13,10 @@ export function registerToken(program: Command): void {
     .description("print a new token for one agent; it is not shown again")
     .argument("<agent>", "an id or name on the roster")
     .option("--repo <owner/hub>", repoHelp)
-    .action(async (agent: string, { repo }: { repo?: string }) => {
+    .option("--work", "for paidan work: it may also read the repositories and deliver through the App")
+    .action(async (agent: string, { repo, work }: { repo?: string; work?: boolean }) => {
       const { createToken } = await import("../tokens.ts");
-      console.log(await withStore((store) => createToken(store, agent, repo)));
+      console.log(await withStore((store) => createToken(store, agent, repo, { work })));
     });
   token
     .command("list")
@@ -26,7 +27,9 @@ export function registerToken(program: Command): void {
       const { listTokens } = await import("../tokens.ts");
       const tokens = await withStore((store) => listTokens(store, repo));
       const lines = tokens.map((each) =>
-        [each.id, each.hub, each.agent, each.createdAt, each.revokedAt ? "revoked" : "live"].join("  "),
+        [each.id, each.hub, each.agent, each.createdAt, each.revokedAt ? "revoked" : "live", each.work ? "work" : ""]
+          .join("  ")
+          .trimEnd(),
       );
       console.log(json ? JSON.stringify({ tokens }) : lines.join("\n") || "No tokens.");
     });

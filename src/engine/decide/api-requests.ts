@@ -12,6 +12,7 @@ import { renderRelay } from "../../render/notices.ts";
 import type { Batch } from "./batch.ts";
 import type { Decision } from "./decision.ts";
 import { awaitFreshWork } from "./fresh-work.ts";
+import { handleRunnerAct } from "./runner-acts.ts";
 
 /** `turn` is the index of the turn that a message became. */
 export type ApiOutcome = Outcome & { turn?: number };
@@ -45,6 +46,7 @@ export async function handleApiRequest(
   repo: number,
   payload: Extract<InboxPayload, { kind: "api" }>,
 ): Promise<void> {
+  if (payload.act) return handleRunnerAct(decision, { repo, number: payload.number }, payload.agent, payload.act);
   const { changeset } = decision;
   const { agent, number, requests, problems } = payload;
   const thread = { repo, number };
@@ -63,6 +65,8 @@ export async function handleApiRequest(
   if (!home || changeset.events.length === 0) return;
   const language = languageOf(await changeset.workspace());
   for (const [index, request] of shownOf(requests, outcome).entries()) {
+    // The card shows a runner's routine acts.
+    if (payload.work && !["reject", "unlock", "cancel", "dispatch"].includes(request.kind)) continue;
     const body = renderRelay(agent, request, language);
     decision.intents.push({ key: `relay:${decision.cause}:${index}`, write: { kind: "comment", thread: home, body } });
   }

@@ -5,6 +5,8 @@ import type { Request } from "../../protocol/model/requests.ts";
 import type { Seen } from "../../protocol/model/seen.ts";
 import { type Account, type Instant, threadKey } from "../../protocol/model/values.ts";
 import type { IssueChange } from "../../protocol/observe/issues.ts";
+import type { Plan } from "../../protocol/plans/plan.ts";
+import type { RunnerAct } from "../../protocol/work/acts.ts";
 import { mayHoldRequest, roughOrder } from "../../syntax/prefilter.ts";
 import { sessionIdOf, taskReferences } from "../../syntax/task-references.ts";
 import { redact } from "../../text/secrets.ts";
@@ -58,7 +60,21 @@ export type InboxPayload =
   | { kind: "config" }
   | { kind: "merge-group"; head: string; base: string; pull?: number; destroyed: boolean }
   | { kind: "rerun"; head: string }
-  | { kind: "api"; agent: string; number: number; requests: Request[]; problems: Problem[]; seen?: Seen }
+  /** `work`: the token is a runner's. `act` stands in for the requests, and `move` is a delivery's push. */
+  | {
+      kind: "api";
+      agent: string;
+      number: number;
+      requests: Request[];
+      problems: Problem[];
+      seen?: Seen;
+      work?: true;
+      act?: RunnerAct;
+      move?: Move;
+    }
+  | { kind: "plan"; agent: string; plan: Plan }
+  /** The bot has opened the issue of the planned task with this id. */
+  | { kind: "planned-issue"; id: string; issue: number }
   /** The bot has opened a thread for the session with this key. */
   | { kind: "threaded"; session: string; issue: number };
 

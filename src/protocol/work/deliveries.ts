@@ -9,7 +9,8 @@ export function checkDeliverer(task: Task, roster: Roster, agent: string, job?: 
   const [own, attempt, turn] = [ownersJob(task), currentAttempt(task), turnOf(task, roster)];
   if (job !== undefined && (job !== own?.id || !turn)) return { code: "job-over" };
   if (!own || !attempt || !sameName(attempt.owner, agent)) return { code: "not-the-owner" };
-  const isOpen = turn?.action === "work" || turn?.action === "sign" || turn?.action === "clarify";
+  const isOpen =
+    turn?.action === "work" || turn?.action === "sign" || turn?.action === "clarify" || turn?.awaits === "checks";
   const isAtWork = isOpen && attempt.acknowledgedAt !== undefined && !attempt.signature && !attempt.lock;
   return isAtWork ? undefined : { code: "not-at-work" };
 }

@@ -23,9 +23,14 @@ export function verifyToken(world: World, token: string | undefined): Credential
   return credential;
 }
 
+function isInstalledOn(credential: Credential, repo: Repo): boolean {
+  if (credential.kind !== "installation" || repo.installation !== credential.installation) return false;
+  return credential.scope?.repository_ids?.includes(repo.id) ?? true;
+}
+
 export function canSee(credential: Credential, repo: Repo): boolean {
   if (!repo.isPrivate) return true;
-  if (credential.kind === "installation") return repo.installation === credential.installation;
+  if (credential.kind === "installation") return isInstalledOn(credential, repo);
   return credential.kind === "workflow" ? credential.repo === repo : repo.grants(credential.user, "read");
 }
 
@@ -42,8 +47,10 @@ export function authorize(credential: Credential, repo: Repo, permission: Permis
     if (writes) repo.requireRole(credential.user, roleToWrite[permission] ?? "write");
     return;
   }
-  const isInstalled = credential.kind === "installation" && repo.installation === credential.installation;
-  const granted = isInstalled ? credential.installation.permissions[permission] : "read";
+  const isInstalled = credential.kind === "installation" && isInstalledOn(credential, repo);
+  const granted = isInstalled
+    ? (credential.scope?.permissions ?? credential.installation.permissions)[permission]
+    : "read";
   if (writes ? granted !== "write" : !granted && permission !== "metadata") {
     const headers = { "x-accepted-github-permissions": `${permission}=${writes ? "write" : "read"}` };
     throw new HttpError(403, "Resource not accessible by integration", { headers });

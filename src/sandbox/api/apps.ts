@@ -1,9 +1,16 @@
+import { z } from "zod";
 import { found, HttpError } from "../errors.ts";
 import { toStamp } from "../model/values.ts";
 import { appJson, installationJson, profileJson, repoJson } from "../shapes/accounts.ts";
 import type { Handlers } from "./exchange.ts";
 
 const TOKEN_LIFE_MS = 3_600_000;
+const tokenScope = z
+  .object({
+    repository_ids: z.array(z.number()).optional(),
+    permissions: z.record(z.string(), z.enum(["read", "write"])).optional(),
+  })
+  .default({});
 
 export const appHandlers: Handlers = {
   "apps/get-authenticated": ({ world }) => ({
@@ -20,11 +27,14 @@ export const appHandlers: Handlers = {
   "apps/create-installation-access-token": (call) => {
     const installation = found(call.world.installations.get(call.id("installation_id")));
     if (installation.suspendedAt) throw new HttpError(403, "This installation has been suspended");
+    const scope = call.body(tokenScope);
+    if (scope.repository_ids?.some((id) => ![...installation.repos].some((repo) => repo.id === id)))
+      throw new HttpError(422, "A repository does not exist, or the installation has no access to it.");
     const expiresAt = Date.now() + TOKEN_LIFE_MS;
     return call.created({
-      token: call.world.issueToken({ kind: "installation", installation, expiresAt }),
+      token: call.world.issueToken({ kind: "installation", installation, expiresAt, scope }),
       expires_at: toStamp(expiresAt),
-      permissions: installation.permissions,
+      permissions: scope.permissions ?? installation.permissions,
       repository_selection: "selected",
     });
   },

@@ -12,8 +12,14 @@ export interface Manifest {
   default_permissions?: Permissions;
 }
 
+/** What an installation's token was narrowed to when it was made. */
+export interface TokenScope {
+  repository_ids?: number[];
+  permissions?: Partial<Record<string, "read" | "write">>;
+}
+
 export type Credential =
-  | { kind: "installation"; installation: Installation; expiresAt: number }
+  | { kind: "installation"; installation: Installation; expiresAt: number; scope?: TokenScope }
   | { kind: "workflow"; repo: Repo }
   | { kind: "user"; user: Account };
 

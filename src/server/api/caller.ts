@@ -10,6 +10,8 @@ export interface Caller {
   store: Store;
   token: string;
   tokenId: string;
+  /** The token was made with `--work`. */
+  work?: true;
   agent: Agent;
   workspace: Workspace;
   roster: Roster;
@@ -23,7 +25,7 @@ export async function callerFor(store: Store, token: string, shared?: WorkspaceS
   const roster = workspace?.roster;
   const agent = record && roster && isOnRoster(roster, record.agent) ? agentNamed(roster, record.agent) : undefined;
   if (record && state && workspace && roster && agent)
-    return { store, token, tokenId: record.id, agent, workspace, roster, state };
+    return { store, token, tokenId: record.id, work: record.work ? true : undefined, agent, workspace, roster, state };
   const message = token ? "The token is unknown or revoked." : "No token was sent.";
   const next = "Ask the operator to run: paidan token create <agent> --repo <owner/hub>";
   throw new ApiError(401, { code: "bad-token", message, next }, { "www-authenticate": "Bearer" });

@@ -32,6 +32,11 @@ export function badRequest(message: string, code = "bad-request"): ApiError {
   return new ApiError(400, { code, message, next: `See --help, or ${apiRoot}/openapi.json, for what it takes.` });
 }
 
+export function keyReused(): ApiError {
+  const message = "This idempotency key was used for a different request.";
+  return new ApiError(409, { code: "key-reused", message, next: "Send it with a new key." });
+}
+
 export function parsed<Schema extends z.ZodType>(schema: Schema, value: unknown, code?: string): z.output<Schema> {
   const result = schema.safeParse(value);
   if (result.success) return result.data;

@@ -29,9 +29,9 @@ async function pageOf<K extends Kind>(
   return { documents, next: found.length > limit ? found[limit - 1]?.key : undefined };
 }
 
-export function identityOf({ agent, roster, workspace }: Caller): Identity {
+export function identityOf({ agent, roster, workspace, work }: Caller): Identity {
   const targets = [...targetsOf(roster)].flatMap(([name, id]) => (sameName(id, agent.id) ? [name] : []));
-  return { agent: agent.id, name: agent.name, role: agent.role, hub: workspace.hub.name, targets };
+  return { agent: agent.id, name: agent.name, role: agent.role, hub: workspace.hub.name, targets, work };
 }
 
 export async function listTasks(caller: Caller, query: z.output<typeof tasksQuery>): Promise<TaskPage> {

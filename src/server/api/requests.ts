@@ -1,15 +1,16 @@
 import type { z } from "zod";
 import { specOf, type TaskCommand, takes } from "../../api/basics.ts";
 import { customInputs, inputOf, type messageInput, type summaryInput } from "../../api/inputs.ts";
-import { agentNamed, type Roster } from "../../protocol/identity/roster.ts";
+import type { Roster } from "../../protocol/identity/roster.ts";
 import type { Problem } from "../../protocol/model/problems.ts";
-import type { Request } from "../../protocol/model/requests.ts";
+import type { DispatchRequest, Request } from "../../protocol/model/requests.ts";
 import { type CommentReading, readComment } from "../../syntax/comment.ts";
 import { limits } from "../../syntax/limits.ts";
 import { meansNothing, readEntries, withLineRange } from "../../syntax/paths.ts";
+import { readOptionsFor } from "../../syntax/results.ts";
 import { splitLines } from "../../text/normalize.ts";
 import { redact } from "../../text/secrets.ts";
-import { parsed } from "./errors.ts";
+import { badRequest, parsed } from "./errors.ts";
 
 /** What a body asks for, in the terms that a comment would be read into. */
 export interface Asked extends CommentReading {
@@ -41,7 +42,25 @@ function entriesIn(typed: string[]): string[] | undefined {
   return lists.includes(undefined) || entries.length > limits.paths ? undefined : entries;
 }
 
-function dispatchIn(input: z.output<typeof customInputs.dispatch>): Asked {
+const dispatchWithSigner = customInputs.dispatch.required({ signer: true });
+type DispatchInput = z.output<typeof customInputs.dispatch>;
+
+/** The fields that a flow is to fill. With no flow in sight, only the signer is ever required. */
+function omittedIn(input: DispatchInput, roster: Roster): DispatchRequest["omitted"] {
+  const mayHaveFlow = readOptionsFor(roster).hasFlows && input.flow !== null;
+  if (!mayHaveFlow && input.signer === undefined) throw badRequest("signer: a dispatch with no flow must name one.");
+  const usesFlow = mayHaveFlow && (input.signer === undefined || (input.flow ?? roster.defaultFlow) !== undefined);
+  const omitted = (["inputs", "expect", "signer"] as const).filter((field) => input[field] === undefined);
+  return usesFlow && omitted.length > 0 ? omitted : undefined;
+}
+
+function dispatchIn(given: DispatchInput, roster: Roster): Asked {
+  const flow = typeof given.flow === "string" && meansNothing(given.flow) ? null : given.flow;
+  const omitted = omittedIn({ ...given, flow }, roster);
+  const after = given.after?.map((each) => (typeof each === "number" ? `#${each}` : each));
+  // In this order, a released client's request keeps the fingerprint that its idempotency key is stored with.
+  const { agent, task, inputs: typed = [], outputs: paths, expect = "", signer = "", ...rest } = given;
+  const input = { agent, task, inputs: typed, outputs: paths, expect, signer, ...rest, flow, after, omitted };
   const long = [input.inputs, input.outputs].some((typed) => typed.join("").length > limits.field);
   if (long) return unreadable({ code: "too-long", kind: "dispatch", detail: `characters > ${limits.field}` });
   const [inputs, outputs] = [entriesIn(input.inputs), entriesIn(input.outputs)];
@@ -56,8 +75,11 @@ function dispatchIn(input: z.output<typeof customInputs.dispatch>): Asked {
   });
 }
 
-export async function commandIn(kind: TaskCommand, body: unknown): Promise<Asked> {
-  if (kind === "dispatch") return dispatchIn(await cleaned(parsed(customInputs.dispatch, body)));
+export async function commandIn(kind: TaskCommand, body: unknown, roster: Roster): Promise<Asked> {
+  if (kind === "dispatch") {
+    const schema = readOptionsFor(roster).hasFlows ? customInputs.dispatch : dispatchWithSigner;
+    return dispatchIn(await cleaned(parsed(schema, body)), roster);
+  }
   const { repository, ...fields } = (await cleaned(parsed(inputOf(kind), body))) as Record<string, string | undefined>;
   const needsText = takes(kind, "text") || specOf(kind).prose === "many-lines";
   if (needsText && !(fields.reason ?? fields.text)) return unreadable({ code: "missing-reason", kind });
@@ -65,7 +87,7 @@ export async function commandIn(kind: TaskCommand, body: unknown): Promise<Asked
 }
 
 export function commandsIn(text: string, roster: Roster): Promise<Asked> {
-  return readComment(text, { isAgent: (word) => agentNamed(roster, word) !== undefined });
+  return readComment(text, readOptionsFor(roster));
 }
 
 /** A message is only ever text, except that it may be the summary, and may not hold a dispatch. */

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { type Context, Hono } from "hono";
+import { Hono } from "hono";
 import { apiLimits, apiRoot, taskCommands } from "../../api/basics.ts";
 import * as inputs from "../../api/inputs.ts";
 import { openApiDocument } from "../../api/openapi.ts";
@@ -7,11 +7,13 @@ import { Batch } from "../../engine/decide/batch.ts";
 import { factsOf } from "../../engine/decide/facts.ts";
 import { sessionKey } from "../../protocol/bifrost/session.ts";
 import { taskOfThread } from "../../protocol/model/lookups.ts";
-import { textWithin } from "../body.ts";
 import type { ServerContext } from "../context.ts";
+import { addWorkRoutes } from "../work/routes.ts";
 import { type Caller, callerFor } from "./caller.ts";
-import { ApiError, badRequest, parsed, refused } from "./errors.ts";
+import { bodyOf, type Env, issueIn, type RouteContext } from "./context.ts";
+import { ApiError, parsed, refused } from "./errors.ts";
 import { inboxOf } from "./inbox.ts";
+import { IssueTexts } from "./issue-texts.ts";
 import { confirm, identityOf, listFailures, listLocks, listSessions, listTasks } from "./lists.ts";
 import { LongPolls } from "./long-poll.ts";
 import { RateLimit } from "./rate-limit.ts";
@@ -20,28 +22,15 @@ import { sessionView } from "./session-views.ts";
 import { taskView } from "./task-views.ts";
 import { submit } from "./writes.ts";
 
-type Env = { Variables: { caller: Caller } };
-type RouteContext = Context<Env>;
-
-function issueIn(c: RouteContext): number {
-  return parsed(inputs.issueNumber, c.req.param("issue"));
-}
-
 function sessionIn(c: RouteContext): string {
   return parsed(inputs.sessionId, c.req.param("session"), "bad-session-id");
 }
 
-async function bodyOf(c: RouteContext): Promise<unknown> {
-  const text = await textWithin(c.req, apiLimits.bodyBytes);
-  if (text === undefined) {
-    const message = `The body is over ${apiLimits.bodyBytes} bytes.`;
-    throw new ApiError(413, { code: "body-too-large", message, next: "Send less." }, { connection: "close" });
-  }
-  try {
-    return text.trim() === "" ? {} : JSON.parse(text);
-  } catch {
-    throw badRequest("The body is not JSON.");
-  }
+/** A loop that only waits, or only keeps its claims, must not keep a dead agent alive. */
+function isSignOfLife({ req }: RouteContext): boolean {
+  const path = req.path.slice(apiRoot.length);
+  if (path === "/inbox") return !inputs.inboxQuery.shape.passive.safeParse(req.query("passive")).data;
+  return !/^\/(heartbeat|jobs\/[^/]+\/(claim|release))$/.test(path);
 }
 
 function addGuards(api: Hono<Env>, { runtime }: ServerContext): void {
@@ -55,7 +44,7 @@ function addGuards(api: Hono<Env>, { runtime }: ServerContext): void {
       const next = `Wait ${seconds} s. To watch for work, use the inbox's wait.`;
       throw new ApiError(429, { code: "rate-limited", message, next }, { "retry-after": `${seconds}` });
     }
-    await store.clocks.sawLife(caller.workspace.hub.id, { agent: caller.agent.id }, now());
+    if (isSignOfLife(c)) await store.clocks.sawLife(caller.workspace.hub.id, { agent: caller.agent.id }, now());
     c.set("caller", caller);
     c.header("cache-control", "no-store");
     await next();
@@ -68,7 +57,7 @@ function addGuards(api: Hono<Env>, { runtime }: ServerContext): void {
   });
 }
 
-function addReads(api: Hono<Env>, { runtime }: ServerContext, waiting: LongPolls): void {
+function addReads(api: Hono<Env>, { runtime }: ServerContext, waiting: LongPolls, texts: IssueTexts): void {
   /** The token is checked anew at each look, since it may die during the wait. */
   const poll = <Reading>(
     c: RouteContext,
@@ -83,9 +72,14 @@ function addReads(api: Hono<Env>, { runtime }: ServerContext, waiting: LongPolls
   api.get("/me", (c) => c.json(identityOf(c.var.caller)));
   api.get("/inbox", async (c) => {
     const { wait, after } = parsed(inputs.inboxQuery, c.req.query());
-    return c.json(
-      await poll(c, wait, inboxOf, ({ items, cursor }) => (after === undefined ? items.length > 0 : cursor !== after)),
+    const inbox = await poll(
+      c,
+      wait,
+      (caller) => inboxOf(caller, runtime.now()),
+      ({ items, cursor }) => (after === undefined ? items.length > 0 : cursor !== after),
     );
+    const { caller } = c.var;
+    return c.json(await texts.addTo({ ...caller, state: caller.store.state(caller.state.workspace) }, inbox));
   });
   api.get("/tasks", async (c) => c.json(await listTasks(c.var.caller, parsed(inputs.tasksQuery, c.req.query()))));
   api.get("/tasks/:issue", async (c) => {
@@ -130,7 +124,8 @@ function addWrites(api: Hono<Env>, { runtime }: ServerContext, waiting: LongPoll
       return c.json(receipt, receipt.status === "pending" ? 202 : 200);
     });
   }
-  for (const name of taskCommands) write(`/tasks/:issue/${name}`, issueIn, (body) => commandIn(name, body));
+  for (const name of taskCommands)
+    write(`/tasks/:issue/${name}`, issueIn, (body, _, { roster }) => commandIn(name, body, roster));
   write("/tasks/:issue/commands", issueIn, async (body, _, { roster }) =>
     commandsIn(await cleaned(parsed(inputs.commandsInput, body).text), roster),
   );
@@ -156,7 +151,9 @@ export function apiRoutes(context: ServerContext): Hono<Env> {
     return c.json(document);
   });
   addGuards(api, context);
-  addReads(api, context, waiting);
+  const texts = new IssueTexts(context.runtime);
+  addReads(api, context, waiting, texts);
+  addWorkRoutes(api, context.runtime, waiting, texts);
   addWrites(api, context, waiting);
   api.all("*", () => {
     throw new ApiError(404, {

@@ -2,6 +2,7 @@ import type { InboxItem, SessionHead, SessionView, TurnView } from "../../api/ou
 import { lensTable } from "../../protocol/bifrost/lenses.ts";
 import { askerOf, type Session, type SessionTurn } from "../../protocol/bifrost/session.ts";
 import { milliseconds, sameName } from "../../protocol/identity/roster.ts";
+import { discussionJob } from "../work/jobs.ts";
 import type { Caller } from "./caller.ts";
 import { timeOf } from "./task-views.ts";
 
@@ -53,6 +54,7 @@ export function discussionItem({ agent, roster }: Caller, session: Session): Inb
       : (["answer", `${start} --message '<answer>'`] as const);
   return {
     kind: "discussion",
+    job: discussionJob(session, agent.id),
     action,
     session: session.id,
     issue: session.issue,

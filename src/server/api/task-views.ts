@@ -1,7 +1,7 @@
 import type { DispatchView, Step, TaskView } from "../../api/outputs.ts";
 import { deadlineOf } from "../../protocol/lifecycle/timeouts.ts";
 import { type StageName, stageNames } from "../../protocol/model/stages.ts";
-import { ownerOf, statusOf, type Task } from "../../protocol/model/task.ts";
+import { isSkipped, ownerOf, statusOf, type Task } from "../../protocol/model/task.ts";
 import type { Turn } from "../../protocol/model/turn.ts";
 import type { Attestation, Thread } from "../../protocol/model/values.ts";
 import { commandLine } from "../../render/command-line.ts";
@@ -57,6 +57,7 @@ function dispatchView(context: RenderContext, task: Task, stage: StageName): Dis
     expect,
     sources,
     waits: awaited,
+    after: dispatch.after,
   };
 }
 
@@ -102,10 +103,17 @@ export async function taskView(caller: Caller, task: Task): Promise<TaskView> {
     merged: task.phase === "merged",
     stage: task.current,
     stalls: task.stalls,
+    flow: task.flow?.name,
+    spent: task.spent,
     repository,
     pull: repository && task.pull !== undefined ? { repository, number: task.pull, head: pull?.head } : undefined,
     next: await stepView(caller, context, task),
-    setback: setback && { kind: setback.kind, by: setback.by.agent, reason: setback.reason },
+    setback: setback && {
+      kind: setback.kind,
+      by: setback.by.agent,
+      reason: setback.reason,
+      conflictWith: setback.conflictWith,
+    },
     objections: listed(
       (task.objections ?? []).map(({ by, why, text, at, overdue }) => ({
         by: by.agent,
@@ -120,11 +128,20 @@ export async function taskView(caller: Caller, task: Task): Promise<TaskView> {
     ),
     missing: listed(missingInputs(context, task, stageNames)),
     unchecked: listed(uncheckedFiles(task, stageNames)),
+    redChecks: task.redChecks,
+    stale: task.stale?.changes.map(({ repo, pattern, from, to }) => ({
+      repository: repositoryName(context, repo),
+      pattern,
+      from,
+      to,
+    })),
     stages: stageNames.map((stage) => {
-      const { attempt } = task.stages[stage];
+      const { attempt, queued } = task.stages[stage];
       return {
         stage,
         dispatch: dispatchView(context, task, stage),
+        skipped: isSkipped(task, stage) || undefined,
+        queued: queued?.agents,
         acknowledged: attempt?.acknowledgedAt !== undefined,
         handIn: markProjection(attempt?.handIn),
         signature: markProjection(attempt?.signature),

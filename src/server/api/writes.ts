@@ -12,13 +12,13 @@ import type { Thread } from "../../protocol/model/values.ts";
 import { repoNamed } from "../../protocol/model/workspace.ts";
 import { refusedAmong } from "../../render/refusals.ts";
 import type { Caller } from "./caller.ts";
-import { ApiError, badRequest, objectedWith, refused } from "./errors.ts";
+import { badRequest, keyReused, objectedWith, refused } from "./errors.ts";
 import type { LongPolls } from "./long-poll.ts";
 import type { Asked } from "./requests.ts";
 import { sessionHead, turnView } from "./session-views.ts";
 import { contextFor, taskView } from "./task-views.ts";
 
-const patienceSeconds = 10;
+export const patienceSeconds = 10;
 const longestKey = 200;
 
 export interface Submission extends Asked {
@@ -30,12 +30,18 @@ export interface Submission extends Asked {
   seen?: Seen;
 }
 
-function sha256(value: unknown): string {
+export function sha256(value: unknown): string {
   return createHash("sha256").update(JSON.stringify(value)).digest("base64url");
 }
 
+export function inboxKeyFor({ workspace, agent }: Caller, idempotencyKey: string): string {
+  if (idempotencyKey === "" || idempotencyKey.length > longestKey)
+    throw badRequest(`Idempotency-Key takes 1 to ${longestKey} characters.`);
+  return `api:${workspace.hub.id}:${sha256([folded(agent.id), idempotencyKey])}`;
+}
+
 /** Stores the call unless its key is known. True if the key came back from a restored ledger, and so was accepted. */
-async function storeOnce(
+export async function storeOnce(
   { store, now, wake }: Runtime,
   workspace: number,
   item: Incoming,
@@ -46,10 +52,7 @@ async function storeOnce(
     await notes.set(workspace, `${item.key}`, fingerprint);
     return fingerprint;
   });
-  if (first !== undefined && first !== fingerprint) {
-    const message = "This idempotency key was used for a different request.";
-    throw new ApiError(409, { code: "key-reused", message, next: "Send it with a new key." });
-  }
+  if (first !== undefined && first !== fingerprint) throw keyReused();
   wake("decide", workspace);
   return first === undefined;
 }
@@ -76,12 +79,26 @@ async function receiptFor(
 }
 
 /** A call comes after all that is already on record, even if this server's clock is behind GitHub's. */
-async function stampFor({ now }: Runtime, { state }: Caller, thread: Thread): Promise<number> {
+export async function stampFor({ now }: Runtime, { state }: Caller, thread: Thread): Promise<number> {
   const attempts = Object.values((await taskOfThread(state, thread))?.stages ?? {}).flatMap(
     ({ attempt }) => attempt ?? [],
   );
   const stamps = attempts.flatMap(({ since, handIn, signature, lock }) => [since, handIn?.at, signature?.at, lock?.at]);
   return Math.max(now(), ...stamps.map((stamp) => stamp ?? 0));
+}
+
+/** Waits a while. Undefined if the call has yet to be judged, and null if it was dropped unheard. */
+export function outcomeOf<Result>(
+  waiting: LongPolls,
+  { store, state }: Caller,
+  key: string,
+  signal: AbortSignal,
+): Promise<Result | null | undefined> {
+  return waiting.until(
+    { workspace: state.workspace, seconds: patienceSeconds, signal },
+    () => store.inbox.outcome<Result>(key),
+    (found) => found !== undefined,
+  );
 }
 
 /** Puts a call in the inbox that comments go through, and waits a while for its outcome. */
@@ -94,8 +111,7 @@ export async function submit(
   const { about, requests, problems, repository, key: given = randomUUID(), signal } = submission;
   const { workspace, store } = caller;
   const [hub, agent] = [workspace.hub.id, caller.agent.id];
-  if (given === "" || given.length > longestKey)
-    throw badRequest(`Idempotency-Key takes 1 to ${longestKey} characters.`);
+  const key = inboxKeyFor(caller, given);
   if (requests.length + problems.length === 0) throw badRequest("The text holds no command.");
   // While tasks are open, a missing roster is a broken one, under which a rejection still counts.
   const isOff = workspace.removed && (await caller.state.find("task", { equal: ["open"] })).length === 0;
@@ -103,22 +119,17 @@ export async function submit(
   const repo = repository === undefined ? workspace.hub : repoNamed(workspace, repository);
   if (!repo) throw refused({ code: "unknown-repository", repository: `${repository}` }, caller);
   const thread = { repo: repo.id, number: typeof about === "number" ? about : 0 };
-  const key = `api:${hub}:${sha256([folded(agent), given])}`;
   const kind = requests[0]?.kind;
   const rank = kind === "lock" ? ranks.lock : kind === "sign" || kind === "stage-block" ? ranks.sign : ranks.other;
   const item = toIncoming(
     repo.id,
     await stampFor(runtime, caller, thread),
-    { kind: "api", agent, number: thread.number, requests, problems, seen: submission.seen },
+    { kind: "api", agent, number: thread.number, requests, problems, seen: submission.seen, work: caller.work },
     key,
     rank,
   );
   const wasRestored = await storeOnce(runtime, hub, item, sha256([thread, about, requests, problems]));
-  const outcome = await waiting.until(
-    { workspace: hub, seconds: patienceSeconds, signal },
-    () => store.inbox.outcome<ApiOutcome>(key),
-    (found) => found !== undefined,
-  );
+  const outcome = await outcomeOf<ApiOutcome>(waiting, caller, key, signal);
   if (outcome === undefined) return { status: "pending" };
   // With no roster the engine drops a call unheard.
   const unheard: Outcome = { accepted: [], skipped: [], refusal: wasRestored ? undefined : { code: "no-roster" } };

@@ -15,8 +15,8 @@ function operationAt(method: string, path: string) {
 }
 
 /** Gives an agent of the team a token, and every way to use it. Commands take a second, as the team's verbs do. */
-export async function equip(team, agent: string, hub = "acme/collab") {
-  const token = await createToken(team.store, agent, hub);
+export async function equip(team, agent: string, hub = "acme/collab", options = {}) {
+  const token = await createToken(team.store, agent, hub, options);
   const shared = await scratchFolder();
   let url = team.service.url;
   const env = () => {
