@@ -7,6 +7,7 @@ import { type BranchRule, obstaclesUnderRules } from "../../protocol/merge/branc
 import type { Obstacle } from "../../protocol/merge/obstacles.ts";
 import { mergeDelayMs } from "../../protocol/merge/schedule.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
+import { pullsOn } from "../../protocol/model/lookups.ts";
 import type { Pull } from "../../protocol/model/pull.ts";
 import type { Task } from "../../protocol/model/task.ts";
 import { threadKey } from "../../protocol/model/values.ts";
@@ -30,9 +31,12 @@ export async function readObstacles(
   task: Task,
   pull: Pull,
 ): Promise<Obstacle[] | "conflict"> {
+  const { repo, head, base } = pull;
   const own = obstaclesInVerdict(pull);
   if (own.length > 0) return own;
-  const { repo, head, base } = pull;
+  // Pull requests on one commit share the worst of their verdicts.
+  if ((await pullsOn(changeset, repo, head)).some(({ verdict }) => verdict?.conclusion !== "success"))
+    return [{ code: "gate" }];
   const [client, workspace] = [await batch.client(repo), await changeset.workspace()];
   const [mergeState = "unknown", branchRules, runs] = await Promise.all([
     unlessFailing(readMergeState(client, pull)),
@@ -42,7 +46,7 @@ export async function readObstacles(
   if (mergeState === "dirty") return "conflict";
   const evidence = await obstaclesInEvidence(changeset, task, pull);
   if (evidence.length > 0) return evidence;
-  // Required or not, the pass must be on GitHub: it also speaks for other pull requests on the commit.
+  // Required or not, the pass must be on GitHub, where the Action and later readers look for it.
   const pass: BranchRule = { kind: "check", name: checkName, app: client.github.credentials.appId };
   const rules = branchRules && [pass, ...branchRules];
   const ifNeeded = <Result>(by: (rule: BranchRule) => boolean, read: () => Promise<Result>) =>

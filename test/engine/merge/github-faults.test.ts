@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { startTeam } from "../../support/team.ts";
 import { addRules, autoRoster, doneTask } from "./support.ts";
 
 const unheardChanges = {
@@ -8,6 +9,10 @@ const unheardChanges = {
   "a draft": ({ team, pull }) => team.writer.editPull(pull, { draft: true }),
   "a roster that says manual": ({ team }) =>
     team.lead.push(team.hub, "main", { ".github/paidan.yml": autoRoster.replace("auto", "manual") }),
+  "a failing pull request on the same commit": async ({ team, branch }) => {
+    await team.spare.forcePush(team.hub, "twin", branch);
+    await team.spare.openPull(team.hub, { head: "twin" });
+  },
   "another base": async ({ team, pull }) => {
     await team.lead.forcePush(team.hub, "release", "main");
     await team.writer.editPull(pull, { base: "release" });
@@ -124,3 +129,19 @@ test.each([{ poll: true }, { sandbox: { lag: { headsMs: 900, refsMs: 900 } } }])
     expect([merges().length, (await team.task(issue)).phase, team.failures()]).toEqual([1, "merged", []]);
   },
 );
+
+test("in a content repository, an unheard change to an input in the hub stops the merge until D is signed again", async () => {
+  const flow = "flows:\n  short:\n    A: { owner: writer, signer: checker-1 }\ndefaultFlow: short\n";
+  const team = await startTeam({ config: autoRoster, files: { "outline.md": "一" }, required: false });
+  const novel = team.sandbox.createRepo("acme/novel", { files: { ".github/paidan.yml": "hub: acme/collab\n" } });
+  await team.lead.push(team.hub, "main", { ".github/paidan.yml": `${autoRoster}${flow}repositories: [acme/novel]\n` });
+  const plan = "派单: auto\n任务: 写\n输入: acme/collab:outline.md\n输出: acme/novel:01.md";
+  const work = await team.begin({ plan, output: "01.md", repo: novel });
+  await team.reach(work, "done");
+  await team.unheard(() => team.owner.push(team.hub, "main", { "outline.md": "二" }));
+  for (let step = 0; step < 3; step++) await team.pass(2000);
+  expect([work.pull.merged, (await team.task(work.issue)).phase]).toEqual([false, "open"]);
+  await team.reach(work, "done");
+  await team.pass(2000);
+  expect([novel.read("01.md"), work.issue.state, team.failures()]).toEqual(["初稿", "closed", []]);
+});
