@@ -76,8 +76,9 @@ async function work(command: string[], options: WorkOptions): Promise<number> {
   const candidates = await inspectTeam(await teamFrom(command, options), env, options.check);
   for (const candidate of candidates) takeTokenFrom(env, candidate);
   if (options.check) return check(candidates, url);
-  refuseProblems(candidates);
-  await (options.once ? connect : awaitServer)(candidates, url);
+  // Faults that are already known need not wait for the server, but one that answers may add to the list.
+  if (candidates.some(({ problems }) => problems.length > 0)) await connect(candidates, url).catch(() => {});
+  else await (options.once ? connect : awaitServer)(candidates, url);
   refuseProblems(candidates);
   for (const warning of warningsAbout(candidates, env)) processTerminal.warn(warning);
   const members = candidates.flatMap(({ member }) => member ?? []);
