@@ -3,11 +3,13 @@ import { controllerOf, type Roster, sameName } from "./identity/roster.ts";
 import type { Pull } from "./model/pull.ts";
 import { currentAttempt, type Task } from "./model/task.ts";
 import { turnOf } from "./model/turn.ts";
-import { type Instant, threadKey } from "./model/values.ts";
+import { type Failure, type Instant, threadKey } from "./model/values.ts";
 
 export const needKinds = [
   "signature",
   "stall",
+  "budget",
+  "stale",
   "objection",
   "lock-conflict",
   "blocked",
@@ -28,6 +30,14 @@ export interface Need {
   /** Absent only for a lock conflict of a pull request that has no task. */
   task?: Task;
   pull?: Pull;
+  /** What a runner reported when it gave the task up. */
+  failure?: Failure;
+}
+
+/** What the ledger knows of a task's latest stall, and the task does not. */
+export interface Stall {
+  at: Instant;
+  failure?: Failure;
 }
 
 /** The signer has been called, and then the controller. */
@@ -52,23 +62,28 @@ function reachedAt(task: Task): Instant {
   return Math.max(task.openedAt, task.setback?.at ?? 0, ...marks);
 }
 
-function matterOf(
-  task: Task,
-  pull: Pull | undefined,
-  roster: Roster,
-  stalledAt: Instant,
-): [NeedKind, Instant] | undefined {
+function isSpentBudget({ failure }: Stall): boolean {
+  return (
+    failure?.cause.code === "reported" &&
+    "gaveUp" in failure.cause &&
+    ["budget", "reworks"].includes(`${failure.cause.gaveUp}`)
+  );
+}
+
+function matterOf(task: Task, pull: Pull | undefined, roster: Roster, stall: Stall): [NeedKind, Instant] | undefined {
+  if (task.phase === "merged") return task.stale && ["stale", task.stale.at];
   const turn = turnOf(task, roster);
-  if (!turn) return undefined;
+  // It is the bot's to merge, which it won't while the check fails.
+  if (!turn) return task.phase === "done" && gateFails(pull) ? ["blocked", reachedAt(task)] : undefined;
   const attempt = currentAttempt(task);
   const [objection] = task.objections ?? [];
-  if (turn.action === "unstall") return ["stall", stalledAt];
+  if (turn.action === "unstall") return [isSpentBudget(stall) ? "budget" : "stall", stall.at];
   if (objection) return ["objection", objection.at];
   if (lockConflictsOf(pull).length > 0) return ["lock-conflict", pushedAt(pull)];
   const isControllers = sameName(turn.agent, controllerOf(roster).id);
   switch (turn.action) {
     case "merge":
-      return [gateFails(pull) ? "blocked" : "merge", reachedAt(task)];
+      return [gateFails(pull) || task.mergeObstacles ? "blocked" : "merge", reachedAt(task)];
     case "dispatch":
       return ["dispatch", reachedAt(task)];
     case "wait": {
@@ -90,19 +105,19 @@ function matterOf(
   }
 }
 
-/** A task has one need at most: the first thing that must be settled. The task does not keep when it stalled. */
+/** A task has one need at most: the first thing that must be settled. */
 export function needOfTask(
   task: Task,
   pull: Pull | undefined,
   roster: Roster,
-  stalledAt = task.openedAt,
+  stall: Stall = { at: task.openedAt },
 ): Need | undefined {
-  const matter = matterOf(task, pull, roster, stalledAt);
+  const matter = matterOf(task, pull, roster, stall);
   if (!matter) return undefined;
   const [kind, since] = matter;
   // Each further push to a conflicting pull request is still the same conflict.
   const occasion = kind === "lock-conflict" ? `${task.current}:${task.attempts}` : since;
-  return { kind, key: `${kind}:${task.number}:${occasion}`, since, task, pull };
+  return { kind, key: `${kind}:${task.number}:${occasion}`, since, task, pull, failure: stall.failure };
 }
 
 export function needOfPull(pull: Pull): Need | undefined {

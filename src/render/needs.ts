@@ -1,8 +1,11 @@
+import type { Task } from "../protocol/model/task.ts";
 import type { Workspace } from "../protocol/model/workspace.ts";
-import { lockConflictsOf, type Need, type NeedKind } from "../protocol/needs.ts";
+import { gateFails, lockConflictsOf, type Need, type NeedKind } from "../protocol/needs.ts";
 import type { Say } from "../text/markdown.ts";
 import { turnIn } from "./context.ts";
+import { causeText } from "./failures.ts";
 import type { Formatter } from "./formatter.ts";
+import { obstacleSentences } from "./merging.ts";
 import { turnSentence } from "./next-step.ts";
 import { objectionSentence } from "./objections.ts";
 import { reasonWords } from "./reasons.ts";
@@ -13,6 +16,8 @@ export function needName(kind: NeedKind, say: Say): string {
   return {
     signature: say("待签字", "To sign"),
     stall: say("停滞", "Stalled"),
+    budget: say("预算用完", "Budget spent"),
+    stale: say("输入已过期", "Stale"),
     objection: say("有异议", "Objection"),
     "lock-conflict": say("锁冲突", "Lock conflict"),
     blocked: say("受阻", "Blocked"),
@@ -24,9 +29,23 @@ export function needName(kind: NeedKind, say: Say): string {
   }[kind];
 }
 
+export function changedInputsSentence(task: Task | undefined, { say, list }: Formatter): string | undefined {
+  const changed = list(task?.stale?.changes.map(({ pattern }) => pattern) ?? []);
+  return changed
+    ? say(
+        `任务拿到输入之后，这些又有改动：${changed}`,
+        `These inputs changed after the task was given them: ${changed}`,
+      )
+    : undefined;
+}
+
 /** Why it waits, in a sentence or two. */
-export function needSentence({ kind, task, pull }: Need, workspace: Workspace, format: Formatter): string {
+export function needSentence({ kind, task, pull, failure }: Need, workspace: Workspace, format: Formatter): string {
   const context = { workspace, task, pull };
+  if (kind === "stale") return changedInputsSentence(task, format) ?? "";
+  if (failure) return `${format.text(failure.agent, 100)}${format.say("：", ": ")}${causeText(failure.cause, format)}`;
+  if (kind === "blocked" && task?.mergeObstacles && !gateFails(pull))
+    return format.sentences(...obstacleSentences(task.mergeObstacles, format));
   if (kind === "lock-conflict" || kind === "blocked") {
     const [first, ...others] = kind === "blocked" ? (pull?.verdict?.reasons ?? []) : lockConflictsOf(pull);
     return format.sentences(first && reasonWords(first, context, format).cause, format.more(others.length));
@@ -43,6 +62,6 @@ export function needSentence({ kind, task, pull }: Need, workspace: Workspace, f
       return stuck ? waitSentence(stuck, format) : "";
     }
     default:
-      return turnSentence(turn, format);
+      return format.sentences(turnSentence(turn, format), changedInputsSentence(task, format));
   }
 }

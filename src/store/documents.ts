@@ -99,6 +99,29 @@ export class WorkspaceState implements State, Stored {
     return (await this.search(kind, query)).map(({ document }) => document);
   }
 
+  /** In the order of the keys, leaving out those that have no document. */
+  async getAll<K extends Kind>(kind: K, keys: (string | number)[]): Promise<Documents[K][]> {
+    const found = await this.#load(kind, await this.#preload(kind, keys.map(String)));
+    return found.map(({ document }) => document);
+  }
+
+  /** By the terms that begin with `prefix` and have `part` somewhere after it. It reads every term of the prefix. */
+  async findContaining<K extends Kind>(kind: K, prefix: string, part: string, limit: number): Promise<Documents[K][]> {
+    const literal = (text: string): string => termOf(text).replace(/[!%_]/g, "!$&");
+    const rows = await this.#rows("terms", kind)
+      .select("key")
+      .distinct()
+      .where("term", ">=", termOf(prefix))
+      .where("term", "<", `${termOf(prefix)}\u{10FFFF}`)
+      .where(sql<boolean>`term like ${`${literal(prefix)}%${literal(part)}%`} escape '!'`)
+      .limit(limit)
+      .execute();
+    return this.getAll(
+      kind,
+      rows.map(({ key }) => key),
+    );
+  }
+
   /** In the order of their keys, so that paging misses nothing that changes meanwhile. `prefix` is of an index term. */
   async page<K extends Kind>(kind: K, limit: number, after = "", prefix?: string): Promise<Found<K>[]> {
     const table = prefix === undefined ? "documents" : "terms";

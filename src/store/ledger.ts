@@ -62,13 +62,13 @@ export class Ledger {
   }
 
   /** The tasks of the latest `limit` events of these types, the most recent first. */
-  async latestTasks(workspace: number, types: Event["type"][], limit: number): Promise<number[]> {
+  async latestTasks(workspace: number, types: Event["type"][], limit: number, offset = 0): Promise<number[]> {
     const ofTypes = this.db
       .selectFrom("ledger")
       .select("task")
       .where("workspace", "=", workspace)
       .where("type", "in", types);
-    const rows = await ofTypes.orderBy("seq", "desc").limit(limit).execute();
+    const rows = await ofTypes.orderBy("seq", "desc").limit(limit).offset(offset).execute();
     return [...new Set(rows.flatMap(({ task }) => task ?? []))];
   }
 }

@@ -1,9 +1,11 @@
+import { terms } from "../protocol/model/keys.ts";
 import { openPulls, openTasks } from "../protocol/model/lookups.ts";
 import type { Pull } from "../protocol/model/pull.ts";
 import { pullOf, type Task } from "../protocol/model/task.ts";
-import { threadKey } from "../protocol/model/values.ts";
-import { type Need, needOfPull, needOfTask } from "../protocol/needs.ts";
+import { type Failure, threadKey } from "../protocol/model/values.ts";
+import { type Need, needOfPull, needOfTask, type Stall } from "../protocol/needs.ts";
 import type { WorkspaceState } from "./documents.ts";
+import type { Ledger } from "./ledger.ts";
 import type { Store } from "./store.ts";
 
 export interface OpenTask {
@@ -22,17 +24,35 @@ export async function readOpenTasks(state: WorkspaceState): Promise<OpenTask[]> 
   });
 }
 
+async function readStalls(ledger: Ledger, workspace: number, open: OpenTask[]): Promise<Map<number, Stall>> {
+  const stalled = new Map(open.filter(({ task }) => task.stalls.length > 0).map(({ task }) => [task.number, task]));
+  const stalls = new Map<number, Stall>();
+  const reports = new Map<number | undefined, Failure>();
+  for (const event of await ledger.ofTasks(workspace, [...stalled.keys()], ["Stalled", "FailureRecorded"])) {
+    if (event.type === "FailureRecorded") {
+      if (event.failure.cause.code === "reported" && event.failure.remedy.code === "stalled")
+        reports.set(event.failure.task, event.failure);
+    } else if (stalled.get(event.task)?.stalls[0] === event.cause) {
+      stalls.set(event.task, {
+        at: event.at,
+        failure: event.cause === "gave-up" ? reports.get(event.task) : undefined,
+      });
+    }
+  }
+  return stalls;
+}
+
 /** All that waits for a person in the workspace, the oldest first. */
 export async function readNeeds({ ledger }: Store, state: WorkspaceState): Promise<Need[]> {
   const roster = (await state.get("workspace", ""))?.roster;
   if (!roster) return [];
   const open = await readOpenTasks(state);
-  const stalled = open.filter(({ task }) => task.stalls.length > 0).map(({ task }) => task.number);
-  const stalls = await ledger.ofTasks(state.workspace, stalled, ["Stalled"]);
-  const stalledAt = new Map(stalls.map(({ task, at }) => [task, at]));
+  const stalls = await readStalls(ledger, state.workspace, open);
+  const stale = await state.find("task", { equal: [terms.task.stale] });
   const joined = new Set(open.map(({ pull }) => pull));
   const needs = [
-    ...open.map(({ task, pull }) => needOfTask(task, pull, roster, stalledAt.get(task.number))),
+    ...open.map(({ task, pull }) => needOfTask(task, pull, roster, stalls.get(task.number))),
+    ...stale.map((task) => needOfTask(task, undefined, roster)),
     ...(await openPulls(state)).filter((pull) => !joined.has(pull)).map(needOfPull),
   ];
   return needs.filter((need) => need !== undefined).sort((a, b) => a.since - b.since);

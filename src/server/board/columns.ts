@@ -1,91 +1,116 @@
 import { html } from "hono/html";
-import { pullOfTask } from "../../protocol/model/lookups.ts";
-import { firstStage, type StageName, stageNames } from "../../protocol/model/stages.ts";
-import { isFinished, ownerOf, type Task } from "../../protocol/model/task.ts";
-import type { Turn } from "../../protocol/model/turn.ts";
+import { sameName } from "../../protocol/identity/roster.ts";
+import { stageNames } from "../../protocol/model/stages.ts";
+import { isFinished, queuedOf, type Task } from "../../protocol/model/task.ts";
+import { gateFails } from "../../protocol/needs.ts";
 import { turnIn } from "../../render/context.ts";
+import { type OpenTask, readOpenTasks } from "../../store/needs.ts";
 import { oneLine, type Say } from "../../text/markdown.ts";
-import { type Html, openTasksPage, type Page, type PageRequest, recentPage } from "./page-request.ts";
-import { badge, deadlineBadge, empty, pager, panel, stageTitle, statusBadge, table, taskLink, time } from "./parts.ts";
+import { card } from "./card.ts";
+import { needsSection } from "./needs.ts";
+import type { Html, Page, PageRequest } from "./page-request.ts";
+import { chips, empty, pager, stageTitle } from "./parts.ts";
 
-const cardsPerPage = 100;
+const cardsPerColumn = 20;
 const mergedShown = 5;
 
-function actionText(action: Turn["action"], say: Say): string {
-  return {
-    dispatch: say("待派单", "to dispatch"),
-    wait: say("等待输入", "awaits inputs"),
-    ack: say("待接单", "to acknowledge"),
-    work: say("执行中", "is working"),
-    sign: say("待签字", "to sign"),
-    lock: say("待锁定", "to lock"),
-    merge: say("待合并", "to merge"),
-    clarify: say("待了结异议", "to settle an objection"),
-    unstall: say("待处理", "to step in"),
-  }[action];
+interface Filter {
+  name: string;
+  text: string;
+  /** The address that chooses it, if that is not `?show=` and its name. */
+  query?: string;
+  keeps: (open: OpenTask) => boolean;
 }
 
-function progress({ say }: PageRequest, task: Task): Html {
-  const locked = stageNames.filter((stage) => task.stages[stage].attempt?.lock);
-  const label = say(`四道工序已锁定 ${locked.length} 道`, `${locked.length} of 4 stages locked`);
-  const steps = stageNames.map((stage) =>
-    locked.includes(stage) ? "good" : stage === task.current && !isFinished(task) ? "busy" : "",
-  );
-  return html`<span class="steps" role="img" aria-label="${label}">${steps.map((tone) => html`<i class="${tone}"></i>`)}</span>`;
+function columnsIn(say: Say): Filter[] {
+  const ofStages = stageNames.map((stage) => ({
+    name: stage,
+    text: stageTitle(stage, say),
+    keeps: ({ task }: OpenTask) => !isFinished(task) && task.current === stage,
+  }));
+  return [...ofStages, { name: "done", text: say("最近完成", "Recently done"), keeps: ({ task }) => isFinished(task) }];
 }
 
-async function card(request: PageRequest, task: Task): Promise<Html> {
-  const { say, root, state, workspace } = request;
+function troublesIn(say: Say): Filter[] {
+  return [
+    { name: "stalled", text: say("停滞", "Stalled"), keeps: ({ task }) => task.stalls.length > 0 },
+    { name: "objected", text: say("有异议", "Objected to"), keeps: ({ task }) => Boolean(task.objections?.length) },
+    { name: "failing", text: say("检查不通过", "Check fails"), keeps: ({ pull }) => gateFails(pull) },
+    { name: "stale", text: say("输入已过期", "Stale"), keeps: ({ task }) => task.stale !== undefined },
+    { name: "sent-back", text: say("被打回", "Sent back"), keeps: ({ task }) => task.setback !== undefined },
+    { name: "queued", text: say("排队中", "Queued"), keeps: ({ task }) => queuedOf(task) !== undefined },
+  ];
+}
+
+function isWith({ workspace }: PageRequest, task: Task, agent: string): boolean {
   const turn = turnIn({ workspace, task });
-  const verdict = turn && (await pullOfTask(state, task))?.verdict;
-  const stalled = task.stalls.length > 0;
-  const setback = task.setback?.kind === "rejected" ? say("被打回", "sent back") : say("被强制解锁", "forced open");
-  return html`<a class="card ${stalled && "stalled"}" href="${root}/tasks/${task.number}">
-    <div class="top"><span class="number">#${task.number}</span>${progress(request, task)}</div>
-    <h3>${oneLine(task.title, 120)}</h3>
-    ${turn && html`<p><b>${oneLine(turn.agent, 100)}</b> ${actionText(turn.action, say)}</p>`}
-    <div class="badges">${(stalled || isFinished(task)) && statusBadge(request, task)}${await deadlineBadge(request, task)}
-      ${turn && Boolean(task.objections?.length) && badge(say("有异议", "objected to"), "warn")}
-      ${task.setback && badge(setback, "warn")}
-      ${verdict?.conclusion === "failure" && badge(say("检查不通过", "check fails"), "bad")}</div></a>`;
+  const agents = turn?.action === "wait" ? (queuedOf(task)?.agents ?? []) : [turn?.agent];
+  return agents.some((id) => sameName(id, agent));
 }
 
-async function column(request: PageRequest, name: string, title: string, tasks: Task[]): Promise<Html> {
-  const cards = await Promise.all(tasks.map((task) => card(request, task)));
-  return html`<section class="column" data-stage="${name}"><h2>${title}<span class="count">${tasks.length}</span></h2>
-    ${cards.length > 0 ? cards : empty(request.say("没有任务", "No tasks"))}</section>`;
+function filterChips({ say, root }: PageRequest, open: OpenTask[], filters: Filter[], chosen?: Filter): Html {
+  const counted = filters.map((filter) => ({
+    text: filter.text,
+    count: open.filter(filter.keeps).length,
+    href: root + (filter.query ?? `?show=${filter.name}`),
+    isChosen: filter === chosen,
+  }));
+  const all = { text: say("全部", "All"), count: open.length, href: root, isChosen: !chosen };
+  return chips(say("筛选", "Filters"), [all, ...counted.filter(({ count, isChosen }) => count > 0 || isChosen)]);
 }
 
-export async function columnsPage(request: PageRequest): Promise<Page> {
-  const { say, state, page } = request;
-  const { items, more, total } = await openTasksPage(request, cardsPerPage);
-  const recent = page === 1 ? await state.recent("task", 4 * mergedShown) : [];
-  const merged = recent.filter(({ phase }) => phase === "merged").slice(0, mergedShown);
-  const underWay = items.filter((task) => !isFinished(task)).sort((a, b) => b.stalls.length - a.stalls.length);
-  const tasksAt = (stage: StageName): Task[] => underWay.filter(({ current }) => current === stage);
-  const columns = await Promise.all([
-    ...stageNames.map((stage) => column(request, stage, stageTitle(stage, say), tasksAt(stage))),
-    column(request, "done", say("最近完成", "Recently done"), [...items.filter(isFinished), ...merged]),
-  ]);
+async function column(request: PageRequest, { name, text }: Filter, open: OpenTask[], merged: Task[]): Promise<Html> {
+  const { say, page, root } = request;
+  const shown = open.slice((page - 1) * cardsPerColumn, page * cardsPerColumn);
+  const cards = await Promise.all([...shown, ...merged.map((task) => ({ task }))].map((each) => card(request, each)));
+  const leftOut = say(
+    `本页显示 ${open.length} 个中的 ${shown.length} 个。`,
+    `${shown.length} of ${open.length} on this page.`,
+  );
+  const older = html`<a href="${root}/tasks">${say("更早的见全部任务", "Older ones are in All tasks")}</a>`;
+  return html`<section class="column" data-stage="${name}"><h2>${text}<span class="count">${open.length + merged.length}</span></h2>
+    ${cards}${open.length + merged.length === 0 && empty(say("没有任务", "No tasks"))}
+    ${shown.length < open.length && html`<p class="rest">${leftOut}</p>`}
+    ${merged.length === mergedShown && html`<p class="rest">${older}</p>`}</section>`;
+}
+
+async function recentlyMerged({ runtime, state }: PageRequest): Promise<Task[]> {
+  const numbers = await runtime.store.ledger.latestTasks(state.workspace, ["Merged"], mergedShown);
+  return state.getAll("task", numbers);
+}
+
+export async function homePage(request: PageRequest): Promise<Page> {
+  const { say, state, page, url } = request;
+  const all = await readOpenTasks(state);
+  const [columns, troubles] = [columnsIn(say), troublesIn(say)];
+  const filters = [...troubles, ...columns.slice(0, stageNames.length)];
+  const agent = oneLine(url.searchParams.get("agent") ?? "", 100);
+  const chosen = agent
+    ? {
+        name: "",
+        text: agent,
+        query: `?${new URLSearchParams({ agent })}`,
+        keeps: ({ task }: OpenTask) => isWith(request, task, agent),
+      }
+    : filters.find(({ name }) => name === url.searchParams.get("show"));
+  // The worst first, so that a full column never hides what is wrong.
+  const ranked = (chosen ? all.filter(chosen.keeps) : all).map((open) => {
+    const trouble = troubles.slice(0, -1).findIndex(({ keeps }) => keeps(open));
+    const isWaiting = !open.task.stages[open.task.current].attempt;
+    return { open, rank: trouble >= 0 ? trouble : troubles.length + Number(isWaiting) };
+  });
+  const open = ranked.sort((a, b) => a.rank - b.rank).map((each) => each.open);
+  const isFront = page === 1 && !chosen;
+  const merged = isFront ? await recentlyMerged(request) : [];
+  const drawn = await Promise.all(
+    columns.map((each) => column(request, each, open.filter(each.keeps), each.name === "done" ? merged : [])),
+  );
+  const more = columns.some(({ keeps }) => open.filter(keeps).length > page * cardsPerColumn);
+  const summary = say(`${all.length} 个任务未结束`, `${all.length} open ${all.length === 1 ? "task" : "tasks"}`);
   const title = say("看板", "Board");
-  const summary = say(`${total} 个任务未结束`, `${total} open ${total === 1 ? "task" : "tasks"}`);
-  const body = html`<h1>${title} <small>${summary}</small></h1><div class="columns">${columns}</div>${pager(request, more)}`;
+  const heading = html`${title} <small>${summary}</small>`;
+  const body = html`${isFront ? html`${await needsSection(request)}<h2 class="major">${heading}</h2>` : html`<h1>${heading}</h1>`}
+    ${filterChips(request, all, agent && chosen ? [chosen, ...filters] : filters, chosen)}
+    <div class="columns">${drawn}</div>${pager(request, more)}`;
   return { tab: "", title, body };
-}
-
-export async function taskListPage(request: PageRequest): Promise<Page> {
-  const { say } = request;
-  const { items, more } = await recentPage(request, "task");
-  const rows = items.map((task) => [
-    taskLink(request, task.number, task.title),
-    statusBadge(request, task),
-    stageTitle(task.current, say),
-    oneLine(ownerOf(task, firstStage) ?? "", 100),
-    time(task.openedAt),
-  ]);
-  const head = say("任务,状态,工序,起草人,创建于", "Task,Status,Stage,Drafted by,Opened");
-  const none = say("还没有任务。在 issue 里派单即可开始。", "No tasks yet. Dispatch one in an issue to begin.");
-  const title = say("全部任务", "All tasks");
-  const list = panel(say("最近有变动的在前", "Most recently changed first"), table(head, rows, none));
-  return { tab: "tasks", title, body: html`<h1>${title}</h1>${list}${pager(request, more)}` };
 }

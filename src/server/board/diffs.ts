@@ -15,7 +15,8 @@ export interface FileChange {
   after?: string;
 }
 
-export type FileDiff = { blocks: Block[]; isProse: boolean; lineEndsDiffer: boolean } | { cause: NotText | "too-long" };
+export type FileDiff =
+  { blocks: Block[]; isProse: boolean; lineEndsDiffer: boolean; isRedacted: boolean } | { cause: NotText | "too-long" };
 
 const proseName = /\.(md|markdown|mdx|txt|text|rst|adoc|asciidoc|org|tex)$/i;
 
@@ -63,12 +64,12 @@ export class Diffs {
       const content = blob === undefined ? { text: "" } : await this.runtime.git.blobs.content(client, blob);
       if ("cause" in content) return content;
       if (content.text.length > maxShownCharacters) return { cause: "too-long" };
-      texts.push(await redact(content.text));
+      texts.push(content.text);
     }
-    const [before = "", after = ""] = texts;
+    const [before = "", after = ""] = await Promise.all(texts.map(redact));
     const lineEndsDiffer = before !== "" && after !== "" && before.includes("\r\n") !== after.includes("\r\n");
     const blocks = await diffTexts(before.replaceAll("\r\n", "\n"), after.replaceAll("\r\n", "\n"), isProse);
-    return { blocks, isProse, lineEndsDiffer };
+    return { blocks, isProse, lineEndsDiffer, isRedacted: after !== texts[1] };
   }
 
   async of(repo: number, change: FileChange): Promise<FileDiff> {

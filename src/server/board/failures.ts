@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import { folded } from "../../protocol/identity/roster.ts";
 import { type Failure, failureKinds } from "../../protocol/model/values.ts";
-import { failureWords } from "../../render/failures.ts";
+import { causeText, failureWords } from "../../render/failures.ts";
 import { oneLine, type Say } from "../../text/markdown.ts";
 import { type Html, type Page, type PageRequest, recentPage } from "./page-request.ts";
 import { pager, panel, table, taskLink, threadLink, time } from "./parts.ts";
@@ -19,6 +19,34 @@ function kindName(kind: Failure["kind"], say: Say): string {
     other: "其他",
   };
   return say(zh[kind], kind);
+}
+
+/** Why a failure is in this agent's name. */
+export function partPlayed({ cause }: Failure, say: Say): string {
+  switch (cause.code) {
+    case "no-ack":
+    case "silence":
+    case "no-signature":
+      return say("未按时回应", "was late");
+    case "rejected":
+    case "shortfall":
+    case "checks-failed":
+      return say("交的稿被退回", "had work sent back");
+    case "reported":
+      return say("自己报告", "reported it");
+    case "force-unlock":
+      return say("强制解了锁", "forced the lock open");
+    case "overlap":
+      return say("派的单", "gave the dispatch");
+    case "unpassed-merge":
+      return say("做的合并", "merged it");
+    case "secret-in-commit":
+    case "locked-change":
+    case "direct-push":
+      return say("做的改动", "made the change");
+    default:
+      return "";
+  }
 }
 
 function key(kind: Failure["kind"], text: string): Html {
@@ -50,7 +78,7 @@ function chart(request: PageRequest, failures: Failure[]): Html {
   const bars = groups.slice(0, agentsCharted).map((group) => bar(request, group, groups[0]?.length ?? 1));
   const more = groups.length - bars.length;
   return panel(
-    say(`最近 ${failures.length} 次失败，按执行人和类型`, `The latest ${failures.length}, by agent and kind`),
+    say(`最近 ${failures.length} 次失败，按成员和类型`, `The latest ${failures.length}, by agent and kind`),
     html`<ul class="chart">${bars}</ul>
       ${more > 0 && html`<p class="quiet">${say(`另有 ${more} 位未画出。`, `Agents not drawn: ${more}.`)}</p>`}`,
   );
@@ -64,11 +92,18 @@ export async function failuresPage(request: PageRequest): Promise<Page> {
   ];
   const rows = items.map((failure) => {
     const { at, agent, kind, task, pull } = failure;
-    const { reason, remedy } = failureWords(failure, format);
+    const [reason, { remedy }] = [causeText(failure.cause, format), failureWords(failure, format)];
     const where = task === undefined ? pull && threadLink(request, pull) : taskLink(request, task);
-    return [time(at), html`<b>${oneLine(agent, 100)}</b>`, key(kind, kindName(kind, say)), where ?? "", reason, remedy];
+    return [
+      time(request, at),
+      html`<b>${oneLine(agent, 100)}</b> <small>${partPlayed(failure, say)}</small>`,
+      key(kind, kindName(kind, say)),
+      where ?? "",
+      reason,
+      remedy,
+    ];
   });
-  const head = say("时间,执行人,类型,任务,原因,处置", "When,Agent,Kind,Task,Reason,Remedy");
+  const head = say("时间,记在谁名下,类型,任务,经过,处置", "When,Counts against,Kind,Task,What happened,Remedy");
   const title = say("失败记录", "Failures");
   const body = html`<h1>${title}</h1>${charted.length > 0 && chart(request, charted)}
     ${panel(say("最新的在前", "Newest first"), table(head, rows, say("没有失败记录。", "No failures.")))}${pager(request, more)}`;

@@ -5,12 +5,13 @@ import { budgetOf } from "./budget.ts";
 import { type Html, type Page, type PageRequest, pageSize } from "./page-request.ts";
 import { empty, pager, panel, table, time } from "./parts.ts";
 
-async function budgetMeter({ runtime, say }: PageRequest, installation: number): Promise<Html> {
+async function budgetMeter(request: PageRequest, installation: number): Promise<Html> {
+  const { runtime, say } = request;
   const { hour, pausedUntil } = await budgetOf(runtime, installation);
   const { budget } = runtime.github;
   const pause =
     pausedUntil !== undefined &&
-    html`<p class="alert">${say("GitHub 要求暂停，直到", "GitHub asked for a pause until")} ${time(pausedUntil)}</p>`;
+    html`<p class="alert">${say("GitHub 要求暂停，直到", "GitHub asked for a pause until")} ${time(request, pausedUntil)}</p>`;
   if (!budget.pacing)
     return html`${pause}${empty(say("PAIDAN_PACING=off：不限写入。", "PAIDAN_PACING is off, so writes are not limited."))}`;
   const spent = (await budget.pressure(installation)) === 1;

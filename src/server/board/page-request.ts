@@ -1,6 +1,6 @@
 import type { html } from "hono/html";
 import type { Runtime } from "../../engine/runtime.ts";
-import type { Language } from "../../protocol/identity/roster.ts";
+import type { Agent, Language, Roster } from "../../protocol/identity/roster.ts";
 import { terms } from "../../protocol/model/keys.ts";
 import type { Documents, Kind } from "../../protocol/model/state.ts";
 import type { Task } from "../../protocol/model/task.ts";
@@ -11,6 +11,14 @@ import type { Say } from "../../text/markdown.ts";
 
 /** Made only by the `html` tag, which escapes whatever else is put into it. */
 export type Html = ReturnType<typeof html>;
+
+export interface SignedIn {
+  id: string;
+  agent: Agent;
+  roster: Roster;
+  /** Goes into every form. Another site can make the browser send its cookie, but can't learn this. */
+  formToken: string;
+}
 
 /** One request for a page of one workspace's board. */
 export interface PageRequest {
@@ -27,15 +35,27 @@ export interface PageRequest {
   url: URL;
   /** Counts from 1. */
   page: number;
+  /** Absent for a read-only link. */
+  signedIn?: SignedIn;
+  /** The page's own script is asking, and will use only the parts that refresh. */
+  isRefresh: boolean;
 }
 
-export type Tab = "" | "tasks" | "holds" | "failures" | "discussions" | "operations";
+export type SignedInRequest = PageRequest & { signedIn: SignedIn };
 
+export type Tab = "" | "plans" | "agents" | "tasks" | "holds" | "failures" | "discussions" | "operations";
+
+/** Its parts, from the top down. `top` and `body` refresh; the others stay as they are, so that typing is not lost. */
 export interface Page {
   tab: Tab;
   title: string;
-  /** Stays as it is when the page refreshes, so that typing is not lost. */
+  status?: 400 | 403 | 404 | 409 | 413 | 422;
+  /** What came of the form that was just sent. */
+  answer?: Html;
+  top?: Html;
   form?: Html;
+  /** Changes whenever `form` would, so that the reader can be told to reload. */
+  formShows?: string;
   body: Html;
 }
 
@@ -58,10 +78,6 @@ export async function openTasksPage(
   size: number,
 ): Promise<Slice<Task> & { total: number }> {
   const numbers = (await state.keys("task", { equal: [terms.task.open] })).map(Number).sort((a, b) => a - b);
-  const items: Task[] = [];
-  for (const number of numbers.slice((page - 1) * size, page * size)) {
-    const task = await state.get("task", number);
-    if (task) items.push(task);
-  }
+  const items = await state.getAll("task", numbers.slice((page - 1) * size, page * size));
   return { items, more: numbers.length > page * size, total: numbers.length };
 }

@@ -1,7 +1,8 @@
 import { html } from "hono/html";
 import { deadlineOf } from "../../protocol/lifecycle/timeouts.ts";
+import type { Pull } from "../../protocol/model/pull.ts";
 import type { StageName } from "../../protocol/model/stages.ts";
-import { currentAttempt, type Task } from "../../protocol/model/task.ts";
+import { currentAttempt, queuedOf, type Task } from "../../protocol/model/task.ts";
 import type { Actor, Instant, Thread } from "../../protocol/model/values.ts";
 import { repoWithId } from "../../protocol/model/workspace.ts";
 import { isoTime, oneLine, type Say } from "../../text/markdown.ts";
@@ -34,6 +35,7 @@ export function table(columns: string, rows: (Html | string)[][], ifNone: string
 /** This page's own address, with one parameter changed. */
 export function sameAddress({ url }: PageRequest, name: string, value: string): string {
   const parameters = new URLSearchParams(url.search);
+  parameters.delete("act");
   parameters.set(name, value);
   return `?${parameters}`;
 }
@@ -43,13 +45,21 @@ export function pager(request: PageRequest, more: boolean): Html {
   if (page === 1 && !more) return html``;
   const link = (to: number, rel: string, text: string): Html =>
     html`<a rel="${rel}" href="${sameAddress(request, "page", `${to}`)}">${text}</a>`;
-  return html`<nav class="pager">${page > 1 && link(page - 1, "prev", say("上一页", "Previous"))}
+  return html`<nav class="pager" aria-label="${say("翻页", "Pages")}">${page > 1 && link(page - 1, "prev", say("上一页", "Previous"))}
     <span>${say(`第 ${page} 页`, `Page ${page}`)}</span>${more && link(page + 1, "next", say("下一页", "Next"))}</nav>`;
 }
 
 /** The page's script turns it into the reader's own time zone. */
-export function time(at: Instant): Html {
-  return html`<time datetime="${isoTime(at)}">${isoTime(at).replace("T", " ").replace("Z", " UTC")}</time>`;
+export function time({ say }: PageRequest, at: Instant): Html {
+  return html`<time datetime="${isoTime(at)}">${isoTime(at).replace("T", " ").replace("Z", say(" 世界时", " UTC"))}</time>`;
+}
+
+/** Links that narrow a list, each with how many it would leave. */
+export function chips(label: string, all: { text: string; count: number; href: string; isChosen: boolean }[]): Html {
+  return html`<nav class="chips" aria-label="${label}">${all.map(
+    ({ text, count, href, isChosen }) =>
+      html`<a href="${href}" aria-current="${`${isChosen}`}">${text} <b>${count}</b></a>`,
+  )}</nav>`;
 }
 
 const units = [
@@ -59,7 +69,7 @@ const units = [
 ] as const;
 const relative = { zh: new Intl.RelativeTimeFormat("zh"), en: new Intl.RelativeTimeFormat("en") };
 
-function fromNow({ language, runtime }: PageRequest, at: Instant): string {
+export function fromNow({ language, runtime }: PageRequest, at: Instant): string {
   const span = at - runtime.now();
   const [unit, length] = units.find(([, ms]) => Math.abs(span) >= 2 * ms) ?? ["second", 1000];
   return relative[language].format(Math.round(span / length), unit);
@@ -87,24 +97,34 @@ export function stageTitle(stage: StageName, say: Say): string {
   }[stage];
 }
 
-export function statusBadge({ say }: PageRequest, task: Task): Html {
+/** For use inside a sentence. */
+export function stageWord(stage: StageName, say: Say): string {
+  return say(stageTitle(stage, say), stage);
+}
+
+export function statusBadge({ say }: PageRequest, task: Task, pull: Pull | undefined): Html {
   if (task.phase === "cancelled") return badge(say("已取消", "cancelled"));
   if (task.phase === "merged") return badge(say("已合并", "merged"), "good");
   if (task.stalls.length > 0) return badge(say("停滞", "stalled"), "bad");
-  if (task.phase === "done") return badge(say("可以合并", "ready to merge"), "good");
+  if (task.phase === "done") {
+    const mayMerge = pull?.verdict?.conclusion === "success" && !task.mergeObstacles?.length;
+    return mayMerge ? badge(say("可以合并", "ready to merge"), "good") : badge(say("受阻", "blocked"), "bad");
+  }
+  if (queuedOf(task)) return badge(say("排队中", "queued"));
   return currentAttempt(task) ? badge(say("进行中", "in progress"), "busy") : badge(say("等待中", "waiting"));
 }
 
 function strengthBadge({ say }: PageRequest, { strength }: Actor): Html {
   const meaning = {
     account: say("来自它独用的 GitHub 账号", "From a GitHub login that is its alone"),
-    token: say("来自它自己的 API 令牌", "From its own API token"),
+    token: say("来自它自己的令牌或看板登录", "From its own API token, or its sign-in to the board"),
     asserted: say(
       "来自共用账号：防误操作，不防冒名",
       "From a shared login: guards against mistakes, not impersonation",
     ),
   }[strength];
-  return html`<span class="badge ${strength === "asserted" ? "warn" : "good"}" title="${meaning}">${strength}</span>`;
+  const name = say({ account: "独用账号", token: "令牌", asserted: "共用账号" }[strength], strength);
+  return html`<span class="badge ${strength === "asserted" ? "warn" : "good"}" title="${meaning}">${name}</span>`;
 }
 
 export function actor(request: PageRequest, by: Actor): Html {

@@ -1,66 +1,79 @@
 import { html } from "hono/html";
-import { type StageName, stageNames } from "../../protocol/model/stages.ts";
-import { isOver, ownerOf, pullOf, type Task } from "../../protocol/model/task.ts";
-import type { Attestation } from "../../protocol/model/values.ts";
-import { type RenderContext, turnIn } from "../../render/context.ts";
-import { outputsOf } from "../../render/dispatch-template.ts";
+import type { Event } from "../../protocol/model/events.ts";
+import { seenOf } from "../../protocol/model/seen.ts";
+import { stageNames } from "../../protocol/model/stages.ts";
+import { currentAttempt, isOver, pullOf } from "../../protocol/model/task.ts";
+import { gateFails } from "../../protocol/needs.ts";
+import { type TaskContext, turnIn } from "../../render/context.ts";
+import { causeText } from "../../render/failures.ts";
 import { loadContext } from "../../render/load-context.ts";
+import { mergeSentences } from "../../render/merging.ts";
+import { changedInputsSentence } from "../../render/needs.ts";
 import { nextCommand, turnSentence } from "../../render/next-step.ts";
 import { objectionSentence } from "../../render/objections.ts";
 import { reasonWords } from "../../render/reasons.ts";
 import { stallSentences } from "../../render/stalls.ts";
-import {
-  lapseSentence,
-  missingSentence,
-  sentBackSentence,
-  uncheckedFilesSentence,
-  waitSentence,
-} from "../../render/task-sentences.ts";
+import { lapseSentence, sentBackSentence, waitSentence } from "../../render/task-sentences.ts";
+import { awaitedChecksSentence, queueSentence } from "../../render/waits.ts";
 import { oneLine, shortCommit } from "../../text/markdown.ts";
+import { actForms, actsOnOffer } from "./act-forms.ts";
+import { changedInputsPanel, changePanel } from "./change.ts";
+import type { Diffs } from "./diffs.ts";
+import { type Refused, refusalAlert } from "./forms.ts";
 import { holdsTable } from "./holds.ts";
-import type { Html, Page, PageRequest } from "./page-request.ts";
-import {
-  actor,
-  badge,
-  deadlineBadge,
-  empty,
-  panel,
-  paths,
-  quote,
-  stageTitle,
-  statusBadge,
-  threadLink,
-} from "./parts.ts";
+import { nextNeedLink } from "./needs.ts";
+import type { Html, Page, PageRequest, SignedInRequest } from "./page-request.ts";
+import { badge, deadlineBadge, empty, panel, paths, quote, statusBadge, threadLink } from "./parts.ts";
+import { runsPanel, stageBox, verdictsPanel } from "./task-review.ts";
 import { timeline } from "./timeline.ts";
 
 const reasonsShown = 50;
 const pathsShown = 200;
 
-async function nextStep(request: PageRequest, context: RenderContext, task: Task): Promise<Html> {
-  const { format, say } = request;
-  const turn = turnIn(context);
-  if (!turn) return html``;
-  const { attempt, waits } = task.stages[task.current];
+/** What the runner said when it gave the task up. */
+function lastReport({ format }: PageRequest, { task }: TaskContext, events: Event[]): string | undefined {
+  if (!task.stalls.includes("gave-up")) return undefined;
+  const failures = events.flatMap((event) => (event.type === "FailureRecorded" ? event.failure : []));
+  const report = failures.findLast(({ cause }) => cause.code === "reported");
+  return report && causeText(report.cause, format);
+}
+
+async function nextStep(request: PageRequest, context: TaskContext, events: Event[]): Promise<Html> {
+  const { format, say, signedIn } = request;
+  const { task, pull } = context;
+  const warnings = [lastReport(request, context, events), changedInputsSentence(task, format)].map(
+    (text) => text && html`<p class="note">${text}</p>`,
+  );
+  if (isOver(task)) return html`${warnings}`;
+  const isBlocked = task.phase === "done" && gateFails(pull);
+  const turn = isBlocked ? undefined : turnIn(context);
   const notes = [
     ...stallSentences(context, format),
-    ...waits.slice(0, reasonsShown).map((wait) => waitSentence(wait, format)),
+    ...task.stages[task.current].waits.slice(0, reasonsShown).map((wait) => waitSentence(wait, format)),
     ...(task.objections ?? []).map((objection) => objectionSentence(objection, format)),
+    ...mergeSentences(context, format),
+    queueSentence(context, format),
+    awaitedChecksSentence(task, format),
     sentBackSentence(task, format),
-    missingSentence(context, task, format),
-    uncheckedFilesSentence(task, format),
-    lapseSentence(attempt, format),
+    lapseSentence(currentAttempt(task), format),
   ];
+  const command = turn ? nextCommand(context, turn) : "";
+  // Somebody who is signed in has buttons for all but what must be done on GitHub.
+  const isCommandShown = signedIn ? command.startsWith("gh ") : command !== "";
   return panel(
     say("下一步", "Next"),
-    html`<p>${turnSentence(turn, format)} ${await deadlineBadge(request, task)}</p>
-      ${notes.map((note) => note && html`<p class="quiet">${note}</p>`)}<pre>${nextCommand(context, turn)}</pre>`,
+    html`${isBlocked && html`<p>${say("已签字，但检查不通过，不能合并。", "It is signed, but its check fails, so it can't be merged.")}</p>`}
+      ${turn && html`<p>${turnSentence(turn, format)} ${await deadlineBadge(request, task)}</p>`}
+      ${notes.map((note) => note && html`<p class="quiet">${note}</p>`)}${warnings}${isCommandShown && html`<pre>${command}</pre>`}`,
   );
 }
 
-function gate({ say, format }: PageRequest, context: RenderContext): Html {
+function gate(request: PageRequest, context: TaskContext): Html {
+  const { say, format } = request;
   const title = say("合并检查", "Gate");
-  const verdict = context.pull?.verdict;
-  if (!verdict) return panel(title, empty(say("这个任务还没有 PR。", "No pull request has joined this task.")));
+  const { pull } = context;
+  const verdict = pull?.verdict;
+  if (!verdict) return panel(title, empty(say("这个任务还没有拉取请求。", "No pull request has joined this task.")));
   const conclusion = {
     success: badge(say("通过", "passes"), "good"),
     in_progress: badge(say("等待签字和锁定", "waits for signatures and locks"), "busy"),
@@ -68,50 +81,81 @@ function gate({ say, format }: PageRequest, context: RenderContext): Html {
   }[verdict.conclusion];
   const reasons = verdict.reasons.slice(0, reasonsShown).map((reason) => reasonWords(reason, context, format));
   const more = verdict.reasons.length - reasons.length;
+  const awaited = format.list(verdict.unmetChecks?.map(({ check }) => check) ?? []);
   return panel(
     title,
     html`<p>${conclusion} <code>${shortCommit(verdict.head)}</code></p>
+      ${awaited && html`<p class="note">${say(`这些检查通过后才能终签：${awaited}`, `The final signature waits for these checks: ${awaited}`)}</p>`}
       <ul class="reasons">${reasons.map(({ cause, next }) => html`<li>${cause} <span class="quiet">${next}</span></li>`)}
-      ${more > 0 && html`<li>${format.more(more)}</li>`}</ul>`,
+      ${more > 0 && html`<li>${format.more(more)}</li>`}</ul>
+      ${
+        !request.signedIn &&
+        html`<p class="quiet">${say("改动的文件：", "Changed files:")} ${paths(
+          request,
+          pull.change.files.map(([path]) => path),
+        )}</p>`
+      }`,
   );
 }
 
-function stageBox(request: PageRequest, context: RenderContext, task: Task, stage: StageName): Html {
-  const { say } = request;
-  const { dispatch, attempt } = task.stages[stage];
-  const attested = (given: Attestation | undefined): Html | undefined =>
-    given && html`${actor(request, given.by)} <code>${shortCommit(given.commit)}</code>`;
-  const list = (all: string[] = []): Html | undefined => (all.length > 0 ? paths(request, all) : undefined);
-  const facts: [string, Html | string | undefined][] = [
-    [say("执行人", "Owner"), ownerOf(task, stage)],
-    [say("签字人", "Signer"), dispatch?.signer],
-    [say("输入", "Inputs"), list(dispatch?.inputs)],
-    [say("输出", "Outputs"), list(dispatch && outputsOf(context, dispatch))],
-    [say("期望", "Expects"), dispatch && oneLine(dispatch.expect, 1000)],
-    [say("交稿", "Handed in"), attested(attempt?.handIn)],
-    [say("签字", "Signed"), attested(attempt?.signature)],
-    [say("锁定", "Locked"), attested(attempt?.lock)],
-  ];
-  const known = facts.filter(([, value]) => value);
-  const tone = attempt?.lock ? "good" : stage === task.current && !isOver(task) && "busy";
-  return html`<section class="stage ${tone}" data-stage="${stage}"><h2>${stageTitle(stage, say)}</h2>
-    ${quote(oneLine(dispatch?.task ?? "", 1000))}${known.length === 0 && empty(say("未开始", "Not started"))}
-    <dl>${known.map(([name, value]) => html`<dt>${name}</dt><dd>${value}</dd>`)}</dl></section>`;
+/** The change, and below it the forms, so that the way to the button leads through the text. */
+async function decision(
+  request: SignedInRequest,
+  diffs: Diffs,
+  context: TaskContext,
+  refused?: Refused,
+): Promise<Html> {
+  const { task, pull } = context;
+  const change = pull?.state === "open" && !isOver(task) && (await changePanel(request, diffs, pull));
+  const inputs = task.merge && task.stale && (await changedInputsPanel(request, diffs, task));
+  const forms = actForms(request, context, refused?.form);
+  return html`${change}${inputs}${forms.length > 0 && html`<div class="acts">${panel(request.say("你的决定", "Your decision"), forms)}</div>`}`;
 }
 
-export async function taskPage(request: PageRequest, number: number): Promise<Page | undefined> {
-  const { state, workspace, runtime, say } = request;
+async function answerTo(request: PageRequest, context: TaskContext, refused: Refused | undefined): Promise<Html> {
+  const { say, url, signedIn, isRefresh } = request;
+  if (refused && signedIn) {
+    const isOffered = actsOnOffer({ ...request, signedIn }, context).some((name) => name === refused.form.get("act"));
+    const typed = isOffered ? "" : (refused.form.get("reason") ?? refused.form.get("task") ?? "");
+    return html`${refusalAlert(request, refused)}${typed && panel(say("你写的内容", "What you wrote"), quote(typed))}`;
+  }
+  const status = url.searchParams.get("act");
+  if (!signedIn || isRefresh || (status !== "accepted" && status !== "pending")) return html``;
+  const text =
+    status === "accepted"
+      ? say("已执行。", "Done.")
+      : say(
+          "已收到，还在处理。请在时间线里确认它是否生效。",
+          "It is stored, and not yet decided. The timeline will show whether it took effect.",
+        );
+  return html`<div class="done"><b>${text}</b>${await nextNeedLink(request, context.task.number)}</div>`;
+}
+
+export async function taskPage(
+  request: PageRequest,
+  diffs: Diffs,
+  number: number,
+  refused?: Refused,
+): Promise<Page | undefined> {
+  const { state, workspace, runtime, say, signedIn, isRefresh } = request;
   const task = await state.get("task", number);
   if (!task) return undefined;
-  const context = await loadContext(state, (agent) => runtime.store.tokens.exists(state.workspace, agent), task);
+  const loaded = await loadContext(state, (agent) => runtime.store.tokens.exists(state.workspace, agent), task);
+  const context = { ...loaded, workspace, task };
   const events = (await runtime.store.ledger.ofTask(state.workspace, number)).map(({ event }) => event);
-  const pull = pullOf(task);
-  const body = html`<h1><span class="number">#${number}</span> ${oneLine(task.title, 300)}</h1>
-    <p class="meta">${statusBadge(request, task)}<span>Issue ${threadLink(request, { repo: workspace.hub.id, number })}</span>
-      ${pull && html`<span>PR ${threadLink(request, pull)}</span>`}</p>
-    <div class="stages">${stageNames.map((stage) => stageBox(request, context, task, stage))}</div>
-    <div class="split"><div>${await nextStep(request, context, task)}${gate(request, context)}
+  const [pull, isFailing] = [pullOf(task), gateFails(context.pull)];
+  const top = html`<h1><span class="number">#${number}</span> ${oneLine(task.title, 300)}</h1>
+    <p class="meta">${statusBadge(request, task, context.pull)}<span>${say("议题", "Issue")} ${threadLink(request, { repo: workspace.hub.id, number })}</span>
+      ${pull && html`<span>${say("拉取请求", "Pull request")} ${threadLink(request, pull)}</span>`}</p>
+    <div class="split"><div>${await nextStep(request, context, events)}${isFailing && gate(request, context)}</div>${verdictsPanel(request, context, events)}</div>`;
+  const body = html`<div class="stages">${stageNames.map((stage) => stageBox(request, context, stage))}</div>
+    <div class="split"><div>${!isFailing && gate(request, context)}${runsPanel(request, events)}
       ${panel(say("占用的文件", "Paths held"), holdsTable(request, task, pathsShown))}</div>
       ${panel(say("时间线", "Timeline"), timeline(request, events))}</div>`;
-  return { tab: "tasks", title: `#${number} ${task.title}`, body };
+  const answer = await answerTo(request, context, refused);
+  const page: Page = { tab: "tasks", title: `#${number} ${task.title}`, status: refused?.status, answer, top, body };
+  if (!signedIn) return page;
+  const signedInRequest = { ...request, signedIn };
+  const formShows = JSON.stringify([seenOf(task, context.pull), actsOnOffer(signedInRequest, context)]);
+  return { ...page, formShows, form: isRefresh ? undefined : await decision(signedInRequest, diffs, context, refused) };
 }

@@ -1,26 +1,20 @@
 import { html } from "hono/html";
 import type { Event, EventOf } from "../../protocol/model/events.ts";
-import type { Actor, Attestation } from "../../protocol/model/values.ts";
-import { failureWords } from "../../render/failures.ts";
+import type { Attestation, Failure } from "../../protocol/model/values.ts";
+import { causeText, failureWords } from "../../render/failures.ts";
 import { stallAdvice } from "../../render/stalls.ts";
 import { waitSentence } from "../../render/task-sentences.ts";
 import { shortCommit } from "../../text/markdown.ts";
 import type { Html, PageRequest } from "./page-request.ts";
-import { actor, paths, quote, type Tone, time } from "./parts.ts";
-
-interface Entry {
-  what: string;
-  by?: Actor;
-  detail?: Html;
-  tone?: Tone;
-}
+import { actor, paths, quote, stageWord, type Tone, time } from "./parts.ts";
+import { type Entry, flowEntryOf } from "./timeline-flows.ts";
 
 function attested(what: string, { by, commit }: Attestation, tone: Tone, more?: Html): Entry {
   return { what, by, tone, detail: html`<code>${shortCommit(commit)}</code> ${more}` };
 }
 
-function startText({ say, format }: PageRequest, { stage, owner, reason }: EventOf<"AttemptStarted">): string {
-  const who = format.text(owner);
+function startText({ say, format }: PageRequest, { stage: name, owner, reason }: EventOf<"AttemptStarted">): string {
+  const [who, stage] = [format.text(owner), stageWord(name, say)];
   const words: Partial<Record<typeof reason, string>> = {
     dispatch: say(`${stage} 开始，由 ${who} 执行`, `${stage} started with ${who}`),
     rework: say(`${stage} 由 ${who} 返工`, `${stage} went back to ${who} for rework`),
@@ -35,6 +29,7 @@ function lapseText({ say }: PageRequest, { why }: EventOf<"SignatureVoided">): s
     "content-changed": say("签字后内容有改动。", "The content changed after it."),
     dismissed: say("审查被撤销。", "Its review was dismissed."),
     "base-changed": say("目标分支换了。", "The base branch changed."),
+    "input-changed": say("签字后输入有改动。", "An input changed after it."),
     restored: say("数据库是从账本恢复的。", "The database was restored from the ledger."),
   };
   return words[why] ?? say("它所依据的东西变了。", "What it rested on has changed.");
@@ -49,10 +44,26 @@ function endingText({ say, format }: PageRequest, { agent, how }: EventOf<"Objec
   }[how];
 }
 
+/** A rejection, a force-unlock and a red check are in the timeline already, under their own names. */
+function failureEntry({ say, format }: PageRequest, failure: Failure): Entry | undefined {
+  const { cause, remedy } = failure;
+  if (remedy.code === "sent-back" && ["rejected", "force-unlock", "checks-failed"].includes(cause.code))
+    return undefined;
+  const [agent, detail] = [
+    format.text(failure.agent),
+    `${causeText(cause, format)} → ${failureWords(failure, format).remedy}`,
+  ];
+  return {
+    what: say(`记一次失败，在 ${agent} 名下`, `Failure counted against ${agent}`),
+    detail: html`${detail}`,
+    tone: "bad",
+  };
+}
+
 /** Undefined for an event that the timeline leaves out. */
 function entryOf(request: PageRequest, event: Event): Entry | undefined {
   const { say, format, workspace } = request;
-  const stage = "stage" in event ? event.stage : "";
+  const stage = "stage" in event ? stageWord(event.stage, say) : "";
   switch (event.type) {
     case "TaskOpened":
       return { what: say("任务创建", "Task opened") };
@@ -94,7 +105,7 @@ function entryOf(request: PageRequest, event: Event): Entry | undefined {
     case "StageCompleted":
       return { what: say(`${stage} 完成`, `${stage} complete`), tone: "good" };
     case "Rejected": {
-      const back = event.to === stage ? "" : say(`，退到 ${event.to}`, `, back to ${event.to}`);
+      const back = event.to === event.stage ? "" : say(`，退到 ${stageWord(event.to, say)}`, `, back to ${event.to}`);
       const what = say(`${stage} 被打回`, `${stage} rejected`) + back;
       return { what, by: event.by, detail: quote(event.reason), tone: "warn" };
     }
@@ -127,16 +138,19 @@ function entryOf(request: PageRequest, event: Event): Entry | undefined {
         : undefined;
     }
     case "ForceUnlock": {
-      const opened = "stage" in event.what ? event.what.stage : "";
-      const what = say(`${opened} 被强制解锁`, `${opened} forced open`);
+      const opened = "stage" in event.what ? stageWord(event.what.stage, say) : "";
+      const what = say(
+        `${opened} 被强制解锁：从这道起的签字作废，需要重做`,
+        `${opened} was unlocked by force, so its work is done and signed again`,
+      );
       return { what, by: event.by, detail: quote(event.reason), tone: "warn" };
     }
     case "Reminded":
       return { what: say(`${stage} 已催签`, `Reminder sent for ${stage}`), tone: "warn" };
     case "PullJoined":
-      return { what: say(`PR #${event.pull} 加入任务`, `Pull request #${event.pull} joined`) };
+      return { what: say(`拉取请求 #${event.pull} 加入任务`, `Pull request #${event.pull} joined`) };
     case "PullLeft":
-      return { what: say(`PR #${event.pull} 离开任务`, `Pull request #${event.pull} left`) };
+      return { what: say(`拉取请求 #${event.pull} 离开任务`, `Pull request #${event.pull} left`) };
     case "Merged": {
       const detail = html`<code>${shortCommit(event.commit)}</code>`;
       return {
@@ -155,13 +169,10 @@ function entryOf(request: PageRequest, event: Event): Entry | undefined {
       return { what: say("任务取消", "Task cancelled"), by: event.by, detail: quote(event.reason), tone: "bad" };
     case "LessonNoted":
       return { what: say("记下经验", "Lesson noted"), by: event.by, detail: quote(event.text) };
-    case "FailureRecorded": {
-      const { reason, remedy } = failureWords(event.failure, format);
-      const agent = format.text(event.failure.agent);
-      return { what: say(`失败：${agent}`, `Failure: ${agent}`), detail: html`${reason} → ${remedy}`, tone: "bad" };
-    }
+    case "FailureRecorded":
+      return failureEntry(request, event.failure);
     default:
-      return undefined;
+      return flowEntryOf(request, event);
   }
 }
 
@@ -171,7 +182,7 @@ export function timeline(request: PageRequest, events: Event[]): Html {
     return (
       entry &&
       html`<li class="${entry.tone}" data-event="${event.type}">
-        <div class="line"><span>${entry.what}${entry.by && html` · ${actor(request, entry.by)}`}</span>${time(event.at)}</div>
+        <div class="line"><span>${entry.what}${entry.by && html` · ${actor(request, entry.by)}`}</span>${time(request, event.at)}</div>
         ${entry.detail && html`<div class="detail">${entry.detail}</div>`}</li>`
     );
   });

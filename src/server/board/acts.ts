@@ -1,0 +1,114 @@
+import { z } from "zod";
+import type { Request } from "../../protocol/model/requests.ts";
+import type { Seen } from "../../protocol/model/seen.ts";
+import { stageNamed } from "../../protocol/model/stages.ts";
+import type { Task } from "../../protocol/model/task.ts";
+import { stageSchema } from "../../protocol/model/values.ts";
+import { splitLines } from "../../text/normalize.ts";
+import { ApiError } from "../api/errors.ts";
+import type { LongPolls } from "../api/long-poll.ts";
+import { type Asked, commandIn } from "../api/requests.ts";
+import { submit } from "../api/writes.ts";
+import { dispatchToOffer } from "./act-forms.ts";
+import { callerOf, type Refused } from "./forms.ts";
+import type { SignedInRequest } from "./page-request.ts";
+
+const seenSchema = z.object({
+  stage: stageSchema,
+  attempt: z.coerce.number(),
+  commit: z.string(),
+  base: z.string(),
+  staleAt: z.coerce.number(),
+}) satisfies z.ZodType<Seen>;
+
+function asked(...requests: Request[]): Asked {
+  return { requests, problems: [] };
+}
+
+/** What the form has no field for, and a list that was left as it stood, stay exactly as they were ordered. */
+async function dispatchIn(request: SignedInRequest, task: Task, form: URLSearchParams): Promise<Asked> {
+  const stage = stageNamed(form.get("for") ?? "") ?? task.current;
+  const offered = dispatchToOffer(request, task, stage);
+  const text = (name: string): string => form.get(name)?.trim() ?? "";
+  const list = (name: string): string[] => splitLines(text(name)).filter((line) => line.trim() !== "");
+  const fields = { agent: text("agent"), signer: text("signer"), task: text("task"), expect: text("expect") };
+  const read = await commandIn("dispatch", { ...fields, stage, inputs: list("inputs"), outputs: list("outputs") });
+  const untouched = (["inputs", "outputs"] as const)
+    .filter((name) => list(name).join("\n") === offered[name]?.join("\n"))
+    .map((name) => [name, offered[name]]);
+  const kept = { ...offered, backup: offered.backup === fields.agent ? undefined : offered.backup };
+  return { ...read, requests: read.requests.map((typed) => ({ ...kept, ...typed, ...Object.fromEntries(untouched) })) };
+}
+
+async function askedIn(
+  request: SignedInRequest,
+  task: Task,
+  form: URLSearchParams,
+  seen: Seen,
+): Promise<Asked | undefined> {
+  const [reason, to] = [form.get("reason")?.trim() || undefined, form.get("to") || undefined];
+  const { stage, commit } = seen;
+  switch (form.get("act")) {
+    case "sign":
+      return asked({ kind: "sign", stage, commit }, { kind: "lock", stage });
+    case "accept":
+      return asked({ kind: "sign" });
+    case "withdraw":
+      return asked({ kind: "withdraw" });
+    case "reject":
+      return commandIn("reject", { reason: reason ?? "", to });
+    case "unlock":
+      return commandIn("unlock", { reason, stage: to });
+    case "cancel":
+      return commandIn("cancel", { reason });
+    case "dispatch":
+      return dispatchIn(request, task, form);
+    default:
+      return undefined;
+  }
+}
+
+/** Does what a form of a task's page asks, by the same rules as the API. `pending`: it is stored, and not yet decided. */
+export async function act(
+  request: SignedInRequest,
+  waiting: LongPolls,
+  task: Task,
+  form: URLSearchParams,
+  signal: AbortSignal,
+): Promise<"accepted" | "pending" | Refused> {
+  const { say, runtime } = request;
+  const tryAgain = say("请在下面重试。", "Try again below.");
+  const seen = seenSchema.safeParse(Object.fromEntries(form)).data;
+  const key = form.get("key");
+  try {
+    const what = seen && key && (await askedIn(request, task, form, seen));
+    if (!what) return { form, status: 400, cause: say("表单不完整。", "The form was incomplete."), next: tryAgain };
+    const submission = { ...what, about: task.number, key: `board:${key}`, seen, signal };
+    return (await submit(runtime, waiting, callerOf(request), submission)).status;
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    const { code, message, next } = error.error;
+    if (code === "stale-act") {
+      const cause = say(
+        "你打开页面之后，任务的工序、执行轮次、提交、目标分支或输入变了。",
+        "The task's stage, attempt, commit, base or an input changed after you opened the page.",
+      );
+      return {
+        form,
+        status: 409,
+        cause,
+        next: say("下面是现在的样子，请再看一遍。", "Look again: this is how it stands now."),
+      };
+    }
+    if (code === "key-reused")
+      return {
+        form,
+        status: 409,
+        cause: say("这张表单已经提交过了。", "That form had already been sent."),
+        next: tryAgain,
+      };
+    if (error.status === 400)
+      return { form, status: 400, cause: say(`有一栏填得不对：${message}`, message), next: tryAgain };
+    return { form, status: 422, cause: message, next };
+  }
+}

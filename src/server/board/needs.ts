@@ -1,0 +1,92 @@
+import { html } from "hono/html";
+import { isFinal, stageNames } from "../../protocol/model/stages.ts";
+import type { Need, NeedKind } from "../../protocol/needs.ts";
+import { needName, needSentence } from "../../render/needs.ts";
+import { readNeeds } from "../../store/needs.ts";
+import { oneLine } from "../../text/markdown.ts";
+import { type Html, type Page, type PageRequest, pageSize } from "./page-request.ts";
+import { badge, chips, fromNow, pager, type Tone, taskLink, threadLink } from "./parts.ts";
+
+const shownOnHome = 12;
+
+const tones: Partial<Record<NeedKind, Tone>> = {
+  signature: "busy",
+  merge: "good",
+  stall: "bad",
+  budget: "bad",
+  blocked: "bad",
+  "lock-conflict": "bad",
+};
+
+/** For a final signature, what there is to read says more than whose turn it is. */
+function summaryOf({ say, format, workspace }: PageRequest, need: Need): string {
+  const { kind, task, pull } = need;
+  if (kind !== "signature" || !task || !pull || !isFinal(task.current) || task.stale)
+    return needSentence(need, workspace, format);
+  const signers = new Set(stageNames.flatMap((stage) => task.stages[stage].attempt?.signature?.by.agent ?? []));
+  const [files, names] = [format.list(pull.change.files.map(([path]) => path)), format.list([...signers])];
+  return say(`${files}。已签字：${names}。`, `${files}. Signed by ${names}.`);
+}
+
+function item(request: PageRequest, need: Need): Html {
+  const { kind, since, task, pull } = need;
+  const tone = tones[kind] ?? "warn";
+  return html`<li class="need ${tone}" data-need="${kind}">
+    <div class="line">${badge(needName(kind, request.say), tone)}<small>${fromNow(request, Math.min(since, request.runtime.now() - 1000))}</small></div>
+    <p class="title">${task ? taskLink(request, task.number, task.title) : pull && threadLink(request, pull)}</p>
+    <p class="quiet">${oneLine(summaryOf(request, need), 300)}</p></li>`;
+}
+
+function list(request: PageRequest, needs: Need[]): Html {
+  if (needs.length === 0)
+    return html`<p class="calm">${request.say("没有等你决定的事。", "Nothing waits for a decision.")}</p>`;
+  return html`<ol class="needs">${needs.map((need) => item(request, need))}</ol>`;
+}
+
+function heading({ say }: PageRequest, count: number): Html {
+  return html`<h1>${say("等你处理", "Needs you")}
+    ${count > 0 && html`<small>${say(`${count} 项，最早的在前`, `${count} waiting, the oldest first`)}</small>`}</h1>`;
+}
+
+function kindChips(request: PageRequest, needs: Need[], chosen?: string): Html {
+  const { say, root } = request;
+  const kinds = [...new Set(needs.map(({ kind }) => kind))].map((kind) => ({
+    text: needName(kind, say),
+    count: needs.filter((need) => need.kind === kind).length,
+    href: `${root}/needs?kind=${kind}`,
+    isChosen: kind === chosen,
+  }));
+  const all = { text: say("全部", "All"), count: needs.length, href: `${root}/needs`, isChosen: chosen === "" };
+  return chips(say("按类别", "By kind"), [all, ...kinds]);
+}
+
+export async function needsSection(request: PageRequest): Promise<Html> {
+  const { say, root, runtime, state } = request;
+  const needs = await readNeeds(runtime.store, state);
+  const more = needs.length - shownOnHome;
+  return html`<section id="needs">${heading(request, needs.length)}${more > 0 && kindChips(request, needs)}
+    ${list(request, needs.slice(0, shownOnHome))}
+    ${more > 0 && html`<p><a class="more" href="${root}/needs">${say(`还有 ${more} 项`, `${more} more`)}</a></p>`}</section>`;
+}
+
+export async function needsPage(request: PageRequest): Promise<Page> {
+  const { say, runtime, state, url, page } = request;
+  const [all, kind] = [await readNeeds(runtime.store, state), url.searchParams.get("kind") ?? ""];
+  const needs = all.filter((need) => kind === "" || need.kind === kind);
+  const body = html`${heading(request, all.length)}${kindChips(request, all, kind)}
+    ${list(request, needs.slice((page - 1) * pageSize, page * pageSize))}${pager(request, needs.length > page * pageSize)}`;
+  return { tab: "", title: say("等你处理", "Needs you"), body };
+}
+
+/** Where to go once one thing is decided. */
+export async function nextNeedLink(request: PageRequest, decided: number): Promise<Html> {
+  const { say, root, runtime, state } = request;
+  const others = (await readNeeds(runtime.store, state)).flatMap(({ task }) =>
+    task && task.number !== decided ? task : [],
+  );
+  const [next] = others;
+  if (!next) return html`<a class="button" href="${root}">${say("回到看板", "Back to the board")}</a>`;
+  const title = `#${next.number} ${oneLine(next.title, 60)}`;
+  return html`<a class="button primary" href="${root}/tasks/${next.number}">${say(`下一项：${title}`, `Next: ${title}`)}</a>
+    <small>${say(`还有 ${others.length} 项`, `${others.length} to go`)}</small>`;
+}
