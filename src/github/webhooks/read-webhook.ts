@@ -40,7 +40,8 @@ const envelopeSchema = z.object({
 });
 
 const label = labelName;
-const changes = z.object({ body: z.object({ from: z.string().nullish() }).nullish() }).nullish();
+const edited = z.object({ from: z.string().nullish() }).nullish();
+const changes = z.object({ body: edited, title: edited }).nullish();
 const schemas = {
   issues: z.object({ issue: issueSchema, label, changes }),
   issue_comment: z.object({ issue: issueSchema, comment: commentSchema, changes }),
@@ -109,7 +110,8 @@ async function fromIssue(delivery: Delivery): Promise<Incoming[]> {
   if (action === "labeled" && isLabel(label, "task")) {
     return [toIncoming(repo.id, at, { kind: "issue-news", ...place, sender, news: "marked-as-task" })];
   }
-  return fromEdit(delivery, written, changes, issue.body, at);
+  const renamed = changes?.title ? [toIncoming(repo.id, at, { kind: "look", ...place, always: false })] : [];
+  return [...(await fromEdit(delivery, written, changes, issue.body, at)), ...renamed];
 }
 
 async function fromComment(delivery: Delivery): Promise<Incoming[]> {

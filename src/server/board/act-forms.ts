@@ -109,13 +109,11 @@ const dispatchFields: Fields = (request, context, typed) => {
   const known = dispatchToOffer(request, task, stage);
   const ids = [...agentsOf(signedIn.roster).map(({ id }) => id), ...task.agents];
   const agents = [...new Set(ids)].filter((id) => !isPattern(id) && agentNamed(signedIn.roster, id));
-  const choose = (label: string, name: "agent" | "signer"): Html =>
-    select(
-      label,
-      name,
-      [["", say("请选择", "Choose")], ...agents.map((id): [string, string] => [id, id])],
-      typed.get(name) ?? known[name],
-    );
+  const choose = (label: string, name: "agent" | "signer"): Html => {
+    const options = agents.map((id): [string, string] => [id, id]);
+    if (name === "agent" && task.flow) options.unshift(["auto", say("自动挑选", "Whoever is free")]);
+    return select(label, name, [["", say("请选择", "Choose")], ...options], typed.get(name) ?? known[name], true);
+  };
   const write = (label: string, name: "task" | "inputs" | "outputs" | "expect"): Html =>
     textArea(label, name, typed.get(name) ?? [known[name] ?? []].flat().join("\n"), 2, name === "task");
   return html`${hidden("for", stage)}<p class="quiet">${stageTitle(stage, say)}</p>

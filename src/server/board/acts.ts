@@ -32,12 +32,14 @@ async function dispatchIn(request: SignedInRequest, task: Task, form: URLSearchP
   const text = (name: string): string => form.get(name)?.trim() ?? "";
   const list = (name: string): string[] => splitLines(text(name)).filter((line) => line.trim() !== "");
   const fields = { agent: text("agent"), signer: text("signer"), task: text("task"), expect: text("expect") };
-  const read = await commandIn("dispatch", { ...fields, stage, inputs: list("inputs"), outputs: list("outputs") });
+  const lists = { inputs: list("inputs"), outputs: list("outputs") };
+  const read = await commandIn("dispatch", { ...fields, ...lists, stage }, request.signedIn.roster);
   const untouched = (["inputs", "outputs"] as const)
-    .filter((name) => list(name).join("\n") === offered[name]?.join("\n"))
+    .filter((name) => lists[name].join("\n") === offered[name]?.join("\n"))
     .map((name) => [name, offered[name]]);
-  const kept = { ...offered, backup: offered.backup === fields.agent ? undefined : offered.backup };
-  return { ...read, requests: read.requests.map((typed) => ({ ...kept, ...typed, ...Object.fromEntries(untouched) })) };
+  const backup = offered.backup === fields.agent ? undefined : offered.backup;
+  const kept = { after: offered.after, backup, ...Object.fromEntries(untouched) };
+  return { ...read, requests: read.requests.map((typed) => ({ ...typed, ...kept })) };
 }
 
 async function askedIn(
@@ -47,7 +49,7 @@ async function askedIn(
   seen: Seen,
 ): Promise<Asked | undefined> {
   const [reason, to] = [form.get("reason")?.trim() || undefined, form.get("to") || undefined];
-  const { stage, commit } = seen;
+  const [{ stage, commit }, { roster }] = [seen, request.signedIn];
   switch (form.get("act")) {
     case "sign":
       return asked({ kind: "sign", stage, commit }, { kind: "lock", stage });
@@ -56,11 +58,11 @@ async function askedIn(
     case "withdraw":
       return asked({ kind: "withdraw" });
     case "reject":
-      return commandIn("reject", { reason: reason ?? "", to });
+      return commandIn("reject", { reason: reason ?? "", to }, roster);
     case "unlock":
-      return commandIn("unlock", { reason, stage: to });
+      return commandIn("unlock", { reason, stage: to }, roster);
     case "cancel":
-      return commandIn("cancel", { reason });
+      return commandIn("cancel", { reason }, roster);
     case "dispatch":
       return dispatchIn(request, task, form);
     default:

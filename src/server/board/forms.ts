@@ -33,8 +33,14 @@ export function textArea(label: string, name: string, value: string, rows: numbe
 ${value}</textarea></label>`;
 }
 
-export function select(label: string, name: string, options: [value: string, text: string][], chosen = ""): Html {
-  return html`<label>${label}<select name="${name}">${options.map(
+export function select(
+  label: string,
+  name: string,
+  options: [value: string, text: string][],
+  chosen = "",
+  isRequired = false,
+): Html {
+  return html`<label>${label}<select name="${name}" ${isRequired && "required"}>${options.map(
     ([value, text]) => html`<option value="${value}" ${value === chosen && "selected"}>${text}</option>`,
   )}</select></label>`;
 }
