@@ -37,7 +37,8 @@ function wordsOf(request: Request, issue: string, repository?: string): string[]
     case "dispatch": {
       const { agent, stage, task, expect, signer, backup } = request;
       const [input, output] = [request.inputs.map(wholeEntry), request.outputs.map(wholeEntry)];
-      return [...start, ...flags({ agent, stage, task, input, output, expect, signer, backup })];
+      const [flow, after] = [request.flow === null ? "none" : request.flow, request.after];
+      return [...start, ...flags({ agent, stage, flow, task, after, input, output, expect, signer, backup })];
     }
     case "stage-block":
       return wordsOf({ kind: "sign", stage: request.stage, commit: request.evidence.commit }, issue);
