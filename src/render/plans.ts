@@ -24,6 +24,8 @@ const wordings: Wordings = {
     ),
   "plan-too-large": (_, { say }) =>
     say("计划超过 1 MiB。请拆成几份。", "The plan is over 1 MiB. Split it into several."),
+  "not-text": (_, { say }) =>
+    say("这个文件不能按文本读取。请存为 UTF-8。", "The file can't be read as text. Save it as UTF-8."),
   "too-many-tasks": (_, { say }) =>
     say(
       `计划超过 ${planLimits.tasks} 个任务。请拆成几份。`,

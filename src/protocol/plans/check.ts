@@ -6,7 +6,7 @@ import type { Refusal } from "../model/refusals.ts";
 import { isOver } from "../model/task.ts";
 import type { Actor } from "../model/values.ts";
 import { repoNamed } from "../model/workspace.ts";
-import type { PlannedTask } from "./documents.ts";
+import { foldTitle, type PlannedTask } from "./documents.ts";
 import type { Order, OrderedDispatch } from "./events.ts";
 import { chainLengths, type WaitGraph } from "./graph.ts";
 import { tasksOfPlan } from "./lookups.ts";
@@ -44,14 +44,16 @@ async function candidatesOf(
   const tasks = new Map<string, Candidate>();
   for (const ordered of await tasksOfPlan(changeset, plan.title))
     tasks.set(ordered.id, await orderedCandidate(changeset, ordered));
-  const problems: PlanProblem[] = [];
+  const [problems, firstLines] = [[] as PlanProblem[], new Map<string, number>()];
   for (const written of plan.tasks) {
     const { id, heading, line } = written;
-    const known = tasks.get(id);
-    if (!known) tasks.set(id, await newCandidate(changeset, written, tasks.size));
-    else if (!known.written) known.written = written;
+    const [known, firstLine] = [tasks.get(id), firstLines.get(foldTitle(heading))];
     // One with no heading and no 任务 has a problem of its own.
-    else if (heading !== "") problems.push({ code: "repeated-heading", firstLine: known.written.line, line, heading });
+    if (firstLine !== undefined && heading !== "")
+      problems.push({ code: "repeated-heading", firstLine, line, heading });
+    if (firstLine !== undefined) continue;
+    firstLines.set(foldTitle(heading), line);
+    tasks.set(id, known ? { ...known, written } : await newCandidate(changeset, written, tasks.size));
   }
   return { tasks: [...tasks.values()], problems };
 }

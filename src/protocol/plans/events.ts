@@ -46,6 +46,12 @@ const notedDispatchSchema = z.object({
   id: z.string(),
   /** Digests of its 任务 and its outputs, by which an edited copy is known. */
   traits: z.array(z.string()),
+  /** A digest of the heading and the text that go with it. */
+  wording: z.string(),
+  /** For one that was ordered, the id of its planned task. */
+  planned: z.string().optional(),
+  /** For one that was refused, the controller who pushed it. */
+  by: actorSchema.optional(),
   /**
    * `earlier`: it stood there when the key was first read, or the bot wrote it. `foreign`: it is not the controller's.
    * Only a `refused` one is tried again.

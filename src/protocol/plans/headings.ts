@@ -34,8 +34,10 @@ export function dependencyResolver<Task extends { heading: string }>(
   }
   const named = (typed: string): Task | undefined => {
     const name = typed.replace(/^\[([^[\]]+)\]\([^()]*\)$/, "$1");
-    const found = exact?.get(foldTitle(name)) ?? loose?.get(wordsOf(name)) ?? short?.get(wordsOf(name));
-    return found?.size === 1 ? [...found][0] : undefined;
+    // In COORDINATION.md a heading may be used again, and then means the latest.
+    const latest = [...(exact?.get(foldTitle(name)) ?? [])].at(-1);
+    const found = loose?.get(wordsOf(name)) ?? short?.get(wordsOf(name));
+    return latest ?? (found?.size === 1 ? [...found][0] : undefined);
   };
   const namedInSentence = (typed: string): Task[] => {
     const found = typed.split(/\s(?:and|&|\+)\s|[和与與及]/).map((name) => named(name.trim()));

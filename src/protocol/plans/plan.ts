@@ -45,10 +45,11 @@ export type PlanFault =
   | { code: "refused"; refusal: Refusal; requests: DispatchRequest[] }
   | { code: "no-tasks" }
   | { code: "plan-too-large" }
+  | { code: "not-text" }
   | { code: "too-many-tasks" }
   | { code: "title-too-long" }
   | { code: "body-too-long" }
-  /** A dispatch stands in a quote, or below a comment or a fence that is never closed. */
+  /** A dispatch stands in a quote, or below a comment that is never closed. */
   | { code: "hidden-dispatch"; by: "quote" | "comment" }
   | { code: "repeated-heading"; firstLine: number }
   | { code: "unknown-dependency"; name: string }

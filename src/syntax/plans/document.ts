@@ -61,8 +61,9 @@ function visiblePart(line: string, awaited: string | undefined): { text: string;
 }
 
 /** Tells a file's prose from its code, quotes and comments, in one pass however large it is. */
-export function readDocument(text: string): MarkdownDocument {
-  const typed = unwrapped(splitLines(withoutInvisibles(text)));
+export function readDocument(text: string, { mayBeWrapped = true } = {}): MarkdownDocument {
+  const all = splitLines(withoutInvisibles(text));
+  const typed = mayBeWrapped ? unwrapped(all) : all;
   const matter = frontMatterLength(typed);
   const title = typed.slice(0, matter).flatMap((line) => /^title\s*[:=](.*)/i.exec(line)?.[1] ?? [])[0];
   let fence: { mark: string; at: number } | undefined;
