@@ -22,6 +22,8 @@ export interface Runtime {
   /** GitHub's time, as `clock` keeps it. */
   now: () => number;
   sweepMs: number;
+  /** With --poll, the interval between the quick sweeps that are made while somebody's turn is open. */
+  pollMs?: number;
   /** Says that a lane has work for a workspace or, for a sweep, a repository. */
   wake(lane: LaneName, id: number): void;
   /** Says that a decision has been stored, for those who wait on one. */

@@ -96,6 +96,12 @@ export class Repos {
     return (await due.returning("id").execute()).length > 0;
   }
 
+  /** Brings the next sweep of a repository, or of a workspace's repositories, forward to this time. */
+  async sweepBy(where: { id: number } | { workspace: number }, time: number): Promise<void> {
+    const later = this.db.updateTable("repos").set({ sweep_at: time }).where("sweep_at", ">", time);
+    await later.where((row) => row.and(where)).execute();
+  }
+
   async sweepAllAt(time: number): Promise<void> {
     await this.db.updateTable("repos").set({ sweep_at: time }).execute();
   }

@@ -1,30 +1,71 @@
+import type { WatchedPulls } from "../../github/client/caches.ts";
 import { ActivityReader } from "../../github/read/activity.ts";
 import { configAt } from "../../github/read/config-at.ts";
 import { EtagCursors, type StoredEtags } from "../../github/read/etag-cursors.ts";
 import { type Incoming, isBefore, promptItem, toIncoming } from "../../github/webhooks/inbox-payloads.ts";
 import { headsAwaitingChecks } from "../../protocol/gate/required-checks.ts";
 import { openTasks } from "../../protocol/model/lookups.ts";
-import { pullOf } from "../../protocol/model/task.ts";
+import { pullOf, type Task } from "../../protocol/model/task.ts";
 import { secondOf, threadKey } from "../../protocol/model/values.ts";
 import { serverNotes } from "../../store/keys.ts";
 import type { RepoRecord } from "../../store/repos.ts";
 import { isAtWork } from "../decide/config.ts";
 import { changedPulls } from "../decide/reread.ts";
 import type { Runtime } from "../runtime.ts";
+import { ReviewWatch } from "./review-watch.ts";
 import { keepNotes, seenIn } from "./seen.ts";
 
 // GitHub's lists can show an act some time after a later one, so the watermark stays this far behind.
 const overlapMs = 5 * 60_000;
 // Moving the watermark changes the addresses that are asked for, and so costs their 304s. It moves when the lists grow.
 const longestList = 60;
+const leastStepMs = 60_000;
+
+export interface Swept {
+  /** The repository has no roster and belongs to no workspace. */
+  isIdle: boolean;
+  foundAny: boolean;
+  quotaLeft: number;
+}
+
+/** The reviews of the pull requests that have changed, of all that hold a pass and, in a whole sweep, of one more. */
+async function reviewsIn(
+  { store, github, now }: Runtime,
+  repo: RepoRecord,
+  reader: ActivityReader,
+  { pulls, isWhole }: { pulls: { number: number; stamp: string }[]; isWhole: boolean },
+): Promise<{ found: Incoming[]; watched: WatchedPulls }> {
+  const inTurn = isWhole ? pulls.map(({ number }) => number) : [];
+  const watch = new ReviewWatch(github.caches.watchedPulls.get(`${repo.id}`), inTurn, now());
+  const [found, unread]: [Incoming[], number[]] = [[], []];
+  for (const { number, stamp } of pulls) {
+    const stored = await store.state(repo.workspace).get("pull", threadKey({ repo: repo.id, number }));
+    if (watch.isDue(number, stamp) || stored?.verdict?.conclusion === "success")
+      found.push(...(await reader.reviews(number, () => watch.missed(number))));
+    else unread.push(number);
+  }
+  reader.leaveOut(unread);
+  return { found, watched: watch.next };
+}
+
+/** The tasks whose issues may have been deleted or transferred. */
+async function goneAmong(reader: ActivityReader, tasks: Task[], recent: number[]): Promise<number[]> {
+  const listed = new Set([...recent, ...(tasks.length > 0 ? await reader.labelledTasks() : [])]);
+  const gone: number[] = [];
+  for (const { number, stalls } of tasks)
+    if (!listed.has(number) && !stalls.includes("issue-deleted") && (await reader.mayBeGone(number))) gone.push(number);
+  return gone;
+}
 
 async function activityIn(
   runtime: Runtime,
   repo: RepoRecord,
   reader: ActivityReader,
-): Promise<{ found: Incoming[]; watermark: number }> {
+  isWhole: boolean,
+): Promise<{ found: Incoming[]; watermark: number; watched: WatchedPulls }> {
   const { store, now } = runtime;
   const state = store.state(repo.workspace);
+  const startedAt = now();
   const from = Math.max((await store.notes.get(0, serverNotes.watermark(repo.id))) ?? 0, repo.floor);
   const [activity, open] = await Promise.all([reader.since(from), reader.openPulls()]);
   const stamps = new Map([...activity.pulls, ...open].map(({ number, updatedAt }) => [number, updatedAt]));
@@ -36,24 +77,36 @@ async function activityIn(
     if (!stored || (stored.state === "closed" && stored.updatedAt < (stamps.get(number) ?? 0))) changed.add(number);
   }
   const active = new Set([...live, ...activity.pulls.map(({ number }) => number)]);
-  const found = [...activity.incoming];
-  for (const { number } of open.filter((pull) => active.has(pull.number)))
-    found.push(...(await reader.reviews(number)));
+  const asIssues = new Map(activity.pulls.map(({ number, updatedAt }) => [number, updatedAt]));
+  const watchable = open
+    .filter(({ number }) => active.has(number))
+    .map(({ number, updatedAt }) => ({
+      number,
+      stamp: `${Math.max(updatedAt, asIssues.get(number) ?? 0)} ${repo.floor}`,
+    }));
+  const reviews = await reviewsIn(runtime, repo, reader, { pulls: watchable, isWhole });
+  const found = [...activity.incoming, ...reviews.found];
   for (const head of await headsAwaitingChecks(state, repo.id))
     if (await reader.checksChanged(head)) found.push(promptItem(repo.id, now(), { kind: "checks", head }));
-  const listed = new Set(activity.issues);
-  for (const { number, stalls } of repo.id === repo.workspace ? tasks : []) {
-    if (listed.has(number) || stalls.includes("issue-deleted") || !(await reader.mayBeGone(number))) continue;
+  const own = repo.id === repo.workspace ? tasks : [];
+  if (!isWhole)
+    reader.leaveOut(
+      [],
+      own.map(({ number }) => number),
+    );
+  for (const number of isWhole ? await goneAmong(reader, own, activity.issues) : [])
     found.push(toIncoming(repo.id, now(), { kind: "look", number, isPull: false, title: "", always: false }));
-  }
-  const watermark = activity.size > longestList ? Math.max(from, secondOf(activity.latest - overlapMs) * 1000) : from;
+  // It never passes what the lists show, in case they have stood still.
+  const [settled, pastAll] = [secondOf(startedAt - overlapMs) * 1000, activity.latest + 1000];
+  const moves = activity.size > longestList && settled >= Math.min(from + leastStepMs, pastAll);
+  const watermark = moves ? Math.min(settled, pastAll) : from;
   // Asking now for what the next sweep will ask keeps an idle one down to 304s.
   if (watermark !== from) found.push(...(await reader.since(watermark)).incoming);
   const acts = found.filter((item) => !isBefore(item, repo.floor));
   const pulls = [...changed].map((number) =>
     promptItem(repo.id, stamps.get(number) ?? now(), { kind: "pull", number }),
   );
-  return { found: [...pulls, ...acts], watermark };
+  return { found: [...pulls, ...acts], watermark, watched: reviews.watched };
 }
 
 /** A memory repository has no file of its own to announce it, so the hub looks out for its installation. */
@@ -63,7 +116,8 @@ async function awaitsMemory({ store }: Runtime, repo: RepoRecord): Promise<boole
   return Boolean(name) && (await store.repos.named(name ?? ""))?.installation === repo.installation;
 }
 
-export async function catchUp(runtime: Runtime, repo: RepoRecord): Promise<void> {
+/** A sweep that is not whole looks only for new acts, and leaves out what can wait a minute. */
+export async function catchUp(runtime: Runtime, repo: RepoRecord, isWhole = true): Promise<Swept> {
   const { store, github, git, now, wake } = runtime;
   const client = github.repo(repo);
   const startedAt = now();
@@ -85,7 +139,7 @@ export async function catchUp(runtime: Runtime, repo: RepoRecord): Promise<void>
   const isIdle = (hasNoFile || isUnclaimed) && !(await isAtWork(state, repo.id));
   // The roster may have changed before any of the acts, and is needed to judge them.
   if (tip !== checked || (await awaitsMemory(runtime, repo))) found.push(promptItem(repo.id, 0, { kind: "config" }));
-  const activity = isIdle ? undefined : await activityIn(runtime, repo, reader);
+  const activity = isIdle ? undefined : await activityIn(runtime, repo, reader, isWhole);
   await store.transaction(async (writing) => {
     const { inbox, notes, repos } = writing;
     await keepNotes(writing, seen.notes);
@@ -99,5 +153,8 @@ export async function catchUp(runtime: Runtime, repo: RepoRecord): Promise<void>
     // What was said while there was no roster is never obeyed later.
     else await repos.update(repo.id, { floor: secondOf(startedAt) * 1000 });
   });
-  if (found.length + (activity?.found.length ?? 0) > 0) wake("decide", repo.workspace);
+  if (activity) github.caches.watchedPulls.set(`${repo.id}`, activity.watched);
+  const foundAny = found.length + (activity?.found.length ?? 0) > 0;
+  if (foundAny) wake("decide", repo.workspace);
+  return { isIdle, foundAny, quotaLeft: cursors.quotaLeft };
 }

@@ -85,6 +85,9 @@ export async function persist(batch: Batch, decision: Decision, item?: InboxItem
     for (const [key, at] of changeset.timers) await store.clocks.setTimer(workspace, key, at);
     for (const presence of decision.presence) await store.clocks.sawLife(workspace, presence, changeset.at);
     for (const task of changeset.turns.keys()) await store.outbox.clearSlot(workspace, slots.call(task));
+    // A task that began through the API is answered on its thread as quickly as any other.
+    if (runtime.pollMs && changeset.events.some(({ type }) => type === "Dispatched"))
+      await store.repos.sweepBy({ workspace }, now + runtime.pollMs);
     const unsure = restored !== undefined && changeset.at <= restored.at;
     for (const intent of intents) await store.outbox.add(workspace, { unsure, ...intent }, now);
     for (const { key, urgency, afresh } of projections) {

@@ -3,6 +3,7 @@ import { workspaceNotes } from "../../store/keys.ts";
 import { failuresToPark } from "../../store/retries.ts";
 import { catchUp } from "../intake/catch-up.ts";
 import type { Runtime } from "../runtime.ts";
+import { pollAgainIn } from "./polling.ts";
 import { refreshStale } from "./refresh-stale.ts";
 
 const parkedWaitMs = { least: 5 * 60_000, most: 6 * 3600_000 };
@@ -52,14 +53,25 @@ export async function sweep(runtime: Runtime, id: number): Promise<void> {
   const { store, now, sweepMs } = runtime;
   const repo = await store.repos.get(id);
   if (!repo?.active || !(await store.repos.claimSweep(id, now(), now() + sweepMs))) return;
+  const [startedAt, last] = [now(), runtime.github.caches.polls.get(`${id}`)];
+  // One that comes before its time was asked for, as after a start or a change of reach.
+  const isWhole = !last || startedAt < last.quickAt || startedAt >= last.wholeAt + sweepMs;
+  let againIn: number | undefined;
   try {
-    await catchUp(runtime, repo);
-    await refreshStale(runtime, repo);
+    const swept = await catchUp(runtime, repo, isWhole);
+    if (isWhole) await refreshStale(runtime, repo);
+    againIn = await pollAgainIn(runtime, repo, swept);
   } catch (error) {
     return putOff(runtime, id, repo.name, error);
   }
   await store.repos.update(id, { swept_at: now() });
+  if (againIn !== undefined) {
+    // On a slow GitHub the sweeps must still leave a gap.
+    const quickAt = Math.max(startedAt + againIn, now() + againIn / 4);
+    runtime.github.caches.polls.set(`${id}`, { wholeAt: isWhole ? startedAt : last.wholeAt, quickAt });
+    await store.repos.sweepBy({ id }, quickAt);
+  }
   // GitHub is back, so the timers that were parked while it was away need not wait any longer.
   if (await store.retries.clear("sweep", id)) await store.clocks.retryTimers(repo.workspace, now());
-  if (repo.workspace === id) await retryParked(runtime, id);
+  if (isWhole && repo.workspace === id) await retryParked(runtime, id);
 }

@@ -13,6 +13,20 @@ export interface Enforcement {
   refusedAt: number;
 }
 
+/** What a sweep has read of one pull request's reviews. */
+export interface ReviewLook {
+  stamp: string;
+  /** When a sweep first saw this stamp. */
+  seenAt: number;
+  readAt: number;
+}
+
+export interface WatchedPulls {
+  looks: Map<number, ReviewLook>;
+  /** The pull request that was last read in its turn. */
+  lastInTurn: number;
+}
+
 /** What one server remembers of GitHub, for its engine and its publisher alike. Keys begin with a repository's id. */
 export class Caches {
   readonly blobs = new LRUCache<string, Buffer>({
@@ -32,6 +46,13 @@ export class Caches {
   readonly restOnlyUntil = new LRUCache<string, number>({ max: 5000 });
   /** By workspace, the oldest task that is under way, while there are many. */
   readonly oldestTasks = new LRUCache<string, { at: number; task: number }>({ max: 1000 });
+  /** By repository. Where it is missing, a sweep reads the reviews of every pull request. */
+  readonly watchedPulls = new LRUCache<string, WatchedPulls>({
+    maxSize: 50_000,
+    sizeCalculation: ({ looks }) => looks.size + 3,
+  });
+  /** By repository, when it last had a whole sweep and when its next quick one is due. */
+  readonly polls = new LRUCache<string, { wholeAt: number; quickAt: number }>({ max: 5000 });
   /** The things that not every GitHub offers, and that this one has been seen to. */
   readonly offered = new LRUCache<string, true>({ max: 5000 });
 }

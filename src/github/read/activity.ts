@@ -69,13 +69,16 @@ export class ActivityReader {
     return summaries.flat();
   }
 
-  /** A pull request's reviews and the comments on its diff. What answers 404 is asked for again by the next sweep. */
-  async reviews(pull_number: number): Promise<Incoming[]> {
+  /** A pull request's reviews and the comments on its diff. `missed` is told if GitHub denies having them. */
+  async reviews(pull_number: number, missed: () => void): Promise<Incoming[]> {
     const { client, cursors, seen } = this;
     const changed = async (list: string, request: PagedRead<unknown>): Promise<unknown[]> => {
       const listing = cursors.list(`${list} ${pull_number} ${seen.ignoreBefore}`, request, () => null);
       const listed = await unlessStatus(listing, 403, 404, 410);
-      if (!listed) cursors.forget(`${list} ${pull_number}`);
+      if (!listed) {
+        cursors.forget(`${list} ${pull_number}`);
+        missed();
+      }
       return listed?.fresh ?? [];
     };
     const [reviews, comments] = await Promise.all([
@@ -106,6 +109,23 @@ export class ActivityReader {
     );
     const lists = await Promise.all(listings.map((listing) => unlessStatus(listing, 403, 404, 422)));
     return lists.some((list) => list !== undefined && list.fresh.length > 0);
+  }
+
+  /** Keeps the place in what this sweep leaves unread: the reviews of these pull requests, and these issues. */
+  leaveOut(pulls: number[], issues?: number[]): void {
+    const ofIssues = issues ? ["open tasks", ...issues.map((number) => `issue ${number}`)] : [];
+    this.cursors.keep(new Set([...pulls.flatMap((number) => [`reviews ${number}`, `diff ${number}`]), ...ofIssues]));
+  }
+
+  /** The open issues that have the label `task`, none of which can be gone. */
+  async labelledTasks(): Promise<number[]> {
+    const open = { ...this.client.where, state: "open", labels: "task", sort: "created", direction: "asc" } as const;
+    const { summaries } = await this.cursors.list(
+      "open tasks",
+      (rest, page) => rest.issues.listForRepo({ ...open, ...page }),
+      (issues) => issues.map(({ number }) => number),
+    );
+    return summaries.flat();
   }
 
   /** No list tells of an issue that was deleted or transferred: it just drops out of them. */

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { type GitHub, hasNextPage, type Page, perPage, type Rest } from "../client/client.ts";
-import { hasStatus } from "../client/errors.ts";
+import { hasStatus, httpFailure } from "../client/errors.ts";
 import type { Fetch } from "../client/fetches.ts";
 
 /** Raise it when a summary changes its shape. ETags of another version are dropped, at the cost of one whole read. */
@@ -19,7 +19,7 @@ export interface StoredEtags {
 }
 
 type Condition = { headers: { "if-none-match"?: string }; request: { fetch: Fetch } };
-type Answer<Data> = { data: Data; headers: { etag?: string; link?: string } };
+type Answer<Data> = { data: Data; headers: { etag?: string; link?: string; "x-ratelimit-remaining"?: string } };
 export type PagedRead<Item> = (rest: Rest, page: Page & Condition) => Promise<Answer<Item[]>>;
 
 /**
@@ -27,6 +27,8 @@ export type PagedRead<Item> = (rest: Rest, page: Page & Condition) => Promise<An
  * small summary, never the body. Store `etags` together with what was learnt, or the next run would skip that.
  */
 export class EtagCursors {
+  /** Of the hour's calls, the fewest that an answer has said are left. */
+  quotaLeft = Number.POSITIVE_INFINITY;
   readonly #readers: StoredEtags["readers"];
   readonly #before: ByName;
   /** Of this run's reads alone, so that what is no longer asked for is forgotten. */
@@ -59,11 +61,13 @@ export class EtagCursors {
     const condition = { headers: known ? { "if-none-match": known.etag } : {}, request: { fetch: this.github.fetch } };
     try {
       const answer = await this.github.call(this.installation, (rest) => request(rest, condition));
+      this.#noteQuota(answer.headers);
       const [{ etag }, summary] = [answer.headers, await summarise(answer)];
       if (etag) this.#after[name] = { etag, gist: summary };
       return { fresh: answer.data, summary };
     } catch (error) {
       if (!known || !hasStatus(error, 304)) throw error;
+      this.#noteQuota(httpFailure(error)?.response?.headers ?? {});
       this.#after[name] = known;
       return { summary: known.gist as Summary };
     }
@@ -87,6 +91,17 @@ export class EtagCursors {
       list.summaries.push(summary.own);
       if (!summary.more) return list;
     }
+  }
+
+  #noteQuota(headers: { "x-ratelimit-remaining"?: string | number }): void {
+    const left = Number(headers["x-ratelimit-remaining"]);
+    if (left < this.quotaLeft) this.quotaLeft = left;
+  }
+
+  /** Keeps the ETags of what this run left out on purpose, by the first two words of their names. */
+  keep(subjects: Set<string>): void {
+    for (const [name, known] of Object.entries(this.#before))
+      if (subjects.has(name.split(" ", 2).join(" "))) this.#after[name] ??= known;
   }
 
   /** Has the next run go through these answers again, since this one could not. */

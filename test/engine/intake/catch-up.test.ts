@@ -113,7 +113,7 @@ test("catch-up's place holds no prose and no secret, and one of another version 
   expect(await team.database.contents()).not.toContain(secret);
   const note = `swept:${team.hub.id}`;
   const etags = await team.store.notes.get(0, note);
-  expect(Object.keys(etags.readers[0].byName)).toHaveLength(7);
+  expect(Object.keys(etags.readers[0].byName)).toHaveLength(8);
   expect(JSON.stringify(etags)).not.toMatch(/\p{sc=Han}|task-\d/u);
   await team.store.notes.set(0, note, { ...etags, version: 0 });
   expect(whole(await team.callsFor(() => team.sweep()))).toHaveLength(7);
