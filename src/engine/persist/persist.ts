@@ -79,7 +79,9 @@ export async function persist(batch: Batch, decision: Decision, item?: InboxItem
     if (item) await store.inbox.finish(item, decision.outcome);
     await store.ledger.append(workspace, entries);
     for (const event of changeset.events) {
-      if (event.type === "RosterChanged") await store.tokens.revokeDeparted(workspace, event.roster, now);
+      if (event.type !== "RosterChanged") continue;
+      await store.tokens.revokeDeparted(workspace, event.roster, now);
+      await store.signIns.revokeDeparted(workspace, event.roster);
     }
     for (const entry of changeset.changes()) await store.state(workspace).save(entry, now);
     for (const [key, at] of changeset.timers) await store.clocks.setTimer(workspace, key, at);
