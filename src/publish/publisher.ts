@@ -10,6 +10,7 @@ import { PausingClient } from "./pauses.ts";
 import { publishCard, type ShownCard } from "./projections/cards.ts";
 import { publishCheck, type ShownCheck } from "./projections/checks.ts";
 import { publishLabels } from "./projections/labels.ts";
+import { publishPlans } from "./projections/plans.ts";
 import { publishLessons, publishRecords } from "./records/index.ts";
 import { retryOfWrite } from "./retry.ts";
 
@@ -32,13 +33,14 @@ function show(context: PublishContext, projection: Projection): Promise<unknown>
   if (subject.kind === "check") return publishCheck(context, projection as Projection<ShownCheck>, subject);
   if (subject.kind === "card") return publishCard(context, projection as Projection<ShownCard>, subject.task);
   if (subject.kind === "labels") return publishLabels(context, projection as Projection<string[]>, subject.task);
+  if (subject.kind === "plans") return publishPlans(context);
   return (subject.kind === "records" ? publishRecords : publishLessons)(context, projection.attempts);
 }
 
 /** How long a projection rests after a write, so that the changes that follow closely share one. */
 async function spacingOf({ github, store, workspace }: PublishContext, projection: Projection): Promise<number> {
   const kind = kindOf(projection);
-  if (!github.budget.pacing || kind === "check" || kind === "labels") return 0;
+  if (!github.budget.pacing || kind === "check" || kind === "labels" || kind === "plans") return 0;
   if (kind === "card") return cardSpacingMs;
   const pressure = await github.budget.pressure((await store.repos.get(workspace))?.installation ?? 0);
   return recordsSpacingMs.least + Math.round((recordsSpacingMs.most - recordsSpacingMs.least) * pressure ** 2);

@@ -2,6 +2,7 @@ import { chain } from "../../ledger/chain.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
 import { openTasks, pullOfTask, taskOfThread } from "../../protocol/model/lookups.ts";
 import { isOver } from "../../protocol/model/task.ts";
+import { hasUnopened } from "../../protocol/plans/lookups.ts";
 import type { InboxItem } from "../../store/inbox.ts";
 import { laneOf, projectionKeys, slots, workspaceNotes } from "../../store/keys.ts";
 import type { Urgency } from "../../store/projections.ts";
@@ -32,6 +33,8 @@ async function projectionsOf(changeset: Changeset): Promise<StaleProjection[]> {
     const pull = await pullOfTask(changeset, task);
     if (pull?.state === "open") show(projectionKeys.check(pull.repo, pull.head), "check");
   }
+  const movesPlans = reworded || changeset.changed("planned").length > 0;
+  if (movesPlans && (await hasUnopened(changeset))) show(projectionKeys.plans, "lagging");
   // A roster alone is no reason to write to somebody's repository, nor is a refusal that only pinned a login.
   const isWork = changeset.events.some(({ type }) => !/^(Roster|Repositories|LoginPinned)/.test(type));
   if (workspace?.roster && !workspace.removed && isWork) show(projectionKeys.records, "lagging");
