@@ -1,6 +1,8 @@
 import { atMost, median, noted } from "../support/figures.mjs";
+import { playAsShown } from "../support/play.mjs";
+import { recordsLag } from "../support/records.mjs";
 import { withRig } from "../support/rig.mjs";
-import { createHub, isForRecords, isWrite, paces, rosterOf, taskIn } from "../support/task.mjs";
+import { createHub, isWrite, rosterOf, taskIn } from "../support/task.mjs";
 
 // With the controller and the deputy, 20 agents. There are as many tasks under way as there are workers.
 const groups = 6;
@@ -18,29 +20,10 @@ function jitter() {
   };
 }
 
-/** Plays tasks one after another, knowing only what GitHub shows. It yields whenever it has to wait. */
-function* work({ sandbox, clock }, hub, slot, vary, seen) {
-  const waitFor = function* (isSo, waits) {
-    const wait = { from: clock.time };
-    waits?.push(wait);
-    while (!isSo()) yield;
-    wait.to = clock.time;
-  };
+/** Plays tasks one after another. */
+function* work(rig, hub, slot, vary, seen) {
   for (let number = 0; ; number++) {
-    const task = taskIn(sandbox, hub, `${slot}-${number}`, slot % groups);
-    let read = 0;
-    for (const { name, login, pause, called, act } of task.steps) {
-      const isCall = ({ author, body }) =>
-        author === sandbox.bot && body.includes(`@${login}`) && !body.includes(" card:");
-      if (called) yield* waitFor(() => task.issue.comments.slice(read).some(isCall), seen.calls);
-      const due = clock.time + paces.usual[pause] * vary() * 1000;
-      yield* waitFor(() => clock.time >= due);
-      if (name.startsWith("lock")) yield* waitFor(() => !task.pull.labels.includes("@lock"));
-      read = task.issue?.comments.length ?? 0;
-      act();
-      if (name.startsWith("push")) yield* waitFor(() => task.pull.check("paidan"), seen.gates);
-      if (name === "lock D") yield* waitFor(() => task.pull.check("paidan").conclusion === "success", seen.gates);
-    }
+    yield* playAsShown(rig, taskIn(rig.sandbox, hub, `${slot}-${number}`, slot % groups), { vary, seen });
     seen.merged++;
   }
 }
@@ -54,7 +37,6 @@ export function day({ hours, ...options }) {
     const vary = jitter();
     const slots = Array.from({ length: tasksAtOnce }, (_, slot) => work(rig, hub, slot, vary, seen));
     const [began, spent] = [clock.time, { writes: 0, quota: 0 }];
-    const commits = [{ from: began }];
     while (clock.time - began < hours * 3600_000) {
       for (const slot of slots) slot.next();
       await rig.pass(0);
@@ -62,10 +44,6 @@ export function day({ hours, ...options }) {
       await rig.pass(stepSeconds);
       spent.writes += sandbox.calls.filter(isWrite).length;
       spent.quota += sandbox.calls.filter(({ status }) => status !== 304).length;
-      if (sandbox.calls.some((call) => isWrite(call) && isForRecords(call))) {
-        commits.at(-1).to = clock.time;
-        commits.push({ from: clock.time });
-      }
       sandbox.clearLogs();
     }
     const seconds = (waits) => waits.map(({ from, to = clock.time }) => (to - from) / 1000);
@@ -76,10 +54,11 @@ export function day({ hours, ...options }) {
       atMost("20 agents: timeouts and other failures recorded", await rig.count("documents", { kind: "failure" }), 0),
       noted("20 agents: tasks an hour", seen.merged / hours),
       noted("20 agents: writes an hour", spent.writes / hours),
+      atMost("20 agents: writes for a task", spent.writes / seen.merged, 16),
       noted("20 agents: calls an hour that count against the 5,000", spent.quota / hours),
       noted("20 agents: wait to be called, seconds (median)", median(seconds(seen.calls))),
       noted("20 agents: longest wait to be called, seconds", Math.max(...seconds(seen.calls))),
-      noted("20 agents: longest gap between records commits, seconds", Math.max(...seconds(commits))),
+      atMost("20 agents: furthest that the records were behind, seconds", await recordsLag(rig, hub), 600),
       noted("20 agents: cards, labels and titles still to be written at the end", dirty.length),
     ];
   });

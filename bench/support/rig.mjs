@@ -69,12 +69,13 @@ class Rig {
     return server;
   }
 
-  async start(settings) {
+  async start(settings, { poll = false } = {}) {
+    const flags = poll ? ["--poll"] : [];
     this.server = await (this.clock
-      ? this.spawn("./stepped-server.mjs", [`${this.clock.time}`], settings)
-      : this.spawn("../../dist/cli/paidan.js", ["serve"], settings));
+      ? this.spawn("./stepped-server.mjs", [`${this.clock.time}`, ...flags], settings)
+      : this.spawn("../../dist/cli/paidan.js", ["serve", ...flags], settings));
     this.store ??= await openStore({ folder: this.folder });
-    this.sandbox.webhooks.deliverTo(this.server.url + webhookPath);
+    if (!poll) this.sandbox.webhooks.deliverTo(this.server.url + webhookPath);
     if (this.clock) await this.pass(0);
   }
 

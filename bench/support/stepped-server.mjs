@@ -3,7 +3,8 @@ import { startService } from "../../dist/server/service.js";
 import { readSettings } from "../../dist/server/settings.js";
 
 let time = Number(process.argv[2]);
-const service = await startService(readSettings(process.env, { poll: false }), { now: () => time, ticking: false });
+const poll = process.argv.includes("--poll");
+const service = await startService(readSettings(process.env, { poll }), { now: () => time, ticking: false });
 
 process.on("message", async ({ settleAt }) => {
   if (settleAt === undefined) return;

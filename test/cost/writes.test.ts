@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { recordsLag } from "../../bench/support/records.mjs";
 import { pacedTask, tally } from "./paced.ts";
 
 test("a whole task by comments takes at most 40 writes, and its records are never ten minutes behind", async () => {
@@ -17,13 +18,7 @@ test("a whole task by comments takes at most 40 writes, and its records are neve
   });
   expect(team.card(task.issue)).toContain("Merged");
   expect(task.issue.labels).toEqual(["task", "stage:D-sign"]);
-
-  const commits = team.hub.log().flatMap(({ message, author }) => {
-    const seq = /Paidan-Ledger: (\d+)/.exec(message)?.[1];
-    return seq ? [{ seq: Number(seq), at: Date.parse(author.date) }] : [];
-  });
-  for (const { seq, event } of await team.store.ledger.after(team.hub.id, 0))
-    expect(commits.findLast((commit) => commit.seq >= seq).at - event.at).toBeLessThan(600_000);
+  expect(await recordsLag(team, team.hub)).toBeLessThan(600);
 });
 
 test("a rejection is committed at once, with the routine steps that were waiting", async () => {
