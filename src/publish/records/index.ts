@@ -2,7 +2,7 @@ import { Postponed } from "../../github/client/errors.ts";
 import { recordsWait } from "../../ledger/commit-timing.ts";
 import { type HubRecordName, hubRecordNames } from "../../protocol/model/record-files.ts";
 import { languageOf, type Workspace } from "../../protocol/model/workspace.ts";
-import { coordinationUpdate, type Stages } from "../../render/records/coordination.ts";
+import { coordinationUpdates, type Stages } from "../../render/records/coordination.ts";
 import { bearsOnDone, failureUpdate, readmeUpdate, rowUpdate, taskOf } from "../../render/records/hub.ts";
 import { lessonUpdate, type Waiting } from "../../render/records/lessons.ts";
 import type { Update } from "../../render/records/merge-edits.ts";
@@ -34,8 +34,7 @@ async function hubUpdates(
   for await (const { seq, event } of entriesAfter(pending.context, after)) {
     if (seq > upTo) break;
     if (event.type === "FailureRecorded") updates.OVERVIEW.push(failureUpdate(event.failure, workspace));
-    const section = coordinationUpdate(stages, seq, event, workspace);
-    if (section) updates.COORDINATION.push(section);
+    updates.COORDINATION.push(...coordinationUpdates(stages, seq, event, workspace));
     const number = taskOf(event);
     if (number === undefined) continue;
     const { isNew = event.type === "TaskOpened", mayBeDone = false } = touched.get(number) ?? {};

@@ -16,7 +16,7 @@ test("a finished task is on the board, in the coordination log and in the README
   await hub.record(...taskEvents(1), opened(2));
   expect(hub.repo.log()).toHaveLength(2);
   expect(hub.repo.read("OVERVIEW.md")).toContain(
-    "| #1 | Chapter 1 | done | D-sign | lead | lead | - |\n| #2 | 第一章 | pending | - | - | - | - |",
+    "| #1 | Chapter 1 | done | D-sign | writer | lead | - |\n| #2 | 第一章 | pending | - | - | - | - |",
   );
   expect(hub.repo.read("Readme.md")).toMatch(/^# 协作\n\n.*\n- MP-001 · #1 Chapter 1 · 900 字 · abc1234 /s);
   expect(hub.repo.read("README.md")).toBeUndefined();
