@@ -132,7 +132,3 @@ export function coordinationUpdates(stages: Stages, seq: number, event: Event, w
   if (isEnd) delete stages[event.task];
   return updates;
 }
-
-export function coordinationUpdate(...input: Parameters<typeof coordinationUpdates>): Update | undefined {
-  return coordinationUpdates(...input).at(-1);
-}
