@@ -265,7 +265,7 @@ export async function eventItem(repo: number, issue: IssueData, event: IssueEven
   }
   let what: IssueChange | undefined;
   if (event.event === "labeled" && label && isLabel(label, "task")) what = "marked-as-task";
-  if (event.event === "reopened") what = "reopened";
+  if (event.event === "reopened" || event.event === "renamed") what = event.event;
   if (event.event === "closed") {
     what = (event.state_reason ?? issue.state_reason) === "not_planned" ? "closed-as-not-planned" : "closed";
   }
