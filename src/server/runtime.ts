@@ -45,6 +45,7 @@ export async function openRuntime(settings: Settings, { now: machine, log }: Sur
     clock,
     now,
     sweepMs: settings.sweepMs,
+    pollMs: settings.pollMs,
     wake: () => {},
     announce: () => {},
   };

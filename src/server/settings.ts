@@ -16,6 +16,8 @@ export interface Settings {
   host: string;
   port: number;
   sweepMs: number;
+  /** Set with --poll, unless PAIDAN_SWEEP fixes the interval. */
+  pollMs?: number;
   /** How long after a lost replica's last write to GitHub another may go on with its work. */
   takeoverMs: number;
   pacing: boolean;
@@ -122,6 +124,7 @@ export function readSettings(env: Environment, options: { poll: boolean }): Sett
     host: setting(env, "HOST", z.string().default("127.0.0.1"), "an address to listen on"),
     port: setting(env, "PORT", wholeNumber.pipe(z.number().max(65535)).default(8765), "a port from 0 to 65535"),
     sweepMs: setting(env, "PAIDAN_SWEEP", duration("60s"), "a duration with its unit, such as 60s"),
+    pollMs: options.poll && !env.PAIDAN_SWEEP?.trim() ? 2000 : undefined,
     takeoverMs: setting(env, "PAIDAN_TAKEOVER", duration("20s"), "a duration with its unit, such as 20s"),
     pacing: setting(env, "PAIDAN_PACING", oneOf(["on", "off"], "on"), "on or off") === "on",
     logLevel: setting(env, "LOG_LEVEL", oneOf(levels, "info"), levels.join(", ")),
