@@ -19,14 +19,18 @@ const steps = [
   "the records' write",
   "the records' cursor",
 ];
-export const killPoints = steps.flatMap((step) => [`before ${step}`, `after ${step}`]);
+const sidesOf = (step) => [`before ${step}`, `after ${step}`];
+export const killPoints = steps.flatMap(sidesOf);
+/** Only a plan's run reaches these often enough. */
+export const jobKillPoints = ["an issue's opening", "a merge"].flatMap(sidesOf);
 
 const writeSteps = {
-  "issues/create": "a comment's write",
-  "issues/create-comment": "a comment's write",
-  "checks/create": "a check's write",
-  "git/update-ref": "the records' write",
-  "graphql/commit": "the records' write",
+  "issues/create": ["a comment's write", "an issue's opening"],
+  "issues/create-comment": ["a comment's write"],
+  "checks/create": ["a check's write"],
+  "git/update-ref": ["the records' write"],
+  "graphql/commit": ["the records' write"],
+  "pulls/merge": ["a merge"],
 };
 
 /** The wrapper is given a call of the original, which may be handed other arguments, and then the arguments. */
@@ -69,6 +73,11 @@ export class Bot {
   /** Failing to list the installations is logged as an error too, but that is GitHub's, and is tried again. */
   get errors() {
     return this.log.filter(({ level, lane }) => level >= 50 && lane !== "discovery");
+  }
+
+  /** Five injected faults in a row are meant to park a sweep. That it recovers is checked at the end. */
+  get unexpectedErrors() {
+    return this.errors.filter(({ msg, reason }) => !(msg === "Parked a sweep" && /^Server Error/.test(reason)));
   }
 
   async start() {
@@ -122,10 +131,10 @@ export class Bot {
   }
 
   #cutOff({ operation }) {
-    const step = writeSteps[operation];
-    if (this.#strikes(`before ${step}`)) this.#die();
+    const strikes = (side) => writeSteps[operation]?.some((step) => this.#strikes(`${side} ${step}`));
+    if (strikes("before")) this.#die();
     if (this.dead) return { drop: true };
-    return this.#strikes(`after ${step}`) ? { when: "after", run: () => this.#die(), drop: true } : undefined;
+    return strikes("after") ? { when: "after", run: () => this.#die(), drop: true } : undefined;
   }
 
   /** By their prototypes, since each lane on PostgreSQL has a store of its own. */

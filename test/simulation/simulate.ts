@@ -81,9 +81,7 @@ class Simulation {
     expect(this.sandbox.calls.length, "calls to GitHub").toBeLessThan(mostCalls);
     oracle.raise();
     auditNothingDoubled(this);
-    // Five injected faults in a row are meant to park a sweep. That it recovers is checked at the end.
-    const errors = bot.errors.filter(({ msg, reason }) => !(msg === "Parked a sweep" && /^Server Error/.test(reason)));
-    expect(errors, "errors in the log").toEqual([]);
+    expect(bot.unexpectedErrors, "errors in the log").toEqual([]);
     if (!bot.service) {
       this.#backAt = clock.time + bot.downMs;
       return this.#backAt;
