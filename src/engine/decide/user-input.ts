@@ -1,4 +1,5 @@
 import { type InboxPayload, isLabel } from "../../github/webhooks/inbox-payloads.ts";
+import { noteEdit } from "../../protocol/bifrost/rules.ts";
 import { dismissApproval } from "../../protocol/commands/approvals.ts";
 import { decide, dependsOnOrder, type Outcome } from "../../protocol/decide.ts";
 import { finishDecision } from "../../protocol/finish-decision.ts";
@@ -100,6 +101,7 @@ export async function handleUserInput(batch: Batch, decision: Decision, repo: nu
     decision.presence.push({ login: rosterLogin(await changeset.workspace(), input.sender), task: task.number });
   }
   if (input.kind === "issue" && input.isTask) await observeIssue(changeset, act, "marked-as-task");
+  if (input.kind === "edit" && !act.isPull) await noteEdit(changeset, act.thread, input.id);
   if (input.kind === "label") {
     // Off before anything is announced, so that it can be applied again.
     decision.intents.push({
