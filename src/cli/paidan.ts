@@ -11,6 +11,7 @@ import { registerMcp } from "./commands/mcp.ts";
 import { registerMigrate } from "./commands/migrate.ts";
 import { registerParked } from "./commands/parked.ts";
 import { registerParse } from "./commands/parse.ts";
+import { registerPlan } from "./commands/plan.ts";
 import { registerPublicKey } from "./commands/public-key.ts";
 import { registerRestore } from "./commands/restore.ts";
 import { registerSandbox } from "./commands/sandbox.ts";
@@ -38,6 +39,7 @@ registerMigrate(program);
 registerVerify(program);
 registerPublicKey(program);
 registerToken(program);
+registerPlan(program);
 registerAgentCommands(program);
 registerMcp(program);
 

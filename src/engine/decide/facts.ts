@@ -4,6 +4,7 @@ import { hasStatus, httpFailure, isPermanent } from "../../github/client/errors.
 import { patienceMs } from "../../github/client/lag-tolerance.ts";
 import { ShortRead } from "../../github/read/blobs.ts";
 import { readRunReports, readStatusReports } from "../../github/read/check-reports.ts";
+import { readCoordinationBlob } from "../../github/read/coordination.ts";
 import { readPushes } from "../../github/read/pushers.ts";
 import { isMaintainer } from "../../github/read/queries.ts";
 import type { Facts, Haste } from "../../protocol/model/facts.ts";
@@ -62,6 +63,8 @@ export function factsOf(batch: Batch, attempts = 0, trusted?: PullSnapshot): Fac
       return patiently(`files ${repo} ${digest}`, git.blobs.measure(await batch.client(repo), files, options));
     },
     sha256: async (repo, blob) => patiently(`blob ${repo} ${blob}`, git.blobs.sha256(await batch.client(repo), blob)),
+    coordination: (blob) =>
+      read(`coordination ${blob}`, batch.workspace, (client) => readCoordinationBlob(git, client, blob)),
     checkRuns: (repo, commit) => readNew(`checks ${repo} ${commit}`, repo, (client) => readRunReports(client, commit)),
     statuses: (repo, commit) =>
       readNew(`statuses ${repo} ${commit}`, repo, (client) => readStatusReports(client, commit)),

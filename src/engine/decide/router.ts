@@ -17,6 +17,7 @@ import { refreshConfig } from "./config.ts";
 import type { Decision } from "./decision.ts";
 import { followBranch, followMergeOnBranch } from "./default-branch.ts";
 import { followSessionIssue, noteThread } from "./discussions.ts";
+import { handlePlan, handlePlannedIssue } from "./plans.ts";
 import { actOf, handleUserInput } from "./user-input.ts";
 
 /** Applies one item of the inbox to a changeset. */
@@ -89,6 +90,11 @@ export async function applyItem(batch: Batch, decision: Decision, item: Item): P
       break;
     case "api":
       return handleApiRequest(batch, decision, repo, payload);
+    case "plan":
+      return handlePlan(decision, payload);
+    case "planned-issue":
+      await handlePlannedIssue(decision, payload);
+      break;
     case "threaded":
       return noteThread(changeset, payload);
   }

@@ -1,4 +1,5 @@
 import type { Measure } from "../gate/expectations.ts";
+import type { CoordinationReading } from "../plans/coordination-file.ts";
 import type { Change, PullSnapshot } from "./pull.ts";
 import type { Account, Files, Instant, Thread } from "./values.ts";
 
@@ -80,6 +81,8 @@ export interface Facts {
   defaultBranch(repo: number): Promise<string>;
   measure(repo: number, files: Files, options: MeasureOptions): Promise<Measured | undefined>;
   sha256(repo: number, blob: string): Promise<string | undefined>;
+  /** The dispatches in a blob of the hub's COORDINATION.md. */
+  coordination(blob: string): Promise<CoordinationReading>;
   checkRuns(repo: number, commit: string): Promise<CheckReport[] | undefined>;
   /** Undefined if the App may not read them. */
   statuses(repo: number, commit: string): Promise<CheckReport[] | undefined>;
