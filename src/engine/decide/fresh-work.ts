@@ -13,7 +13,13 @@ const shownWithinMs = 3000;
 const findsFault: RefusalCode[] = ["no-pull-request", "output-missing", "expectation-unmet", "unreadable-output"];
 
 function restsOnHead(payload: InboxPayload): boolean {
-  if (payload.kind === "api") return payload.requests.some(({ kind }) => kind === "sign" || kind === "stage-block");
+  if (payload.kind === "api") {
+    // A runner names the commit that the server itself has just pushed or shown to it.
+    const isNamed = (commit?: string): boolean => payload.work === true && commit !== undefined;
+    return payload.requests.some(
+      (each) => (each.kind === "sign" && !isNamed(each.commit)) || each.kind === "stage-block",
+    );
+  }
   return (payload.kind === "comment" || payload.kind === "edit") && roughOrder(payload.text) === "sign";
 }
 

@@ -14,6 +14,7 @@ import { currentAttempt, isInDoubt, isOver, previousStage, type Task } from "../
 import { isCode } from "../model/text-files.ts";
 import { type Source, threadKey } from "../model/values.ts";
 import { join, observePull } from "../observe/pulls.ts";
+import { relieveOfNewWork } from "../work/pauses.ts";
 import { revive } from "./attempts.ts";
 import { nextOwner } from "./owners.ts";
 import { followChecks } from "./stage-checks.ts";
@@ -118,6 +119,7 @@ export async function progress(changeset: Changeset, number: number): Promise<vo
     forgetSilence,
     start,
     followRoster,
+    relieveOfNewWork,
   ];
   for (const step of steps) {
     const task = await changeset.task(number);
