@@ -58,7 +58,7 @@ function inStage(event: StageEvent, task: Task, roster: Roster | undefined): str
       return wrote ? `${event.owner} audited its own work` : undefined;
     }
     case "Acknowledged":
-    case "Delivered":
+    case "DeliveryBegun":
       return sameName(attempt?.owner, event.by.agent) ? undefined : `${event.by.agent} did not own ${stage}`;
     case "Signed":
       return inSignature(event, task, roster);
@@ -112,8 +112,12 @@ export async function ruleBrokenBy(event: Event, state: Pick<State, "get">): Pro
     return mayOpen ? undefined : `task ${event.task} was already open`;
   }
   if (!task) return `task ${event.task} was never opened`;
-  // A run may end after its stage or its task has.
+  // A run or a delivery may end after its stage or its task has.
   if (event.type === "RunReported") return undefined;
+  if (event.type === "Delivered") {
+    const wasNamed = task.agents.some((agent) => sameName(agent, event.by.agent));
+    return wasNamed ? undefined : `${event.by.agent} had no part in task ${event.task}`;
+  }
   if (event.type === "Cancelled") return event.by && lacks(roster, event.by, "cancel", controllerOrMaintainer);
   if (event.type === "FlowChosen") return inChoiceOfFlow(event, task, roster);
   if (event.type === "StaleAccepted") return lacks(roster, event.by, "accept stale work", { roles: ["controller"] });

@@ -275,6 +275,7 @@ export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
       return { ...task, stalls: task.stalls.filter((cause) => cause !== event.cause), resumedAt: event.at };
     case "Cancelled":
       return { ...task, phase: "cancelled", stalls: [] };
+    case "DeliveryBegun":
     case "Delivered":
     case "RunReported":
       return { ...task, ...evolveRunnerRecord(task, event) };

@@ -7,7 +7,9 @@ import { type Account, actorSchema, type Instant, stageSchema } from "./values.t
 const ofStage = { at: z.number(), task: z.number(), stage: stageSchema, by: actorSchema };
 
 export const runnerEventSchema = z.discriminatedUnion("type", [
-  /** `by` wrote the commit, and `app` is the login that made it. It is recorded before the branch moves. */
+  /** It is recorded before anything is written, so the ledger names the writer even if the server stops in between. */
+  z.object({ type: z.literal("DeliveryBegun"), ...ofStage, parent: z.string(), app: z.string() }),
+  /** `by` wrote the commit, and `app` is the login that made it. */
   z.object({
     type: z.literal("Delivered"),
     ...ofStage,
@@ -43,14 +45,15 @@ export interface Spending {
 /** What runners have added to a task. */
 export interface RunnerRecord {
   spent?: Spending[];
-  /** The latest. */
-  delivery?: { agent: string; commit: string; parent: string; app: string };
+  /** The latest. It has no commit while it is under way. */
+  delivery?: { agent: string; commit?: string; parent: string; app: string };
   /** What each agent's latest review of each stage said. */
   findings?: { agent: string; stage: StageName; text: string }[];
 }
 
 export function evolveRunnerRecord(record: RunnerRecord, event: RunnerEvent): RunnerRecord {
   const { agent } = event.by;
+  if (event.type === "DeliveryBegun") return { delivery: { agent, parent: event.parent, app: event.app } };
   if (event.type === "Delivered") {
     const { commit, parent, app } = event;
     return { delivery: { agent, commit, parent, app } };

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { giveUpCauses } from "./runs.ts";
 import { stageNames } from "./stages.ts";
 
 /** Milliseconds since the epoch. */
@@ -183,7 +184,7 @@ const failureCauseSchema = z.discriminatedUnion("code", [
   z.object({ code: z.literal("rejected"), by: z.string(), reason: z.string() }),
   z.object({ code: z.literal("shortfall"), shortfalls: z.array(shortfallSchema) }),
   z.object({ code: z.literal("checks-failed"), checks: z.array(redCheckSchema) }),
-  z.object({ code: z.literal("reported"), reason: z.string() }),
+  z.object({ code: z.literal("reported"), reason: z.string(), gaveUp: z.enum(giveUpCauses).optional() }),
   z.object({ code: z.literal("secret-in-commit"), commit: z.string() }),
   z.object({ code: z.literal("overlap"), paths, holder: z.number() }),
   z.object({ code: z.literal("locked-change"), paths, holder: z.number() }),
