@@ -71,6 +71,10 @@ const migrations: ((types: Types) => (string | ((db: Database) => Promise<void>)
     "alter table tokens add column work integer not null default 0",
     `create table retries (lane text not null, id bigint not null, attempts integer not null, since bigint not null,
       due_at bigint not null, error text not null, primary key (lane, id))`,
+    "create table receivers (id text primary key, not_before bigint not null, sent_at bigint)",
+    `create table notifications (id text primary key, receiver text not null, workspace bigint not null,
+      kind text not null, body text not null, created_at bigint not null, due_at bigint not null,
+      attempts integer not null, error text, unique (receiver, workspace, kind))`,
     // Paths are now found whatever their case or normalisation.
     rebuildTerms,
   ],

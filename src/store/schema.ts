@@ -85,6 +85,20 @@ export interface Tables {
     due_at: number;
     error: string;
   };
+  /** The entries of PAIDAN_NOTIFY, each by a hash of its address. */
+  receivers: { id: string; not_before: number; sent_at: number | null };
+  /** The outbox for receivers. A row goes once its message has been taken. */
+  notifications: {
+    id: string;
+    receiver: string;
+    workspace: number;
+    kind: "needs" | "digest";
+    body: string;
+    created_at: number;
+    due_at: number;
+    attempts: number;
+    error: string | null;
+  };
   notes: { workspace: number; key: string; version: number; body: string };
   presence: { workspace: number; key: string; at: number };
   outages: { from_at: number; to_at: number };
