@@ -37,7 +37,8 @@ export class JobCrew {
   }
 
   look() {
-    const isNew = (comment) => !this.#read.has(comment) && (comment.author === this.sandbox.bot || comment.reactions.includes("confused"));
+    const isNew = (comment) =>
+      !this.#read.has(comment) && (comment.author === this.sandbox.bot || comment.reactions.includes("confused"));
     for (const comment of this.issue?.comments.filter(isNew) ?? []) {
       this.#read.add(comment);
       const [, agent, verb, stage] = callPattern.exec(comment.body) ?? [];
@@ -75,7 +76,15 @@ export class JobCrew {
     if (this.pull?.merged && kind !== "reject") return;
     const comment = this.sandbox.user(`${agent}-account`).comment(this.issue, text);
     const key = `comment:${this.hub.id}:${comment.id}`;
-    this.acts.push({ kind, agent, stage, key, commit: this.pull?.headSha, at: this.clock.time, isLate: this.pull?.merged });
+    this.acts.push({
+      kind,
+      agent,
+      stage,
+      key,
+      commit: this.pull?.headSha,
+      at: this.clock.time,
+      isLate: this.pull?.merged,
+    });
   }
 
   #takesTwist(twist) {
@@ -101,10 +110,18 @@ export class JobCrew {
     this.#call = call;
     if (call.verb === "acknowledge") {
       const write = call.stage === "C-audit" ? [] : [() => this.#write(call)];
-      this.#plan(() => this.#say("ack", call, "/ack"), ...write, () => this.#say("hand-in", call, "/sign"));
+      this.#plan(
+        () => this.#say("ack", call, "/ack"),
+        ...write,
+        () => this.#say("hand-in", call, "/sign"),
+      );
     } else if (call.verb === "lock") this.#plan(() => this.#lock(call));
     else if (this.#takesTwist("rejection")) this.#plan(() => this.#say("reject", call, "/reject too thin"));
-    else this.#plan(() => this.#say("sign", call, `/sign ${call.stage}`), () => this.#lock(call));
+    else
+      this.#plan(
+        () => this.#say("sign", call, `/sign ${call.stage}`),
+        () => this.#lock(call),
+      );
   }
 
   #lock(call) {
@@ -117,6 +134,9 @@ export class JobCrew {
   #tryAgain() {
     const call = this.#call;
     if (call.verb === "acknowledge") return this.#plan(() => this.#say("hand-in", call, "/sign"));
-    this.#plan(() => this.#say("sign", call, `/sign ${call.stage} ${this.pull.headSha}`), () => this.#lock(call));
+    this.#plan(
+      () => this.#say("sign", call, `/sign ${call.stage} ${this.pull.headSha}`),
+      () => this.#lock(call),
+    );
   }
 }

@@ -25,7 +25,12 @@ test("the oracle objects to a merge without grounds, an early start and a second
     "there is no sign of D-sign",
   ]);
   const issue = { comments: [{ body: "@w Task #2: w must acknowledge A-draft." }] };
-  expect(earlyStart([{ heading: "a", after: [] }, { heading: "b", after: ["a"], issue }])).toMatch("b started before a");
+  expect(
+    earlyStart([
+      { heading: "a", after: [] },
+      { heading: "b", after: ["a"], issue },
+    ]),
+  ).toMatch("b started before a");
   const acts = [{ kind: "ack", stage: "A-draft", agent: "w" }];
   expect(overworked([{ acts }, { acts }])).toMatch("two stages");
 });

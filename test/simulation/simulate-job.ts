@@ -52,7 +52,14 @@ function planTasks(random) {
 
 function planText(tasks) {
   const sections = tasks.map(({ heading, flow, output, after }) =>
-    [`## ${heading}`, "dispatch: auto", `flow: ${flow}`, "task: Write it", `output: ${output}`, `after: ${after.join(", ") || "none"}`].join("\n"),
+    [
+      `## ${heading}`,
+      "dispatch: auto",
+      `flow: ${flow}`,
+      "task: Write it",
+      `output: ${output}`,
+      `after: ${after.join(", ") || "none"}`,
+    ].join("\n"),
   );
   return ["# Compass", ...sections].join("\n\n");
 }
@@ -61,7 +68,11 @@ function planText(tasks) {
 function planKills(random) {
   const [opening, merging] = [jobKillPoints.slice(0, 2), jobKillPoints.slice(2)];
   const points = [opening[random.seed % 2], merging[(random.seed >> 1) % 2], random.pick("kills", killPoints)];
-  return points.map((point) => ({ point, skip: random.below("kills", 3), downMs: random.pick("kills", [0, 1000, 20_000, 400_000]) }));
+  return points.map((point) => ({
+    point,
+    skip: random.below("kills", 3),
+    downMs: random.pick("kills", [0, 1000, 20_000, 400_000]),
+  }));
 }
 
 class JobSimulation {
@@ -129,7 +140,9 @@ class JobSimulation {
       if (next === Number.POSITIVE_INFINITY && crews.every(({ issue }) => issue?.state === "closed")) return;
       expect(clock.time, "the time by which every task has ended").toBeLessThan(deadline);
       // A merge is on a timer, and a veto must be able to come just before it, or just after.
-      const isMergeDue = crews.some(({ pull }) => pull && !pull.merged && pull.check("paidan")?.conclusion === "success");
+      const isMergeDue = crews.some(
+        ({ pull }) => pull && !pull.merged && pull.check("paidan")?.conclusion === "success",
+      );
       clock.time = Math.max(clock.time, Math.min(next, clock.time + (isMergeDue ? 2000 : 30_000)));
       if (bot.service) await bot.store.notes.set(0, "heartbeat", bot.service.runtime.now());
     }
@@ -139,7 +152,10 @@ class JobSimulation {
 async function auditJob({ sandbox, hub, crews, bot: { store } }) {
   expect(await store.backlog.parked(), "parked work").toEqual([]);
   expect(hub.issues.map(({ title }) => title).sort(), "the issues").toEqual(crews.map(({ heading }) => heading).sort());
-  const segments = hub.paths().filter(isSegmentPath).map((path) => ({ path, text: hub.read(path) }));
+  const segments = hub
+    .paths()
+    .filter(isSegmentPath)
+    .map((path) => ({ path, text: hub.read(path) }));
   const ledger = await verifyLedger(segments, { keys: [createPublicKey(sandbox.app.publicKey)], hub: hub.id });
   expect(ledger.fault ?? ledger.head, "the hub's ledger").toEqual(await store.ledger.head(hub.id));
   const failures = ledger.entries.flatMap(({ event }) => event.failure ?? []);
@@ -165,7 +181,11 @@ export async function simulateJob(seed, { engine = "sqlite", transcript = true, 
   const world = { sandbox, hub, clock, random };
   const crews = planTasks(random).map((task) => new JobCrew(world, task));
   const oracle = new JobOracle({ ...world, crews });
-  const bot = new Bot({ ...world, env: { ...sandbox.env, ...database.env, PORT: "0" }, kills: options.kills ?? planKills(random) });
+  const bot = new Bot({
+    ...world,
+    env: { ...sandbox.env, ...database.env, PORT: "0" },
+    kills: options.kills ?? planKills(random),
+  });
   const faults = new Faults(world, options);
   oracle.listsMs = faults.lag.listsMs ?? 0;
   const simulation = new JobSimulation({ ...world, crews, oracle, bot, faults });
@@ -179,7 +199,8 @@ export async function simulateJob(seed, { engine = "sqlite", transcript = true, 
     expect(oracle.merges, "merges that were judged").toBeGreaterThanOrEqual(crews.length);
     return { killedAt: bot.killedAt };
   } catch (error) {
-    if (transcript) error.message += `\nWhat happened is in ${saveTranscript({ ...world, groups: crews, bot, faults })}`;
+    if (transcript)
+      error.message += `\nWhat happened is in ${saveTranscript({ ...world, groups: crews, bot, faults })}`;
     throw error;
   } finally {
     await bot.stop();
