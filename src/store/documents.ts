@@ -122,6 +122,22 @@ export class WorkspaceState implements State, Stored {
     );
   }
 
+  /** For each term that begins with `prefix`, how many documents have it, and the key of one. `keys` narrows the count. */
+  async countByTerm(kind: Kind, prefix: string, keys?: string[]): Promise<Map<string, { count: number; key: string }>> {
+    const grouped = this.#rows("terms", kind)
+      .select(["term", sql<number>`count(*)`.as("count"), sql<string>`min(key)`.as("key")])
+      .where("term", ">=", termOf(prefix))
+      .where("term", "<", `${termOf(prefix)}\u{10FFFF}`)
+      .groupBy("term")
+      .orderBy("term");
+    const counts = new Map<string, { count: number; key: string }>();
+    for (const query of keys ? chunks(keys).map((some) => grouped.where("key", "in", some)) : [grouped]) {
+      for (const { term, count, key } of await query.execute())
+        counts.set(term, { count: count + (counts.get(term)?.count ?? 0), key });
+    }
+    return counts;
+  }
+
   /** In the order of their keys, so that paging misses nothing that changes meanwhile. `prefix` is of an index term. */
   async page<K extends Kind>(kind: K, limit: number, after = "", prefix?: string): Promise<Found<K>[]> {
     const table = prefix === undefined ? "documents" : "terms";

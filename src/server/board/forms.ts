@@ -7,8 +7,8 @@ import { textWithin } from "../body.ts";
 import type { Html, PageRequest, SignedIn, SignedInRequest } from "./page-request.ts";
 import { isFromElsewhere } from "./visitor.ts";
 
-/** A Chinese character takes nine bytes in a form, three times what it takes in the API. */
-export const maxFormBytes = 3 * 1024 * 1024;
+/** The largest plan fits, though a form spends three bytes on each byte of Chinese. */
+export const maxFormBytes = 4 * 1024 * 1024;
 
 /** What a form said, and why it was not obeyed. The page is drawn again with both, so that nothing typed is lost. */
 export interface Refused {
@@ -45,7 +45,7 @@ export function select(
   )}</select></label>`;
 }
 
-export function refusalAlert({ say }: PageRequest, { cause, next }: Refused): Html {
+export function refusalAlert({ say }: PageRequest, { cause, next }: Pick<Refused, "cause" | "next">): Html {
   return html`<div class="alert" role="alert"><p><b>${say("没有执行。", "That was not done.")}</b> ${cause}</p>
     ${next && html`<p class="lines">${next}</p>`}</div>`;
 }

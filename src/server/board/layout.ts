@@ -73,6 +73,7 @@ export async function layout(request: PageRequest, page: Page): Promise<Html> {
     "连不上服务器，内容可能已过时。正在重试。",
     "The server does not answer, so this may be out of date. Trying again.",
   );
+  const isLive = Boolean(page.top ?? page.body);
   const moved = say("这个任务有了变化。点此重新载入，再做决定。", "This task has moved. Reload it before you decide.");
   return frame(
     language,
@@ -80,9 +81,9 @@ export async function layout(request: PageRequest, page: Page): Promise<Html> {
     html`${header(request, page.tab)}
     <main id="main"><p id="stale" role="status" hidden>${stale}</p>
       <p id="moved" role="alert" hidden><a href="${url.pathname}">${moved}</a></p>
-      ${page.answer}<div id="top" data-live>${await warnings(request)}${page.top}</div>
+      ${page.answer}<div id="top" ${isLive && "data-live"}>${await warnings(request)}${page.top}</div>
       <div id="still" data-shows="${page.formShows}">${page.form}</div>
-      <div id="live" data-live>${page.body}</div></main>${footer(request)}`,
+      <div id="live" ${isLive && "data-live"}>${page.body}</div></main>${footer(request)}`,
   );
 }
 

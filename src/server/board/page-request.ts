@@ -56,7 +56,7 @@ export interface Page {
   form?: Html;
   /** Changes whenever `form` would, so that the reader can be told to reload. */
   formShows?: string;
-  body: Html;
+  body?: Html;
 }
 
 export interface Slice<Item> {

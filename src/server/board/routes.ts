@@ -16,6 +16,8 @@ import { layout, lockedOut, notice } from "./layout.ts";
 import { needsPage } from "./needs.ts";
 import { operationsPage } from "./operations.ts";
 import type { Page, PageRequest, SignedInRequest } from "./page-request.ts";
+import { planPage } from "./plan.ts";
+import { plansPage, takePlan } from "./plans.ts";
 import { refreshScript } from "./refresh.ts";
 import { addSignIn } from "./sign-in.ts";
 import { icon, style } from "./style.ts";
@@ -66,6 +68,8 @@ function addPages(app: Hono, { runtime }: ServerContext, diffs: Diffs): void {
   serve("/needs", needsPage);
   serve("/tasks", taskListPage);
   serve(taskPath, (request, c) => taskPage(request, diffs, Number(c.req.param("number"))));
+  serve("/plans", plansPage);
+  serve("/plan", planPage);
   serve("/agents", agentsPage);
   serve("/holds", holdsPage);
   serve("/failures", failuresPage);
@@ -127,6 +131,7 @@ function addActs(app: Hono, context: ServerContext, diffs: Diffs): void {
     if (typeof result === "string") return `${request.root}/tasks/${task.number}?act=${result}`;
     return taskPage({ ...request, state: runtime.store.state(request.state.workspace) }, diffs, task.number, result);
   });
+  take("/plans", (request, form, c) => takePlan(request, waiting, form, c.req.raw.signal));
   take("/sign-out", async ({ signedIn, root }, _, c) => {
     await runtime.store.signIns.revoke(signedIn.id);
     remember(c, cookies.signIn, "", root, 0);

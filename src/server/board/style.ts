@@ -165,6 +165,15 @@ summary { cursor: pointer }
 .acts summary { padding: 12px 0; font-size: 15px }
 .notice form, .notice pre { margin: 16px 0 12px }
 
+.graph { display: flex; margin-bottom: 12px }
+.graph svg { flex: none }
+.graph path { fill: none; stroke: var(--edge); stroke-width: 1.5 }
+.graph circle { fill: var(--tone); stroke: var(--surface); stroke-width: 2 }
+.graph circle.plain { fill: var(--surface); stroke: var(--edge); r: 5px }
+.graph ol { flex: 1; min-width: 0 }
+.graph li { height: 56px; padding-top: 13px; margin: 0 }
+.graph .quiet { margin-top: -4px; line-height: 19px; font-size: 13px }
+.acts form > details { margin-top: 12px }
 .verdicts li + li { margin-top: 8px; padding-top: 8px; border-top: 1px solid var(--line) }
 .said { margin-top: 6px; padding-left: 10px; border-left: 2px solid var(--line) }
 .said blockquote { margin: 0 }
