@@ -24,18 +24,28 @@ export function taskTrailer(hub: string, task: number): string {
   return `Paidan-Task: ${hub}#${task}`;
 }
 
+/** The line by which a commit is found again, if GitHub's answer to its write was lost. */
+export function deliveryTrailer(id: string): string {
+  return `Paidan-Delivery: ${id}`;
+}
+
 export function deliveryTitle({ task }: Delivered): string {
   // A squash merge makes the pull request's title a commit's subject.
   return inert(oneLine(task.title, 100)) || `paidan ${task.number}`;
 }
 
-export function deliveryMessage(delivered: Delivered, words: string): string {
+export function deliveryMessage(delivered: Delivered, words: string, id: string): string {
   const { hub, task, stage, agent } = delivered;
   const lines = clipBytes(words, 4000).split("\n").slice(0, 100);
   return paragraphs(
     `${stage}: ${deliveryTitle(delivered)}`,
     words !== "" && lines.map((line) => `> ${inert(oneLine(line))}`.trimEnd()).join("\n"),
-    [taskTrailer(hub, task.number), `Paidan-Stage: ${stage}`, `Paidan-Agent: ${inert(oneLine(agent))}`].join("\n"),
+    [
+      taskTrailer(hub, task.number),
+      deliveryTrailer(id),
+      `Paidan-Stage: ${stage}`,
+      `Paidan-Agent: ${inert(oneLine(agent))}`,
+    ].join("\n"),
   );
 }
 

@@ -7,6 +7,29 @@ import { LostRace } from "./commits.ts";
 
 export type TreeEntry = { path: string; mode: string } & ({ sha: string | null } | { content: string });
 
+/** What is begun is finished ahead of other writes, or the writes so far would be wasted. */
+function finishing(priority: Priority): Priority {
+  return priority === "oldest" ? priority : "overdue";
+}
+
+/** The first commit past `parent`, up to `tip`, whose message has this line. */
+export async function findCommit(
+  repo: RepoClient,
+  parent: string,
+  tip: string,
+  line: string,
+): Promise<string | undefined> {
+  if (parent === tip) return undefined;
+  for (let page = 1, seen = 0; ; page++) {
+    const { commits, total_commits } = await repo.read((rest, where) =>
+      rest.repos.compareCommitsWithBasehead({ ...where, basehead: `${parent}...${tip}`, per_page: 100, page }),
+    );
+    const found = commits.find(({ commit }) => commit.message.split("\n").includes(line));
+    seen += commits.length;
+    if (found || seen >= total_commits || commits.length === 0) return found?.sha;
+  }
+}
+
 /** Whether `commit` is `tip` or is in its history. False for a commit that GitHub does not know. */
 export async function isAncestor(repo: RepoClient, commit: string, tip: string): Promise<boolean> {
   if (commit === tip) return true;
@@ -41,9 +64,9 @@ export async function makeCommit(
     items.length === 0
       ? { sha: base_tree }
       : await repo.write(priority, (rest, where) => rest.git.createTree({ ...where, base_tree, tree: items }));
-  // A commit that is begun is finished, or the writes so far would be wasted.
-  return (await repo.write("overdue", (rest, where) => rest.git.createCommit({ ...where, message, tree, parents })))
-    .sha;
+  return (
+    await repo.write(finishing(priority), (rest, where) => rest.git.createCommit({ ...where, message, tree, parents }))
+  ).sha;
 }
 
 export function moveOf({ address }: RepoClient, branch: string, before: string, after: string): Move {
@@ -56,9 +79,10 @@ export async function fastForward(
   branch: string,
   from: string | undefined,
   sha: string,
+  priority: Priority,
 ): Promise<void> {
   try {
-    await repo.write("overdue", (rest, where) =>
+    await repo.write(finishing(priority), (rest, where) =>
       from === undefined
         ? rest.git.createRef({ ...where, ref: `refs/heads/${branch}`, sha })
         : rest.git.updateRef({ ...where, ref: `heads/${branch}`, sha, force: false }),
@@ -68,10 +92,8 @@ export async function fastForward(
     const raced = hasStatus(error, 409, 422) && /fast.forward|already exists|does not exist/i.test(message);
     throw raced ? new LostRace(message) : error;
   }
-  if (from !== undefined) repo.github.pushes.note(moveOf(repo, branch, from, sha), repo.github.now());
 }
 
-/** The open pull request from the branch that this App opened, and else any other's. */
 async function openPullFrom(repo: RepoClient, branch: string): Promise<number | undefined> {
   const head = `${repo.where.owner}:${branch}`;
   const pulls = await repo.read((rest, where) => rest.pulls.list({ ...where, head, state: "open" }));
@@ -83,14 +105,17 @@ export async function ensurePull(
   repo: RepoClient,
   pull: { head: string; base: string; title: string; body: string },
   /** The pull request that it must follow. An older one from the branch can't, and is closed. */
-  after = 0,
+  after: number,
+  priority: Priority,
 ): Promise<number> {
   const pull_number = await openPullFrom(repo, pull.head);
   if (pull_number !== undefined && pull_number >= after) return pull_number;
   if (pull_number !== undefined)
-    await repo.write("overdue", (rest, where) => rest.pulls.update({ ...where, pull_number, state: "closed" }));
+    await repo.write(finishing(priority), (rest, where) =>
+      rest.pulls.update({ ...where, pull_number, state: "closed" }),
+    );
   try {
-    return (await repo.write("overdue", (rest, where) => rest.pulls.create({ ...where, ...pull }))).number;
+    return (await repo.write(finishing(priority), (rest, where) => rest.pulls.create({ ...where, ...pull }))).number;
   } catch (error) {
     // The list has yet to show the pull request, or GitHub has yet to see the branch.
     const isEarly = hasStatus(error, 422) && /already exists|"head"/i.test(httpFailure(error)?.message ?? "");

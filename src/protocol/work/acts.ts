@@ -4,10 +4,15 @@ import type { Instant } from "../model/values.ts";
 
 /** What a runner tells the rules, beyond the commands that any agent has. */
 export type RunnerAct =
-  /** A commit has been made for `job`, and the branch will move to it if this is accepted. */
-  | { kind: "deliver"; job: string; commit: string; parent: string; files: number; app: string }
-  /** The branch has moved, and this is its pull request. */
-  | { kind: "pushed"; pull: number; commit: string }
+  /** A commit for `job` will be written if this is accepted. */
+  | { kind: "deliver"; job: string; parent: string; app: string }
+  /** The branch is at `commit`, and this is its pull request. `written` is set if this delivery made the commit. */
+  | {
+      kind: "pushed";
+      pull: number;
+      commit: string;
+      written?: { stage: StageName; parent: string; files: number; app: string };
+    }
   | { kind: "run"; stage?: StageName; run: Run }
   | { kind: "give-up"; job?: string; cause: GiveUpCause; reason: string; until?: Instant }
   | { kind: "resume" };

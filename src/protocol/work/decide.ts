@@ -42,7 +42,7 @@ async function giveUp(changeset: Changeset, agent: string, task: Task, act: Give
     task,
     kind: act.cause === "reworks" ? "content" : "other",
     agent,
-    cause: { code: "reported", reason: act.reason },
+    cause: { code: "reported", reason: act.reason, gaveUp: act.cause },
     remedy: { code: stalls ? "stalled" : "called-controller" },
     alert: stalls ? undefined : await homeThread(changeset, task),
   });
@@ -59,13 +59,16 @@ async function ruleOnTask(
   const about = { task: task.number, stage: task.current, by: { agent, strength: "token" as const } };
   switch (act.kind) {
     case "deliver": {
-      const { job, commit, parent, files, app } = act;
+      const { job, parent, app } = act;
       const refusal = checkDeliverer(task, await changeset.roster(), agent, job);
-      if (!refusal) await changeset.emit({ type: "Delivered", ...about, commit, parent, files, app });
+      if (!refusal) await changeset.emit({ type: "DeliveryBegun", ...about, parent, app });
       return refusal;
     }
     case "pushed": {
-      const push = { head: act.commit, at: changeset.at, seenAt: changeset.at };
+      const { commit, written } = act;
+      if (written && task.delivery?.commit !== commit)
+        await changeset.emit({ type: "Delivered", ...about, ...written, commit });
+      const push = { head: commit, at: changeset.at, seenAt: changeset.at };
       await observePull(changeset, { repo: task.repo ?? 0, number: act.pull }, { push });
       return undefined;
     }

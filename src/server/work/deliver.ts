@@ -2,23 +2,26 @@ import type { z } from "zod";
 import type { Delivery, deliveryInput } from "../../api/work.ts";
 import { clientFor } from "../../engine/runtime.ts";
 import type { RepoClient } from "../../github/client/client.ts";
-import { ensurePull, fastForward, isAncestor, makeCommit, moveOf, uploadBlob } from "../../github/write/deliveries.ts";
+import type { Priority } from "../../github/write/budget.ts";
+import { ensurePull, findCommit, isAncestor, moveOf } from "../../github/write/deliveries.ts";
 import { priorityFor } from "../../github/write/task-priority.ts";
+import type { StageName } from "../../protocol/model/stages.ts";
 import { isOver, type Task } from "../../protocol/model/task.ts";
 import { languageOf } from "../../protocol/model/workspace.ts";
 import { checkDeliverer } from "../../protocol/work/deliveries.ts";
 import { ownersJob } from "../../protocol/work/jobs.ts";
 import type { WorkRefusal } from "../../protocol/work/refusals.ts";
-import { deliveryMessage, deliveryPullBody, deliveryTitle } from "../../render/deliveries.ts";
+import { deliveryMessage, deliveryPullBody, deliveryTitle, deliveryTrailer } from "../../render/deliveries.ts";
 import { callerFor } from "../api/caller.ts";
 import { keyReused, refused } from "../api/errors.ts";
 import { cleaned } from "../api/requests.ts";
 import { sha256 } from "../api/writes.ts";
 import { submitAct, type WorkRequest } from "./acts.ts";
-import { draftOf, entriesOf } from "./commit.ts";
+import { draftOf } from "./draft.ts";
 import { taskNumbered, workRefused } from "./errors.ts";
 import { checkPaths, checkSize, type DeliveredFile, decodeFiles } from "./files.ts";
 import { type Head, isDeliveryBranch, readHead } from "./head.ts";
+import { writeDraft } from "./write-draft.ts";
 
 type Input = Omit<z.output<typeof deliveryInput>, "files"> & { files: DeliveredFile[] };
 
@@ -26,7 +29,8 @@ type Input = Omit<z.output<typeof deliveryInput>, "files"> & { files: DeliveredF
 interface Progress {
   fingerprint: string;
   uploaded?: string[];
-  made?: { commit: string; job: string; files: number; tip?: string };
+  /** The stage that it is for. From here on the commit may exist, and is looked for before it is written. */
+  begun?: StageName;
   done?: Delivery;
 }
 
@@ -34,12 +38,16 @@ interface Underway extends WorkRequest {
   task: Task;
   repo: RepoClient;
   input: Input;
-  /** Stores a step, and returns all that is stored. Of two servers that made a commit, the first wins. */
-  save(step: Partial<Progress>): Promise<Progress>;
+  priority: Priority;
+  save(step: Partial<Progress>): Promise<void>;
 }
 
 function refuseIf({ caller }: WorkRequest, refusal: WorkRefusal | undefined | false): void {
   if (refusal) throw workRefused(caller, refusal);
+}
+
+function idOf(key: string): string {
+  return sha256(key).slice(0, 22);
 }
 
 function subjectOf({ caller, task }: Underway) {
@@ -66,78 +74,62 @@ async function checkParents(underway: Underway, head: Head): Promise<void> {
   refuseIf(underway, isOffBase && { code: "not-on-base", base });
 }
 
-/** Makes the commit, unless the delivery would change nothing. No branch holds it yet. */
-async function commit(underway: Underway, head: Head, { uploaded = [] }: Progress): Promise<Progress["made"]> {
-  const { runtime, caller, repo, task, input, save } = underway;
+/** Writes the commit, unless the delivery would change nothing. */
+async function commit(underway: Underway, head: Head, { uploaded = [] }: Progress): Promise<string | undefined> {
+  const { runtime, caller, repo, task, input, key, priority, save } = underway;
   await checkParents(underway, head);
   const { parent } = input;
   const merge = input.merge && !(await isAncestor(repo, input.merge, parent)) ? input.merge : undefined;
   const draft = await draftOf(runtime, repo, { ...input, merge });
   if ("code" in draft) throw workRefused(caller, draft);
   if (draft.changes.size === 0 && !merge) return undefined;
-  const { state } = caller;
-  const priority = await priorityFor({ github: runtime.github, state, workspace: state.workspace }, task.number);
-  const entries = await entriesOf(repo, draft, {
-    has: (hash) => uploaded.includes(hash),
-    async add(bytes) {
-      uploaded.push(await uploadBlob(repo, bytes, priority));
-      await save({ uploaded });
-    },
-  });
   // If the work has gone on elsewhere since, the branch's old tip is a parent too, so that it still only moves forward.
   const left = head.tip && !(await isAncestor(repo, head.tip, parent)) ? head.tip : undefined;
   const parents = [parent, merge ?? [], left ?? []].flat();
-  const message = deliveryMessage(subjectOf(underway), await cleaned(input.message));
-  const sha = await makeCommit(repo, { from: draft.from, entries, parents, message }, priority);
-  const job = ownersJob(task)?.id ?? "";
-  return (await save({ made: { commit: sha, job, files: input.files.length, tip: head.tip } })).made;
-}
-
-/** The ledger names the writer first, so that no commit on the branch is without one. */
-async function push(underway: Underway, head: Head, made: NonNullable<Progress["made"]>): Promise<void> {
-  const { runtime, repo, task, input, key } = underway;
-  const { commit: sha, job, files, tip } = made;
-  refuseIf(underway, job !== ownersJob(task)?.id && { code: "job-over" });
-  const hasMoved = head.tip !== tip || (head.hasWork && head.commit !== input.parent);
-  refuseIf(underway, hasMoved && { code: "stale-parent", head: head.commit });
-  const app = await runtime.github.botLogin();
-  const act = { kind: "deliver", job, commit: sha, parent: input.parent, files, app } as const;
-  await submitAct({ ...underway, key: `${key}:commit` }, task.number, act);
-  await fastForward(repo, head.branch, tip, sha);
+  const message = deliveryMessage(subjectOf(underway), await cleaned(input.message), idOf(key));
+  const [job = "", app] = [ownersJob(task)?.id, await runtime.github.botLogin()];
+  await submitAct({ ...underway, key: `${key}:${job}` }, task.number, { kind: "deliver", job, parent, app });
+  await save({ begun: task.current });
+  const uploads = { done: uploaded, keep: () => save({ uploaded }) };
+  return writeDraft(repo, draft, { ...head, parents, message, priority, uploads });
 }
 
 /** Returns once the rules have seen the commit in the task's pull request, so that a hand-in may follow at once. */
-async function announce(underway: Underway, head: Head, sha: string, before: string | undefined): Promise<number> {
-  const { caller, repo, task, key } = underway;
+async function announce(underway: Underway, head: Head, sha: string, stage: StageName | undefined): Promise<number> {
+  const { runtime, caller, repo, task, key, input, priority } = underway;
   const subject = subjectOf(underway);
   const [title, body] = [deliveryTitle(subject), deliveryPullBody(subject, languageOf(caller.workspace))];
-  const own = head.isOwnPull ? head.pull?.number : undefined;
-  const pull = own ?? (await ensurePull(repo, { head: head.branch, base: head.base, title, body }, head.pull?.number));
-  const move = before === undefined ? undefined : moveOf(repo, head.branch, before, sha);
+  const wanted = { head: head.branch, base: head.base, title, body };
+  // A task that is over gets no new pull request, but its commit is still recorded.
+  const known = head.isOwnPull || isOver(task) ? task.pull : undefined;
+  const pull = known ?? (await ensurePull(repo, wanted, head.pull?.number ?? 0, priority));
+  const { parent, files } = input;
+  const written = stage && { stage, parent, files: files.length, app: await runtime.github.botLogin() };
+  const move = stage && moveOf(repo, head.branch, parent, sha);
   await submitAct(
-    { ...underway, key: `${key}:pull:${pull}` },
+    { ...underway, key: `${key}:${pull}` },
     task.number,
-    { kind: "pushed", pull, commit: sha },
+    { kind: "pushed", pull, commit: sha, written },
     move,
   );
   return pull;
 }
 
 async function carryOut(underway: Underway, progress: Progress): Promise<Delivery> {
-  const { runtime, caller, repo, task, input } = underway;
-  if (!progress.made) await checkRights(underway, task, input);
+  const { runtime, caller, repo, task, input, key } = underway;
+  const { begun } = progress;
+  if (!begun) await checkRights(underway, task, input);
   const head = await readHead(runtime, caller, repo, task);
-  const made = progress.made ?? (await commit(underway, head, progress));
-  const wasPushed = progress.made && head.tip && (await isAncestor(repo, progress.made.commit, head.tip));
-  if (progress.made && !wasPushed) await checkRights(underway, task, input);
-  if (made && !wasPushed) await push(underway, head, made);
-  refuseIf(underway, isOver(task) && { code: "job-over" });
-  const sha = made?.commit ?? input.parent;
+  const { branch, tip } = head;
+  const found = begun && tip && (await findCommit(repo, input.parent, tip, deliveryTrailer(idOf(key))));
+  if (begun && !found) await checkRights(underway, task, input);
+  const made = found || (await commit(underway, head, progress));
+  const sha = made ?? input.parent;
   // An earlier delivery may have stopped before it opened the pull request.
-  const isUnannounced = made !== undefined || (sha === head.tip && !head.isOwnPull);
-  const number = isUnannounced ? await announce(underway, head, sha, made?.tip) : head.pull?.number;
-  const pull = number === undefined ? undefined : { repository: repo.address.name, number };
-  return { commit: sha, branch: head.branch, pull };
+  const lacksPull = !made && sha === tip && !head.isOwnPull && !(await isAncestor(repo, sha, head.baseCommit));
+  const stage = made === undefined ? undefined : found ? begun : task.current;
+  const number = made || lacksPull ? await announce(underway, head, sha, stage) : head.pull?.number;
+  return { commit: sha, branch, pull: number === undefined ? undefined : { repository: repo.address.name, number } };
 }
 
 /** Commits an owner's files to its task's branch. A repeat goes on from where the last try stopped. */
@@ -162,17 +154,14 @@ export async function deliver(
       await repos.lock(hub);
       const stored = (await notes.get<Progress>(hub, key)) ?? { fingerprint };
       if (stored.fingerprint !== fingerprint) throw keyReused();
-      const next = step.done
-        ? { fingerprint, done: step.done }
-        : { ...stored, ...step, made: stored.made ?? step.made };
-      await notes.set(hub, key, next);
-      return next;
+      await notes.set(hub, key, step.done ? { fingerprint, done: step.done } : { ...stored, ...step });
     });
   const task = await taskNumbered(caller, issue);
-  const done = await carryOut(
-    { ...given, caller, task, repo: await clientFor(runtime, task.repo), input, save },
-    progress,
-  );
+  const [repo, priority] = await Promise.all([
+    clientFor(runtime, task.repo),
+    priorityFor({ github: runtime.github, state: caller.state, workspace: hub }, issue),
+  ]);
+  const done = await carryOut({ ...given, caller, task, repo, input, priority, save }, progress);
   await save({ done });
   return done;
 }

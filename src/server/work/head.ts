@@ -52,7 +52,7 @@ export async function readHead(runtime: Runtime, caller: Caller, repo: RepoClien
   if (isOwnPull && tip === undefined) throw notYet(`GitHub does not show the branch ${branch}.`);
   const known = { base, baseCommit, branch, tip, pull, isOwnPull };
   // Work may have been copied to the delivery branch by a delivery that stopped before it opened the pull request.
-  const wasCopied = elsewhere && tip && tip === task.delivery?.commit && (await isAncestor(repo, elsewhere, tip));
+  const wasCopied = elsewhere && tip && task.delivery && (await isAncestor(repo, elsewhere, tip));
   if (elsewhere && !wasCopied)
     return { ...known, commit: elsewhere, ref: `refs/pull/${pull?.number}/head`, hasWork: true };
   const hasWork = tip !== undefined && (isOwnPull || (await isDeliveryBranch(caller, repo, task, tip)));

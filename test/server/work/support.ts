@@ -40,10 +40,18 @@ export async function acknowledged({ output = "chapters/", plan = fullPlan(outpu
   return { team, hub: team.hub, writer, issue, branch };
 }
 
-/** The App's writes of git data and pull requests during an action, the records aside. */
-export async function gitWrites(team, action) {
+/** Whether it is a write for a delivery, rather than for the records, a check or a comment. */
+export function isDeliveryWrite({ method, path, requestBody }, branch: string): boolean {
+  if (method === "GET" || !/\/(git|pulls|graphql)\b/.test(path)) return false;
+  const sent = `${decodeURIComponent(path)} ${JSON.stringify(requestBody)}`;
+  return (
+    path.endsWith("/blobs") || [branch, '"path":"chapters/', "Paidan-Delivery"].some((sign) => sent.includes(sign))
+  );
+}
+
+export async function gitWrites(team, branch, action) {
   const calls = await team.callsFor(action);
-  return calls.filter(({ method, path }) => method !== "GET" && /\/(git|pulls)\b/.test(path));
+  return calls.filter((call) => isDeliveryWrite(call, branch));
 }
 
 export async function eventsOfType(team, type: string) {

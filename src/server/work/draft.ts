@@ -1,18 +1,20 @@
 import type { Runtime } from "../../engine/runtime.ts";
 import type { RepoClient } from "../../github/client/client.ts";
 import { Blocked } from "../../github/client/errors.ts";
-import { keepBlob, pointerKind, readBlob } from "../../github/read/blobs.ts";
-import type { TreeEntry } from "../../github/write/deliveries.ts";
+import { pointerKind, readBlob } from "../../github/read/blobs.ts";
 import type { Tree } from "../../protocol/model/facts.ts";
 import type { WorkRefusal } from "../../protocol/work/refusals.ts";
-import { checkClashes, checkSecrets, type DeliveredFile, foldersAbove, isInline } from "./files.ts";
+import { checkClashes, checkSecrets, type DeliveredFile } from "./files.ts";
 
 /** What a delivery does to the tree of the commit `from`. Each path has its new entry, or null to be deleted. */
 export interface Draft {
   from: string;
   before: Tree;
   changes: Map<string, string | null>;
-  files: DeliveredFile[];
+  /** The bytes of each file that the agent gave. */
+  contents: Map<string, Buffer>;
+  /** Those of them that the repository has no blob for. */
+  fresh: Set<string>;
 }
 
 function whole<Read>(read: Read | undefined): Read {
@@ -20,7 +22,7 @@ function whole<Read>(read: Read | undefined): Read {
   return read;
 }
 
-function hashOf(entry: string): string {
+export function hashOf(entry: string): string {
   return entry.split(":")[0] ?? "";
 }
 
@@ -59,33 +61,13 @@ export async function draftOf(
     return Promise.all([...new Set(entries)].map((entry) => readBlob(repo, hashOf(entry))));
   };
   return (
-    checkClashes(before, changes) ?? (await checkSecrets(fresh, readEarlier)) ?? { from, before, changes, files: fresh }
-  );
-}
-
-/** The tree's entries. Each new binary file is uploaded first, unless `uploads` has it from an earlier try. */
-export async function entriesOf(
-  repo: RepoClient,
-  { before, changes, files }: Draft,
-  uploads: { has(hash: string): boolean; add(bytes: Buffer): Promise<void> },
-): Promise<TreeEntry[]> {
-  // The gate measures these next.
-  const fresh = new Map(files.map(({ path, bytes }) => [path, keepBlob(repo, bytes)]));
-  const written = [...changes].flatMap(([path, entry]) => (entry === null ? [] : path));
-  const [filesWritten, foldersWritten] = [new Set(written), new Set(written.flatMap(foldersAbove))];
-  const entries: TreeEntry[] = [];
-  for (const [path, entry] of changes) {
-    const [, mode = "100644"] = (entry ?? before.get(path) ?? "").split(":");
-    const bytes = fresh.get(path);
-    if (entry === null) {
-      const isReplaced = foldersWritten.has(path) || foldersAbove(path).some((folder) => filesWritten.has(folder));
-      if (!isReplaced) entries.push({ path, mode, sha: null });
-    } else if (bytes && isInline(bytes)) {
-      entries.push({ path, mode, content: bytes.toString() });
-    } else {
-      if (bytes && !uploads.has(hashOf(entry))) await uploads.add(bytes);
-      entries.push({ path, mode, sha: hashOf(entry) });
+    checkClashes(before, changes) ??
+    (await checkSecrets(fresh, readEarlier)) ?? {
+      from,
+      before,
+      changes,
+      contents: new Map(files.map(({ path, bytes }) => [path, bytes])),
+      fresh: new Set(fresh.map(({ path }) => path)),
     }
-  }
-  return entries;
+  );
 }
