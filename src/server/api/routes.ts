@@ -16,6 +16,7 @@ import { inboxOf } from "./inbox.ts";
 import { IssueTexts } from "./issue-texts.ts";
 import { confirm, identityOf, listFailures, listLocks, listSessions, listTasks } from "./lists.ts";
 import { LongPolls } from "./long-poll.ts";
+import { postPlan } from "./plans.ts";
 import { RateLimit } from "./rate-limit.ts";
 import { type Asked, cleaned, commandIn, commandsIn, messageIn, summaryIn } from "./requests.ts";
 import { sessionView } from "./session-views.ts";
@@ -129,6 +130,7 @@ function addWrites(api: Hono<Env>, { runtime }: ServerContext, waiting: LongPoll
   write("/tasks/:issue/commands", issueIn, async (body, _, { roster }) =>
     commandsIn(await cleaned(parsed(inputs.commandsInput, body).text), roster),
   );
+  api.post("/plans", (c) => postPlan(c, runtime, waiting, c.var.caller));
   write("/sessions/:session/messages", sessionIn, async (body, session, { roster }) =>
     messageIn(session, await cleaned(parsed(inputs.messageInput, body)), roster),
   );
