@@ -11,6 +11,8 @@ const timeColumns = {
   timers: ["due_at"],
   retries: ["due_at", "since"],
   repos: ["floor", "sweep_at", "swept_at"],
+  receivers: ["not_before"],
+  notifications: ["due_at", "created_at"],
   presence: ["at"],
   writes: ["at"],
 };
