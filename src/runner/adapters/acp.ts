@@ -21,12 +21,24 @@ const authRequired = -32000;
 const rpcMessage = z.looseObject({ jsonrpc: z.literal("2.0") });
 /** Not yet stable in the protocol, and sent by several programs. */
 const turnUsage = z.object({ usage: z.object({ inputTokens: tokenCount, outputTokens: tokenCount }) });
-const sessionModel = z.object({ models: z.object({ currentModelId: z.string() }) });
+const sessionModels = z.object({
+  models: z.object({
+    currentModelId: z.string(),
+    availableModels: z.array(z.object({ modelId: z.string(), name: z.string() })),
+  }),
+});
+const errorDetails = z.object({ details: z.string() });
 
-function endingOf(error: acp.RequestError, name: string): Ending {
-  const details = error.data === undefined || error.data === null ? "" : ` ${JSON.stringify(error.data)}`;
-  // Gemini CLI and Qwen Code put the HTTP status in the place of the code.
-  return failure(`${name}: ${error.message}${details}`, { status: error.code === authRequired ? 401 : error.code });
+function modelOf(session: acp.NewSessionResponse): string | undefined {
+  const models = sessionModels.safeParse(session).data?.models;
+  return models?.availableModels.find(({ modelId }) => modelId === models.currentModelId)?.name;
+}
+
+function endingOf({ code, message, data }: acp.RequestError, name: string): Ending {
+  const details = errorDetails.safeParse(data).data?.details ?? (data ? JSON.stringify(data) : "");
+  // The protocol has no code for a spent quota. Programs put the HTTP status first in the details, or use it as the code.
+  const status = code === authRequired ? 401 : Number(/^\d{3}\b/.exec(details)?.[0] ?? code);
+  return failure(`${name}: ${message}${details && `: ${details}`}`, { status });
 }
 
 /** Any program that speaks the Agent Client Protocol on its standard input and output. */
@@ -68,7 +80,7 @@ export function acpAdapter(settings: SettingsOf<"acp">, host: Host): Adapter {
         });
         const session = await agent.request(acp.methods.agent.session.new, { cwd: run.checkout, mcpServers: [] });
         const { sessionId, modes } = session;
-        client.usage.model = sessionModel.safeParse(session).data?.models.currentModelId;
+        client.usage.model = modelOf(session);
         // Settings in the checkout could have chosen a mode in which the program never asks.
         if (modes && modes.currentModeId !== "default" && modes.availableModes.some(({ id }) => id === "default")) {
           await agent.request(acp.methods.agent.session.setMode, { sessionId, modeId: "default" });

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Adapter, Host, Outcome, Run, Usage } from "./adapter.ts";
+import type { Adapter, Ending, Host, Outcome, Run, Usage } from "./adapter.ts";
 import { answerInText, answerSchema, parseJson } from "./answer.ts";
 import { failure } from "./failures.ts";
 import { answerJsonSchema, promptWith } from "./instructions.ts";
@@ -28,14 +28,19 @@ const resultEvent = z.object({
   total_cost_usd: z.number().nonnegative().optional(),
   usage: tokens.optional(),
 });
+const retryEvent = z.object({
+  type: z.literal("system"),
+  subtype: z.literal("api_retry"),
+  attempt: z.number(),
+  retry_delay_ms: z.number(),
+  error_status: z.number(),
+});
 const eventSchema = z.discriminatedUnion("type", [
   resultEvent,
-  z.object({
-    type: z.literal("system"),
-    subtype: z.string(),
-    model: z.string().optional(),
-    error_status: z.number().nullish(),
-  }),
+  z.discriminatedUnion("subtype", [
+    z.object({ type: z.literal("system"), subtype: z.literal("init"), model: z.string() }),
+    retryEvent,
+  ]),
   z.object({ type: z.literal("assistant"), message: z.object({ id: z.string(), usage: tokens }) }),
   z.object({
     type: z.literal("rate_limit_event"),
@@ -49,7 +54,8 @@ function editRules(output: string): string[] {
     .replace(/[^/]*\{[^}]*\/.*/s, "**")
     .replace(/(?:\{.*?\}|\\.|[[\](),])+/gs, "*")
     .replace(/\/$/, "");
-  return [`Edit(./${pattern})`, `Edit(./${pattern}/**)`];
+  // With `./` in front, `chapters` would also match a folder of that name at any depth.
+  return [`Edit(/${pattern})`, `Edit(/${pattern}/**)`];
 }
 
 function flagsFor(settings: SettingsOf<"claude">, run: Run): string[] {
@@ -77,13 +83,26 @@ function add(usage: Usage, counts: z.output<typeof tokens>): Usage {
   return withTokens(usage, input, counts.output_tokens);
 }
 
+/** Claude Code would retry a 401 or a 429 for three minutes. Two quick retries are enough to renew a login. */
+function endingBeforeRetry({
+  attempt,
+  retry_delay_ms: delay,
+  error_status: status,
+}: z.output<typeof retryEvent>): Ending | undefined {
+  const isLong = delay > 10_000;
+  const ending = failure(`Claude Code's server answered ${status}.`, {
+    status,
+    resetsAt: isLong ? Date.now() + Math.round(delay) : undefined,
+  });
+  return ending.end === "credential" && (isLong || attempt > 2) ? ending : undefined;
+}
+
 /** Claude Code, in its non-interactive mode. */
 export function claudeAdapter(settings: SettingsOf<"claude">, host: Host): Adapter {
   const program = new Program({ ...settings, command: settings.command ?? ["claude"] }, host, modelVariables);
 
   async function run(run: Run): Promise<Outcome> {
-    const seen: { result?: z.output<typeof resultEvent>; messageId?: string; resetsAt?: number; refusedWith?: number } =
-      {};
+    const seen: { result?: z.output<typeof resultEvent>; messageId?: string; resetsAt?: number; refusal?: Ending } = {};
     // Counted along the way, for a run that is ended before its result.
     let usage: Usage = {};
     const started = program.start(run, flagsFor(settings, run), (line) => {
@@ -91,6 +110,10 @@ export function claudeAdapter(settings: SettingsOf<"claude">, host: Host): Adapt
       if (event?.type === "result") seen.result = event;
       if (event?.type === "rate_limit_event") seen.resetsAt = event.rate_limit_info.resetsAt * 1000;
       if (event?.type === "system" && event.subtype === "init") usage.model = event.model;
+      if (event?.type === "system" && event.subtype === "api_retry") {
+        seen.refusal ??= endingBeforeRetry(event);
+        if (seen.refusal) started.stop();
+      }
       if (event?.type === "assistant" && event.message.id !== seen.messageId) {
         seen.messageId = event.message.id;
         usage = add(usage, event.message.usage);
@@ -98,7 +121,8 @@ export function claudeAdapter(settings: SettingsOf<"claude">, host: Host): Adapt
     });
     started.stdin.end(promptWith(run, "When you are done, give as your structured output this JSON object"));
     const exit = await started.exit;
-    const { result, resetsAt } = seen;
+    const { result, resetsAt, refusal } = seen;
+    if (refusal) return { ...refusal, ...(resetsAt && { resetsAt }), usage };
     if (result === undefined) return { ...failure(program.describe(exit), { resetsAt }), usage };
     if (result.usage) usage = add({ model: usage.model }, result.usage);
     usage.usd = result.total_cost_usd;

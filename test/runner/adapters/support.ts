@@ -15,8 +15,8 @@ export function put(path: string, content: string | Uint8Array, mode?: number): 
 }
 
 /** A team's folder with a checkout and a scratch folder in it, and the means to run an entry there. */
-export function workplace(env: Record<string, string> = {}) {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), "paidan-adapter-")));
+export function workplace(env: Record<string, string> = {}, parent = tmpdir()) {
+  const folder = realpathSync(mkdtempSync(join(parent, "paidan-adapter-")));
   const [checkout, scratch, home] = [join(folder, "checkout"), join(folder, "scratch"), join(folder, "home")];
   for (const path of [checkout, scratch, home]) mkdirSync(path);
   const stopper = new AbortController();
