@@ -1,13 +1,15 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { listOf } from "../git/changes.ts";
 import { Checkout, removeFolder } from "../git/checkout.ts";
 import { GitError } from "../git/git.ts";
 import { type JobContext, outputTest, type TaskJob } from "./context.ts";
+import { CannotGoOn } from "./give-up.ts";
 import type { Origin } from "./progress.ts";
 import { patiently, pauseAfter } from "./requests.ts";
 
 /** Together they wait for about half a minute. */
-const fetchTries = 8;
+const fetchTries = 13;
 
 /** Holds another repository's file whose own path is taken. */
 const foreignFolder = ".paidan-inputs";
@@ -37,8 +39,16 @@ async function freshCheckout(context: JobContext, job: TaskJob, { commit, baseCo
 async function mergeBase(checkout: Checkout, job: TaskJob, origin: Origin, own: Set<string>): Promise<Origin["merge"]> {
   if (job.kind !== "write" || own.size === 0) return undefined;
   const paths = (await checkout.pathsChanged(origin.commit, origin.baseCommit)).filter((path) => own.has(path));
-  if (paths.length === 0 || !paths.every(outputTest(job))) return undefined;
-  return { paths, conflicts: await checkout.merge(origin.baseCommit) };
+  const isOutput = outputTest(job);
+  const isNeeded = job.item.setback?.conflictWith !== undefined;
+  if (!isNeeded && (paths.length === 0 || !paths.every(isOutput))) return undefined;
+  const conflicts = await checkout.merge(origin.baseCommit);
+  const beyond = listOf(conflicts.filter((path) => !isOutput(path)));
+  if (beyond === "") return { paths: paths.filter(isOutput), conflicts };
+  throw new CannotGoOn("failed", {
+    en: `${job.checkout.base} conflicts with files that this stage may not change: ${beyond}`,
+    zh: `与 ${job.checkout.base} 冲突的文件不在本工序的输出里：${beyond}`,
+  });
 }
 
 async function layInputs(checkout: Checkout, job: TaskJob, origin: Origin, own: Set<string>): Promise<void> {

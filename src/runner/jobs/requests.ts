@@ -4,9 +4,9 @@ import type { Receipt } from "../../api/outputs.ts";
 import { Refused, Unreachable } from "../../client/transport.ts";
 import { isTaskJob, type JobContext, type TaskJob } from "./context.ts";
 
-/** Grows from a quarter of a second to ten. */
+/** Grows from a quarter of a second to five. */
 export function pauseAfter(tries: number): number {
-  return Math.min(250 * 2 ** tries, 10_000);
+  return Math.min(Math.round(250 * 1.5 ** tries), 5000);
 }
 
 /** Repeats a request until the server answers it. */
@@ -19,7 +19,9 @@ export async function patiently<Output>(context: JobContext, send: () => Promise
         return await send();
       } catch (error) {
         if (!(error instanceof Unreachable) || signal.aborted) throw error;
-        if (tries === 0) context.note(`${error.message} The work is kept, and the runner tries again.`);
+        // A short outage is told once, by the agent's loop.
+        if (tries === 8) context.note(`keeps its work and tries again. ${error.message}`);
+        context.show(`waiting for the server: ${error.message}`);
         // A request that fails for ever must run into the stage's timeout. A wait that the server asked for must not.
         context.hasShownLife = async () => error.retryAfter !== undefined;
         await sleep(error.retryAfter ?? pauseAfter(tries), undefined, { signal });

@@ -49,8 +49,9 @@ async function deliver(context: JobContext, job: TaskJob, ended: EndedRun): Prom
   const kept = files.length > 0 ? { commit: parent, baseCommit, files } : undefined;
   if (ending.answer.ask) return void (await ask(context, job, ended, ending.answer.ask, { kept, feedback: faults }));
   if (faults.length > 0) return void (await progress.sendBack(faults, { kept }));
-  if (files.length === 0 && job.item.pull) return parent;
-  if (files.length === 0) return void (await progress.sendBack(["The last run wrote none of the outputs."], { kept }));
+  if (files.length === 0 && job.item.pull && !merge) return parent;
+  if (files.length === 0 && !merge)
+    return void (await progress.sendBack(["The last run wrote none of the outputs."], { kept }));
   context.show("delivering");
   const input = { job: job.id, parent, merge: merge && baseCommit, message: ending.answer.message, files };
   const outcome = await patiently(context, () => member.client.work.deliver(job.item.task, input, key)).catch(
