@@ -11,6 +11,7 @@ import { turnSentence, waysOn } from "./next-step.ts";
 import { objectionSentence, standstillSentence } from "./objections.ts";
 import { faultSentence, reasonList } from "./reasons.ts";
 import { unmetCheckLines } from "./required-checks.ts";
+import { spentSentence } from "./runs.ts";
 import { staleSentence } from "./stale.ts";
 import { joiningLine, stallSentences } from "./stalls.ts";
 import {
@@ -92,7 +93,12 @@ function notes(context: TaskContext, format: Formatter): string {
   const { say } = format;
   const pull = pullOf(task);
   const line = format.code(joiningLine(task.number, format));
-  if (isOver(task)) return bullets([task.merge && staleSentence(context, format), pull && `PR ${format.pull(pull)}`]);
+  if (isOver(task))
+    return bullets([
+      task.merge && staleSentence(context, format),
+      spentSentence(task.spent, format),
+      pull && `PR ${format.pull(pull)}`,
+    ]);
   const { objections = [] } = task;
   const waits = stageNames.flatMap((stage) => task.stages[stage].waits);
   return bullets([
@@ -112,6 +118,7 @@ function notes(context: TaskContext, format: Formatter): string {
     staleSentence(context, format),
     uncheckedSentence(task, task.current, format),
     uncheckedFilesSentence(task, format),
+    spentSentence(task.spent, format),
     pull
       ? `PR ${format.pull(pull)}`
       : say(`还没有 PR。请在其正文里写 ${line}`, `No pull request yet. Put ${line} in its body.`),

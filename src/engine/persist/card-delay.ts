@@ -3,7 +3,7 @@ import { pullOfTask } from "../../protocol/model/lookups.ts";
 
 const routine = [
   ...["PullJoined", "HandedIn", "Signed", "Locked", "StageCompleted", "AttemptStarted", "HandedOver", "InputsGiven"],
-  ...["Delivered", "RunReported"],
+  ...["DeliveryBegun", "Delivered", "RunReported"],
 ];
 const answeredMs = 120_000;
 // Long enough for the lock that follows a review, or the merge that follows the last lock.

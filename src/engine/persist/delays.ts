@@ -22,7 +22,7 @@ export async function delaysOf(
 ): Promise<Map<string, number>> {
   const delays = new Map<string, number>();
   const types: string[] = changeset.events.map(({ type }) => type);
-  const isRunners = types.includes("Delivered") || types.includes("RunReported");
+  const isRunners = types.some((type) => ["DeliveryBegun", "Delivered", "RunReported"].includes(type));
   for (const { number } of changeset.changed("task"))
     delays.set(projectionKeys.card(number), await cardDelay(changeset, number, isRunners ? "api" : channelOf(item)));
   for (const { repo, head, verdict } of types.includes("Delivered") ? changeset.changed("pull") : [])

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { dispatchText, fullPlan, startTeam } from "../../support/team.ts";
 
 const minute = 60_000;
-const asked = (calls) => calls.filter(({ path }) => path === "/graphql");
+const asked = (calls) => calls.filter(({ path, writes }) => path === "/graphql" && !writes);
 const attemptOf = async (team, issue) => (await team.task(issue)).stages["A-draft"].attempt;
 
 async function whileDown(team, action) {
