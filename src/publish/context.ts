@@ -12,5 +12,7 @@ export interface PublishContext {
   /** The hub's repository id. */
   workspace: number;
   state: WorkspaceState;
+  /** Has what was added to the inbox decided at once, rather than at the next tick. */
+  wake(lane: "decide", workspace: number): void;
   repo(id: number): Promise<RepoClient>;
 }

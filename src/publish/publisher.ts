@@ -14,7 +14,7 @@ import { publishPlans } from "./projections/plans.ts";
 import { publishLessons, publishRecords } from "./records/index.ts";
 import { retryOfWrite } from "./retry.ts";
 
-export interface Publisher extends Pick<PublishContext, "store" | "github" | "log" | "now"> {
+export interface Publisher extends Pick<PublishContext, "store" | "github" | "log" | "now" | "wake"> {
   /** Unlike `store`, it still takes writes once the lane's lock is lost. */
   unfenced: Store;
   lag: { written(workspace: number, work: Projection | OutboxItem, what: string, now: number): void };
