@@ -1,6 +1,6 @@
 import { controllerOf } from "../protocol/identity/roster.ts";
 import type { Workspace } from "../protocol/model/workspace.ts";
-import type { MergePreview } from "../protocol/plans/coordination-file.ts";
+import type { PreviewedVerdict } from "../protocol/plans/coordination-file.ts";
 import type { PlanProblem } from "../protocol/plans/plan.ts";
 import { bullets, comment, paragraphs, shortCommit } from "../text/markdown.ts";
 import { type Formatter, markdownFormatter } from "./formatter.ts";
@@ -58,7 +58,9 @@ export function renderEditedDispatch(workspace: Workspace, line: number): string
 }
 
 /** For a pull request's check. */
-export function renderMergePreview(workspace: Workspace, { starts, problems }: MergePreview): string {
+export function renderMergePreview(workspace: Workspace, { preview }: PreviewedVerdict): string | undefined {
+  if (!preview) return undefined;
+  const { starts, problems } = preview;
   const format = markdownFormatter(workspace);
   const { say, text, more } = format;
   const listed = starts.slice(0, mostListed).map((title) => text(title));

@@ -1,3 +1,4 @@
+import type { Verdict } from "../gate/verdict.ts";
 import type { Account } from "../model/values.ts";
 import type { NotedDispatch } from "./events.ts";
 import type { PlanProblem, WrittenDispatch } from "./plan.ts";
@@ -38,3 +39,6 @@ export interface MergePreview {
   starts: string[];
   problems: PlanProblem[];
 }
+
+/** The preview is stored and shown with the verdict, but has no bearing on it. */
+export type PreviewedVerdict = Verdict & { preview?: MergePreview };
