@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { repositoryName } from "../../src/cli/commands/init.ts";
+import { presets } from "../../src/cli/init/presets.ts";
 import { rulesetFor } from "../../src/cli/init/repository.ts";
 import { rosterText } from "../../src/cli/init/roster.ts";
 import { rosterSchema } from "../../src/protocol/identity/roster.ts";
@@ -21,13 +22,33 @@ async function repository(files) {
   return { sandbox, hub, admin, apply };
 }
 
-test("the roster is valid, and its comments show every other setting at its default", () => {
-  const [before, settings] = roster.split("# Other settings, at their defaults:\n");
-  const uncommented = before + settings.replace(/^# /gm, "");
-  expect(readConfig(roster).kind).toBe("roster");
-  expect(readConfig(uncommented)).toEqual(readConfig(roster));
-  const absent = Object.keys(rosterSchema.shape).filter((key) => !uncommented.includes(`\n${key}:`));
-  expect(absent).toEqual(["version", "project"]);
+test.each([undefined, "writing", "code"])(
+  "the roster of the preset %s is valid, and its comments show every other setting",
+  (preset) => {
+    const text = rosterText({ language: "en", preset });
+    const [written, defaults, examples] = text.split(/^# (?:Other settings|Examples of settings).*\n/m);
+    const uncommented = (lines) => lines.replace(/^# /gm, "");
+    expect(readConfig(text).kind).toBe("roster");
+    expect(readConfig(written + uncommented(defaults))).toEqual(readConfig(text));
+    const whole = written + uncommented(defaults + examples);
+    expect(readConfig(whole).kind).toBe("roster");
+    expect(Object.keys(rosterSchema.shape).filter((key) => !whole.includes(`\n${key}:`))).toEqual([
+      "version",
+      "project",
+    ]);
+  },
+);
+
+test("a preset writes its roster, an example plan and the Bifrost script, and overwrites none of them", async () => {
+  const clone = scratch();
+  const read = (file) => readFileSync(join(clone, file), "utf8");
+  expect((await paidan(["init", "--preset", "code", "--language", "en"], {}, clone)).stderr).toContain(
+    "plan.md --dry-run",
+  );
+  expect(readConfig(read(path)).roster).toMatchObject({ defaultFlow: "fix", merge: "auto", plans: "coordination" });
+  expect(read("scripts/bifrost.py")).toContain("bifrost");
+  expect((await paidan(["init", "--preset", "writing"], {}, clone)).stderr).toContain("The preset was not applied");
+  expect([read("plan.md"), readConfig(read(path)).roster.defaultFlow]).toEqual([presets.code.plan.en, "fix"]);
 });
 
 test("init writes the roster, and prints only the ruleset on standard output", async () => {

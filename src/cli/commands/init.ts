@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { UsageError } from "../../server/usage-error.ts";
+import { type PresetName, presetNames } from "../init/presets.ts";
 import { matching } from "../options.ts";
 
 interface Options {
@@ -12,6 +13,7 @@ interface Options {
   appId?: string;
   controller?: string;
   language: "zh" | "en";
+  preset?: PresetName;
 }
 
 /** Takes `owner/name`, or any address that a repository is cloned from. */
@@ -33,7 +35,8 @@ function askGit(folder: string, ...question: string[]): string | undefined {
   }
 }
 
-async function writeConfig(root: string, options: Options): Promise<void> {
+/** False if there was a file already. */
+async function writeConfig(root: string, options: Options): Promise<boolean> {
   const [{ rosterPath }, { readConfig }, { pointerText, rosterText }, { decodeText }] = await Promise.all([
     import("../../protocol/identity/roster.ts"),
     import("../../syntax/roster-file.ts"),
@@ -60,6 +63,19 @@ async function writeConfig(root: string, options: Options): Promise<void> {
       ? `Kept ${path}, which is valid.`
       : `Wrote ${path}.\n${first}, then commit it and push to the default branch.`,
   );
+  return !isKept;
+}
+
+async function writeFiles(root: string, options: Options): Promise<void> {
+  const isNew = await writeConfig(root, options);
+  if (options.hub) return;
+  const [{ copyBifrostScript }, { writeExamplePlan }] = await Promise.all([
+    import("../init/bifrost-script.ts"),
+    import("../init/example-plan.ts"),
+  ]);
+  copyBifrostScript(root);
+  if (options.preset && isNew) writeExamplePlan(root, options.preset, options.language);
+  else if (options.preset) console.error("The preset was not applied. To see it, run this in an empty folder.");
 }
 
 async function apply(name: string, appId: number, apiUrl: string, token: string): Promise<void> {
@@ -102,7 +118,7 @@ async function init(folder: string, options: Options): Promise<void> {
     import("../../server/settings.ts"),
     import("../init/repository.ts"),
   ]);
-  await writeConfig(askGit(folder, "rev-parse", "--show-toplevel") ?? folder, options);
+  await writeFiles(askGit(folder, "rev-parse", "--show-toplevel") ?? folder, options);
   const env = withSavedApp({ ...process.env, APP_ID: options.appId ?? process.env.APP_ID });
   if (!env.APP_ID && !options.apply) {
     console.error("The ruleset needs the App's id. Run `paidan setup` or give --app-id, then run this again.");
@@ -135,6 +151,11 @@ export function registerInit(program: Command): void {
       matching(/^@?[\w-]{1,39}(\[bot\])?$/, "one GitHub login"),
     )
     .addOption(new Option("--language <language>", "of the bot's replies").choices(["zh", "en"]).default("zh"))
+    .addOption(
+      new Option("--preset <kind>", "write a roster with flows, and an example plan")
+        .choices(presetNames)
+        .conflicts("hub"),
+    )
     .option("--app-id <id>", "the App (default: APP_ID, or the one that setup saved)")
     .action(init);
 }
