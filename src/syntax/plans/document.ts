@@ -1,4 +1,5 @@
 import { fenceOn, splitLines, withoutInvisibles } from "../../text/normalize.ts";
+import { mayHoldRequest } from "../prefilter.ts";
 
 /** A line of a Markdown file. */
 export interface DocumentLine {
@@ -31,13 +32,16 @@ function frontMatterLength(lines: string[]): number {
 
 /** Some chat programs hand a whole document over in one fence, whose inner fences are then no longer. */
 function unwrapped(lines: string[]): string[] {
-  const opening = lines.findIndex((line) => fenceOn(line.trim()) !== undefined);
-  const isWrapper = /^(?:`{3,}|~{3,}) ?(?:markdown|md)$/i.test(lines[opening]?.trim() ?? "");
-  const isTitle = (line: string): boolean => /^#{1,6} /.test(line);
-  const first = lines.slice(opening + 1).find((line) => line.trim() !== "") ?? "";
-  if (!isWrapper || lines.slice(0, opening).some(isTitle) || !(isTitle(first) || first === "---")) return lines;
+  const answer = lines.findIndex((line) => /^<\/think(?:ing)?>\s*$/.test(line)) + 1;
+  const opening = lines.findIndex((line, index) => index >= answer && fenceOn(line.trim()) !== undefined);
   const closing = lines.findLastIndex((line, index) => index > opening && /^(?:`{3,}|~{3,})$/.test(line.trim()));
-  return lines.map((line, index) => (index <= opening || (closing > 0 && index >= closing) ? "" : line));
+  if (closing < 0 || !/^(?:`{3,}|~{3,}) ?(?:markdown|md|)$/i.test(lines[opening]?.trim() ?? "")) return lines;
+  const isHeading = (line: string): boolean => /^#{1,6} /.test(line);
+  const first = lines.slice(opening + 1).find((line) => line.trim() !== "") ?? "";
+  const around = [...lines.slice(/^\s*<think/.test(lines[0] ?? "") ? answer : 0, opening), ...lines.slice(closing + 1)];
+  if (!(isHeading(first) || first === "---") || around.some(isHeading) || mayHoldRequest(around.join("\n")))
+    return lines;
+  return lines.map((line, index) => (index <= opening || index >= closing ? "" : line));
 }
 
 /** The line without what is hidden in it, and the mark that ends what is still hidden after it. */

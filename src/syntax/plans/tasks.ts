@@ -60,7 +60,10 @@ function bodyOf(prose: string[]): string {
   const isWords = (line: string): boolean => line.trim() !== "" && !isRule(line);
   const lines = prose.slice(Math.max(prose.findIndex(isWords), 0), prose.findLastIndex(isWords) + 1);
   const isBlank = (index: number): boolean => lines[index]?.trim() === "";
-  return lines.flatMap((line, index) => (!isBlank(index) ? [line] : isBlank(index - 1) ? [] : [""])).join("\n");
+  return lines
+    .flatMap((line, index) => (!isBlank(index) ? [line] : isBlank(index - 1) ? [] : [""]))
+    .join("\n")
+    .trimEnd();
 }
 
 function lineOfProblem({ reading, line, fieldLines }: FoundDispatch): number {
