@@ -77,6 +77,11 @@ export function defaultTip(batch: Batch, repo: number): Promise<DefaultTip> {
   return batch.once(`default tip ${repo}`, () => readDefaultTip(batch, repo));
 }
 
+/** Where the default branch was last seen, with no read. Undefined for any other branch. */
+export async function lastSeenTip(batch: Batch, repo: number, branch: string): Promise<string | undefined> {
+  return branch === (await batch.client(repo)).address.defaultBranch ? (await newestOf(batch, repo)).tip : undefined;
+}
+
 /** Like `branchTip`, but read now: a pull request that the batch read later may be built on a newer one. */
 export async function freshTip(batch: Batch, repo: number, branch: string): Promise<string | undefined> {
   const client = await batch.client(repo);

@@ -10,7 +10,7 @@ import { isMaintainer } from "../../github/read/queries.ts";
 import type { Facts, Haste } from "../../protocol/model/facts.ts";
 import type { Change, PullSnapshot } from "../../protocol/model/pull.ts";
 import type { Batch } from "./batch.ts";
-import { branchTip, freshTip } from "./branch-tips.ts";
+import { branchTip, freshTip, lastSeenTip } from "./branch-tips.ts";
 import { currentPull } from "./pull-heads.ts";
 
 // GitHub fails for good on some very large comparisons. After this many tries the gate fails rather than hangs.
@@ -42,12 +42,15 @@ export function factsOf(batch: Batch, attempts = 0, trusted?: PullSnapshot): Fac
     change: async (repo, span, haste) => {
       const name = `change ${repo} ${JSON.stringify(span)}`;
       const reading = read(name, repo, async (client) => {
-        // The tree is asked for beside the tip, to save a round trip.
+        // Asked for beside the tip, to save a round trip: the tree, and the change against where the tip is likely to be.
+        const likely = span.baseCommit ?? (await lastSeenTip(batch, repo, span.base));
+        const early = likely === undefined ? undefined : git.change(client, { ...span, baseCommit: likely });
+        early?.catch(() => {});
         const [baseCommit] = await Promise.all([
           span.baseCommit ?? freshTip(batch, repo, span.base),
           git.knownTree(client, span.head),
         ]);
-        return git.change(client, { ...span, baseCommit });
+        return early && baseCommit === likely ? early : git.change(client, { ...span, baseCommit });
       });
       return (await patiently(name, reading, haste).catch(unlessFailing)) ?? unreadable;
     },

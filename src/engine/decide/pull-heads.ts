@@ -6,6 +6,10 @@ import { type Thread, threadKey } from "../../protocol/model/values.ts";
 import type { Batch } from "./batch.ts";
 import { isBehind } from "./branch-tips.ts";
 
+type PullPrompt = Extract<InboxPayload, { kind: "pull" }>;
+
+const freshWebhookMs = 10_000;
+
 function storedPull({ runtime, workspace }: Batch, thread: Thread): Promise<Pull | undefined> {
   return runtime.store.state(workspace).get("pull", threadKey(thread));
 }
@@ -72,13 +76,30 @@ export async function currentPull(
   return batch.once(name, () => confirmedPull(batch, pull));
 }
 
+/**
+ * Whether a push's own webhook may stand for a read of its pull request. It has just been sent, and follows on from what
+ * is stored. No pass is at stake: one that it leads to is read again first, as are a lock and a blame.
+ */
+function isNextStep(batch: Batch, stored: Pull | undefined, { seen, push, move }: PullPrompt): boolean {
+  if (!push || seen?.state !== "open" || seen.fork || batch.has(`shown pull ${threadKey(seen)}`)) return false;
+  const { github, now } = batch.runtime;
+  if (now() - seen.updatedAt > freshWebhookMs || github.pushes.follow(seen, seen.head) !== seen.head) return false;
+  if (!stored) return seen.references.length > 0;
+  const followsOn = move?.before === stored.head && stored.base === seen.base && stored.updatedAt <= seen.updatedAt;
+  return (
+    followsOn && stored.state === "open" && stored.verdict?.conclusion === "in_progress" && !wasLeft(stored, seen.head)
+  );
+}
+
 /** The pull request for a prompt about it, if nothing suggests that its head is stale. That saves reading the ref. */
 export async function promptedPull(
   batch: Batch,
   thread: Thread,
-  { seen, push }: Extract<InboxPayload, { kind: "pull" }>,
+  prompt: PullPrompt,
 ): Promise<PullSnapshot | undefined> {
+  const { seen, push } = prompt;
   const stored = await storedPull(batch, thread);
+  if (isNextStep(batch, stored, prompt)) return seen;
   const shown = stored?.state === "merged" ? undefined : await shownPull(batch, thread);
   if (!shown) return undefined;
   const read = shown.snapshot;
