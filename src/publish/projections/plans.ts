@@ -73,4 +73,5 @@ export async function publishPlans(context: PublishContext): Promise<undefined> 
       context.now(),
     );
   });
+  context.wake("decide", context.workspace);
 }
