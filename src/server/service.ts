@@ -5,9 +5,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createAdaptorServer } from "@hono/node-server";
 import type { Hono } from "hono";
 import { Intake } from "../engine/intake/intake.ts";
+import type { Notifier } from "../notify/notifier.ts";
 import { createApp } from "./app.ts";
 import type { ServerContext } from "./context.ts";
 import { coordinate } from "./coordinate.ts";
+import { notifierFor } from "./notifications.ts";
 import { openRuntime, type Surroundings } from "./runtime.ts";
 import { Scheduler } from "./scheduler.ts";
 import type { Settings } from "./settings.ts";
@@ -15,6 +17,8 @@ import { UsageError } from "./usage-error.ts";
 
 export interface Service extends ServerContext {
   url: string;
+  /** There is one if PAIDAN_NOTIFY lists receivers. `settle` does not wait for it. */
+  notifier?: Notifier;
   /** Resolves when nothing is due now and nothing is under way. */
   settle(): Promise<void>;
   /** Finishes the work in hand, and closes. What is left is in the database for the next start. */
@@ -79,13 +83,15 @@ export async function startService(settings: Settings, options: ServiceOptions =
     }
   };
   const ticker = options.ticking === false ? undefined : keepTicking();
+  const notifier = await notifierFor(runtime, settings.notify);
+  const notifying = ticker && notifier?.run(stopped);
   const settle = async (): Promise<void> => {
     while (!stopped.aborted && (await scheduler.tick())) await scheduler.idle();
   };
   const stop = async (): Promise<void> => {
     stopping.abort();
     const closed = once(server.close(), "close");
-    await Promise.all([ticker, scheduler.idle()]);
+    await Promise.all([ticker, notifying, scheduler.idle()]);
     const impatience = setTimeout(() => server.closeAllConnections(), 1000);
     server.closeIdleConnections();
     await closed;
@@ -93,5 +99,5 @@ export async function startService(settings: Settings, options: ServiceOptions =
     await close();
   };
   let stoppedOnce: Promise<void> | undefined;
-  return { ...context, url, settle, stop: () => (stoppedOnce ??= stop()) };
+  return { ...context, url, notifier, settle, stop: () => (stoppedOnce ??= stop()) };
 }

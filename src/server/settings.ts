@@ -5,6 +5,7 @@ import { z } from "zod";
 import type { Credentials } from "../github/client/client.ts";
 import { milliseconds } from "../protocol/identity/roster.ts";
 import type { StoreLocation } from "../store/store.ts";
+import { type NotifySettings, readNotifySettings } from "./notifications.ts";
 import { readSavedApp } from "./saved-app.ts";
 import { UsageError } from "./usage-error.ts";
 
@@ -22,6 +23,7 @@ export interface Settings {
   takeoverMs: number;
   pacing: boolean;
   logLevel: string;
+  notify?: NotifySettings;
 }
 
 function setting<Value>(env: Environment, name: string, schema: z.ZodType<Value>, expected: string): Value {
@@ -128,5 +130,6 @@ export function readSettings(env: Environment, options: { poll: boolean }): Sett
     takeoverMs: setting(env, "PAIDAN_TAKEOVER", duration("20s"), "a duration with its unit, such as 20s"),
     pacing: setting(env, "PAIDAN_PACING", oneOf(["on", "off"], "on"), "on or off") === "on",
     logLevel: setting(env, "LOG_LEVEL", oneOf(levels, "info"), levels.join(", ")),
+    notify: readNotifySettings(env),
   };
 }
