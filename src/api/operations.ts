@@ -78,5 +78,6 @@ export const operations: Record<string, Operation> = {
     work.giveUpInput,
     outputs.receiptOutput,
   ),
+  pause: forRunners("/pause", "Take no new work for a while", work.pauseInput, work.doneOutput),
   resume: forRunners("/resume", "End the agent's pause", work.emptyInput, work.doneOutput),
 };

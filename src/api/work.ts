@@ -7,7 +7,7 @@ import { workLimits } from "./basics.ts";
 import { fieldLimits, issueNumber, sessionId } from "./inputs.ts";
 import { inboxItemOutput } from "./outputs.ts";
 
-const time = z.iso.datetime();
+const time = z.iso.datetime({ offset: true });
 const strings = z.array(z.string());
 const sha = z.string().regex(/^(?:[\da-f]{40}|[\da-f]{64})$/, "expected a whole commit id");
 const words = z.string().trim().max(fieldLimits.field);
@@ -142,3 +142,6 @@ export const giveUpInput = z.strictObject({
   until: time.optional().describe("For quota: when the limit resets. Default: in an hour."),
 });
 export type GiveUpInput = z.input<typeof giveUpInput>;
+
+export const pauseInput = giveUpInput.pick({ reason: true, until: true });
+export type PauseInput = z.input<typeof pauseInput>;

@@ -9,6 +9,7 @@ import type {
   Heartbeat,
   HeartbeatInput,
   Job,
+  PauseInput,
   RunInput,
   RunReceipt,
 } from "../api/work.ts";
@@ -59,6 +60,11 @@ export class WorkClient {
 
   giveUp(issue: number, input: GiveUpInput, key: string = randomUUID()): Promise<Receipt> {
     return send(this.#options, { path: `/tasks/${issue}/give-up`, body: input, key });
+  }
+
+  /** Pauses the agent as `giveUp` does for `quota`, where there is no task to give up. */
+  async pause(input: PauseInput, key: string = randomUUID()): Promise<void> {
+    await send(this.#options, { path: "/pause", body: input, key });
   }
 
   /** Ends the pause that `quota` or `key` began, as when a probe has succeeded. */

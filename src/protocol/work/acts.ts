@@ -15,4 +15,6 @@ export type RunnerAct =
     }
   | { kind: "run"; stage?: StageName; run: Run }
   | { kind: "give-up"; job?: string; cause: GiveUpCause; reason: string; until?: Instant }
+  /** For an agent that ran out of quota in a discussion, which has no task to give up. */
+  | { kind: "pause"; reason: string; until?: Instant }
   | { kind: "resume" };

@@ -1,5 +1,5 @@
 import { finishDecision } from "../finish-decision.ts";
-import { sameName } from "../identity/roster.ts";
+import { controllerOf, type Roster, sameName } from "../identity/roster.ts";
 import { recordFailure } from "../lifecycle/failures.ts";
 import type { Changeset } from "../model/changeset.ts";
 import { homeThread, openTasks } from "../model/lookups.ts";
@@ -23,11 +23,16 @@ async function tasksWaitingOn(changeset: Changeset, agent: string): Promise<Task
   return (await openTasks(changeset)).filter((task) => sameName(turnOf(task, roster)?.agent, agent));
 }
 
-async function pause(changeset: Changeset, agent: string, task: Task, { until, reason }: GiveUp): Promise<void> {
+async function pause(
+  changeset: Changeset,
+  agent: string,
+  { until, reason }: Pick<GiveUp, "until" | "reason">,
+  task?: Task,
+): Promise<void> {
   const { least, usual, most } = pauseLengths;
   const length = until === undefined ? usual : Math.min(Math.max(until - changeset.at, least), most);
   await changeset.emit({ type: "AgentPaused", agent, until: changeset.at + length, reason });
-  await relieve(changeset, task);
+  if (task) await relieve(changeset, task);
   for (const other of await tasksWaitingOn(changeset, agent)) await relieveOfNewWork(changeset, other);
 }
 
@@ -35,7 +40,7 @@ async function giveUp(changeset: Changeset, agent: string, task: Task, act: Give
   const job = jobOf(task, await changeset.roster(), agent);
   if (act.job !== undefined && act.job !== job?.id) return { code: "job-over" };
   if (!job) return { code: "not-your-turn" };
-  if (act.cause === "quota" || act.cause === "key") return void (await pause(changeset, agent, task, act));
+  if (act.cause === "quota" || act.cause === "key") return void (await pause(changeset, agent, act, task));
   // Only a signature or a new attempt ends this stall, and signed work gets neither.
   const stalls = !currentAttempt(task)?.signature;
   await recordFailure(changeset, {
@@ -50,11 +55,15 @@ async function giveUp(changeset: Changeset, agent: string, task: Task, act: Give
   return undefined;
 }
 
+function hasPartIn(task: Task, roster: Roster, agent: string): boolean {
+  return [...task.agents, controllerOf(roster).id].some((each) => sameName(each, agent));
+}
+
 async function ruleOnTask(
   changeset: Changeset,
   agent: string,
   task: Task,
-  act: Exclude<RunnerAct, { kind: "resume" }>,
+  act: Exclude<RunnerAct, { kind: "pause" | "resume" }>,
 ): Promise<WorkRefusal | undefined> {
   const about = { task: task.number, stage: task.current, by: { agent, strength: "token" as const } };
   switch (act.kind) {
@@ -73,6 +82,8 @@ async function ruleOnTask(
       return undefined;
     }
     case "run":
+      // Or any agent could use up another task's budget, and put words into its prompts.
+      if (!hasPartIn(task, await changeset.roster(), agent)) return { code: "not-your-turn" };
       await changeset.emit({ type: "RunReported", ...about, stage: act.stage ?? task.current, run: act.run });
       return undefined;
     case "give-up":
@@ -80,21 +91,25 @@ async function ruleOnTask(
   }
 }
 
-/** Rules on what a runner says for its agent. Every act but `resume` is about the task with this number. */
+async function resume(changeset: Changeset, agent: string): Promise<void> {
+  if (!pauseOf(await changeset.workspace(), agent, changeset.at)) return;
+  await changeset.emit({ type: "AgentResumed", agent });
+  // Their timers were set for the end of the pause.
+  for (const task of await tasksWaitingOn(changeset, agent))
+    changeset.put({ kind: "task", key: `${task.number}`, document: task });
+}
+
+/** Rules on what a runner says for its agent. Every act but `pause` and `resume` is about the task with this number. */
 export async function decideRunnerAct(
   changeset: Changeset,
   agent: string,
   number: number,
   act: RunnerAct,
 ): Promise<WorkRefusal | undefined> {
-  const refusal =
-    act.kind === "resume" ? undefined : await ruleOnTask(changeset, agent, await changeset.task(number), act);
-  if (act.kind === "resume" && pauseOf(await changeset.workspace(), agent, changeset.at)) {
-    await changeset.emit({ type: "AgentResumed", agent });
-    // Their timers were set for the end of the pause.
-    for (const task of await tasksWaitingOn(changeset, agent))
-      changeset.put({ kind: "task", key: `${task.number}`, document: task });
-  }
+  let refusal: WorkRefusal | undefined;
+  if (act.kind === "pause") await pause(changeset, agent, act);
+  else if (act.kind === "resume") await resume(changeset, agent);
+  else refusal = await ruleOnTask(changeset, agent, await changeset.task(number), act);
   await finishDecision(changeset);
   return refusal;
 }

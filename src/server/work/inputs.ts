@@ -41,7 +41,8 @@ async function suppliesOf(
   for (const { task: number, commit } of own) {
     const source = await caller.state.get("task", number);
     if (source?.repo !== id) continue;
-    const wrote = holdFinder(claimsOf(source));
+    // What it has handed over to this task is still this task's input.
+    const wrote = holdFinder(claimsOf({ ...source, ceded: source.ceded.filter(({ to }) => to !== task.number) }));
     const files = await reader.read(repo, commit, (path, entry) => {
       if (!isAsked(path) || !wrote(path)) return false;
       taken.add(path);
@@ -73,7 +74,7 @@ export async function inputsOf(reading: Reading, stages: StageName[]): Promise<J
         const supplies = await suppliesOf(reading, path, sources);
         const isAbsent = async (): Promise<boolean> => {
           const tree = await runtime.git.tree(await clientFor(runtime, path.repo), reading.head.commit);
-          return ![...(tree?.keys() ?? [])].some(matcher([path.pattern]));
+          return !tree?.has(path.pattern) && ![...(tree?.keys() ?? [])].some(matcher([path.pattern]));
         };
         // Free text reads as a path that nothing has.
         if (supplies.some(({ commit }) => commit) || !(await isAbsent()))

@@ -103,6 +103,11 @@ export function addWorkRoutes(api: Hono<Env>, runtime: Runtime, waiting: LongPol
     const caller = { ...request.caller, state: runtime.store.state(request.caller.state.workspace) };
     return { ...accepted, task: await taskView(caller, await taskNumbered(caller, number)) };
   });
+  route("post", "/pause", async (request, c) => {
+    const { reason, until } = await cleaned(parsed(work.pauseInput, await bodyOf(c)));
+    await submitAct(request, 0, { kind: "pause", reason, until: until ? Date.parse(until) : undefined });
+    return accepted;
+  });
   route("post", "/resume", async (request, c) => {
     parsed(work.emptyInput, await bodyOf(c));
     await submitAct(request, 0, { kind: "resume" });

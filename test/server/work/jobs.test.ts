@@ -68,7 +68,7 @@ test("a token made without --work can use none of a runner's routes", async () =
       ["/fetch", { repository: "acme/collab" }],
       [`/jobs/${id}`],
       ...[`/jobs/${id}/claim`, `/jobs/${id}/release`, "/heartbeat"].map((each) => [each, { runner: "one" }]),
-      ...["/runs", "/resume", `/tasks/${issue.number}/give-up`].map((each) => [each, {}]),
+      ...["/runs", "/pause", "/resume", `/tasks/${issue.number}/give-up`].map((each) => [each, {}]),
     ])
       expect(await plain.http(path, body)).toMatchObject({ status: 403, code: "not-a-work-token" });
   });

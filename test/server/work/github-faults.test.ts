@@ -1,0 +1,149 @@
+import { expect, test } from "vitest";
+import { workLimits } from "../../../src/api/basics.ts";
+import { acknowledged, eventsOfType, filesOf, gitWrites, isDeliveryWrite } from "./support.ts";
+
+const picture = (n: number) => Buffer.from([0, 255, n]);
+const ways = {
+  GraphQL: { "chapters/01.md": "一" },
+  REST: { "chapters/01.md": "一", "chapters/a": { executable: picture(0) } },
+};
+
+/** Repeats a delivery with its key, as a runner does, until the answer is no longer "not now". */
+async function persist(team, send, pauseMs = 1000) {
+  for (let tries = 0; tries < 20; tries++) {
+    const answer = await send();
+    if (answer.status !== 503) return answer;
+    await team.pass(pauseMs);
+  }
+  throw new Error("The delivery never came through.");
+}
+
+async function expectOneDelivery(team, branch, parent, { commit }) {
+  expect(team.hub.resolve(branch)).toMatchObject({ sha: commit, parents: [parent] });
+  expect(team.hub.pulls.map(({ head }) => head)).toEqual([branch]);
+  expect(await eventsOfType(team, "Delivered")).toMatchObject([{ commit, by: { agent: "writer" } }]);
+}
+
+// A GraphQL write that gets no answer makes the next try use REST, so both ways are covered from each of their writes.
+const stops = Object.entries({ GraphQL: 3, REST: 5 }).flatMap(([way, writes]) =>
+  Array.from({ length: writes }, (_, index) => ({ way, write: index + 1 })),
+);
+
+test.for(stops)(
+  "the server stops just after write $write by $way, and the repeat doubles nothing",
+  async ({ way, write }) => {
+    const { team, hub, writer, issue, branch } = await acknowledged({ troubled: true });
+    const parent = hub.head("main");
+    let writes = 0;
+    team.sandbox.intercept((call) =>
+      isDeliveryWrite(call, branch) && ++writes === write ? { when: "after", status: 502 } : undefined,
+    );
+    const send = () => writer.deliver(issue, ways[way], { parent, key: "k" });
+    expect((await send()).status).toBe(503);
+    expect(await eventsOfType(team, "DeliveryBegun")).toMatchObject([{ parent, by: { agent: "writer" } }]);
+    await team.stop();
+    await team.start();
+    await expectOneDelivery(team, branch, parent, (await persist(team, send)).json);
+    expect((await writer.act(issue, "sign")).status).toBe(200);
+  },
+);
+
+test("a runner that has lost its key goes on from the branch, and the pull request is still opened", async () => {
+  const { team, hub, writer, issue, branch } = await acknowledged({ troubled: true });
+  const mend = team.sandbox.intercept(({ method, path }) =>
+    method === "POST" && path.endsWith("/pulls") ? { status: 502 } : undefined,
+  );
+  expect((await writer.deliver(issue, ways.GraphQL)).status).toBe(503);
+  mend();
+  const commit = hub.head(branch);
+  expect((await writer.deliver(issue, {})).json).toMatchObject({ commit, pull: { number: 2 } });
+  expect((await writer.act(issue, "sign", { commit })).status).toBe(200);
+});
+
+test("a delivery that was held up writes nothing once its stage is cancelled", async () => {
+  const { team, hub, writer, issue, branch } = await acknowledged({ troubled: true });
+  const parent = hub.head("main");
+  const mend = team.sandbox.intercept((call) => (isDeliveryWrite(call, branch) ? { status: 502 } : undefined));
+  expect((await writer.deliver(issue, ways.REST, { parent, key: "k" })).status).toBe(503);
+  mend();
+  await team.lead.comment(issue, "/cancel Cut");
+  expect((await writer.deliver(issue, ways.REST, { parent, key: "k" })).status).toBe(422);
+  expect(hub.resolve(branch)).toBeUndefined();
+});
+
+test.for(Object.keys(ways))("a push that comes in the middle of a delivery by %s is kept", async (way) => {
+  const { team, hub, writer, issue, branch } = await acknowledged();
+  const { commit: parent } = (await writer.deliver(issue, { "chapters/00.md": "序" })).json;
+  const run = () => team.sandbox.user("owner-account").push(hub, branch, { "chapters/fix.md": "x" });
+  team.sandbox.intercept((call) =>
+    isDeliveryWrite(call, branch) && hub.head(branch) === parent ? { run } : undefined,
+  );
+  expect((await persist(team, () => writer.deliver(issue, ways[way], { parent, key: "k" }))).code).toBe("stale-parent");
+  expect([hub.read("chapters/fix.md", branch), hub.read("chapters/01.md", branch)]).toEqual(["x", undefined]);
+});
+
+test("reads that lag behind the App's own writes give no wrong refusal", async () => {
+  const { team, hub, writer, issue, branch } = await acknowledged({ troubled: true });
+  let parent = hub.head("main");
+  team.sandbox.setLag({ headsMs: 3000, refsMs: 2500, listsMs: 2000, newMs: 1000 });
+  const ticking = setInterval(() => team.pass(250), 40);
+  try {
+    for (const key of ["一", "二", "三"]) {
+      const body = { parent, files: filesOf({ "chapters/01.md": key }) };
+      const send = () =>
+        writer.http(`/tasks/${issue.number}/deliver`, body, { "idempotency-key": encodeURIComponent(key) });
+      const { json } = await persist(team, send, 300);
+      expect(json).toMatchObject({ commit: hub.head(branch) });
+      parent = json.commit;
+    }
+    expect(
+      (await writer.http(`/tasks/${issue.number}/sign`, { commit: parent })).json.task.stages[0].handIn.commit,
+    ).toBe(parent);
+  } finally {
+    clearInterval(ticking);
+  }
+  expect([hub.pulls.length, (await eventsOfType(team, "Delivered")).length]).toEqual([1, 3]);
+});
+
+test("deliveries keep to the write budget, and no file is uploaded twice", async () => {
+  const { team, hub, writer, issue, branch } = await acknowledged({
+    env: { PAIDAN_PACING: "on" },
+    sandbox: { rateLimits: true },
+  });
+  const filesFrom = (start) =>
+    Object.fromEntries(
+      Array.from({ length: workLimits.binaryFiles }, (_, n) => [`chapters/${n}`, { executable: picture(start + n) }]),
+    );
+  const statuses = [];
+  const writes = await gitWrites(team, branch, async () => {
+    for (const start of [0, 100]) {
+      const parent = hub.resolve(branch)?.sha ?? hub.head("main");
+      const send = async () => {
+        const answer = await writer.deliver(issue, filesFrom(start), { parent, key: `${start}` });
+        statuses.push([answer.status, answer.headers.has("retry-after")]);
+        return answer;
+      };
+      await persist(team, send, 65_000);
+    }
+  });
+  expect(statuses).toContainEqual([503, true]);
+  expect(writes.filter(({ path }) => path.endsWith("/blobs"))).toHaveLength(100);
+  expect(team.sandbox.calls.filter(({ status }) => status === 403)).toEqual([]);
+});
+
+test("a delivery at the limits arrives in four writes, and one byte more is refused", async () => {
+  const { team, hub, writer, issue, branch } = await acknowledged({ troubled: true });
+  const size = Math.floor(workLimits.bytes / workLimits.files);
+  const entries = Array.from({ length: workLimits.files }, (_, n) => [
+    `chapters/${n}.md`,
+    `${n} `.padEnd(size, "word "),
+  ]);
+  entries[0][1] += "x".repeat(workLimits.bytes % workLimits.files);
+  const files = Object.fromEntries(entries);
+  const parent = hub.head("main");
+  expect((await writer.deliver(issue, { ...files, "chapters/0.md": `${entries[0][1]}x` }, { parent })).code).toBe(
+    "delivery-too-large",
+  );
+  expect(await gitWrites(team, branch, () => writer.deliver(issue, files, { parent }))).toHaveLength(4);
+  expect(entries.every(([path, text]) => hub.read(path, branch) === text)).toBe(true);
+});
