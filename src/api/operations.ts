@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { commandTable, taskCommands } from "./basics.ts";
+import { digestOutput, digestQuery } from "./digest.ts";
 import * as inputs from "./inputs.ts";
 import * as outputs from "./outputs.ts";
 import { planInput, planOutput } from "./plans.ts";
@@ -37,6 +38,12 @@ export const pathParameters: Record<string, z.ZodType> = {
 export const operations: Record<string, Operation> = {
   me: read("/me", "Say whose token this is", outputs.identityOutput),
   inbox: read("/inbox", "List what waits on you", outputs.inboxOutput, inputs.inboxQuery),
+  digest: read(
+    "/digest",
+    "Say what waits for a person, and what was merged, failed and was spent",
+    digestOutput,
+    digestQuery,
+  ),
   tasks: read("/tasks", "List tasks", outputs.tasksOutput, inputs.tasksQuery),
   status: read("/tasks/{issue}", commandTable.status.summary.en, outputs.taskOutput),
   ...Object.fromEntries(

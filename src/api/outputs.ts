@@ -4,6 +4,7 @@ import { jobKinds } from "../protocol/model/runs.ts";
 import { turnActions } from "../protocol/model/turn.ts";
 import { failureKinds, stageSchema as stage, strengths } from "../protocol/model/values.ts";
 import { lenses } from "./basics.ts";
+import { needOutput } from "./digest.ts";
 import { planProblemOutput } from "./plans.ts";
 
 const time = z.iso.datetime();
@@ -198,6 +199,7 @@ export const inboxOutput = z.object({
   agent: z.string(),
   cursor: z.string(),
   items: z.array(inboxItemOutput),
+  needs: z.array(needOutput).optional().describe("For the controller: all that waits for a person, the oldest first."),
   pausedUntil: time.optional().describe("The agent said that it is out of quota, and can claim no job until then."),
 });
 export type Inbox = z.infer<typeof inboxOutput>;

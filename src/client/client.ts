@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { apiLimits } from "../api/basics.ts";
+import type { Digest } from "../api/digest.ts";
 import type { ActInput, MessageInput, SummaryInput, TaskAct } from "../api/inputs.ts";
 import type {
   Confirmation,
@@ -53,6 +54,11 @@ export class PaidanClient {
   inbox({ after, passive, ...waiting }: Waiting & { after?: string; passive?: boolean } = {}): Promise<Inbox> {
     const ready = (inbox: Inbox): boolean => (after === undefined ? inbox.items.length > 0 : inbox.cursor !== after);
     return this.#poll({ path: "/inbox", query: { after, passive: passive ? "true" : undefined } }, waiting, ready);
+  }
+
+  /** `since` is a duration such as `7d`, or a date or time. The default is 24 hours. */
+  digest(since?: string): Promise<Digest> {
+    return send(this.#options, { path: "/digest", query: { since } });
   }
 
   task(issue: number): Promise<TaskView> {

@@ -1,3 +1,4 @@
+export type { Digest } from "../api/digest.ts";
 export type { ActInput, MessageInput, SummaryInput, TaskAct } from "../api/inputs.ts";
 export type {
   Confirmation,

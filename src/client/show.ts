@@ -86,8 +86,14 @@ function showItem(item: InboxItem): string {
   );
 }
 
-export function showInbox({ agent, items, pausedUntil }: Inbox): string {
-  const listed = items.map(showItem).join("\n\n") || `Nothing waits on ${agent}.`;
+export function showInbox({ agent, items, needs = [], pausedUntil }: Inbox): string {
+  const tasks = new Set(items.map((item) => item.kind === "task" && item.task));
+  const others = needs
+    .filter(({ task }) => task === undefined || !tasks.has(task))
+    .map(({ reference, kind, title, reason }) =>
+      lines(`${reference}: ${kind}${title && ` (${title})`}`, field("why", reason)),
+    );
+  const listed = [...items.map(showItem), ...others].join("\n\n") || `Nothing waits on ${agent}.`;
   return lines(pausedUntil && `${agent} is paused until ${pausedUntil}.`, listed);
 }
 

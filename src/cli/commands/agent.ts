@@ -1,11 +1,12 @@
 import { readFile } from "node:fs/promises";
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { commandTable, taskCommands } from "../../api/basics.ts";
 import type { ActInput, TaskAct } from "../../api/inputs.ts";
 import { asAgent, type Common, type Shown, write } from "../../client/agent.ts";
 import type { PaidanClient } from "../../client/client.ts";
 import { showInbox, showTask, showTaskLine } from "../../client/show.ts";
 import { exitCodes, numberFrom, processTerminal, type Terminal, textOf, usageError } from "../../client/terminal.ts";
+import { readsDatabase, repoHelp, showNeeds } from "../database/overview.ts";
 import { asPhrase, formOf } from "./agent-arguments.ts";
 
 const epilogue = `
@@ -45,13 +46,16 @@ export function registerAgentCommands(program: Command, terminal: Terminal = pro
     .option("--wait [seconds]", "wait until there is something (default: without end)", numberFrom(0, 1e9, false))
     .option("--after <cursor>", "with --wait: wait until the inbox differs from this cursor, which --json prints")
     .option("--passive", "do not count as a sign of life, for a loop that only waits")
-    .action((options: Common & { wait?: number | true; after?: string; passive?: boolean }) =>
-      run({ ...options, showsIncoming: true }, async (client) => {
+    .addOption(new Option("--repo <owner/hub>", repoHelp).conflicts(["wait", "after", "passive"]))
+    .action(async (options: Common & { wait?: number | true; after?: string; passive?: boolean; repo?: string }) => {
+      const isAgents = (options.wait ?? options.after ?? options.passive) !== undefined;
+      if (!isAgents && (await readsDatabase(options, terminal))) return showNeeds(options, terminal);
+      return run({ ...options, showsIncoming: true }, async (client) => {
         const wait = options.wait === true ? Number.POSITIVE_INFINITY : options.wait;
         const inbox = await client.inbox({ wait, after: options.after, passive: options.passive });
         return { json: inbox, text: showInbox(inbox) };
-      }),
-    );
+      });
+    });
 
   define("status", "show where a task stands, or list the open tasks", "12")
     .argument("[issue]", "the task's issue", issueNumber)

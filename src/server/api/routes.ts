@@ -11,6 +11,7 @@ import type { ServerContext } from "../context.ts";
 import { addWorkRoutes } from "../work/routes.ts";
 import { type Caller, callerFor } from "./caller.ts";
 import { bodyOf, type Env, issueIn, type RouteContext } from "./context.ts";
+import { digestFor, needsFor } from "./digest.ts";
 import { ApiError, parsed, refused } from "./errors.ts";
 import { inboxOf } from "./inbox.ts";
 import { IssueTexts } from "./issue-texts.ts";
@@ -80,8 +81,10 @@ function addReads(api: Hono<Env>, { runtime }: ServerContext, waiting: LongPolls
       ({ items, cursor }) => (after === undefined ? items.length > 0 : cursor !== after),
     );
     const { caller } = c.var;
-    return c.json(await texts.addTo({ ...caller, state: caller.store.state(caller.state.workspace) }, inbox));
+    const withTexts = await texts.addTo({ ...caller, state: caller.store.state(caller.state.workspace) }, inbox);
+    return c.json({ ...withTexts, needs: await needsFor(caller) });
   });
+  api.get("/digest", async (c) => c.json(await digestFor(c.var.caller, c.req.query(), runtime.now())));
   api.get("/tasks", async (c) => c.json(await listTasks(c.var.caller, parsed(inputs.tasksQuery, c.req.query()))));
   api.get("/tasks/:issue", async (c) => {
     const { caller } = c.var;
