@@ -4,6 +4,8 @@ import { isFinal } from "../protocol/model/stages.ts";
 /** What a person would look for in the records, and whatever takes a right away, which a restore must not bring back. */
 const prompt = new Set<string>([
   "Dispatched",
+  "TaskPlanned",
+  "MergeConflicted",
   "FailureRecorded",
   "Stalled",
   "Cancelled",

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { startTeam } from "../support/team.ts";
-import { pacedTask } from "./paced.ts";
+import { isCheckWrite } from "../../bench/support/task.mjs";
+import { pacedTask, tally } from "./paced.ts";
 
 test("prose costs no call, and an idle catch-up only 304s, none of them for a finished task", async () => {
   const { team, task, wait, playTo } = await pacedTask();
@@ -15,13 +15,18 @@ test("prose costs no call, and an idle catch-up only 304s, none of them for a fi
   expect(idle.filter(({ path }) => /\/(issues|pulls)\/\d/.test(path))).toEqual([]);
 });
 
-test("the final @lock is one round of reads, then the check's write", async () => {
-  const team = await startTeam();
-  const work = await team.begin();
-  await team.reach(work, "D-sign");
-  await team.lead.approve(work.pull);
-  const calls = await team.callsFor(() => team.lead.label(work.pull, "@lock"));
-  expect(team.gate(work.pull)).toBe("success");
-  const lists = calls.filter(({ method, path }) => method === "GET" && /\/(issues|pulls)/.test(path));
-  expect(lists.map(({ path }) => path)).toEqual([...new Set(lists.map(({ path }) => path))]);
+test("a push takes 4 calls to its verdict, and the final @lock 12, none of them twice", async () => {
+  const { team, task, playTo } = await pacedTask();
+  const untilCheck = (calls) => calls.slice(0, calls.findIndex(isCheckWrite) + 1);
+  for (const push of ["push A", "push B"]) {
+    expect(tally(untilCheck(await playTo(push)))).toEqual({
+      "git/get-ref": 1,
+      "git/get-tree": 1,
+      "repos/compare-commits-with-basehead": 1,
+      "checks/create": 1,
+    });
+  }
+  const paths = untilCheck(await playTo("lock D")).map(({ path }) => path);
+  expect(team.gate(task.pull)).toBe("success");
+  expect([paths.length, new Set(paths).size]).toEqual([12, 12]);
 });
