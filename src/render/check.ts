@@ -6,6 +6,7 @@ import type { Turn } from "../protocol/model/turn.ts";
 import type { Workspace } from "../protocol/model/workspace.ts";
 import { bullets, byteLength, clipBytes, fenced, isoTime, paragraphs, shortCommit, table } from "../text/markdown.ts";
 import type { RenderContext } from "./context.ts";
+import { renderMergePreview } from "./coordination.ts";
 import { repositoryName } from "./dispatch-template.ts";
 import { type Formatter, markdownFormatter, textFormatter } from "./formatter.ts";
 import { lockAfterSigning, nextCommand, turnSentence, waysOn } from "./next-step.ts";
@@ -166,6 +167,7 @@ function summaryOf({ workspace, verdict, others }: CheckInput, context: RenderCo
     verdict.task !== undefined && `**${format.say("任务", "Task")} ${format.task(verdict.task)}**`,
     fails ? reasonList(verdict.reasons, context, format, 30) : headline(verdict, context, format),
     bullets(unmetCheckLines(verdict, format)),
+    renderMergePreview(workspace, verdict),
     bullets(blocking.map((other) => sharedHeadline(other, workspace, format))),
     !fails && turn?.action === "work" && format.say("还没接单的话，先接单：", "Acknowledge first, if you have not:"),
     !fails && turn?.action === "work" && fenced(nextCommand(context, { ...turn, action: "ack" })),

@@ -36,7 +36,7 @@ async function projectionsOf(changeset: Changeset): Promise<StaleProjection[]> {
   const movesPlans = reworded || changeset.changed("planned").length > 0;
   if (movesPlans && (await hasUnopened(changeset))) show(projectionKeys.plans, "lagging");
   // A roster alone is no reason to write to somebody's repository, nor is a refusal that only pinned a login.
-  const isWork = changeset.events.some(({ type }) => !/^(Roster|Repositories|LoginPinned)/.test(type));
+  const isWork = changeset.events.some(({ type }) => !/^(Roster|Repositories|LoginPinned|CoordinationRead)/.test(type));
   if (workspace?.roster && !workspace.removed && isWork) show(projectionKeys.records, "lagging");
   if (workspace?.memory && changeset.events.some(({ type }) => lessonEvents.includes(type)))
     show(projectionKeys.lessons, "lagging");
