@@ -5,12 +5,13 @@ import { day } from "./measures/day.mjs";
 import { history } from "./measures/history.mjs";
 import { latency } from "./measures/latency.mjs";
 import { memory } from "./measures/memory.mjs";
+import { plan } from "./measures/plan.mjs";
 import { queue } from "./measures/queue.mjs";
 import { rush } from "./measures/rush.mjs";
 import { webhooks } from "./measures/webhooks.mjs";
 import { tableOf } from "./support/figures.mjs";
 
-const measures = { rush, latency, calls, webhooks, history, queue, memory, day };
+const measures = { rush, latency, calls, webhooks, history, queue, plan, memory, day };
 
 const between = (least, most) => (text) => {
   if (/^\d+$/.test(text) && text >= least && text <= most) return Number(text);
