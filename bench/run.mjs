@@ -7,11 +7,13 @@ import { latency } from "./measures/latency.mjs";
 import { memory } from "./measures/memory.mjs";
 import { plan } from "./measures/plan.mjs";
 import { queue } from "./measures/queue.mjs";
+import { runner } from "./measures/runner.mjs";
 import { rush } from "./measures/rush.mjs";
+import { throughput } from "./measures/throughput.mjs";
 import { webhooks } from "./measures/webhooks.mjs";
 import { tableOf } from "./support/figures.mjs";
 
-const measures = { rush, latency, calls, webhooks, history, queue, plan, memory, day };
+const measures = { latency, calls, throughput, rush, runner, webhooks, history, queue, plan, memory, day };
 
 const between = (least, most) => (text) => {
   if (/^\d+$/.test(text) && text >= least && text <= most) return Number(text);

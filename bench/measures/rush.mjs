@@ -2,7 +2,10 @@ import { realTime } from "../../dist/sandbox/timing.js";
 import { atMost, noted } from "../support/figures.mjs";
 import { firstPass } from "../support/play.mjs";
 import { until, withRig } from "../support/rig.mjs";
+import { dispatchToRunner, runnerAgents } from "../support/runner-task.mjs";
 import { createHub, paces, rosterOf, taskIn } from "../support/task.mjs";
+import { startInstantTeam } from "./runner.mjs";
+import { startRunnersHub } from "./throughput.mjs";
 
 const atOnce = 200;
 const groups = 6;
@@ -32,6 +35,23 @@ function firstPassOf(options, count, pace) {
   });
 }
 
+/** The real `paidan work` with instant programs, on the real clock: seconds to the first run, and to the first pass. */
+function byRunner(options, count) {
+  return withRig(options, async (rig) => {
+    const hub = await startRunnersHub(rig);
+    const team = await startInstantTeam(rig, hub.fullName, runnerAgents);
+    try {
+      const began = Date.now();
+      for (let n = 0; n < count; n++) dispatchToRunner(rig.sandbox, hub, `${n}`, "无");
+      const hasPassed = () => hub.pulls.some((pull) => pull.check("paidan")?.conclusion === "success");
+      await until("a task to pass", hasPassed, { seconds: 900, everyMs: 50 });
+      return { run: (team.starts()[0].at - began) / 1000, pass: (Date.now() - began) / 1000 };
+    } finally {
+      await team.stop();
+    }
+  });
+}
+
 export async function rush(options) {
   const rows = [atMost(`${atOnce} tasks at once: first agent called, seconds`, await firstCall(options), 2)];
   for (const name of ["usual", "quick"]) {
@@ -42,5 +62,11 @@ export async function rush(options) {
       atMost(`${atOnce} tasks at once, ${name} agents: calls refused by a limit`, many.breaches, 0),
     );
   }
-  return rows;
+  const [alone, many] = [await byRunner(options, 1), await byRunner(options, atOnce)];
+  return [
+    ...rows,
+    atMost(`${atOnce} tasks at once, paidan work: first program started, seconds`, many.run, 2),
+    noted("A task alone, paidan work with instant programs: seconds to green", alone.pass),
+    atMost(`${atOnce} tasks at once, paidan work: first green, against that`, many.pass / alone.pass, 1.5),
+  ];
 }

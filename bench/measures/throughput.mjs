@@ -1,8 +1,3 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { createToken } from "../../dist/cli/tokens.js";
 import { PaidanClient } from "../../dist/client/index.js";
 import { atLeast, atMost, noted } from "../support/figures.mjs";
@@ -10,29 +5,18 @@ import { recordsCommits, recordsLag } from "../support/records.mjs";
 import { until, withRig } from "../support/rig.mjs";
 import { dispatchToRunner, playAsRunner, runnerAgents, runnerRoster } from "../support/runner-task.mjs";
 import { createHub, isWrite } from "../support/task.mjs";
+import { startInstantTeam } from "./runner.mjs";
 
 // More than the budget has room for, at 21 minutes a task.
 const tasksAtOnce = 16;
 // The first hour starts with a whole budget, and is left out.
 const [warmUpHours, hours] = [1, 3];
 
-const program = `#!/bin/sh
-if grep -q '"kind": *"write"' "$PAIDAN_JOB"; then
-  mkdir -p chapters
-  for n in $(seq 100); do printf '夜里下起了很大的雨。\\n\\n'; done > chapters/01.md
-  echo "<!-- $$ -->" >> chapters/01.md
-fi
-echo '{"verdict": "approve", "message": "Sound."}' > "$PAIDAN_RESULT"
-`;
-
-async function hubWithTokens(rig) {
+export async function startRunnersHub(rig) {
   const hub = createHub(rig.sandbox, "acme/collab", runnerRoster);
   await rig.start();
   await until("the workspace", async () => (await rig.count("documents", { kind: "workspace" })) === 1);
-  const tokens = [];
-  for (const agent of runnerAgents)
-    tokens.push([agent, await createToken(rig.store, agent, undefined, { work: true })]);
-  return { hub, tokens };
+  return hub;
 }
 
 function costOf({ sandbox }, hub) {
@@ -47,35 +31,27 @@ function costOf({ sandbox }, hub) {
 /** The real `paidan work`, on the real clock, with programs that answer at once. */
 function byPaidanWork(options) {
   return withRig(options, async (rig) => {
-    const { hub, tokens } = await hubWithTokens(rig);
-    writeFileSync(join(rig.folder, "agent.sh"), program, { mode: 0o755 });
-    const agents = Object.fromEntries(runnerAgents.map((id) => [id, { use: "command", command: ["./agent.sh"] }]));
-    writeFileSync(join(rig.folder, "team.yml"), JSON.stringify({ agents }));
-    const env = {
-      ...Object.fromEntries(tokens.map(([agent, token]) => [`PAIDAN_TOKEN_${agent.toUpperCase()}`, token])),
-      ...{ PATH: process.env.PATH, PAIDAN_URL: rig.server.url, PAIDAN_DATA: join(rig.folder, "runner") },
-    };
-    const paidan = fileURLToPath(import.meta.resolve("../../dist/cli/paidan.js"));
-    const child = spawn(process.execPath, [paidan, "work"], { cwd: rig.folder, env, stdio: ["ignore", "ignore", 2] });
-    const exited = once(child, "exit");
+    const hub = await startRunnersHub(rig);
+    const team = await startInstantTeam(rig, hub.fullName, runnerAgents);
     try {
-      const issue = dispatchToRunner(rig.sandbox, hub, "01");
+      const issue = dispatchToRunner(rig.sandbox, hub, "01", "无");
       await until("the task to be merged", () => issue.state === "closed", { seconds: 300, everyMs: 200 });
       const isAllWritten = async () => (await rig.store.backlog.nextAt()) === undefined;
       await until("the last writes", isAllWritten, { seconds: 700, everyMs: 200 });
       return costOf(rig, hub);
     } finally {
-      child.kill();
-      await exited;
+      await team.stop();
     }
   });
 }
 
 function withStandIn(options, use) {
   return withRig({ ...options, stepped: true, rateLimits: true }, async (rig) => {
-    const { hub, tokens } = await hubWithTokens(rig);
-    const clientOf = ([agent, token]) => [agent, new PaidanClient({ url: rig.server.url, token, retries: 0 })];
-    const clients = Object.fromEntries(tokens.map(clientOf));
+    const [hub, clients] = [await startRunnersHub(rig), {}];
+    for (const agent of runnerAgents) {
+      const token = await createToken(rig.store, agent, undefined, { work: true });
+      clients[agent] = new PaidanClient({ url: rig.server.url, token, retries: 0 });
+    }
     return use(rig, hub, (name) => playAsRunner(rig, hub, clients, name));
   });
 }

@@ -21,8 +21,8 @@ merge: auto
 stageLabels: false
 `;
 
-export function dispatchToRunner(sandbox, hub, name) {
-  const body = `派单: writer\n任务: 写一章\n输出: chapters/${name}.md\n期望: 800-1200 字`;
+export function dispatchToRunner(sandbox, hub, name, expect = "800-1200 字") {
+  const body = `派单: writer\n任务: 写一章\n输出: chapters/${name}.md\n期望: ${expect}`;
   return sandbox.user("lead-account").openIssue(hub, { title: `第 ${name} 章`, body });
 }
 
