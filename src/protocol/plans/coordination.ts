@@ -151,7 +151,9 @@ export async function takeCoordination(
     }
   }
   // Those that were refused with another get a new try when that one is mended or removed.
-  const isRetry = own.size > 0 || removed.some(({ fate }) => fate === "refused");
+  const isGone = ({ id, fate }: NotedDispatch): boolean =>
+    fate === "refused" && (noted.has(id) || removed.some((each) => each.id === id));
+  const isRetry = own.size > 0 || file?.dispatches.some(isGone);
   const controller = controllerOf(await changeset.roster()).id;
   for (const dispatch of isRetry ? refused : []) {
     const by = file?.dispatches.find(({ id }) => id === dispatch.id)?.by;
