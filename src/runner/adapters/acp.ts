@@ -1,7 +1,9 @@
-import { basename } from "node:path";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import * as acp from "@agentclientprotocol/sdk";
 import { z } from "zod";
 import { AcpClient } from "./acp-client.ts";
+import { knownProgram } from "./acp-programs.ts";
 import type { Adapter, Ending, Host, Outcome, Run } from "./adapter.ts";
 import { answerInText, parseJson } from "./answer.ts";
 import { brief, failure } from "./failures.ts";
@@ -11,11 +13,6 @@ import { readResultFile } from "./result-file.ts";
 import type { SettingsOf } from "./settings.ts";
 import { tokenCount } from "./usage.ts";
 
-/** For any other program, the entry's `env` names them. */
-const modelVariables = new Map([
-  ["qwen", /^(OPENAI_\w+|QWEN_\w+|DASHSCOPE_API_KEY)$/],
-  ["gemini", /^(GEMINI_\w+|GOOGLE_(API_KEY|CLOUD_PROJECT|CLOUD_LOCATION|GENAI_USE_VERTEXAI))$/],
-]);
 const authRequired = -32000;
 
 const rpcMessage = z.looseObject({ jsonrpc: z.literal("2.0") });
@@ -43,7 +40,8 @@ function endingOf({ code, message, data }: acp.RequestError, name: string): Endi
 
 /** Any program that speaks the Agent Client Protocol on its standard input and output. */
 export function acpAdapter(settings: SettingsOf<"acp">, host: Host): Adapter {
-  const program = new Program(settings, host, modelVariables.get(basename(settings.command[0] ?? "")));
+  const known = knownProgram(settings.command);
+  const program = new Program(settings, host, known?.modelVariables);
 
   /** Starts the program, opens a session, lets `talk` use it, and ends the program. */
   async function inSession(
@@ -97,6 +95,12 @@ export function acpAdapter(settings: SettingsOf<"acp">, host: Host): Adapter {
   }
 
   async function run(run: Run): Promise<Outcome> {
+    // What to run must never come from a repository.
+    const file = known?.settingsFiles.find((name) => existsSync(join(run.checkout, name)));
+    if (file !== undefined && !settings.trustCheckout) {
+      const cause = `The repository holds ${file}, which can make ${program.name} run any command. Remove it, or set trustCheckout: true in the team file.`;
+      return { end: "failed", cause, usage: {} };
+    }
     const text = promptWith(
       run,
       "When you are done, end your last message with this JSON object, on a line of its own",

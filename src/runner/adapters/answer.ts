@@ -52,25 +52,30 @@ export function parseJson(text: string): unknown {
   }
 }
 
+const rejecting = /reject|not approve|n't approve|驳回|拒绝|不通过/i;
+
 /**
  * The answer in a model's last message: a JSON object that ends it, alone or in a code fence, or else its text.
  * A model that explains a rejection may end by quoting the work, so an approval after such words does not count.
  */
 export function answerInText(reply: string): Answer {
-  const text = withoutReasoning(reply);
-  const unfenced = text.endsWith("```") ? text.slice(0, -3) : text;
-  const start = unfenced.lastIndexOf("\n{") + 1;
-  const whole = answerSchema.safeParse(parseJson(unfenced));
-  const { data } = whole.success ? whole : answerSchema.safeParse(parseJson(unfenced.slice(start)));
-  const before = whole.success
-    ? ""
-    : unfenced
-        .slice(0, start)
-        .replace(/```(json)?\s*$/i, "")
-        .trim();
-  const isInDoubt = data?.verdict === "approve" && /reject|not approve|n't approve|驳回|拒绝|不通过/i.test(before);
-  if (data === undefined || isInDoubt || Object.values(data).every((value) => value === undefined)) {
-    return text ? { message: text } : {};
+  const text = withoutOpeningReasoning(reply).trim().replace(/```$/, "");
+  const starts = [0, text.lastIndexOf("\n{") + 1, text.indexOf("</think>") + "</think>".length];
+  const start = starts.find((index) => parseJson(text.slice(index)) !== undefined) ?? 0;
+  const { data: answer = {} } = answerSchema.safeParse(parseJson(text.slice(start)));
+  const before = text.slice(0, start);
+  const isUnfinishedReasoning = before.lastIndexOf("<think>") > before.lastIndexOf("</think>");
+  const isInDoubt = isUnfinishedReasoning || (answer.verdict === "approve" && rejecting.test(before));
+  if (isInDoubt || Object.values(answer).every((value) => value === undefined)) {
+    return { message: withoutReasoning(reply) || undefined };
   }
-  return { ...data, message: data.message ?? (before || undefined) };
+  return {
+    ...answer,
+    message:
+      answer.message ??
+      (withoutReasoning(before)
+        .replace(/```\w*$/, "")
+        .trim() ||
+        undefined),
+  };
 }

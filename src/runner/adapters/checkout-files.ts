@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { lstat, mkdir, readFile, realpath, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { decodeText } from "../../text/decode.ts";
@@ -33,12 +34,16 @@ export async function locateOutput(run: Run, typed: string): Promise<string> {
   return path;
 }
 
-export async function readText(run: Run, typed: string): Promise<string> {
+async function readBytes(run: Run, typed: string): Promise<Buffer> {
   const { path } = await locate(run, typed);
   const stats = await lstat(path);
   if (!stats.isFile()) throw new Error(`${typed} is not a file.`);
   if (stats.size > maxReadBytes) throw new Error(`${typed} is larger than 5 MB.`);
-  const text = decodeText(await readFile(path));
+  return readFile(path);
+}
+
+export async function readText(run: Run, typed: string): Promise<string> {
+  const text = decodeText(await readBytes(run, typed));
   if (text === undefined) throw new Error(`${typed} is not text.`);
   return text;
 }
@@ -51,10 +56,22 @@ export async function writeText(run: Run, typed: string, content: string): Promi
   await writeFile(path, withoutOpeningReasoning(content));
 }
 
+/** Leaves every other byte as it was. Models type LF, whatever the file has. */
+export async function replaceText(run: Run, typed: string, passage: string, replacement: string): Promise<void> {
+  const path = await locateOutput(run, typed);
+  const bytes = await readBytes(run, typed);
+  if (!isUtf8(bytes)) throw new Error(`${typed} is not UTF-8. Write all of it instead.`);
+  const text = bytes.toString();
+  const isCrlf = text.includes("\r\n") && !/(?<!\r)\n/.test(text);
+  const asInFile = (words: string) => (isCrlf ? words.replace(/\r?\n/g, "\r\n") : words);
+  const parts = text.split(asInFile(passage));
+  if (parts.length !== 2) throw new Error(`The passage occurs ${parts.length - 1} times, and must occur once.`);
+  await writeFile(path, parts.join(asInFile(withoutOpeningReasoning(replacement))));
+}
+
 export async function deleteFile(run: Run, typed: string): Promise<void> {
+  const path = await locateOutput(run, typed);
   // Deleting a link must not delete what it leads to.
-  const folder = await locate(run, dirname(typed));
-  const path = join(folder.path, basename(typed));
-  if ((await locateOutput(run, path)) !== path) throw new Error(`${typed} is a link.`);
+  if ((await lstat(resolve(run.checkout, typed))).isSymbolicLink()) throw new Error(`${typed} is a link.`);
   await rm(path);
 }

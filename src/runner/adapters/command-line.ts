@@ -65,14 +65,20 @@ function whyNotFound(name: string, place: Place): string {
   return `${name} is not on PATH. ${isFile(path) ? `For the file in ${place.folder}, write ./${name}` : "Install it, or give its path."}`;
 }
 
+/** The script in a command line such as `python3 agent.py`. */
+export function scriptOf([name = "", script = ""]: string[]): string | undefined {
+  const isInterpreter = /(^|\/)(node|python[\d.]*|(ba|z)?sh|ruby|perl|php)$/.test(name);
+  return isInterpreter && scriptName.test(script) ? script : undefined;
+}
+
 export function commandProblems({ command, wrap }: Commands, place: Place): Problem[] {
   const key = wrap ? "wrap" : "command";
   if (process.platform === "win32") return [{ key, message: "Programs need a POSIX shell. Run paidan under WSL." }];
-  const [name = "", script = ""] = wrap ?? command;
+  const [name = ""] = wrap ?? command;
   if (findProgram(name, place) === undefined) return [{ key, message: whyNotFound(name, place) }];
   // An interpreter would look for the missing script in the checkout, and run what it found there.
-  const isInterpreter = /(^|\/)(node|python[\d.]*|(ba|z)?sh|ruby|perl|php)$/.test(name);
-  if (isInterpreter && scriptName.test(script) && !isFile(localPath(script, place))) {
+  const script = scriptOf(wrap ?? command);
+  if (script !== undefined && !isFile(localPath(script, place))) {
     return [{ key, message: `There is no script at ${localPath(script, place)}.` }];
   }
   return [];

@@ -2,7 +2,7 @@ import { readdir } from "node:fs/promises";
 import { z } from "zod";
 import type { Run } from "./adapter.ts";
 import { firstIssue, parseJson } from "./answer.ts";
-import { deleteFile, locate, readText, writeText } from "./checkout-files.ts";
+import { deleteFile, locate, readText, replaceText, writeText } from "./checkout-files.ts";
 import { answerJsonSchema } from "./instructions.ts";
 
 const pageLength = 40_000;
@@ -53,9 +53,7 @@ const writing = {
     "Replace a passage that occurs exactly once in a file.",
     { path, old: z.string().min(1), new: z.string() },
     async (run, input) => {
-      const parts = (await readText(run, input.path)).split(input.old);
-      if (parts.length !== 2) throw new Error(`The passage occurs ${parts.length - 1} times, and must occur once.`);
-      await writeText(run, input.path, parts.join(input.new));
+      await replaceText(run, input.path, input.old, input.new);
       return "Replaced.";
     },
   ),

@@ -3,7 +3,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import type { Host, Problem, Run } from "./adapter.ts";
-import { type Commands, commandProblems, resolveCommandLine } from "./command-line.ts";
+import { type Commands, commandProblems, resolveCommandLine, scriptOf } from "./command-line.ts";
 import { allowedEnvironment, variableProblems } from "./environment.ts";
 import { brief, lastLines } from "./failures.ts";
 import { type Exit, type Started, startProcess } from "./process.ts";
@@ -23,7 +23,7 @@ export class Program {
 
   /** `modelVariables` matches the variables through which this program reaches its model. */
   constructor(settings: Commands & { env?: string[] }, host: Host, modelVariables?: RegExp) {
-    this.name = basename(settings.command[0] ?? "");
+    this.name = basename(scriptOf(settings.command) ?? settings.command[0] ?? "");
     this.#settings = settings;
     this.#host = host;
     this.#env = allowedEnvironment(host, settings.env, modelVariables);

@@ -45,6 +45,8 @@ export const adapterKeys = {
     command: commandLine,
     /** Whether to agree when the program asks to run a command. */
     allowCommands: z.boolean().optional(),
+    /** Whether to start the program in a checkout that holds settings for it. */
+    trustCheckout: z.boolean().optional(),
     price: price.optional(),
     ...ofEveryProgram,
   },
