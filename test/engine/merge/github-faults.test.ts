@@ -1,14 +1,13 @@
 import { expect, test } from "vitest";
 import { startTeam } from "../../support/team.ts";
-import { addRules, autoRoster, doneTask } from "./support.ts";
+import { addRules, autoRoster, doneTask, manualRoster } from "./support.ts";
 
 const unheardChanges = {
   "a rejection": ({ team, issue }) => team.lead.comment(issue, "/reject The ending is missing"),
   "an objection": ({ team, pull }) => team.deputy.comment(pull, "/reject"),
   "a push": ({ team, branch }) => team.writer.push(team.hub, branch, { "chapters/01.md": "改过" }),
   "a draft": ({ team, pull }) => team.writer.editPull(pull, { draft: true }),
-  "a roster that says manual": ({ team }) =>
-    team.lead.push(team.hub, "main", { ".github/paidan.yml": autoRoster.replace("auto", "manual") }),
+  "a roster that says manual": ({ team }) => team.lead.push(team.hub, "main", { ".github/paidan.yml": manualRoster }),
   "a failing pull request on the same commit": async ({ team, branch }) => {
     await team.spare.forcePush(team.hub, "twin", branch);
     await team.spare.openPull(team.hub, { head: "twin" });
@@ -114,7 +113,7 @@ test("every rule of the branch is judged, though GitHub would let the App past",
   expect(await obstacles()).toEqual([
     { code: "method", method: "merge" },
     { code: "unjudged-rule", rule: "merge_queue" },
-    { code: "approvals", required: 5, given: 2 },
+    { code: "approvals", required: 5, given: 1 },
     { code: "unjudged-rule", rule: "require_code_owner_review" },
     { code: "behind" },
     { code: "check", check: "lint", state: "missing" },
@@ -131,10 +130,11 @@ test.each([{ poll: true }, { sandbox: { lag: { headsMs: 900, refsMs: 900 } } }])
 );
 
 test("in a content repository, an unheard change to an input in the hub stops the merge until D is signed again", async () => {
-  const flow = "flows:\n  short:\n    A: { owner: writer, signer: checker-1 }\ndefaultFlow: short\n";
   const team = await startTeam({ config: autoRoster, files: { "outline.md": "一" }, required: false });
   const novel = team.sandbox.createRepo("acme/novel", { files: { ".github/paidan.yml": "hub: acme/collab\n" } });
-  await team.lead.push(team.hub, "main", { ".github/paidan.yml": `${autoRoster}${flow}repositories: [acme/novel]\n` });
+  await team.lead.push(team.hub, "main", {
+    ".github/paidan.yml": `${autoRoster}defaultFlow: short\nrepositories: [acme/novel]\n`,
+  });
   const plan = "派单: auto\n任务: 写\n输入: acme/collab:outline.md\n输出: acme/novel:01.md";
   const work = await team.begin({ plan, output: "01.md", repo: novel });
   await team.reach(work, "done");

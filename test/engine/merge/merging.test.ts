@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { roster, startTeam } from "../../support/team.ts";
-import { addRules, autoRoster, doneTask } from "./support.ts";
+import { fullPlan, roster, startTeam } from "../../support/team.ts";
+import { addRules, autoRoster, doneTask, manualRoster } from "./support.ts";
 
 test.each(["merge", "squash", "rebase"])("a done task is merged by %s, and nobody is called", async (method) => {
   const { team, issue, pull, merges, wait } = await doneTask({ config: `${autoRoster}mergeMethod: ${method}\n` });
@@ -10,13 +10,13 @@ test.each(["merge", "squash", "rebase"])("a done task is merged by %s, and nobod
   expect(merges().map(({ requestBody }) => requestBody)).toEqual([{ sha: head, merge_method: method }]);
   expect(team.hub.read("chapters/01.md")).toBe("初稿");
   expect(await team.task(issue)).toMatchObject({ phase: "merged", merge: { commit: pull.merge.sha } });
-  expect([team.replies(issue), team.failures(), issue.state]).toEqual([replies, [], "open"]);
+  expect([team.replies(issue), team.failures(), issue.state]).toEqual([replies, [], "closed"]);
   expect(replies.join()).not.toContain("may merge");
   expect(await team.store.clocks.dueTimers(team.hub.id, Number.MAX_SAFE_INTEGER)).toEqual([]);
 });
 
 test("without the key nothing is merged, and turning it on merges what is done", async () => {
-  const { team, pull, merges, wait } = await doneTask({ config: roster, required: false });
+  const { team, pull, merges, wait } = await doneTask({ config: manualRoster, required: false });
   await wait(2, 60_000);
   expect(merges()).toEqual([]);
   await team.lead.push(team.hub, "main", { ".github/paidan.yml": autoRoster });
@@ -50,7 +50,7 @@ test("the branch's own check is waited for in silence, reported when red, and me
 });
 
 test("a conflict goes back to the last stage with outputs, and merges once it is resolved and signed", async () => {
-  const work = await doneTask({ required: false });
+  const work = await doneTask({ plan: fullPlan(), required: false });
   const { team, issue, pull, merges, wait } = work;
   await team.owner.push(team.hub, "main", { "chapters/01.md": "另一稿" });
   await wait();
@@ -62,9 +62,10 @@ test("a conflict goes back to the last stage with outputs, and merges once it is
   await team.reach(work, "done");
   await wait();
   expect(team.hub.read("chapters/01.md")).toBe("合稿");
+  expect(issue.state, "the issue of a task with no flow").toBe("open");
 });
 
-const flowRoster = `${autoRoster}checks: [ci]\nflows:\n  fix:\n    A: { owner: writer, signer: checker-1, expect: check ci }\n`;
+const flowRoster = `${roster}merge: auto\nchecks: [ci]\nflows:\n  fix:\n    A: { owner: writer, signer: checker-1, expect: check ci }\n`;
 
 test("a task with a flow waits for its check on the final commit, and its issue closes at the merge", async () => {
   const team = await startTeam({ config: flowRoster });

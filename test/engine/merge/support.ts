@@ -1,6 +1,8 @@
 import { roster, startTeam } from "../../support/team.ts";
 
-export const autoRoster = `${roster}merge: auto\n`;
+export const manualRoster = `${roster}flows:\n  short:\n    A: { owner: writer, signer: checker-1 }\n`;
+export const autoRoster = `${manualRoster}merge: auto\n`;
+const shortPlan = "派单: auto\n任务: 写第一章\n输出: chapters/01.md\n流程: short";
 
 export function addRules(team, ...rules) {
   const conditions = { ref_name: { include: ["~DEFAULT_BRANCH"], exclude: [] } };
@@ -10,7 +12,7 @@ export function addRules(team, ...rules) {
 }
 
 /** A task that is done, and whose merge the bot has yet to try. */
-export async function doneTask({ config = autoRoster, plan = undefined, ...options } = {}) {
+export async function doneTask({ config = autoRoster, plan = shortPlan, ...options } = {}) {
   const team = await startTeam({ config, ...options });
   const work = await team.begin({ plan });
   await team.reach(work, "done");
