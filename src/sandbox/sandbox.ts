@@ -1,6 +1,6 @@
-import { randomBytes } from "node:crypto";
 import { type Files, pushFiles } from "./acts/commits.ts";
 import { addRepo } from "./acts/installations.ts";
+import { manifestCode } from "./acts/manifests.ts";
 import type { ApiServer, Call, Interceptor } from "./api/server.ts";
 import { HttpError } from "./errors.ts";
 import { InstallationFacade } from "./facades/installation.ts";
@@ -19,8 +19,6 @@ export interface RepoOptions extends RepoSettings {
   /** Default: the owner's installation, made if there is none. With null, the App is not installed. */
   installation?: Installation | null;
 }
-
-const MANIFEST_CODE_LIFE_MS = 3_600_000;
 
 /** A running local GitHub. */
 export class Sandbox {
@@ -94,10 +92,7 @@ export class Sandbox {
 
   /** What a person does in the browser to register the App. The code works once, within an hour. */
   manifestCode(manifest: Manifest): string {
-    if (!manifest.url) throw new HttpError(422, 'Invalid manifest: "url" wasn\'t supplied');
-    const code = randomBytes(20).toString("hex");
-    this.#world.manifests.set(code, { manifest, expiresAt: this.#world.now() + MANIFEST_CODE_LIFE_MS });
-    return code;
+    return manifestCode(this.#world, manifest);
   }
 
   /** Shows each call to the interceptor before it takes effect; the first fault given wins. Returns the way to stop. */

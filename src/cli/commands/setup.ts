@@ -80,7 +80,7 @@ async function setup(options: Options): Promise<void> {
   console.log(`Open this in a browser on this machine:\n\n  ${flow.url}\n`);
   const expired = new Promise<undefined>((resolve) => setTimeout(resolve, patienceMs, undefined).unref());
   const app = await Promise.race([flow.registered, expired]);
-  flow.close();
+  await flow.close();
   if (!app) throw new UsageError("No App was registered within an hour. Run `paidan setup` again.");
   const poll = webhookUrl ? "" : " --poll";
   console.log(
@@ -93,6 +93,7 @@ async function setup(options: Options): Promise<void> {
       `  1. Install it on the hub and its content repositories: ${app.html_url}/installations/new`,
       "  2. In a clone of the hub: paidan init",
       `  3. paidan serve${poll}`,
+      "  4. To check it all: paidan doctor",
     ].join("\n"),
   );
   const overriding = ["APP_ID", "PRIVATE_KEY", "PRIVATE_KEY_PATH", "WEBHOOK_SECRET"].filter(
