@@ -19,7 +19,7 @@ const maxItemsInText = 20;
 const maxItemsInData = 100;
 const usersFields = ["title", "reason", "agent"];
 /** paidan's own tokens, and one of GitHub's that was cut short with the sentence that held it. */
-const tokenForm = /(?:pd[a-z]?|gh[pousr]|github_pat|whsec)_[\w+/=-]{16,}/g;
+const tokenForm = /(?:sk-paidan-|(?:pd[bis]|gh[pousr]|github_pat|whsec)_)[\w+/=-]{12,}/g;
 
 /** Users' text with no secret, and with nothing that a chat service reads as a mention or as a link with a label. */
 export async function inert(text: string): Promise<string> {

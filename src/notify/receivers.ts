@@ -10,12 +10,12 @@ import { withoutInvisibles } from "../text/normalize.ts";
 export const receiverKinds = ["feishu", "dingtalk", "wecom", "slack", "webhook"] as const;
 export type ReceiverKind = (typeof receiverKinds)[number];
 
-const otherNames: Record<string, ReceiverKind> = {
-  lark: "feishu",
-  飞书: "feishu",
-  钉钉: "dingtalk",
-  企业微信: "wecom",
-};
+const otherNames = new Map([
+  ["lark", "feishu"],
+  ["飞书", "feishu"],
+  ["钉钉", "dingtalk"],
+  ["企业微信", "wecom"],
+]);
 const maxBytes = 64 * 1024;
 const maxReceivers = 100;
 const keys = "kind, url, secret, repo, digest and timezone";
@@ -48,7 +48,7 @@ const entrySchema = z
     {
       kind: typed(oneOfKinds)
         .toLowerCase()
-        .transform((name) => otherNames[name] ?? name)
+        .transform((name) => otherNames.get(name) ?? name)
         .pipe(z.enum(receiverKinds, { error: `expected ${oneOfKinds}` })),
       url: typed("the webhook's address")
         .refine(isAddress, "expected an address that starts with https://, with no space, user name or password")
@@ -93,7 +93,7 @@ export function parseReceivers(saved: string, path: string): Receiver[] {
     .replace(/[\u00a0\u3000]/g, " ")
     .replace(/[“”]/g, '"')
     .replace(/^```.*$/gm, "")
-    .replace(/^([ -]*[A-Za-z]+) ?[:：] */gm, (_, key: string) => `${key.toLowerCase()}: `);
+    .replace(/^([ -]*[A-Za-z]+) ?[:：](?!\/\/) */gm, (_, key: string) => `${key.toLowerCase()}: `);
   const lineCounter = new LineCounter();
   // The failsafe schema keeps every value as typed, so that a secret such as 0123 is no number.
   const document = parseDocument(text, { lineCounter, schema: "failsafe", logLevel: "error" });
