@@ -37,6 +37,7 @@ export class AgentLoop {
   readonly #resting = new Map<string, { times: number; timer?: NodeJS.Timeout; isDue?: boolean }>();
   #listed = new Map<string, InboxItem>();
   #pausedUntil: string | undefined;
+  #pauseEnd: NodeJS.Timeout | undefined;
   #heart: NodeJS.Timeout | undefined;
   #heartMs = 0;
 
@@ -127,7 +128,10 @@ export class AgentLoop {
       clearTimeout(timer);
       this.#resting.delete(id);
     }
-    for (const [id, item] of this.#listed) {
+    clearTimeout(this.#pauseEnd);
+    const pauseMs = Math.min(Date.parse(this.#pausedUntil ?? "") - Date.now(), longestRetryMs);
+    if (pauseMs > 0) this.#pauseEnd = setTimeout(() => this.#reconcile(), pauseMs).unref();
+    for (const [id, item] of pauseMs > 0 ? [] : this.#listed) {
       if (!this.#running.has(id) && (this.#resting.get(id)?.isDue ?? true)) this.#start(id, item);
     }
     this.#showStatus();

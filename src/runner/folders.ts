@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdir, open, readFile, rename } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import envPaths from "env-paths";
+import { StartError } from "./start-error.ts";
 
 /** Holds the runner's mirrors, unfinished jobs and transcripts. */
 export function workFolder(env: NodeJS.ProcessEnv): string {
@@ -56,7 +57,9 @@ export async function lockFolder(parent: string): Promise<{ folder: string; unlo
   const { default: Libsql } = await import("libsql");
   for (let number = 1; ; number++) {
     const folder = join(parent, `${number}`);
-    await mkdir(folder, { recursive: true, mode: 0o700 });
+    await mkdir(folder, { recursive: true, mode: 0o700 }).catch((error: Error) => {
+      throw new StartError([`Can't make the runner's folder (${error.message}). Name another in PAIDAN_WORK_DATA.`]);
+    });
     const lock = new Libsql(join(folder, "lock"));
     try {
       lock.exec("pragma busy_timeout = 0; pragma journal_mode = memory; begin exclusive");

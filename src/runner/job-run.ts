@@ -53,7 +53,7 @@ export class JobRun {
     try {
       this.#givePlaceBack = await places.take(signal);
       const context = this.#contextWith(jobFolder, await Progress.open(jobFolder));
-      await context.renewClaim();
+      await patiently(context, () => member.client.work.claim(this.id, folder.runner));
       this.context = context;
       context.note(context.progress.data.ended ? "goes on after its last run" : `started (${this.item.job?.kind})`);
       context.show("starting");
@@ -90,7 +90,12 @@ export class JobRun {
       progress,
       signal,
       repository: (name, url) => repositories.open(member, name, url),
-      renewClaim: async () => void (await patiently(context, () => member.client.work.claim(this.id, folder.runner))),
+      confirmClaim: async () => {
+        // Claiming again would be refused while the agent is paused, although finished work needs no quota.
+        const { lost } = await member.client.work.heartbeat({ runner: folder.runner, quiet: [this.id] });
+        if (lost.includes(this.id)) this.stop();
+        signal.throwIfAborted();
+      },
       withoutPlace: async (wait) => {
         this.#givePlaceBack();
         const result = await wait();

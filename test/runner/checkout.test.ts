@@ -79,7 +79,8 @@ test("commits, a rewritten history, hooks and settings in the checkout neither c
     git update-index --assume-unchanged README.md
     mkdir .git/hooks; printf '#!/bin/sh\\ntouch "%s/ran"\\n' "$OUTSIDE" > .git/hooks/post-index-change
     chmod +x .git/hooks/*; hook="$PWD/.git/hooks/post-index-change"
-    git config core.fsmonitor "$hook"; git config filter.planted.clean "$hook"; git config core.worktree /`);
+    git config core.fsmonitor "$hook"; git config filter.planted.clean "$hook"; git config core.worktree /
+    for other in ../runner.git "$(cat .git/objects/info/alternates)/.."; do cp -r .git/config .git/hooks "$other"; done`);
   const { texts, faults } = await changes();
   expect(texts).toEqual({ "out/new.md": "new\n" });
   expect(faults).toEqual([expect.stringMatching(/outside the outputs.*: README.md$/)]);

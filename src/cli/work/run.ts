@@ -7,9 +7,10 @@ import { displayOn } from "../../runner/display.ts";
 import { workFolder } from "../../runner/folders.ts";
 import { pauseAfter } from "../../runner/jobs/requests.ts";
 import { runTeam } from "../../runner/runner.ts";
+import { StartError } from "../../runner/start-error.ts";
 import { defaultLimits } from "../../runner/team/limits.ts";
 import { type Candidate, connect, inspectTeam, refuseProblems, takeTokenFrom } from "../../runner/team/members.ts";
-import { readTeam, StartError, type Team } from "../../runner/team/team-file.ts";
+import { readTeam, type Team } from "../../runner/team/team-file.ts";
 import { printCheck } from "./check.ts";
 import { warningsAbout } from "./warnings.ts";
 

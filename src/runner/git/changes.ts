@@ -29,6 +29,7 @@ export function listOf(paths: string[]): string {
 
 /** Each path that differs from what the folder began as, and whether it is gone. Ignored files are left out. */
 async function changedPaths(checkout: Checkout): Promise<Map<string, boolean>> {
+  await checkout.dropSettings();
   // To look into a submodule, git would read the configuration that it found there.
   const args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all"];
   const lines = itemsOf(await checkout.git(args, { timeout }));

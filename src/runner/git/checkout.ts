@@ -1,7 +1,7 @@
 import { copyFile, lstat, mkdir, open, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
-import { commitId, type Git, gitAt, itemsOf } from "./git.ts";
+import { commitId, type Git, gitAt, itemsOf, layOut } from "./git.ts";
 
 export interface FileContent {
   path: string;
@@ -13,12 +13,12 @@ export interface FileContent {
 /** Overrides any `.gitattributes`, so that bytes are checked out, compared and shown as they are. */
 const plainBytes = "* -text -ident !filter !working-tree-encoding !diff !merge\n";
 
-/** A repository with no objects of its own, laid out as in gitrepository-layout(5). */
-async function borrowObjects(repository: string, objects: string, head: string): Promise<void> {
-  const folders = ["objects/info", "refs", "info"];
-  await Promise.all(folders.map((name) => mkdir(join(repository, name), { recursive: true })));
-  const files = { HEAD: `${head}\n`, "objects/info/alternates": `${objects}\n`, "info/attributes": plainBytes };
-  await Promise.all(Object.entries(files).map(([name, text]) => writeFile(join(repository, name), text)));
+function borrowObjects(repository: string, objects: string, head: string): Promise<void> {
+  return layOut(repository, {
+    HEAD: `${head}\n`,
+    "objects/info/alternates": `${objects}\n`,
+    "info/attributes": plainBytes,
+  });
 }
 
 /** Removes a folder that a program has worked in, and may have made read-only. Neither step follows a link. */
@@ -58,6 +58,11 @@ export class Checkout {
   async addProgramsRepository(objects: string, commit: string): Promise<void> {
     await borrowObjects(join(this.tree, ".git"), objects, commit);
     await copyFile(this.index, join(this.tree, ".git/index"));
+  }
+
+  /** Must come before git reads the folder, once a program has been started in it. */
+  dropSettings(): Promise<void> {
+    return layOut(this.#repository, { "info/attributes": plainBytes });
   }
 
   /** The paths that `to` has changed since it parted from `from`. */

@@ -1,3 +1,5 @@
+import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { execa } from "execa";
 
 /** Git failed. The text is git's own last words. */
@@ -18,6 +20,7 @@ const passedOn = /^(PATH|SYSTEMROOT|TMPDIR|(HTTPS?|ALL|NO)_PROXY|GIT_SSL_CA(INFO
 const fixedConfig = {
   "checkout.workers": "0",
   "gc.autoDetach": "false",
+  "core.hooksPath": "/dev/null",
   "core.quotePath": "false",
   "user.name": "paidan",
   "user.email": "paidan@localhost",
@@ -63,6 +66,20 @@ export function gitAt(repository: string, workTree?: string): Git {
     const cause = result.timedOut ? `no end after ${timeout / 1000} s` : said || result.originalMessage;
     throw new GitError(`git ${args[0]}: ${cause ?? `exit code ${result.exitCode}`}`);
   };
+}
+
+/**
+ * Makes a repository as gitrepository-layout(5) describes it, or mends one. It has no settings of its own: any that are
+ * there were put there by a program, and could start a command or send a token elsewhere.
+ */
+export async function layOut(repository: string, files: Record<string, string>): Promise<void> {
+  for (const name of ["objects/info", "refs", "info"]) await mkdir(join(repository, name), { recursive: true });
+  await rm(join(repository, "config"), { force: true });
+  for (const [name, text] of Object.entries(files)) {
+    // Another runner may be reading it, so it is written only if it differs.
+    const path = join(repository, name);
+    if ((await readFile(path, "utf8").catch(() => undefined)) !== text) await writeFile(path, text);
+  }
 }
 
 /** The items of an output that was asked for with `-z`. */

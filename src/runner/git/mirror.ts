@@ -1,6 +1,6 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { commitId, type Git, GitError, gitAt } from "./git.ts";
+import { commitId, type Git, GitError, gitAt, layOut } from "./git.ts";
 
 export interface Remote {
   url: string;
@@ -15,7 +15,6 @@ export class Mirror {
   readonly objects: string;
   readonly #repository: string;
   readonly #git: Git;
-  #isMade = false;
   #lastFetch: Promise<unknown> = Promise.resolve();
 
   constructor(readonly folder: string) {
@@ -32,11 +31,8 @@ export class Mirror {
   }
 
   async #fetch({ url, token }: Remote, commits: string[], signal?: AbortSignal): Promise<void> {
-    if (!this.#isMade) {
-      await mkdir(this.#repository, { recursive: true, mode: 0o700 });
-      await this.#git(["init", "--quiet", "--bare", "--template="]);
-      this.#isMade = true;
-    }
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    await layOut(this.#repository, { HEAD: "ref: refs/heads/none\n" });
     // A fetch that was cut off may have left a commit without its files, so its mere presence proves nothing.
     if (await this.#succeeds(["rev-list", "--quiet", "--objects", ...commits, "--not", "--all"])) return;
     const credential = Buffer.from(`x-access-token:${await token()}`).toString("base64");

@@ -31,8 +31,8 @@ export interface JobContext {
   /** Aborted once the job is no longer this runner's, or the runner stops. */
   signal: AbortSignal;
   repository(name: string, url: string): { checkouts: Checkouts; remote: Remote };
-  /** Throws if the job is over, or another runner has it. */
-  renewClaim(): Promise<void>;
+  /** Asks the server once, and throws if the job is over or another runner has it. */
+  confirmClaim(): Promise<void>;
   /** Lets the agent's other jobs run meanwhile, or two agents who asked each other would wait for ever. */
   withoutPlace<Result>(wait: () => Promise<Result>): Promise<Result>;
   /** While set, it decides whether a heartbeat calls the job alive. */

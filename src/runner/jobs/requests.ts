@@ -64,7 +64,8 @@ export async function act(
   const began = Date.now();
   for (let tries = 0; ; tries++) {
     const key = `${progress.data.ended?.key ?? context.id}:${progress.data.round}:${name}`;
-    const outcome = await judged(context, () => send(key)).catch(refusalIn);
+    // After an outage the stage may be another's, and an act that was meant for the old attempt must not reach it.
+    const outcome = await judged(context, () => context.confirmClaim().then(() => send(key))).catch(refusalIn);
     if (!(outcome instanceof Refused) || !passingCodes.includes(outcome.code)) return outcome;
     if (Date.now() - began > (outcome.code === "checks-not-green" ? member.limits.runTime : 60_000)) return outcome;
     context.show(`waiting: ${outcome.message}`);

@@ -55,8 +55,6 @@ export async function noteLesson(context: JobContext, { item }: TaskJob, { endin
 }
 
 export async function reject(context: JobContext, { item }: TaskJob, reason: string): Promise<void> {
-  // A rejection names no commit, so it must not reach a later attempt than the one that was read.
-  await context.renewClaim();
   const outcome = await act(context, "reject", (key) =>
     context.member.client.act("reject", item.task, { reason }, key),
   );

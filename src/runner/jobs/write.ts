@@ -29,6 +29,8 @@ async function collect(context: JobContext, job: TaskJob, { foreign, merge }: Or
     outputs: job.outputs.map((output) => matcher([output])),
     always: merge?.paths ?? [],
   });
+  // Ctrl-C ends git too, which is no fault of the work.
+  context.signal.throwIfAborted();
   const holding = (test: (bytes: Buffer, path: string) => boolean): string[] =>
     changes.files.flatMap(({ path, content }) => (content && test(Buffer.from(content, "base64"), path) ? path : []));
   const leaking = holding((bytes) => context.member.secrets.areIn(bytes));

@@ -10,7 +10,8 @@ import { findProgram } from "../adapters/command-line.ts";
 import { openAdapter } from "../adapters/index.ts";
 import type { Member } from "../jobs/context.ts";
 import { Secrets } from "../secrets.ts";
-import { type Entry, StartError, type Team } from "./team-file.ts";
+import { StartError } from "../start-error.ts";
+import type { Entry, Team } from "./team-file.ts";
 
 /** An entry, with all that can be known of it so far. */
 export interface Candidate {

@@ -4,17 +4,11 @@ import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } fro
 import { z } from "zod";
 import { decodeText } from "../../text/decode.ts";
 import { type AdapterSettings, entrySchema } from "../adapters/settings.ts";
+import { StartError } from "../start-error.ts";
 import { defaultLimits, type Limits, limitsSchema } from "./limits.ts";
 
 const maxBytes = 64 * 1024;
 const maxAgents = 200;
-
-/** The runner can't start. Each line names one cause, and where it is. */
-export class StartError extends Error {
-  constructor(readonly lines: string[]) {
-    super(lines.join("\n"));
-  }
-}
 
 export interface Entry {
   agent: string;
