@@ -13,6 +13,7 @@ import type { RepoRecord } from "../../store/repos.ts";
 import { locateRepo } from "../intake/discovery.ts";
 import type { Batch } from "./batch.ts";
 import { defaultTip } from "./branch-tips.ts";
+import { beginCoordination } from "./coordination.ts";
 
 const restoreRecheckMs = 30_000;
 
@@ -130,6 +131,7 @@ export async function refreshConfig(batch: Batch, changeset: Changeset): Promise
     if (!same(config.fault, before?.fault)) await changeset.emit({ type: "RosterBroken", fault: config.fault });
   } else if (before?.fault || !same(config.roster, before?.roster)) {
     await changeset.emit({ type: "RosterChanged", roster: config.roster });
+    if (config.roster.plans && (!before?.roster?.plans || before.removed)) await beginCoordination(batch, changeset);
   }
   const members = [hub.id, ...links.content.map(({ id }) => id)];
   const named = (await changeset.workspace()).roster?.repositories ?? [];

@@ -15,6 +15,7 @@ import { projectionKeys } from "../../store/keys.ts";
 import type { Batch } from "./batch.ts";
 import { comparisonOf, defaultTip, noteMerge, noteOwnPush } from "./branch-tips.ts";
 import { refreshConfig } from "./config.ts";
+import { followCoordination } from "./coordination.ts";
 import type { Decision } from "./decision.ts";
 
 const isRecord = matcher([...hubRecordPaths, botFolder]);
@@ -83,6 +84,7 @@ export async function followBranch(
   );
   if (blames && (await openPulls(changeset, repo)).some((pull) => seemsMerged(pull, commits, files)))
     github.tolerance.waitOut(`the pull request that ${tip} seems to merge is open`, patienceMs.stepBack);
+  if (inHub) await followCoordination(batch, decision, tip, comparison?.forward ? changed : undefined);
   return holders;
 }
 

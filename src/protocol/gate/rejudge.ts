@@ -8,6 +8,7 @@ import type { Pull } from "../model/pull.ts";
 import { stageTable } from "../model/stages.ts";
 import { currentAttempt } from "../model/task.ts";
 import { type Instant, threadKey } from "../model/values.ts";
+import { previewMerge } from "../plans/merge-preview.ts";
 import { judge } from "./judge.ts";
 import type { Verdict } from "./verdict.ts";
 
@@ -74,7 +75,8 @@ function passWithdrawnAt(changeset: Changeset, pull: Pull, { reasons }: Verdict)
 /** Judges again each open pull request that the decision may have affected, and records new breaches. */
 export async function rejudge(changeset: Changeset): Promise<void> {
   for (const pull of await affectedPulls(changeset)) {
-    const verdict = await judge(changeset, pull);
+    const preview = await previewMerge(changeset, pull);
+    const verdict = { ...(await judge(changeset, pull)), ...(preview && { preview }) };
     const isReopened = (await changeset.stored.get("pull", threadKey(pull)))?.state === "closed";
     if (!isReopened && JSON.stringify(verdict) === JSON.stringify(pull.verdict)) continue;
     await recordBreaches(changeset, pull, verdict);
