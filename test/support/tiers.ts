@@ -15,6 +15,7 @@ const slow = {
     "test/github/**/*.test.ts",
     "test/engine/schedule/**/*.test.ts",
     "test/engine/lag-races.test.ts",
+    "test/engine/plans/*.test.ts",
     "test/engine/merge/github-faults.test.ts",
     "test/publish/**/github-faults.test.ts",
   ],
