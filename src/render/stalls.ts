@@ -37,9 +37,10 @@ export function stallAdvice(stall: StallCause, context: RenderContext, format: F
         command: dispatchTemplate(context, task?.current),
       };
     case "gave-up": {
+      const why = format.text(task?.gaveUpBecause ?? "").replace(/[.。]$/, "");
       const cause = say(
-        "执行者的程序做不下去了，原因见失败记录。",
-        "An agent's runner could not go on; the failure line says why.",
+        `agent 的程序做不下去了${why && `：${why}`}。`,
+        `An agent's runner could not go on${why && `: ${why}`}.`,
       );
       if (task && (currentAttempt(task)?.handIn || isFinal(task.current))) {
         const command = commandFor(context, controllerIn(context)?.id, {

@@ -91,7 +91,8 @@ const taskEventSchema = z.discriminatedUnion("type", [
   event("Merged", { task, commit: z.string(), base: z.string(), released: z.boolean() }),
   event("MergeHeld", { task, obstacles: z.array(obstacleSchema) }),
   event("MergeConflicted", { task, to: stage, base: z.string(), commit: z.string() }),
-  event("Stalled", { task, cause: z.enum(stallCauses) }),
+  /** `reason` is a runner's own word on why it gave up. */
+  event("Stalled", { task, cause: z.enum(stallCauses), reason: z.string().optional() }),
   event("Resumed", { task, cause: z.enum(stallCauses) }),
   event("Cancelled", { task, by: by.optional(), reason: z.string() }),
   event("LessonNoted", { task, by, text: z.string() }),

@@ -270,7 +270,11 @@ export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
       };
     }
     case "Stalled":
-      return { ...task, stalls: union(task.stalls, [event.cause]) };
+      return {
+        ...task,
+        stalls: union(task.stalls, [event.cause]),
+        ...(event.reason && { gaveUpBecause: event.reason }),
+      };
     case "Resumed":
       return { ...task, stalls: task.stalls.filter((cause) => cause !== event.cause), resumedAt: event.at };
     case "Cancelled":

@@ -45,6 +45,8 @@ export interface Spending {
 /** What runners have added to a task. */
 export interface RunnerRecord {
   spent?: Spending[];
+  /** The reason for the latest `gave-up` stall. */
+  gaveUpBecause?: string;
   /** The latest. It has no commit while it is under way. */
   delivery?: { agent: string; commit?: string; parent: string; app: string };
   /** What each agent's latest review of each stage said. */
