@@ -40,7 +40,8 @@ function mayBeSentAgain(runs, index) {
 export function auditNothingDoubled({ sandbox, hub }) {
   const own = [...hub.comments.values(), ...hub.threads].filter(({ author }) => author === sandbox.bot);
   expect(repeated(own.map(markerOf)), "doubled comments and issues").toEqual([]);
-  for (const all of hub.checkRunsBySha.values()) {
+  for (const anyones of hub.checkRunsBySha.values()) {
+    const all = anyones.filter(({ name }) => name === "paidan");
     // Taking a pass off does not wait for GitHub's lists to show an earlier try, so that one write may be made twice.
     const runs = all.filter((_, index) => !mayBeSentAgain(all, index));
     expect(repeated(runs.map(({ externalId }) => externalId)), "doubled check runs").toEqual([]);
