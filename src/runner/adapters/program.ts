@@ -1,5 +1,5 @@
 import { rmSync, writeFileSync } from "node:fs";
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import type { Host, Problem, Run } from "./adapter.ts";
@@ -63,13 +63,15 @@ export class Program {
     if (problems.length > 0) return problems;
     const folder = await mkdtemp(join(tmpdir(), "paidan-check-"));
     const signal = AbortSignal.timeout(trialSeconds * 1000);
+    const [checkout, scratch] = [join(folder, "checkout"), join(folder, "scratch")];
     try {
+      await Promise.all([mkdir(checkout), mkdir(scratch)]);
       const fault = await attempt({
         kind: "review",
         prompt: "",
         facts: {},
-        checkout: folder,
-        scratch: folder,
+        checkout,
+        scratch,
         outputs: [],
         isOutput: () => false,
         signal,
