@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
 import { castOf } from "../../src/cli/demo/cast.ts";
+import { patternOf, readTutorial } from "../e2e/tutorial-page.ts";
 import { scriptedPrograms } from "../runner/rig.ts";
 import { readerOf } from "../server/board/support.ts";
 import { paidan } from "./run.ts";
@@ -20,6 +21,8 @@ test("the demo takes its plan to merged, and with --stay leaves work under way a
   demo.stdout.resume();
   expect(output).toMatch(/scripted programs.*#2 waits for #1.*#1 is merged.*goes to the backup, writer-2/s);
   expect(output).toMatch(/rejected: The heroine.*Mara took the small boat/s);
+  for (const page of ["tutorial.md", "tutorial.zh-CN.md"])
+    expect(output).toMatch(patternOf(readTutorial(page).demo[0].shown[0]));
   expect(output.match(/is merged/g)).toHaveLength(3);
   const { text } = await readerOf(/^The board: (\S+)$/m.exec(output)[1]);
   expect(await text()).toMatch(/A-draft.*Chapter 4.*D-sign.*Chapter 3/s);

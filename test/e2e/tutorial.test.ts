@@ -1,42 +1,12 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import remarkParse from "remark-parse";
-import { unified } from "unified";
 import { expect, test } from "vitest";
 import { freshSandbox, root, scratch } from "../cli/run.ts";
 import { gitAs } from "../support/git.ts";
 import { requireProgram } from "../support/programs.ts";
 import { eventually } from "./agent.ts";
 import { openTerminal } from "./terminal.ts";
-
-/** A code block that the reader runs (sh), saves (yaml) or posts (markdown), and the text blocks that follow it. */
-interface Step {
-  language: string;
-  input: string;
-  shown: string[];
-}
-
-function readTutorial(name: string) {
-  const page = readFileSync(join(root, "docs/getting-started", name), "utf8");
-  const sections: Step[][] = [];
-  for (const node of unified().use(remarkParse).parse(page).children) {
-    if (node.type === "heading" && node.depth === 2) sections.push([]);
-    if (node.type !== "code") continue;
-    const steps = sections[sections.length - 1];
-    if (node.lang === "text") steps[steps.length - 1].shown.push(node.value);
-    else steps.push({ language: node.lang ?? "", input: node.value, shown: [] });
-  }
-  const [install, inSandbox, onRepository, ...rest] = sections;
-  return { install, inSandbox, onRepository, neverRun: rest.flat(), all: sections.flat() };
-}
-
-type Tutorial = ReturnType<typeof readTutorial>;
-
-/** The page writes … for whatever it leaves out. */
-function patternOf(shown: string): RegExp {
-  const pieces = shown.split("…").map((piece) => piece.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  return new RegExp(pieces.join(".*?"), "s");
-}
+import { patternOf, readTutorial, type Tutorial } from "./tutorial-page.ts";
 
 async function appears(shown: string[], look: () => string | Promise<string>) {
   for (const text of shown) await eventually(async () => expect(await look()).toMatch(patternOf(text)));
@@ -125,13 +95,14 @@ test("each tutorial's steps for a real repository lead to an acknowledged dispat
   await followBoth(followOnRepository);
 });
 
-test("the only commands that are not run here are the README's, for installing", () => {
-  const { install, neverRun } = english;
+test("the only commands that are not run here are the README's, for installing, and the demo's", () => {
+  const { install, demo, neverRun } = english;
   const readme = readFileSync(join(root, "README.md"), "utf8");
   const commands = install.flatMap(({ input }) => input.split("\n"));
   expect(commands).toEqual(["npm ci", expect.stringMatching(/^npm install/)]);
   for (const command of commands) expect(readme).toContain(command);
   expect(neverRun).toEqual([]);
+  for (const { input } of demo) expect(input).toMatch(/^(paidan demo|agents:)/);
 });
 
 test("the Chinese tutorial has the same commands, apart from the language and the words in quotes", () => {

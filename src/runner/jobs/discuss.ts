@@ -65,6 +65,9 @@ async function withdraw(context: JobContext, job: DiscussionJob, error: CannotGo
     job.language === "zh" ? "（运行器）这个代理无法回答：" : "(From the runner) This agent can't answer: ";
   if (action === "conclude") await judged(context, () => context.member.client.close(session, `${job.id}:close`));
   else await say(context, job, { message: opening + error.in(job.language).slice(0, 500) });
+  if (error.why !== "quota" && error.why !== "key") return;
+  const pause = { reason: error.message || error.why, until: error.until };
+  await patiently(context, () => context.member.client.work.pause(pause, `${job.id}:pause`));
 }
 
 /** Takes the agent's turn in a Bifrost session. */

@@ -12,7 +12,7 @@ export class CannotGoOn extends Error {
   constructor(
     readonly why: GiveUpInput["cause"],
     readonly reason: { en: string; zh: string },
-    readonly until?: number,
+    readonly until?: string,
   ) {
     super(reason.en);
   }
@@ -62,7 +62,8 @@ export function checkReworks(job: Job, { progress, member }: JobContext): void {
 export function checkCredential({ ending }: EndedRun): void {
   if (ending.end !== "credential") return;
   const isKey = /\b40[13]\b|api[_ -]key|authenticat|logged in/i.test(ending.cause) && ending.resetsAt === undefined;
-  throw new CannotGoOn(isKey ? "key" : "quota", { en: ending.cause, zh: ending.cause }, ending.resetsAt);
+  const until = new Date(ending.resetsAt ?? Number.NaN).toJSON() ?? undefined;
+  throw new CannotGoOn(isKey ? "key" : "quota", { en: ending.cause, zh: ending.cause }, until);
 }
 
 export async function giveUp(context: JobContext, task: number, language: string, error: CannotGoOn): Promise<void> {
@@ -71,7 +72,7 @@ export async function giveUp(context: JobContext, task: number, language: string
     job: context.id,
     cause: error.why,
     reason: (await secrets.redact(error.in(language))).slice(0, maxReasonLength).trim() || error.why,
-    until: error.until === undefined ? undefined : new Date(error.until).toJSON() || undefined,
+    until: error.until,
   };
   // The job is over once this has counted, so a repeat after a restart changes nothing whatever its key.
   const key = randomUUID();
