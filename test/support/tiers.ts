@@ -24,10 +24,13 @@ const slow = {
   postgres: ["test/postgres/**/*.test.ts"],
   browser: ["test/browser/**/*.test.ts"],
   package: ["test/package/**/*.test.ts"],
+  // Claude Code, Codex and Qwen Code themselves, against a scripted model.
+  agents: ["test/agents/**/*.test.ts"],
   // The built programs, as real processes on the real clock.
   e2e: [
     "test/{e2e,cli,action}/**/*.test.ts",
     "test/client/programs.test.ts",
+    "test/runner/adapters/{acp,process}.test.ts",
     "test/server/webhooks.test.ts",
     "test/simulation/sigkill.test.ts",
   ],
@@ -45,6 +48,10 @@ export function tierOf(mode: string) {
   if (mode === "quick") return { include: everything, exclude: Object.values(slow).flat() };
   if (mode === "postgres")
     return { include: [...slow.postgres, ...forBothEngines()], globalSetup: ["test/support/postgres-setup.ts"] };
+  if (mode === "agents") return { include: slow.agents, globalSetup: ["test/agents/install.ts"] };
   if (mode in slow) return { include: slow[mode] };
-  return { include: everything, exclude: process.env.PAIDAN_TEST_DATABASE_URL ? [] : slow.postgres };
+  return {
+    include: everything,
+    exclude: [...slow.agents, ...(process.env.PAIDAN_TEST_DATABASE_URL ? [] : slow.postgres)],
+  };
 }
