@@ -75,6 +75,7 @@ const migrations: ((types: Types) => (string | ((db: Database) => Promise<void>)
     `create table notifications (id text primary key, receiver text not null, workspace bigint not null,
       kind text not null, body text not null, created_at bigint not null, due_at bigint not null,
       attempts integer not null, error text, unique (receiver, workspace, kind))`,
+    "create index ledger_by_type on ledger (workspace, type, seq)",
     // Paths are now found whatever their case or normalisation.
     rebuildTerms,
   ],
