@@ -7,6 +7,7 @@ import { isMutation } from "../graphql/parse.ts";
 import type { World } from "../model/world.ts";
 import { defaultRateLimits } from "../options.ts";
 import { pause, realTime } from "../timing.ts";
+import { serveAppPage } from "./app-pages.ts";
 import { GitServer } from "./git-server.ts";
 import { findRoute, type OperationId } from "./operations.ts";
 import { RateLimiter } from "./rate-limits.ts";
@@ -102,6 +103,7 @@ export class ApiServer {
 
   private async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (await this.git.serve(request, response)) return;
+    if (await serveAppPage(this.world, request, response)) return;
     const startedAt = realTime();
     const parsed = await this.read(request);
     const call = this.log(parsed, startedAt);
