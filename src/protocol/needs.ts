@@ -63,11 +63,8 @@ function reachedAt(task: Task): Instant {
 }
 
 function isSpentBudget({ failure }: Stall): boolean {
-  return (
-    failure?.cause.code === "reported" &&
-    "gaveUp" in failure.cause &&
-    ["budget", "reworks"].includes(`${failure.cause.gaveUp}`)
-  );
+  const gaveUp = failure?.cause.code === "reported" && failure.cause.gaveUp;
+  return gaveUp === "budget" || gaveUp === "reworks";
 }
 
 function matterOf(task: Task, pull: Pull | undefined, roster: Roster, stall: Stall): [NeedKind, Instant] | undefined {

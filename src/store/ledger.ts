@@ -63,12 +63,14 @@ export class Ledger {
 
   /** The tasks of the latest `limit` events of these types, the most recent first. */
   async latestTasks(workspace: number, types: Event["type"][], limit: number, offset = 0): Promise<number[]> {
-    const ofTypes = this.db
-      .selectFrom("ledger")
-      .select("task")
-      .where("workspace", "=", workspace)
-      .where("type", "in", types);
-    const rows = await ofTypes.orderBy("seq", "desc").limit(limit).offset(offset).execute();
-    return [...new Set(rows.flatMap(({ task }) => task ?? []))];
+    const all = this.db.selectFrom("ledger").select(["seq", "task"]).where("workspace", "=", workspace);
+    const latest = all.orderBy("seq", "desc").limit(offset + limit);
+    // One type at a time, since only then does the index give the order.
+    const rows = await Promise.all(types.map((type) => latest.where("type", "=", type).execute()));
+    const page = rows
+      .flat()
+      .sort((a, b) => b.seq - a.seq)
+      .slice(offset, offset + limit);
+    return [...new Set(page.flatMap(({ task }) => task ?? []))];
   }
 }

@@ -1,12 +1,12 @@
-import { type Browser, chromium } from "playwright-core";
+import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { equip } from "../server/api/support.ts";
-import { busyDay, linkTo, openTask, refuseComments, taskAt } from "../server/board/support.ts";
-import { requireProgram } from "../support/programs.ts";
+import { busyDay, linkTo, openTask, refuseComments, signInLinkTo, taskAt } from "../server/board/support.ts";
 import { agents, roster, startTeam } from "../support/team.ts";
+import { expectUsable, launchers, overflow, violationsOn } from "./support.ts";
 
 const phone = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true };
-const tabs = ["", "/tasks", "/holds", "/failures", "/discussions", "/operations"];
+const tabs = ["", "/needs", "/plans", "/agents", "/tasks", "/holds", "/failures", "/discussions", "/operations"];
 
 /** With no slash, colon, semicolon or comma, so that it also fits in a path. */
 const markup = (field) => `"'><img class=planted src=x onerror=alert(1)>&lt${field}`;
@@ -14,9 +14,7 @@ const markup = (field) => `"'><img class=planted src=x onerror=alert(1)>&lt${fie
 describe("the board in Chromium", { timeout: 240_000 }, () => {
   let browser: Browser;
   beforeAll(async () => {
-    const executablePath =
-      process.env.PAIDAN_TEST_CHROMIUM || requireProgram("chromium", "chromium-browser", "google-chrome");
-    browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+    browser = await launchers.Chromium();
   });
   afterAll(() => browser?.close());
 
@@ -37,9 +35,6 @@ describe("the board in Chromium", { timeout: 240_000 }, () => {
     return { page, root, complaints, origins, refreshUntil, visit: (path) => page.goto(root + path) };
   }
 
-  const overflow = (page) =>
-    page.evaluate(() => document.documentElement.scrollWidth - document.documentElement.clientWidth);
-
   test("a reader follows the link, finds each task in its column, and clicks through in either language", async () => {
     const team = await startTeam({ config: `project: Rain, a novel\n${roster}` });
     const day = await busyDay(team);
@@ -51,16 +46,16 @@ describe("the board in Chromium", { timeout: 240_000 }, () => {
     expect(await Promise.all(["A-draft", "B-refine", "C-audit", "D-sign", "done"].map(titles))).toEqual([
       ["Map of the harbour town", "第五章：灯塔"],
       ["Character sheets", "第四章：旧账"],
-      ["Chapter 1 in English", "第三章：渡口"],
+      ["第三章：渡口", "Chapter 1 in English"],
       ["第二章：没有署名的信"],
       ["第一章：雨夜", "Outline of part one"],
     ]);
     if (process.env.PAIDAN_TEST_SCREENSHOT) {
-      await page.setViewportSize({ width: 1280, height: 476 });
+      await page.setViewportSize({ width: 1280, height: 700 });
       await page.screenshot({ path: process.env.PAIDAN_TEST_SCREENSHOT });
     }
 
-    await page.getByText("第三章：渡口").click();
+    await page.locator(".card").getByText("第三章：渡口").click();
     expect(await page.locator(".reasons").innerText()).toContain("chapters/03.md");
     const { openedAt } = await team.task(day.broken.issue);
     const local = new Date(openedAt + 8 * 3600_000).toISOString().slice(11, 19);
@@ -80,10 +75,15 @@ describe("the board in Chromium", { timeout: 240_000 }, () => {
     const dark = await open(link, { ...phone, colorScheme: "dark" });
     const ground = (each) => each.evaluate(() => getComputedStyle(document.body).backgroundColor);
     expect([await ground(page), await ground(dark.page)]).toEqual(["rgb(246, 245, 241)", "rgb(19, 21, 24)"]);
-    for (const path of [...tabs, `/tasks/${day.broken.issue.number}`, "/discussion?id=bifrostEnding"]) {
+    const others = [`/tasks/${day.broken.issue.number}`, "/discussion?id=bifrostEnding", "/holds?path=md", "/nothing"];
+    for (const path of [...tabs, ...others]) {
       await dark.visit(path);
-      expect([path, await overflow(dark.page)]).toEqual([path, 0]);
+      await expectUsable(dark.page, `dark${path}`);
+      await page.goto(root + path);
+      expect([path, await violationsOn(page)]).toEqual([path, []]);
     }
+    await dark.page.goto(`${team.service.url}/board?token=revoked`);
+    await expectUsable(dark.page, "dark-locked-out");
   });
 
   test("it refreshes in place, says when the server is gone, and signs out when the link is revoked", async () => {
@@ -91,6 +91,12 @@ describe("the board in Chromium", { timeout: 240_000 }, () => {
     const { issue } = await taskAt(team, "C-audit", "第一章", "a.md");
     const { page, visit, refreshUntil } = await open(await linkTo(team), phone);
     await visit(`/tasks/${issue.number}`);
+    await page.evaluate(() => {
+      const blank = [...document.getElementById("top").childNodes].find(({ data }) => data?.trim() === "");
+      getSelection().setBaseAndExtent(blank, 0, blank, blank.length);
+    });
+    await team.lead.editIssue(issue, { title: "第一章：雨夜" });
+    await refreshUntil(() => page.locator("h1").innerText()).toContain("雨夜");
     await page.evaluate(() => scrollTo(0, 400));
     await team.checker.comment(issue, "/lesson Read the outline first");
     await refreshUntil(() => page.locator("main").innerText()).toContain("Read the outline first");
@@ -143,6 +149,9 @@ describe("the board in Chromium", { timeout: 240_000 }, () => {
     await team.lead.push(team.hub, "main", { ".github/paidan.yml": `${JSON.stringify(markup("key"))}: 1\n${config}` });
 
     const { page, visit, complaints } = await open(await linkTo(team), { ...phone, bypassCSP: true });
+    await page.goto(await signInLinkTo(team));
+    await page.getByRole("button").click();
+    await page.getByText("Signed in as lead").waitFor();
     const typed = encodeURIComponent(markup("typed"));
     const pages = [...tabs, `/tasks/${issue.number}`, `/tasks/${second.issue.number}`, "/discussion?id=bifrostPlot"];
     let seen = "";

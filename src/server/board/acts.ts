@@ -82,6 +82,9 @@ export async function act(
   const tryAgain = say("请在下面重试。", "Try again below.");
   const seen = seenSchema.safeParse(Object.fromEntries(form)).data;
   const key = form.get("key");
+  // The rules would let it stand as an objection, which is for a speaker who can't be asked at once.
+  if (form.get("act") === "reject" && !form.get("reason")?.trim())
+    return { form, status: 400, cause: say("打回要写明原因。", "A rejection needs a reason."), next: tryAgain };
   try {
     const what = seen && key && (await askedIn(request, task, form, seen));
     if (!what) return { form, status: 400, cause: say("表单不完整。", "The form was incomplete."), next: tryAgain };

@@ -48,6 +48,14 @@ function heading({ say }: PageRequest, count: number): Html {
     ${count > 0 && html`<small>${say(`${count} 项，最早的在前`, `${count} waiting, the oldest first`)}</small>`}</h1>`;
 }
 
+/** The list is the controller's, so any other agent is shown the way to its own. */
+function ownTurnsLink({ say, root, signedIn }: PageRequest): Html {
+  if (!signedIn || signedIn.agent.role === "controller") return html``;
+  const address = `${root}?${new URLSearchParams({ agent: signedIn.agent.id })}`;
+  return html`<p class="quiet">${say("下面这些等主控决定。", "These wait for the controller.")}
+    <a href="${address}">${say("查看轮到你的任务", "See the tasks whose turn is yours")}</a></p>`;
+}
+
 function kindChips(request: PageRequest, needs: Need[], chosen?: string): Html {
   const { say, root } = request;
   const kinds = [...new Set(needs.map(({ kind }) => kind))].map((kind) => ({
@@ -64,7 +72,7 @@ export async function needsSection(request: PageRequest): Promise<Html> {
   const { say, root, runtime, state } = request;
   const needs = await readNeeds(runtime.store, state);
   const more = needs.length - shownOnHome;
-  return html`<section id="needs">${heading(request, needs.length)}${more > 0 && kindChips(request, needs)}
+  return html`<section id="needs">${heading(request, needs.length)}${ownTurnsLink(request)}${more > 0 && kindChips(request, needs)}
     ${list(request, needs.slice(0, shownOnHome))}
     ${more > 0 && html`<p><a class="more" href="${root}/needs">${say(`还有 ${more} 项`, `${more} more`)}</a></p>`}</section>`;
 }

@@ -71,6 +71,7 @@ main { max-width: 1480px; margin: 0 auto; padding: 24px }
 #moved a { display: block; padding: 14px; color: inherit; font-weight: 600 }
 .note { margin: 8px 0; padding: 6px 10px; border-radius: 6px; color: var(--warn); background: color-mix(in srgb, var(--warn) 9%, var(--surface)) }
 .done, .calm { margin-bottom: 16px; padding: 14px 16px; border-radius: 10px; color: var(--good); background: color-mix(in srgb, var(--good) 9%, var(--surface)) }
+.done a:not(.button) { padding: 4px 0; text-decoration: underline }
 .done { display: flex; flex-wrap: wrap; align-items: center; gap: 8px 14px }
 
 .badge {

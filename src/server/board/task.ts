@@ -112,6 +112,12 @@ async function decision(
   return html`${change}${inputs}${forms.length > 0 && html`<div class="acts">${panel(request.say("你的决定", "Your decision"), forms)}</div>`}`;
 }
 
+/** Set on the page that an act leads to. */
+function actStatus({ url, signedIn }: PageRequest): "accepted" | "pending" | undefined {
+  const status = url.searchParams.get("act");
+  return signedIn && (status === "accepted" || status === "pending") ? status : undefined;
+}
+
 async function answerTo(request: PageRequest, context: TaskContext, refused: Refused | undefined): Promise<Html> {
   const { say, url, signedIn, isRefresh } = request;
   if (refused && signedIn) {
@@ -119,8 +125,8 @@ async function answerTo(request: PageRequest, context: TaskContext, refused: Ref
     const typed = isOffered ? "" : (refused.form.get("reason") ?? refused.form.get("task") ?? "");
     return html`${refusalAlert(request, refused)}${typed && panel(say("你写的内容", "What you wrote"), quote(typed))}`;
   }
-  const status = url.searchParams.get("act");
-  if (!signedIn || isRefresh || (status !== "accepted" && status !== "pending")) return html``;
+  const status = actStatus(request);
+  if (!status || isRefresh) return html``;
   const text =
     status === "accepted"
       ? say("已执行。", "Done.")
@@ -128,7 +134,8 @@ async function answerTo(request: PageRequest, context: TaskContext, refused: Ref
           "已收到，还在处理。请在时间线里确认它是否生效。",
           "It is stored, and not yet decided. The timeline will show whether it took effect.",
         );
-  return html`<div class="done"><b>${text}</b>${await nextNeedLink(request, context.task.number)}</div>`;
+  return html`<div class="done"><b>${text}</b>${await nextNeedLink(request, context.task.number)}
+    ${!isOver(context.task) && html`<a href="${url.pathname}">${say("继续处理本任务", "Do more on this task")}</a>`}</div>`;
 }
 
 export async function taskPage(
@@ -154,7 +161,8 @@ export async function taskPage(
       ${panel(say("时间线", "Timeline"), timeline(request, events))}</div>`;
   const answer = await answerTo(request, context, refused);
   const page: Page = { tab: "tasks", title: `#${number} ${task.title}`, status: refused?.status, answer, top, body };
-  if (!signedIn) return page;
+  // What follows an act, such as the merge, is no reason to ask for a reload.
+  if (!signedIn || actStatus(request)) return page;
   const signedInRequest = { ...request, signedIn };
   const formShows = JSON.stringify([seenOf(task, context.pull), actsOnOffer(signedInRequest, context)]);
   return { ...page, formShows, form: isRefresh ? undefined : await decision(signedInRequest, diffs, context, refused) };

@@ -5,9 +5,21 @@ import { siteOf } from "../../../src/server/board/parts.ts";
 import { engines } from "../../support/database.ts";
 import { agents, roster, startTeam } from "../../support/team.ts";
 import { equip } from "../api/support.ts";
-import { linkTo, openTask, paidan, readerOf, refuseComments, taskAt, textOf } from "./support.ts";
+import { copies, linkTo, openTask, paidan, readerOf, refuseComments, taskAt, textOf } from "./support.ts";
 
-const pages = ["", "/tasks", "/tasks/1", "/holds", "/holds?path=a.md", "/failures", "/discussions", "/operations"];
+const pages = [
+  "",
+  "/needs",
+  "/plans",
+  "/agents",
+  "/tasks",
+  "/tasks/1",
+  "/holds",
+  "/holds?path=a.md",
+  "/failures",
+  "/discussions",
+  "/operations",
+];
 
 /** Every statement that the work sends to the database, with how many rows it gave. */
 async function queriesOf(team, work) {
@@ -20,20 +32,6 @@ async function queriesOf(team, work) {
   }));
   spy.mockRestore();
   return queries;
-}
-
-/** Stores copies of a task, under the numbers from `first`, and a failure for each. */
-async function copies(team, task, first, count) {
-  await team.store.transaction(async (store) => {
-    const state = store.state(team.hub.id);
-    for (let number = first; number < first + count; number++) {
-      const at = team.clock.time + number;
-      await state.save({ kind: "task", key: `${number}`, document: { ...task, number, title: `Copy ${number}.` } }, at);
-      const what = { cause: { code: "unpassed-merge" }, remedy: { code: "stalled" } };
-      const failure = { ...what, id: `${number}`, at, kind: "bypass", agent: "lead", task: number };
-      await state.save({ kind: "failure", key: failure.id, document: failure }, at);
-    }
-  });
 }
 
 describe.each(engines)("on %s", (engine) => {
@@ -76,7 +74,7 @@ describe.each(engines)("on %s", (engine) => {
     const second = await paidan(env, "board", "--repo", "ACME/other", "--url", "https://paidan.example.com/");
     expect(second.out).toMatch(/^https:\/\/paidan.example.com\/board\?token=pdb_[0-9a-f]{40}$/);
     const [id, hub, , more] = (await paidan(env, "board", "--list", "--repo", "acme/collab")).out.split(/\s+/);
-    expect([hub, more, made.err]).toEqual(["acme/collab", undefined, expect.stringContaining(`--revoke ${id}`)]);
+    expect([hub, more, made.err]).toEqual(["acme/collab", "read-only,", expect.stringContaining(`--revoke ${id}`)]);
     expect((await paidan(env, "board", "--revoke", id)).code).toBe(0);
     expect([(await reader.get()).status, (await fetch(made.out)).status]).toEqual([401, 401]);
     expect((await paidan(env, "board", "--revoke", second.out)).code).toBe(0);
@@ -108,12 +106,12 @@ describe.each(engines)("on %s", (engine) => {
     );
     const story = await text("/tasks/1");
     expect(story).toMatch(
-      /A-draft signed · checker-1 account.*Failure: editor.*C-audit acknowledged · checker-1 token/,
+      /A-draft signed · checker-1 account.*Failure counted against editor.*C-audit acknowledged · checker-1 token/,
     );
     expect(story).toContain("book/a.md differs from what B-refine locked.");
     expect(await text("/tasks/1?lang=zh")).toContain("book/a.md 与 B-refine 锁定的内容不同");
     expect(await text("/holds")).toMatch(
-      /book\/a.md locked B-refine checker-1 account #1 第一章 maps\/ reserved A-draft writer #3/,
+      /book\/a.md locked B-refine editor #1 第一章 maps\/ reserved A-draft writer #3/,
     );
     expect(await text("/holds?path=./maps/old/town.svg")).toMatch(/maps\/old\/town.svg reserved .* #3 第二章/);
     expect(await text("/holds?path=free.md")).toContain("No task holds the file free.md.");
@@ -140,7 +138,7 @@ describe.each(engines)("on %s", (engine) => {
     await copies(team, await team.task(await openTask(team, "Original", "a.md")), 2, 110);
     const { source } = await readerOf(await linkTo(team));
     for (const [path, size] of [
-      ["", 100],
+      ["", 20],
       ["/tasks", 50],
       ["/holds", 50],
     ]) {
@@ -173,12 +171,14 @@ test("twice as many finished tasks cost no more queries or rows, and no query wa
   expect(after.map(({ rows }) => rows)).toEqual(before.map(({ rows }) => rows));
   const steps = new Set();
   const database = new Libsql(join(team.folder, "paidan.db"));
-  for (const { sql, parameters } of after) {
+  // The open pull requests, and the index of plans, are each read as one range of terms.
+  const isRange = ({ sql, parameters }) => sql.includes('"term" >=') && /^(open:|plan:|unopened:)$/.test(parameters[2]);
+  for (const { sql, parameters } of after.filter((query) => !isRange(query))) {
     for (const { detail } of database.prepare(`explain query plan ${sql}`).all([...parameters])) steps.add(detail);
   }
   database.close();
-  // Each of these narrows to a key, a term, a task, unfinished work or, by age, the first page.
-  const narrow = /key[=>]\?|term=\?|task=\?|slot=\?|_waiting|_due|_parked|documents_by_age/;
+  // Each of these narrows to a key, a term, a task, unfinished work or, by age or type, the first page.
+  const narrow = /key[=>]\?|term=\?|task=\?|slot=\?|_waiting|_due|_parked|documents_by_age|ledger_by_type/;
   const growing = [...steps].filter((step) => /^(SCAN|SEARCH) (documents|terms|ledger|inbox|outbox|views)/.test(step));
   expect(growing.length).toBeGreaterThan(5);
   expect(growing.filter((step) => !narrow.test(step))).toEqual([]);

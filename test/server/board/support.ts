@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { resolve } from "node:path";
-import { newBoardLink } from "../../../src/server/board/link.ts";
+import { newBoardLink, newSignInLink } from "../../../src/server/board/link.ts";
 import { dispatchText } from "../../support/team.ts";
 
 /** Runs the built command beside the team's server. */
@@ -17,6 +17,10 @@ export async function linkTo(team, hub = team.hub) {
   return (await newBoardLink(team.store, hub.id, team.service.url, team.clock.time)).link;
 }
 
+export async function signInLinkTo(team, agent = "lead", url = team.service.url) {
+  return (await newSignInLink(team.store, team.hub.id, url, team.clock.time, agent)).link;
+}
+
 export function textOf(markup) {
   return markup
     .replace(/<[^>]*>/g, " ")
@@ -25,13 +29,54 @@ export function textOf(markup) {
 }
 
 /** Follows a link as a browser would, keeping its cookie. */
-export async function readerOf(link) {
-  const entry = await fetch(link, { redirect: "manual" });
+export async function readerOf(link, init = {}) {
+  const entry = await fetch(link, { redirect: "manual", ...init });
   const cookie = entry.headers.get("set-cookie").split(";")[0];
   const root = new URL(entry.headers.get("location"), link).href;
   const get = (path = "", init = {}) => fetch(root + path, { headers: { cookie }, ...init });
   const source = async (path) => (await get(path)).text();
   return { entry, cookie, root, get, source, text: async (path) => textOf(await source(path)) };
+}
+
+function unescaped(text) {
+  const signs = { quot: '"', "#39": "'", lt: "<", gt: ">", amp: "&" };
+  return text.replace(/&(quot|#39|lt|gt|amp);/g, (_, name) => signs[name]);
+}
+
+/** What each form of a page would send as it stands, by its act. */
+export function formsIn(markup) {
+  const fields = [
+    /<input type="hidden" name="([^"]+)" value="([^"]*)"/g,
+    /<textarea name="([^"]+)"[^>]*>\n([^<]*)/g,
+    /<select name="([^"]+)"[^>]*>(?:(?!<\/select>).)*?<option value="([^"]*)" selected/gs,
+  ];
+  const forms = (markup.match(/<form method="post".*?<\/form>/gs) ?? []).map((form) =>
+    Object.fromEntries(
+      fields.flatMap((field) => [...form.matchAll(field)].map(([, name, value]) => [name, unescaped(value)])),
+    ),
+  );
+  return Object.fromEntries(forms.map((form) => [form.act ?? "sign-out", form]));
+}
+
+/** A browser that has signed in. `send` posts a form, and `act` first opens the task's page for it. */
+export async function personOf(team, agent = "lead") {
+  const link = new URL(await signInLinkTo(team, agent));
+  const reader = await readerOf(link.origin + link.pathname, { method: "POST", body: link.searchParams });
+  const forms = async (path) => formsIn(await reader.source(path));
+  async function send(path, fields, headers = {}) {
+    const init = { method: "POST", body: new URLSearchParams(fields), redirect: "manual" };
+    const response = await reader.get(path, { ...init, headers: { cookie: reader.cookie, ...headers } });
+    const source = await response.text();
+    await team.settle();
+    return { status: response.status, location: response.headers.get("location"), source, text: textOf(source) };
+  }
+  async function act({ number }, name, typed = {}) {
+    await team.pass(1000);
+    const form = (await forms(`/tasks/${number}`))[name];
+    if (!form) throw new Error(`The page of task ${number} does not offer ${name}.`);
+    return send(`/tasks/${number}`, { ...form, ...typed });
+  }
+  return { ...reader, forms, send, act };
 }
 
 /** Opens a task with all three dispatches. `writer` owns A, so that `team.reach` can play it. */
@@ -85,4 +130,18 @@ export async function busyDay(team) {
   });
   await team.lead.comment(thread, "Not yet. Readers want a new clue more than an answer.");
   return { silent, merged, done, signing, auditing, broken, rejected, refining, drafting, thread };
+}
+
+/** Stores copies of a task, under the numbers from `first`, and a failure for each. */
+export async function copies(team, task, first, count) {
+  await team.store.transaction(async (store) => {
+    const state = store.state(team.hub.id);
+    for (let number = first; number < first + count; number++) {
+      const at = team.clock.time + number;
+      await state.save({ kind: "task", key: `${number}`, document: { ...task, number, title: `Copy ${number}.` } }, at);
+      const what = { cause: { code: "unpassed-merge" }, remedy: { code: "stalled" } };
+      const failure = { ...what, id: `${number}`, at, kind: "bypass", agent: "lead", task: number };
+      await state.save({ kind: "failure", key: failure.id, document: failure }, at);
+    }
+  });
 }

@@ -1,0 +1,94 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { diffTexts } from "../../../src/text/diff.ts";
+import { startTeam } from "../../support/team.ts";
+import { openTask, personOf, textOf } from "./support.ts";
+
+const textWithout = (blocks, left) =>
+  blocks
+    .flatMap((block) => block.same ?? block.changed.filter(({ change }) => change !== left).map(({ text }) => text))
+    .join("");
+
+test("a diff leaves nothing of either text out", async () => {
+  const text = fc
+    .array(fc.constantFrom("港口", "the", "boat", " ", "\n", "\n\n", "。", "😀", "x".repeat(600)))
+    .map((parts) => parts.join(""));
+  const property = fc.asyncProperty(text, text, fc.boolean(), async (before, after, isProse) => {
+    const blocks = await diffTexts(before, after, isProse);
+    expect([textWithout(blocks, "added"), textWithout(blocks, "removed")]).toEqual([before, after]);
+  });
+  await fc.assert(property, { seed: 15, numRuns: 200 });
+  const [before, after] = ["a", "b"].map((word) =>
+    Array.from({ length: 1200 }, (_, line) => `${word} ${line}\n`).join(""),
+  );
+  expect(await diffTexts(before, after, true)).toEqual([
+    {
+      changed: [
+        { text: before, change: "removed" },
+        { text: after, change: "added" },
+      ],
+    },
+  ]);
+});
+
+async function changed(before, after, options = {}) {
+  const team = await startTeam({ files: before, required: false, ...options });
+  const issue = await openTask(team, "Change", "book/");
+  await team.writer.push(team.hub, "work", after);
+  await team.lead.push(team.hub, "main", { "elsewhere.md": "The base has moved on." });
+  await team.writer.openPull(team.hub, { head: "work", title: "Change", body: `任务: #${issue.number}` });
+  return { team, lead: await personOf(team), path: `/tasks/${issue.number}` };
+}
+
+test("the change is shown as text, says what it leaves out, and is read from GitHub once", async () => {
+  const lines = Array.from({ length: 20 }, (_, line) => `Line ${line}\n`).join("");
+  const before = {
+    "book/a.md": `${lines}清晨的渔市很热闹。\n`,
+    "book/b.ts": "let a = 1;\n",
+    "book/gone.md": "Old",
+    "book/crlf.txt": "Same\n",
+  };
+  const after = {
+    ...{
+      "book/a.md": `${lines}傍晚的渔市很热闹。\n`,
+      "book/b.ts": "let a = 2;\u202e\n",
+      "book/gone.md": null,
+      "book/crlf.txt": "Same\r\n",
+    },
+    "book/page.html": "<script>alert(1)</script>",
+    "book/cover.png": Buffer.from([137, 80, 0, 255, 254]),
+    "book/long.md": "x ".repeat(100_001),
+    "book/key.md": `ghp_${"a1B2".repeat(9)}`,
+  };
+  const { team, lead, path } = await changed(before, after);
+  const source = await lead.source(path);
+  for (const part of [
+    "<del>清晨</del><ins>傍晚</ins>的渔市很热闹。",
+    "<del>let a = 1;\n</del><ins>let a = 2;⟦U+202E⟧\n</ins>",
+    "<ins>&lt;script&gt;alert(1)&lt;/script&gt;</ins>",
+    "<del>Old</del>",
+    "18 unchanged lines",
+    "Its line ends changed too.",
+    "Not shown. It is not text",
+    "It has over 200000 characters.",
+    "It is still in the file.",
+  ])
+    expect(source).toContain(part);
+  expect(source).not.toMatch(/elsewhere\.md|ghp_/);
+  expect(await team.callsFor(() => lead.source(path))).toEqual([]);
+});
+
+test("many files are paged, and a GitHub that fails leaves the rest of the page", async () => {
+  const files = Object.fromEntries(
+    Array.from({ length: 23 }, (_, index) => [`book/${index + 10}.md`, `Text ${index}`]),
+  );
+  const { team, lead, path } = await changed({}, files, { troubled: true });
+  const mend = team.sandbox.intercept(({ path }) =>
+    path.includes("/git/blobs/") ? { status: 500, message: "Down" } : undefined,
+  );
+  expect(await lead.text(path)).toMatch(/can&#39;t be read from GitHub just now.*Timeline/);
+  mend();
+  const pages = [await lead.source(path), await lead.source(`${path}?page=2`)];
+  expect(pages.map((page) => page.match(/<ins>Text \d+/g).length)).toEqual([20, 3]);
+  expect(textOf(pages[0])).toContain("This page shows 20 of 23 files.");
+});
