@@ -49,7 +49,7 @@ const maxAnnotations = 1000;
 
 /** An ack would otherwise cost a write that tells nobody anything. */
 function shownTurn({ next }: Verdict): Turn | undefined {
-  return next && { agent: next.agent, action: next.action === "ack" ? "work" : next.action, stage: next.stage };
+  return next?.action === "ack" ? { ...next, action: "work" } : next;
 }
 
 /** The check asks for both at once, so that a signature alone costs no write. */
@@ -110,6 +110,7 @@ function annotationsFor(reasons: Reason[], context: RenderContext): Annotation[]
 }
 
 export function publishedVerdict(workspace: Workspace, verdict: Verdict): PublishedVerdict {
+  const turn = shownTurn(verdict);
   return {
     version: 1,
     conclusion: verdict.conclusion,
@@ -119,7 +120,7 @@ export function publishedVerdict(workspace: Workspace, verdict: Verdict): Publis
     head: verdict.head,
     task: verdict.task ?? null,
     stage: verdict.stage ?? null,
-    next: shownTurn(verdict) ?? null,
+    next: turn ? { agent: turn.agent, action: turn.action, stage: turn.stage } : null,
     signatures: verdict.signatures.map((signature) => ({ ...signature, at: isoTime(signature.at) })),
     locks: verdict.locks,
     reasons: verdict.reasons,
