@@ -51,7 +51,7 @@ async function giveUp(changeset: Changeset, agent: string, task: Task, act: Give
     remedy: { code: stalls ? "stalled" : "called-controller" },
     alert: stalls ? undefined : await homeThread(changeset, task),
   });
-  if (stalls) await changeset.emit({ type: "Stalled", task: task.number, cause: "gave-up" });
+  if (stalls) await changeset.emit({ type: "Stalled", task: task.number, cause: "gave-up", reason: act.reason });
   return undefined;
 }
 

@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { workLimits } from "../../../src/api/basics.ts";
+import { dispatchText } from "../../support/team.ts";
 import { acknowledged, eventsOfType, filesOf, gitWrites, isDeliveryWrite } from "./support.ts";
 
 const picture = (n: number) => Buffer.from([0, 255, n]);
@@ -18,35 +20,37 @@ async function persist(team, send, pauseMs = 1000) {
   throw new Error("The delivery never came through.");
 }
 
-async function expectOneDelivery(team, branch, parent, { commit }) {
-  expect(team.hub.resolve(branch)).toMatchObject({ sha: commit, parents: [parent] });
-  expect(team.hub.pulls.map(({ head }) => head)).toEqual([branch]);
-  expect(await eventsOfType(team, "Delivered")).toMatchObject([{ commit, by: { agent: "writer" } }]);
-}
-
-// A GraphQL write that gets no answer makes the next try use REST, so both ways are covered from each of their writes.
-const stops = Object.entries({ GraphQL: 3, REST: 5 }).flatMap(([way, writes]) =>
-  Array.from({ length: writes }, (_, index) => ({ way, write: index + 1 })),
-);
-
-test.for(stops)(
-  "the server stops just after write $write by $way, and the repeat doubles nothing",
-  async ({ way, write }) => {
-    const { team, hub, writer, issue, branch } = await acknowledged({ troubled: true });
-    const parent = hub.head("main");
-    let writes = 0;
-    team.sandbox.intercept((call) =>
-      isDeliveryWrite(call, branch) && ++writes === write ? { when: "after", status: 502 } : undefined,
+test.for([
+  { way: "GraphQL", writes: 3 },
+  { way: "REST", writes: 5 },
+])("the server stops just after each write by $way, and the repeat doubles nothing", async ({ way, writes }) => {
+  const { team, hub, writer } = await acknowledged({ output: "other.md", troubled: true });
+  for (let last = 1; last <= writes; last++) {
+    const issue = await team.lead.openIssue(hub, { title: "章", body: dispatchText({ output: `chapters/${last}/` }) });
+    await writer.act(issue, "ack");
+    const [parent, branch] = [hub.head("main"), `paidan/task-${issue.number}`];
+    const files = {
+      [`chapters/${last}/a.md`]: "一",
+      ...(way === "REST" && { [`chapters/${last}/b`]: { executable: picture(last) } }),
+    };
+    let sent = 0;
+    const mend = team.sandbox.intercept((call) =>
+      isDeliveryWrite(call, branch) && ++sent === last ? { when: "after", status: 502 } : undefined,
     );
-    const send = () => writer.deliver(issue, ways[way], { parent, key: "k" });
+    const send = () => writer.deliver(issue, files, { parent, key: branch });
+    const recorded = async (type) => (await eventsOfType(team, type)).filter(({ task }) => task === issue.number);
     expect((await send()).status).toBe(503);
-    expect(await eventsOfType(team, "DeliveryBegun")).toMatchObject([{ parent, by: { agent: "writer" } }]);
+    expect(await recorded("DeliveryBegun")).toMatchObject([{ parent, by: { agent: "writer" } }]);
+    mend();
     await team.stop();
     await team.start();
-    await expectOneDelivery(team, branch, parent, (await persist(team, send)).json);
+    const { commit } = (await persist(team, send)).json;
+    expect(hub.resolve(branch)).toMatchObject({ sha: commit, parents: [parent] });
+    expect(hub.pulls.filter(({ head }) => head === branch)).toHaveLength(1);
+    expect(await recorded("Delivered")).toMatchObject([{ commit, by: { agent: "writer" } }]);
     expect((await writer.act(issue, "sign")).status).toBe(200);
-  },
-);
+  }
+});
 
 test("a runner that has lost its key goes on from the branch, and the pull request is still opened", async () => {
   const { team, hub, writer, issue, branch } = await acknowledged({ troubled: true });
@@ -86,7 +90,11 @@ test("reads that lag behind the App's own writes give no wrong refusal", async (
   const { team, hub, writer, issue, branch } = await acknowledged({ troubled: true });
   let parent = hub.head("main");
   team.sandbox.setLag({ headsMs: 3000, refsMs: 2500, listsMs: 2000, newMs: 1000 });
-  const ticking = setInterval(() => team.pass(250), 40);
+  let isOver = false;
+  // What waits for GitHub to catch up needs the clock to move while a request is open.
+  const ticking = (async () => {
+    while (!isOver) await Promise.all([team.pass(250), sleep(20)]);
+  })();
   try {
     for (const key of ["一", "二", "三"]) {
       const body = { parent, files: filesOf({ "chapters/01.md": key }) };
@@ -100,7 +108,8 @@ test("reads that lag behind the App's own writes give no wrong refusal", async (
       (await writer.http(`/tasks/${issue.number}/sign`, { commit: parent })).json.task.stages[0].handIn.commit,
     ).toBe(parent);
   } finally {
-    clearInterval(ticking);
+    isOver = true;
+    await ticking;
   }
   expect([hub.pulls.length, (await eventsOfType(team, "Delivered")).length]).toEqual([1, 3]);
 });
