@@ -7,15 +7,29 @@ import { tokenCount, withTokens } from "./usage.ts";
 const maxMessageLength = 1_000_000;
 const maxRememberedCalls = 1000;
 
-/** Qwen Code tells the tokens of each reply beside a message. The protocol itself has no place for them. */
-const usageNote = z.object({ usage: z.object({ inputTokens: tokenCount, outputTokens: tokenCount }) });
+const withPath = z.array(z.object({ path: z.string().optional() })).nullish();
+const toolCall = z.object({
+  toolCallId: z.string(),
+  kind: z.string().nullish(),
+  locations: withPath,
+  content: withPath,
+});
+const updateSchema = z.discriminatedUnion("sessionUpdate", [
+  toolCall.extend({ sessionUpdate: z.literal(["tool_call", "tool_call_update"]), status: z.string().nullish() }),
+  z.object({
+    sessionUpdate: z.literal("agent_message_chunk"),
+    content: z.object({ text: z.string().optional() }),
+    // Qwen Code tells the tokens of each reply here. The protocol itself has no place for them.
+    _meta: z.object({ usage: z.object({ inputTokens: tokenCount, outputTokens: tokenCount }).nullish() }).nullish(),
+  }),
+  z.object({
+    sessionUpdate: z.literal("usage_update"),
+    cost: z.object({ currency: z.literal("USD"), amount: z.number().nonnegative() }),
+  }),
+]);
+const notification = z.object({ method: z.literal("session/update"), params: z.object({ update: updateSchema }) });
 
-type Call = { kind?: acp.ToolKind | null; paths: string[] };
-
-function pathsOf({ locations, content }: Pick<acp.ToolCallUpdate, "locations" | "content">): string[] {
-  const diffs = (content ?? []).filter((item) => item.type === "diff");
-  return [...(locations ?? []), ...diffs].map(({ path }) => path);
-}
+type Call = { kind?: string | null; paths: string[] };
 
 function asRequestError(error: NodeJS.ErrnoException): never {
   throw error.code === "ENOENT"
@@ -42,7 +56,6 @@ export class AcpClient {
     const { session, fs } = acp.methods.client;
     return acp
       .client({ name: "paidan" })
-      .onNotification(session.update, ({ params }) => this.#note(params.update))
       .onRequest(session.requestPermission, ({ params }) => this.#decide(params))
       .onRequest(fs.readTextFile, async ({ params: { path, line, limit } }) => {
         const lines = (await readText(this.#run, path).catch(asRequestError)).split(/(?<=\n)/);
@@ -59,26 +72,29 @@ export class AcpClient {
       });
   }
 
-  #merge(update: acp.ToolCallUpdate): Call {
-    const known = this.#calls.get(update.toolCallId);
-    return { kind: update.kind ?? known?.kind, paths: [...new Set([...(known?.paths ?? []), ...pathsOf(update)])] };
+  #merge({ toolCallId, kind, locations, content }: z.output<typeof toolCall>): Call {
+    const known = this.#calls.get(toolCallId);
+    const paths = [...(locations ?? []), ...(content ?? [])].flatMap(({ path }) => path ?? []);
+    return { kind: kind ?? known?.kind, paths: [...new Set([...(known?.paths ?? []), ...paths])] };
   }
 
-  #note(update: acp.SessionUpdate): void {
+  note(message: unknown): void {
+    const update = notification.safeParse(message).data?.params.update;
+    if (update === undefined) return;
     if (update.sessionUpdate === "agent_message_chunk") {
-      if (update.content.type === "text") this.lastMessage += update.content.text;
+      this.lastMessage += update.content.text ?? "";
       // Only the end is kept, since that is where the answer is.
       if (this.lastMessage.length > maxMessageLength) this.lastMessage = this.lastMessage.slice(-maxMessageLength / 2);
-      const { data } = usageNote.safeParse(update._meta);
-      if (data) this.usage = withTokens(this.usage, data.usage.inputTokens, data.usage.outputTokens);
-    }
-    if (update.sessionUpdate === "tool_call") this.lastMessage = "";
-    if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") {
-      if (this.#calls.size >= maxRememberedCalls) this.#calls.clear();
-      this.#calls.set(update.toolCallId, this.#merge(update));
-    }
-    if (update.sessionUpdate === "usage_update" && update.cost?.currency === "USD" && update.cost.amount >= 0) {
+      const tokens = update._meta?.usage;
+      if (tokens) this.usage = withTokens(this.usage, tokens.inputTokens, tokens.outputTokens);
+    } else if (update.sessionUpdate === "usage_update") {
       this.usage = { ...this.usage, usd: update.cost.amount };
+    } else {
+      if (update.sessionUpdate === "tool_call") this.lastMessage = "";
+      if (this.#calls.size >= maxRememberedCalls) this.#calls.clear();
+      // The end of a call may name its file by the last part alone, and a later call may reuse its id.
+      if (update.status === "completed" || update.status === "failed") this.#calls.delete(update.toolCallId);
+      else this.#calls.set(update.toolCallId, this.#merge(update));
     }
   }
 
@@ -102,10 +118,12 @@ export class AcpClient {
     }
   }
 
-  async #decide({ toolCall, options }: acp.RequestPermissionRequest): Promise<acp.RequestPermissionResponse> {
+  async #decide({ toolCall: call, options }: acp.RequestPermissionRequest): Promise<acp.RequestPermissionResponse> {
     this.lastMessage = "";
     // Never "always", after which the program would not ask about the next path.
-    const wanted = (await this.#allows(this.#merge(toolCall))) ? ["allow_once", "reject_once"] : ["reject_once"];
+    const wanted = (await this.#allows(this.#merge(toolCall.parse(call))))
+      ? ["allow_once", "reject_once"]
+      : ["reject_once"];
     const [option] = wanted.flatMap((kind) => options.filter((each) => each.kind === kind));
     return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };
   }

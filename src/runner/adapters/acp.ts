@@ -4,8 +4,9 @@ import * as acp from "@agentclientprotocol/sdk";
 import { z } from "zod";
 import { AcpClient } from "./acp-client.ts";
 import { knownProgram } from "./acp-programs.ts";
+import { startTransport } from "./acp-transport.ts";
 import type { Adapter, Ending, Host, Outcome, Run } from "./adapter.ts";
-import { answerInText, parseJson } from "./answer.ts";
+import { answerInText } from "./answer.ts";
 import { brief, failure } from "./failures.ts";
 import { promptWith } from "./instructions.ts";
 import { Program, resultPath } from "./program.ts";
@@ -15,7 +16,6 @@ import { tokenCount } from "./usage.ts";
 
 const authRequired = -32000;
 
-const rpcMessage = z.looseObject({ jsonrpc: z.literal("2.0") });
 /** Not yet stable in the protocol, and sent by several programs. */
 const turnUsage = z.object({ usage: z.object({ inputTokens: tokenCount, outputTokens: tokenCount }) });
 const sessionModels = z.object({
@@ -49,29 +49,10 @@ export function acpAdapter(settings: SettingsOf<"acp">, host: Host): Adapter {
     talk: (agent: acp.ClientContext, sessionId: string, client: AcpClient) => Promise<Ending>,
   ): Promise<Outcome> {
     const client = new AcpClient(run, settings.allowCommands ?? false);
-    let incoming: ReadableStreamDefaultController<acp.AnyMessage> | undefined;
-    const readable = new ReadableStream<acp.AnyMessage>({
-      start: (controller) => {
-        incoming = controller;
-      },
-      cancel: () => {
-        incoming = undefined;
-      },
-    });
-    // Programs also print banners and logs here, of which the library would complain on the runner's terminal.
-    const started = program.start(run, [], (line) => {
-      const message = parseJson(line);
-      if (rpcMessage.safeParse(message).success) incoming?.enqueue(message as acp.AnyMessage);
-    });
-    const writable = new WritableStream<acp.AnyMessage>({
-      write: (message) =>
-        new Promise((resolve) => started.stdin.write(`${JSON.stringify(message)}\n`, () => resolve())),
-    });
-    const exited = started.exit.finally(() => incoming?.close());
-
+    const transport = startTransport(program, run, (message) => client.note(message));
     const ending = await client
       .app()
-      .connectWith({ readable, writable }, async (agent) => {
+      .connectWith(transport, async (agent) => {
         await agent.request(acp.methods.agent.initialize, {
           protocolVersion: acp.PROTOCOL_VERSION,
           clientCapabilities: { fs: { readTextFile: true, writeTextFile: true } },
@@ -86,8 +67,7 @@ export function acpAdapter(settings: SettingsOf<"acp">, host: Host): Adapter {
         return talk(agent, sessionId, client);
       })
       .catch((error: Error) => (error instanceof acp.RequestError ? endingOf(error, program.name) : undefined));
-    started.stop();
-    const exit = await exited;
+    const exit = await transport.close();
     return {
       ...(ending ?? failure(`The Agent Client Protocol broke off. ${program.describe(exit)}`)),
       usage: client.usage,

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Adapter, Ending, Host, Outcome, Run, Usage } from "./adapter.ts";
-import { answerInText, answerSchema, parseJson } from "./answer.ts";
+import { answerInText, answerSchema } from "./answer.ts";
 import { failure } from "./failures.ts";
 import { answerJsonSchema, promptWith } from "./instructions.ts";
+import { eventOn } from "./json-lines.ts";
 import { Program } from "./program.ts";
 import type { SettingsOf } from "./settings.ts";
 import { tokenCount, withTokens } from "./usage.ts";
@@ -106,7 +107,7 @@ export function claudeAdapter(settings: SettingsOf<"claude">, host: Host): Adapt
     // Counted along the way, for a run that is ended before its result.
     let usage: Usage = {};
     const started = program.start(run, flagsFor(settings, run), (line) => {
-      const { data: event } = eventSchema.safeParse(parseJson(line));
+      const event = eventOn(line, eventSchema);
       if (event?.type === "result") seen.result = event;
       if (event?.type === "rate_limit_event") seen.resetsAt = event.rate_limit_info.resetsAt * 1000;
       if (event?.type === "system" && event.subtype === "init") usage.model = event.model;

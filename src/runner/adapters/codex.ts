@@ -2,9 +2,10 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import type { Adapter, Host, Outcome, Run, Usage } from "./adapter.ts";
-import { answerInText, parseJson } from "./answer.ts";
+import { answerInText } from "./answer.ts";
 import { failure } from "./failures.ts";
 import { promptWith, strictAnswerJsonSchema } from "./instructions.ts";
+import { eventOn } from "./json-lines.ts";
 import { Program } from "./program.ts";
 import type { SettingsOf } from "./settings.ts";
 import { tokenCount, withTokens } from "./usage.ts";
@@ -47,7 +48,7 @@ export function codexAdapter(settings: SettingsOf<"codex">, host: Host): Adapter
     await writeFile(schemaPath(run), JSON.stringify(strictAnswerJsonSchema(run.kind)));
     const prompt = promptWith(run, "When you are done, give as your last message only this JSON object");
     const exit = await program.run(run, flagsFor(settings, run), prompt, (line) => {
-      const { data: event } = eventSchema.safeParse(parseJson(line));
+      const event = eventOn(line, eventSchema);
       if (event?.type === "item.completed") seen.lastMessage = event.item.text;
       if (event?.type === "turn.failed") seen.error = event.error.message;
       if (event?.type === "turn.completed") {

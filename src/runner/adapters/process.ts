@@ -8,7 +8,7 @@ import { guardScript } from "./guard.ts";
 export const maxLineLength = 8_000_000;
 const tailLength = 2000;
 /** How long to wait for output that a process beyond the guard's reach keeps open. */
-const drainMs = 1000;
+const drainMs = 5000;
 /** The guard needs about 2 s for a program that ignores SIGTERM. */
 const guardMs = 10_000;
 
@@ -68,6 +68,9 @@ export function startProcess({ commandLine, cwd, env, signal, onOutput, onLine }
     child[name].setEncoding("utf8").on("data", (text: string) => {
       tails[name] = (tails[name] + text).slice(-tailLength);
       onOutput?.(text);
+      // Node would read on while there is more, and keep timers and the other agents waiting.
+      child[name].pause();
+      setImmediate(() => child[name].resume());
     });
   }
   const split = onLine && lineSplitter(onLine);

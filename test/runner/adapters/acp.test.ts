@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { put, shell, workplace } from "./support.ts";
 
 const replay = join(import.meta.dirname, "../../agents/replay.mjs");
@@ -133,4 +133,25 @@ test.each([
   expect(printed).toEqual([]);
   await run({ ...entry, trustCheckout: true });
   expect(printed.join("")).toBe(`${command.join(" ")}\n`);
+});
+
+test("a program that sends requests without end is ended", async () => {
+  const flood = JSON.stringify(rpc({ id: 5, method: "fs/read_text_file", params: { sessionId, path: "a" } }));
+  expect(await workplace().run({ ...shell(`yes '${flood}'`), use: "acp" })).toMatchObject({
+    end: "failed",
+    cause: expect.stringContaining("more than 64 requests"),
+  });
+});
+
+test("messages that the runner does not know are passed over in silence", async () => {
+  const complaints = vi.spyOn(console, "error");
+  onTestFinished(() => complaints.mockRestore());
+  const odd = [
+    update({ sessionUpdate: "newer_kind" }),
+    update({ sessionUpdate: "tool_call" }),
+    stopWith("refusal", 77),
+  ];
+  const { run, entry } = playing([...opening(), prompted(), ...odd, approval, stopWith("end_turn")]);
+  expect(await run(entry, { kind: "review" })).toMatchObject({ answer: { verdict: "approve" } });
+  expect(complaints).not.toHaveBeenCalled();
 });

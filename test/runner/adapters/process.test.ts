@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
-import { guardScript } from "../../../src/runner/adapters/guard.ts";
+import { json, text } from "node:stream/consumers";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { maxLineLength, startProcess } from "../../../src/runner/adapters/process.ts";
-import { isRunning, shell, workplace } from "./support.ts";
+import { isRunning, put, shell, workplace } from "./support.ts";
 
 /** Leaves a child, one that ignores SIGTERM and, on Linux, an orphan in a session of its own. */
 const leaveChildren = `
@@ -53,16 +53,62 @@ test("the end of one run spares another", async () => {
   await secondOutcome;
 });
 
-test("nothing is left when the process that holds the guard's line gets SIGKILL", async () => {
-  const { checkout } = workplace();
-  const holder = `require("node:child_process").spawn("/bin/sh", process.argv.slice(1),
-    { detached: true, stdio: ["pipe", "pipe", "pipe", "pipe"] })`;
-  const guarded = ["-c", guardScript, "paidan", checkout, "sh", "-c", `${leaveChildren}; wait`];
-  const runner = spawn(process.execPath, ["-e", holder, "--", ...guarded], { cwd: checkout, stdio: "ignore" });
+/** The built adapter in a process of its own, which prints how the run ended and what it took. */
+function inOwnProcess(entry: object, kind: string, env = {}) {
+  const { folder, checkout, scratch } = workplace();
+  const script = `
+    import { openAdapter } from ${JSON.stringify(new URL("../../../dist/runner/adapters/index.js", import.meta.url))};
+    const adapter = await openAdapter(${JSON.stringify(entry)}, { folder: ".", env: process.env, tokenVariables: [] });
+    let printed = 0;
+    const { end } = await adapter.run({
+      ...${JSON.stringify({ kind, prompt: "", facts: {}, checkout, scratch, outputs: [] })},
+      signal: new AbortController().signal,
+      onOutput: (text) => (printed += text.length),
+    });
+    console.log(JSON.stringify({ end, printed, peakMegabytes: process.resourceUsage().maxRSS / 1024 }));`;
+  const runner = spawn(process.execPath, [put(join(folder, "runner.mjs"), script)], {
+    env: { PATH: process.env.PATH, ...env },
+  });
+  onTestFinished(() => void runner.kill("SIGKILL"));
+  return { runner, checkout };
+}
+
+test("nothing is left when the runner gets SIGKILL", async () => {
+  const { runner, checkout } = inOwnProcess(shell(`${leaveChildren}; wait`), "write");
   const pids = await pidsIn(checkout);
   expect(pids.every(isRunning)).toBe(true);
   runner.kill("SIGKILL");
   await allEnded(pids);
+});
+
+test("a program that prints 1 GB in one line does not fill the runner's memory", async () => {
+  const { runner } = inOwnProcess(shell("head -c 1000000000 /dev/zero"), "discuss");
+  const { peakMegabytes, ...rest } = (await json(runner.stdout)) as { peakMegabytes: number };
+  expect(rest).toEqual({ end: "finished", printed: 1e9 });
+  expect(peakMegabytes).toBeLessThan(300);
+});
+
+test("a program that prints without a pause lets the runner do other things after every piece", async () => {
+  const { run, stop } = workplace();
+  let [pieces, piecesInARow, most] = [0, 0, 0];
+  function onOutput() {
+    most = Math.max(most, ++piecesInARow);
+    setImmediate(() => (piecesInARow = 0));
+    if (++pieces === 40) stop();
+  }
+  expect(await run({ ...shell("yes"), use: "claude" }, { onOutput })).toMatchObject({ end: "stopped" });
+  expect(most).toBeLessThan(4);
+});
+
+test.each([
+  ["command", []],
+  ["acp", ["@agentclientprotocol"]],
+])("the %s adapter loads only its own libraries", async (use, libraries) => {
+  const { runner } = inOwnProcess({ ...shell("true"), use }, "write", { NODE_DEBUG: "esm" });
+  const loaded = await text(runner.stderr);
+  expect(["@agentclientprotocol", "openai"].filter((name) => loaded.includes(`node_modules/${name}/`))).toEqual(
+    libraries,
+  );
 });
 
 test("a program need not read a long prompt", async () => {
