@@ -1,5 +1,6 @@
 import { availableParallelism, cpus } from "node:os";
 import { Argument, InvalidArgumentError, program } from "commander";
+import { board } from "./measures/board.mjs";
 import { calls } from "./measures/calls.mjs";
 import { day } from "./measures/day.mjs";
 import { history } from "./measures/history.mjs";
@@ -13,7 +14,7 @@ import { throughput } from "./measures/throughput.mjs";
 import { webhooks } from "./measures/webhooks.mjs";
 import { tableOf } from "./support/figures.mjs";
 
-const measures = { latency, calls, throughput, rush, runner, webhooks, history, queue, plan, memory, day };
+const measures = { latency, calls, throughput, rush, runner, webhooks, history, board, queue, plan, memory, day };
 
 const between = (least, most) => (text) => {
   if (/^\d+$/.test(text) && text >= least && text <= most) return Number(text);
@@ -24,7 +25,7 @@ program
   .name("npm run bench --")
   .description("Measures paidan against a simulated GitHub on loopback.")
   .addArgument(new Argument("[measure...]", "what to measure (default: all)").choices(Object.keys(measures)))
-  .option("--finished <count>", "history: finished tasks", between(10, 50_000), 10_000)
+  .option("--finished <count>", "history and board: finished tasks", between(10, 50_000), 10_000)
   .option("--workspaces <count>", "memory: workspaces, of five open tasks each", between(100, 5000), 1000)
   .option("--warm-up <count>", "memory: minutes of the same load before the soak", between(1, 60), 10)
   .option("--minutes <count>", "memory: length of the soak", between(1, 60), 10)
