@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Roster } from "../../protocol/identity/roster.ts";
 import { UsageError } from "../../server/usage-error.ts";
 import { type PresetName, presetNames } from "../init/presets.ts";
 import { matching } from "../options.ts";
@@ -35,8 +36,7 @@ function askGit(folder: string, ...question: string[]): string | undefined {
   }
 }
 
-/** False if there was a file already. */
-async function writeConfig(root: string, options: Options): Promise<boolean> {
+async function writeConfig(root: string, options: Options): Promise<{ isNew: boolean; roster?: Roster }> {
   const [{ rosterPath }, { readConfig }, { pointerText, rosterText }, { decodeText }] = await Promise.all([
     import("../../protocol/identity/roster.ts"),
     import("../../syntax/roster-file.ts"),
@@ -63,19 +63,22 @@ async function writeConfig(root: string, options: Options): Promise<boolean> {
       ? `Kept ${path}, which is valid.`
       : `Wrote ${path}.\n${first}, then commit it and push to the default branch.`,
   );
-  return !isKept;
+  return { isNew: !isKept, roster: config.kind === "roster" ? config.roster : undefined };
 }
 
 async function writeFiles(root: string, options: Options): Promise<void> {
-  const isNew = await writeConfig(root, options);
+  const { isNew, roster } = await writeConfig(root, options);
   if (options.hub) return;
-  const [{ copyBifrostScript }, { writeExamplePlan }] = await Promise.all([
+  const [{ copyBifrostScript }, { writeExamplePlan }, { writeTeamFile }] = await Promise.all([
     import("../init/bifrost-script.ts"),
     import("../init/example-plan.ts"),
+    import("../init/team-file.ts"),
   ]);
   copyBifrostScript(root);
   if (options.preset && isNew) writeExamplePlan(root, options.preset, options.language);
   else if (options.preset) console.error("The preset was not applied. To see it, run this in an empty folder.");
+  const aboutTeam = roster && writeTeamFile(root, roster, process.env);
+  if (aboutTeam) console.error(aboutTeam);
 }
 
 async function apply(name: string, appId: number, apiUrl: string, token: string): Promise<void> {
