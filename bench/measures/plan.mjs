@@ -55,12 +55,14 @@ export function plan(options) {
     });
     const rows = [];
     for (const [shape, fields] of Object.entries(shapes)) {
-      const times = [];
+      const [times, before] = [[], await rig.server.usage()];
       for (let round = 0; round < rounds; round++) times.push(await dryRunSeconds(client, planOf(fields)));
+      const cpuSeconds = ((await rig.server.usage()).cpuMs - before.cpuMs) / rounds / 1000;
       const name = `Dry run of ${tasks} tasks ${shape}`;
       rows.push(
         atMost(`${name}: slowest of ${rounds}, s`, Math.max(...times), 2),
         noted(`${name}: median, s`, median(times)),
+        noted(`${name}: the server's processor time, s`, cpuSeconds),
       );
     }
     return rows;

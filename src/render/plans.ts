@@ -24,6 +24,16 @@ const wordings: Wordings = {
     ),
   "plan-too-large": (_, { say }) =>
     say("计划超过 1 MiB。请拆成几份。", "The plan is over 1 MiB. Split it into several."),
+  "too-many-lines": (_, { say }) =>
+    say(
+      `计划超过 ${planLimits.lines} 行。请拆成几份。`,
+      `The plan has over ${planLimits.lines} lines. Split it into several.`,
+    ),
+  "too-many-entries": (_, { say }) =>
+    say(
+      `输入、输出和依赖到这里已超过 ${planLimits.entries} 项。请改写文件夹，或把计划拆成几份。`,
+      `By here the inputs, outputs and dependencies number over ${planLimits.entries}. Name folders instead, or split the plan.`,
+    ),
   "not-text": (_, { say }) =>
     say("这个文件不能按文本读取。请存为 UTF-8。", "The file can't be read as text. Save it as UTF-8."),
   "too-many-tasks": (_, { say }) =>

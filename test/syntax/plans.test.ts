@@ -169,6 +169,9 @@ test("a plan past a limit is refused", async () => {
   expect(await problemsIn(many(501))).toEqual([[2001, "too-many-tasks"]]);
   expect(await problemsIn(`${clean}${"字".repeat(350_000)}`)).toEqual([[1, "plan-too-large"]]);
   expect(await problemsIn(`${clean}\n${"字".repeat(50_001)}`)).toEqual([[9, "body-too-long"]]);
+  expect(await problemsIn("\n".repeat(50_000))).toEqual([[50_001, "too-many-lines"]]);
+  const wide = many(60).replaceAll(".md", Array.from({ length: 200 }, (_, n) => `/${n}`).join(", x"));
+  expect(await problemsIn(wide)).toEqual([[202, "too-many-entries"]]);
   expect(await problemsIn(clean.replace("大纲", "长".repeat(201)))).toEqual([[3, "title-too-long"]]);
 });
 

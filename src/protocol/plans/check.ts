@@ -88,18 +88,11 @@ async function tryDispatch(
   changeset: Changeset,
   planned: PlannedTask,
   task: Candidate,
-  graph: WaitGraph<Candidate>,
+  awaited: number[],
 ): Promise<PlanProblem[]> {
   const { written, heading } = task;
   if (!written?.dispatches.length) return [];
-  // A task with no issue yet can't be named, so those before it stand in for it.
-  const unopened = [task, ...graph.before(task)].filter(({ ordered }) => ordered?.issue === undefined);
-  const hasOpened = [...graph.before(task)].some(({ ordered }) => ordered?.issue !== undefined);
-  const awaited = hasOpened ? unopened.flatMap((each) => graph.waitsFor(each)) : [];
-  const requests = requestsFor(
-    planned.dispatches,
-    awaited.flatMap(({ ordered }) => ordered?.issue ?? []),
-  );
+  const requests = requestsFor(planned.dispatches, awaited);
   const undo = changeset.savepoint();
   changeset.put({ kind: "planned", key: planned.id, document: { ...planned, issue: trialIssue } });
   const refusal = await dispatchOn(changeset, { ...planned, issue: trialIssue }, requests);
@@ -158,6 +151,10 @@ export async function checkPlan(changeset: Changeset, by: Actor, plan: Plan): Pr
           : 0
         : Math.sign(outsideIssuesOf(dispatchesOf(task)).length),
   );
+  // A task with no issue yet can't be named in a trial, so the issues before it stand in for it.
+  const opened = tasks.filter(({ ordered }) => ordered?.issue !== undefined);
+  const issuesBefore = (task: Candidate): number[] =>
+    opened.flatMap((each) => (graph.before(task).has(each) ? (each.ordered?.issue ?? []) : []));
   const orders: Order[] = [];
   for (const task of tasks) {
     const { id, heading, position, repo, written, ordered } = task;
@@ -167,7 +164,9 @@ export async function checkPlan(changeset: Changeset, by: Actor, plan: Plan): Pr
       ...{ id, plan: plan.title, heading, body: written.body, dispatches: dispatchesOf(task), digest: written.digest },
       ...{ waitsFor: waitsFor.map((each) => each.id), position, depth: depthOf(task), repo, outputs: [] },
     };
-    problems.push(...(await tryDispatch(changeset, { ...order, by, plannedAt: changeset.at }, task, graph)));
+    problems.push(
+      ...(await tryDispatch(changeset, { ...order, by, plannedAt: changeset.at }, task, issuesBefore(task))),
+    );
     orders.push({ ...order, repo: task.repo, outputs: task.outputs });
   }
   problems.push(...clashesAmong(tasks, graph));

@@ -15,6 +15,7 @@ function keyOf({ repo, pattern }: InputPath): string {
 /** The outputs of a plan's tasks, so that no path has to be compared with them all. */
 export class OutputIndex<Writer extends { repo: number; outputs: string[] }> {
   readonly #byKey = new Map<string, Output<Writer>[]>();
+  readonly #writers = new Map<string, Writer[]>();
   readonly #sortedKeys: string[];
   readonly #keyLengths: number[];
 
@@ -41,21 +42,37 @@ export class OutputIndex<Writer extends { repo: number; outputs: string[] }> {
     return keys.slice(low, high);
   }
 
-  #overlapping(key: string): Output<Writer>[] {
-    const above = this.#keyLengths.flatMap((length) => (length < key.length ? [key.slice(0, length)] : []));
-    return [...above, ...this.#keysFrom(key)].flatMap((each) => this.#byKey.get(each) ?? []);
+  #overlapping(key: string): Output<Writer>[][] {
+    const above = this.#keyLengths.filter((length) => length < key.length).map((length) => key.slice(0, length));
+    return [...above, ...this.#keysFrom(key)].map((each) => this.#byKey.get(each) ?? []);
   }
 
   /** The first writer that `isRival`, among those whose outputs overlap this one. */
   rivalFor(output: InputPath, isRival: (writer: Writer) => boolean): Writer | undefined {
-    return this.#overlapping(keyOf(output)).find(({ writer }) => isRival(writer))?.writer;
+    for (const outputs of this.#overlapping(keyOf(output))) {
+      const rival = outputs.find(({ writer }) => isRival(writer));
+      if (rival) return rival.writer;
+    }
+    return undefined;
   }
 
   /** Those who write some of an input. A file is not written by a glob that only begins as it does. */
   writersOf(input: InputPath): Writer[] {
+    const name = `${input.repo}:${input.pattern}`;
+    const known = this.#writers.get(name);
+    if (known) return known;
     const asked = keyOf(input);
     const writes = ({ pattern, key }: Output<Writer>): boolean =>
       isGlob(input.pattern) || !isGlob(pattern) || key.startsWith(asked) || matcher([pattern])(input.pattern);
-    return [...new Set(this.#overlapping(asked).flatMap((output) => (writes(output) ? [output.writer] : [])))];
+    const writers = [
+      ...new Set(
+        this.#overlapping(asked)
+          .flat()
+          .filter(writes)
+          .map(({ writer }) => writer),
+      ),
+    ];
+    this.#writers.set(name, writers);
+    return writers;
   }
 }

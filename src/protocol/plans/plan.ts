@@ -6,6 +6,9 @@ import type { DispatchRequest } from "../model/requests.ts";
 export const planLimits = {
   tasks: 500,
   bytes: 1024 * 1024,
+  lines: 50_000,
+  /** Entries of every 输入, 输出 and 依赖 together. */
+  entries: 10_000,
   /** Characters of the title or a heading. GitHub takes 256 for an issue's title. */
   title: 200,
   /** Characters of a task's prose. GitHub takes 65,536 for an issue's body, and the bot adds some lines. */
@@ -45,6 +48,8 @@ export type PlanFault =
   | { code: "refused"; refusal: Refusal; requests: DispatchRequest[] }
   | { code: "no-tasks" }
   | { code: "plan-too-large" }
+  | { code: "too-many-lines" }
+  | { code: "too-many-entries" }
   | { code: "not-text" }
   | { code: "too-many-tasks" }
   | { code: "title-too-long" }

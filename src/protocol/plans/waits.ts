@@ -55,35 +55,33 @@ function addNamedWaits(graph: WaitGraph<Candidate>, tasks: Candidate[]): PlanPro
   });
 }
 
-interface InputWait {
-  reader: Candidate;
-  writer: Candidate;
-  /** How many tasks write that input, the reader included. */
-  writers: number;
+/** The writers of a task's inputs, nearest first, each with the least number of writers that such an input has. */
+function writersFor(reader: Candidate, index: OutputIndex<Candidate>): [writer: Candidate, writers: number][] {
+  const counts = new Map<Candidate, number>();
+  const lists = [...new Set(reader.inputs.map((input) => index.writersOf(input)))].sort((a, b) => b.length - a.length);
+  for (const writers of lists) for (const writer of writers) counts.set(writer, writers.length);
+  counts.delete(reader);
+  const distance = ([{ position }]: [Candidate, number]): number => Math.abs(reader.position - position);
+  return [...counts].sort((one, other) => distance(one) - distance(other));
 }
 
 /**
  * Where two waits rule each other out, the first one in this order stands: for a file that has no other writer, then
  * for a task that is written above, then for the nearest.
  */
-function inputWaits(tasks: Candidate[]): InputWait[] {
+function* inputWaits(tasks: Candidate[]): Generator<{ reader: Candidate; writer: Candidate; writers: number }> {
   const index = new OutputIndex(tasks.filter(({ isOver }) => !isOver));
-  const waits = tasks.flatMap((reader) => {
-    const counts = new Map<Candidate, number>();
-    for (const input of reader.inputs) {
-      const writers = index.writersOf(input);
-      for (const writer of writers) counts.set(writer, Math.min(counts.get(writer) ?? writers.length, writers.length));
+  const readers = tasks.map((reader) => ({ reader, found: writersFor(reader, index) }));
+  for (const isShared of [false, true]) {
+    for (const isAbove of [true, false]) {
+      for (const { reader, found } of readers) {
+        for (const [writer, writers] of found) {
+          if (writers > 1 === isShared && writer.position < reader.position === isAbove)
+            yield { reader, writer, writers };
+        }
+      }
     }
-    counts.delete(reader);
-    return [...counts].map(([writer, writers]) => ({ reader, writer, writers }));
-  });
-  const distance = ({ reader, writer }: InputWait): number => reader.position - writer.position;
-  return waits.sort(
-    (one, other) =>
-      Number(one.writers > 1) - Number(other.writers > 1) ||
-      Math.sign(distance(other)) - Math.sign(distance(one)) ||
-      Math.abs(distance(one)) - Math.abs(distance(other)),
-  );
+  }
 }
 
 /** A task waits for those that its 依赖 names, and for the writers of its inputs unless they depend on it. */

@@ -1,6 +1,6 @@
 import type { CoordinationReading, StandingDispatch } from "../../protocol/plans/coordination-file.ts";
 import { foldTitle } from "../../protocol/plans/documents.ts";
-import { planLimits } from "../../protocol/plans/plan.ts";
+import { type PlanProblem, planLimits } from "../../protocol/plans/plan.ts";
 import { splitLines } from "../../text/normalize.ts";
 import { isProblem, type ReadOptions } from "../results.ts";
 import type { FoundDispatch } from "./dispatches.ts";
@@ -78,9 +78,9 @@ function standingIn(task: FoundTask, recorded: Set<FoundDispatch>): StandingDisp
   return standing;
 }
 
-async function dispatchesOf(lines: string[]): Promise<StandingDispatch[] | number> {
+async function dispatchesOf(lines: string[]): Promise<StandingDispatch[] | PlanProblem> {
   const read = await readSections(readDocument(lines.join("\n"), { mayBeWrapped: false }), options);
-  if (typeof read === "number") return read;
+  if ("code" in read) return read;
   const sections = read.map(
     (section): Section => ({
       ...section,
@@ -109,7 +109,7 @@ export async function readCoordination(text: string): Promise<CoordinationReadin
   if (begin < lines.length) outside[begin] = "# paidan";
   if (Buffer.byteLength(outside.join("\n")) > planLimits.bytes) return { problem: { code: "plan-too-large", line: 1 } };
   const dispatches = await dispatchesOf(outside);
-  if (typeof dispatches === "number") return { problem: { code: "too-many-tasks", line: dispatches } };
+  if ("code" in dispatches) return { problem: dispatches };
   const inside = await dispatchesOf(lines.slice(begin + 1, end));
-  return { dispatches, idsInMarkers: typeof inside === "number" ? [] : inside.map(({ id }) => id) };
+  return { dispatches, idsInMarkers: "code" in inside ? [] : inside.map(({ id }) => id) };
 }

@@ -1,7 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import { type Plan, type PlanProblem, planLimits } from "../../protocol/plans/plan.ts";
 import { mayHoldRequest } from "../prefilter.ts";
-import type { ReadOptions } from "../results.ts";
+import { isProblem, type ReadOptions } from "../results.ts";
+import type { FoundDispatch } from "./dispatches.ts";
 import { type MarkdownDocument, readDocument } from "./document.ts";
 import { plainTitle, type Section, sectionsOf } from "./sections.ts";
 import { type FoundTask, tasksUnder, writtenTask } from "./tasks.ts";
@@ -10,13 +11,24 @@ import { type FoundTask, tasksUnder, writtenTask } from "./tasks.ts";
 const mostDispatches = 4 * planLimits.tasks;
 const sectionsBetweenPauses = 200;
 
-/** A file's sections, or the line at which it holds too many dispatches to be read on. */
-export async function readSections({ lines }: MarkdownDocument, options: ReadOptions): Promise<Section[] | number> {
+function entriesIn({ reading }: FoundDispatch): number {
+  return isProblem(reading) ? 0 : reading.inputs.length + reading.outputs.length + (reading.after?.length ?? 0);
+}
+
+/** A file's sections, or the limit at which reading stopped. */
+export async function readSections(
+  { lines }: MarkdownDocument,
+  options: ReadOptions,
+): Promise<Section[] | PlanProblem> {
+  if (lines.length > planLimits.lines) return { code: "too-many-lines", line: planLimits.lines + 1 };
   const sections: Section[] = [];
-  let count = 0;
+  let [count, entries] = [0, 0];
   for (const section of sectionsOf(lines, { ...options, inPlan: true })) {
-    count += section.dispatches.length;
-    if (count > mostDispatches) return section.line;
+    for (const dispatch of section.dispatches) {
+      entries += entriesIn(dispatch);
+      if (++count > mostDispatches) return { code: "too-many-tasks", line: dispatch.line };
+      if (entries > planLimits.entries) return { code: "too-many-entries", line: dispatch.line };
+    }
     if (sections.push(section) % sectionsBetweenPauses === 0) await setImmediate();
   }
   return sections;
@@ -70,7 +82,7 @@ export async function readPlan(text: string, options: ReadOptions = {}): Promise
   if (Buffer.byteLength(text) > planLimits.bytes) return refused({ code: "plan-too-large", line: 1 });
   const document = readDocument(text);
   const sections = await readSections(document, options);
-  if (typeof sections === "number") return refused({ code: "too-many-tasks", line: sections });
+  if ("code" in sections) return refused(sections);
   const titled = titleSection(sections, document.title);
   const title = titled?.heading ?? plainTitle(document.title ?? "");
   const found = tasksIn(sections, (section) => section !== titled);

@@ -75,6 +75,7 @@ function readSection(lines: DocumentLine[], texts: string[], from: number, to: n
   };
   for (let index = from; index < to; index++) {
     const { role, block } = lines[index] as DocumentLine;
+    if (role !== "fence" && !isDelimiterRow(texts[index + 1])) continue;
     const table = role === "prose" ? readTable(texts, index, options) : undefined;
     let end = table?.end ?? index + 1;
     while (role === "fence" && lines[end]?.block === block) end++;

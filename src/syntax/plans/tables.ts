@@ -2,6 +2,7 @@ import { unwrap } from "../../text/normalize.ts";
 import type { ReadOptions } from "../results.ts";
 import { dispatchesIn, type FoundDispatch, fieldIn, ownLine } from "./dispatches.ts";
 
+const mostColumns = 50;
 const titleColumn = /^(?:标题|標題|名称|名稱|title|heading|name)$/i;
 const numberColumn = /^(?:#|序号|序號|no\.?|)$/i;
 
@@ -26,8 +27,9 @@ export function readTable(
   head: number,
   options: ReadOptions,
 ): { found: FoundDispatch[]; end: number } | undefined {
-  if (!isDelimiterRow(texts[head + 1])) return undefined;
-  const columns = cellsOf(texts[head] ?? "").map((cell) => ({ cell, field: fieldIn(`${cell}:`, options)?.name }));
+  const names = isDelimiterRow(texts[head + 1]) ? cellsOf(texts[head] ?? "") : [];
+  if (names.length < 3 || names.length > mostColumns) return undefined;
+  const columns = names.map((cell) => ({ cell, field: fieldIn(`${cell}:`, options)?.name }));
   const fields = columns.flatMap(({ field }) => field ?? []);
   if (!fields.includes("派单") || fields.length < 3) return undefined;
   const found: FoundDispatch[] = [];
