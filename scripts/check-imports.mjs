@@ -76,7 +76,11 @@ function faultOf(file, name) {
   }
   const owner = name.split("/", name.startsWith("@") ? 2 : 1).join("/");
   if (purePackages[folder]?.includes(owner) === false) return `${folder} is pure, and may not import ${name}`;
-  const isKnown = name.startsWith("node:") || owner in dependencies || `@types/${owner}` in devDependencies;
+  // What the build bundles is a development dependency.
+  const isKnown =
+    name.startsWith("node:") ||
+    owner in { ...dependencies, ...devDependencies } ||
+    `@types/${owner}` in devDependencies;
   return isKnown ? undefined : `${name} is not a dependency`;
 }
 
