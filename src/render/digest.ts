@@ -1,6 +1,7 @@
-import type { Language } from "../protocol/identity/roster.ts";
+import { controllerOf, type Language } from "../protocol/identity/roster.ts";
 import type { Spending } from "../protocol/model/runner-events.ts";
 import type { Instant } from "../protocol/model/values.ts";
+import type { Workspace } from "../protocol/model/workspace.ts";
 import { byteLength, clipBytes, paragraphs } from "../text/markdown.ts";
 import type { DigestView, NeedView } from "./digest-views.ts";
 import { type Formatter, textFormatter } from "./formatter.ts";
@@ -115,4 +116,13 @@ export function reportWithin(report: Report, bytes: number): string {
     if (byteLength(text) <= bytes) return text;
   }
   return clipBytes(reportText(report, 0), bytes);
+}
+
+/** For the operator's terminal, with the way to act on it. */
+export function inboxText(workspace: Workspace, needs: NeedView[], now: Instant): string {
+  const { language, say, text } = textFormatter(workspace);
+  const { hub, roster } = workspace;
+  const command = roster && needs.length > 0 && `paidan board --repo ${hub.name} --as ${text(controllerOf(roster).id)}`;
+  const footer = command ? say(`到看板上处理：${command}`, `To decide on the board: ${command}`) : undefined;
+  return reportText({ ...needsReport(hub.name, needs, language, now), footer });
 }

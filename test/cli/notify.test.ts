@@ -26,6 +26,7 @@ test("a real server notifies by itself, and the operator's commands agree with i
   await vi.waitUntil(() => sound.texts.length > 0 && broken.posts.length > 0, 50_000);
   const [inbox, state] = await Promise.all([paidan(["inbox"], env), paidan(["notify"], env)]);
   expect(inbox.stdout).toContain("1 thing needs you\n\n- To do: #1 Preface");
-  expect(sound.texts[0]).toContain(inbox.stdout.trim());
+  const [listed, next] = inbox.stdout.split("To decide on the board: ");
+  expect([sound.texts[0].startsWith(listed), next]).toEqual([true, "paidan board --repo acme/collab --as lead\n"]);
   expect(state).toMatchObject({ code: 1, stdout: expect.stringMatching(/^ok +feishu.*FAIL +slack.*no_service/s) });
 });

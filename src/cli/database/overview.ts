@@ -48,13 +48,12 @@ export function showFromDatabase(
 
 /** `paidan inbox` for the operator: what the board opens on. */
 export async function showNeeds(options: OverviewOptions, terminal: Terminal): Promise<void> {
-  const [{ needsOf }, { needsReport, reportText }, { languageOf }] = await Promise.all([
+  const [{ needsOf }, { inboxText }] = await Promise.all([
     import("../../server/digest.ts"),
     import("../../render/digest.ts"),
-    import("../../protocol/model/workspace.ts"),
   ]);
   await showFromDatabase(options, terminal, async (store, workspace) => {
-    const [hub, needs] = [workspace.hub.name, await needsOf(store, workspace)];
-    return { json: { hub, needs }, text: reportText(needsReport(hub, needs, languageOf(workspace), Date.now())) };
+    const needs = await needsOf(store, workspace);
+    return { json: { hub: workspace.hub.name, needs }, text: inboxText(workspace, needs, Date.now()) };
   });
 }
