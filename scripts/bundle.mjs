@@ -1,0 +1,45 @@
+// The second half of `npm run build`. It replaces the files of dist/ that package.json ships with bundles, since Node
+// takes longer to find and link a thousand modules than to run them, and most of a library's files are never loaded.
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join, posix, relative, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "rolldown";
+import { licencesOf } from "./licences.mjs";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const { files } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+const entries = files.flatMap((file) => /^dist\/(.+)\.js$/.exec(file)?.[1] ?? []);
+const sourceOf = (entry) => [`src/${entry}.ts`, `src/${entry}.js`].find((path) => existsSync(join(root, path)));
+
+/** Keeps `import.meta.url` at the module's own place in dist/, so that paths relative to it hold in any chunk. */
+const ownPlace = {
+  name: "own-place",
+  transform: {
+    filter: { id: { exclude: /node_modules/ }, code: "import.meta.url" },
+    handler(code, id) {
+      const place = relative(join(root, "src"), id).replaceAll(sep, "/").replace(/\.ts$/, ".js");
+      for (const [, name] of code.matchAll(/new URL\("([^"]+)\.js", import\.meta\.url\)/g)) {
+        const started = posix.join(posix.dirname(place), name);
+        if (!entries.includes(started))
+          this.error(`Add dist/${started}.js to "files" in package.json: ${place} runs it.`);
+      }
+      return code.replaceAll("import.meta.url", `new URL("<dist>/${place}", import.meta.url).href`);
+    },
+  },
+  renderChunk: (code, { fileName }) => code.replaceAll("<dist>", posix.relative(posix.dirname(fileName), ".") || "."),
+};
+
+rmSync(join(root, "dist/chunks"), { recursive: true, force: true });
+const { output } = await build({
+  cwd: root,
+  input: Object.fromEntries(entries.map((entry) => [entry, sourceOf(entry)])),
+  platform: "node",
+  tsconfig: false,
+  // libsql loads a binary for the machine. pg asks for the other only when told to.
+  external: ["libsql", "pg-native"],
+  plugins: [ownPlace],
+  // Only Probot's link to Redis has one, and paidan never takes that path.
+  checks: { eval: false },
+  output: { dir: "dist", format: "esm", chunkFileNames: "chunks/[name]-[hash].js", comments: false },
+});
+writeFileSync(join(root, "dist/LICENSES.txt"), licencesOf(output.flatMap((chunk) => chunk.moduleIds)));
