@@ -25,7 +25,7 @@ test("the demo takes its plan to merged, and with --stay leaves work under way a
     expect(output).toMatch(patternOf(readTutorial(page).demo[0].shown[0]));
   expect(output.match(/is merged/g)).toHaveLength(3);
   const { text } = await readerOf(/^The board: (\S+)$/m.exec(output)[1]);
-  expect(await text()).toMatch(/A-draft.*Chapter 4.*D-sign.*Chapter 3/s);
+  expect(await text()).toMatch(/1 waiting.*To sign.*Chapter 3.*3 open tasks.*Chapter 4/s);
   expect(await text("/discussions")).toMatch(/bifrostTask\w+.* closed/s);
   demo.kill("SIGINT");
   expect(await once(demo, "exit")).toEqual([0, null]);

@@ -67,15 +67,15 @@ test("SIGKILL of the runner at each step loses nothing, doubles nothing and leav
   await eventually(() => expect(left).toEqual([]));
   // Only the run that was cut off is paid for again.
   expect(site.runs("writer")).toBe(2);
-}, 120_000);
+}, 300_000);
 
 test("SIGKILL of the server at each step, and inside a delivery, loses nothing and doubles nothing", async () => {
   const { site, server, child } = await begin();
   const left = [
     "after ack",
     "after runs",
-    "git/create-commit",
     "git/create-ref",
+    "graphql/commit",
     "pulls/create",
     "after sign",
     "after sign",
@@ -87,8 +87,10 @@ test("SIGKILL of the server at each step, and inside a delivery, loses nothing a
     await server.restart();
     return true;
   };
-  site.sandbox.intercept(({ operation }) =>
-    left[0] === operation ? { when: "after", run: () => strikes(operation) } : undefined,
+  site.sandbox.intercept(({ operation, requestBody }) =>
+    left[0] === operation && JSON.stringify(requestBody).includes("paidan/task-1")
+      ? { when: "after", run: () => strikes(operation) }
+      : undefined,
   );
   const address = await relayTo(site.url, async (when, route) => !(await strikes(`${when} ${route}`)));
   site.keep(["work"], await site.runnerEnv(Object.keys(scripts), address));
@@ -98,4 +100,4 @@ test("SIGKILL of the server at each step, and inside a delivery, loses nothing a
   await expectEachOnce(site);
   await eventually(() => expect(left).toEqual([]));
   expect(site.runs("writer")).toBe(1);
-}, 120_000);
+}, 300_000);

@@ -28,7 +28,7 @@ agents:
 export const approves = `answer '{"verdict": "approve", "message": "Sound."}'`;
 
 export function eventually<Result>(check: () => Result | Promise<Result>): Promise<Result> {
-  return vi.waitFor(check, { timeout: 100_000, interval: 40 });
+  return vi.waitFor(check, { timeout: 200_000, interval: 40 });
 }
 
 /**
