@@ -100,7 +100,13 @@ export function board({ finished, ...options }) {
     for (let from = 0; from < total; from += tasksPerPlan) {
       await rig.store.transaction(async (store) => {
         for (let copy = from; copy < Math.min(from + tasksPerPlan, total); copy++)
-          await addCopy(store, hub, rig.clock.time, copy, copy < finished ? merged : underWay[copy % stops.length]);
+          await addCopy(
+            store,
+            hub,
+            rig.clock.time - total + copy,
+            copy,
+            copy < finished ? merged : underWay[copy % stops.length],
+          );
       });
     }
     const load = await signIn(rig, hub);
@@ -126,12 +132,14 @@ export function board({ finished, ...options }) {
     ];
     const rows = [noted("Board: ms for a diff's first load", await load(signing, "<ins>"))];
     for (const [name, path, mustHold] of pages) {
-      const times = [];
+      const [times, before] = [[], await rig.server.usage()];
       for (let each = 0; each < loads; each++) times.push(await load(path, mustHold));
+      const cpuMs = (await rig.server.usage()).cpuMs - before.cpuMs;
       rows.push(
         atMost(`Page "${name}": median ms with ${open} open and ${finished} finished tasks`, median(times), 100),
+        noted(`Page "${name}": the slowest of ${loads} loads, the first included`, Math.max(...times)),
+        noted(`Page "${name}": processor ms a load`, cpuMs / loads),
       );
-      rows.push(noted(`Page "${name}": the slowest of ${loads} loads, the first included`, Math.max(...times)));
     }
     return rows;
   });
