@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import envPaths from "env-paths";
 
@@ -14,6 +14,9 @@ export const installFolder = envPaths("paidan-test-agents", { suffix: "" }).cach
 
 /** Vitest runs this before the tier. */
 export function setup(): void {
+  // npm would ask the registry again each time, for the other platforms' packages.
+  const stamp = join(installFolder, "installed.json");
+  if (existsSync(stamp) && readFileSync(stamp, "utf8") === JSON.stringify(pinned)) return;
   mkdirSync(installFolder, { recursive: true });
   // Claude Code's install script puts the binary for this platform in place.
   const manifest = { private: true, dependencies: pinned, allowScripts: { "@anthropic-ai/claude-code": true } };
@@ -22,4 +25,5 @@ export function setup(): void {
     cwd: installFolder,
     stdio: "inherit",
   });
+  writeFileSync(stamp, JSON.stringify(pinned));
 }
