@@ -72,7 +72,7 @@ export function causeText(cause: FailureCause, format: Formatter): string {
   }
 }
 
-function remedyText(remedy: Remedy, { say, text }: Formatter): string {
+function remedyText(remedy: Remedy, { say, text, stage }: Formatter): string {
   switch (remedy.code) {
     case "dispatched-again":
       return say("向同一执行人重新派单", "dispatched to the same agent again");
@@ -85,7 +85,7 @@ function remedyText(remedy: Remedy, { say, text }: Formatter): string {
     case "called-controller":
       return say("已通知主控", "called the controller");
     case "sent-back":
-      return say(`退回 ${remedy.to}`, `sent back to ${remedy.to}`);
+      return say(`退回 ${stage(remedy.to)}`, `sent back to ${stage(remedy.to)}`);
     case "stays-with-owner":
       return say("留给执行人修改", "left with its owner to mend");
     case "controller-credential":

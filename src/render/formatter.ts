@@ -1,4 +1,5 @@
 import type { Language } from "../protocol/identity/roster.ts";
+import type { StageName } from "../protocol/model/stages.ts";
 import type { Thread } from "../protocol/model/values.ts";
 import { languageOf, repoWithId, type Workspace } from "../protocol/model/workspace.ts";
 import { code, oneLine, plain, type Say, sayIn } from "../text/markdown.ts";
@@ -19,6 +20,8 @@ export interface Formatter {
   more(count: number): string | undefined;
   /** Stands in a command for the reason that its sender must fill in. */
   why: string;
+  /** A stage's name in a sentence. The board, where nobody types it, translates it. */
+  stage(name: StageName): string;
   task(number: number): string;
   pull(pull: Thread): string;
 }
@@ -48,6 +51,7 @@ function formatterFor(where: Workspace | Language, showText: typeof plain, showC
     sentences: (...parts) => parts.filter(Boolean).join(say("", " ")),
     more: (count) => (count > 0 ? say(`另有 ${count} 项。`, `And ${count} more.`) : undefined),
     why: say("<原因>", "<why>"),
+    stage: (name) => name,
     task: (number) => `${hub}#${number}`,
     pull({ repo, number }) {
       if (workspace?.hub.id === repo) return `${hub}#${number}`;

@@ -73,8 +73,9 @@ export function waysOn(context: RenderContext, turn: Turn, format: Formatter, he
     : [fenced(nextCommand(context, turn, head))];
 }
 
-export function turnSentence({ agent, action, stage, awaits }: Turn, { say, text }: Formatter): string {
-  const who = text(agent);
+export function turnSentence({ agent, action, stage: name, awaits }: Turn, format: Formatter): string {
+  const { say, text } = format;
+  const [who, stage] = [text(agent), format.stage(name)];
   switch (action) {
     case "dispatch":
       return say(`请 ${who} 为 ${stage} 派单。`, `${who} must dispatch ${stage}.`);
@@ -91,7 +92,7 @@ export function turnSentence({ agent, action, stage, awaits }: Turn, { say, text
           `${stage} is handed in. Its signer is called when the checks are green.`,
         );
       }
-      if (isFinal(stage)) {
+      if (isFinal(name)) {
         return say(
           `输入确认之前 ${stage} 不能签字，请 ${who} 留意。`,
           `${stage} can't be signed until the task's inputs are confirmed; ${who} keeps watch.`,

@@ -25,7 +25,7 @@ export function sentBackSentence(task: Task, format: Formatter): string | undefi
     );
   }
   if (!setback) return undefined;
-  const { kind, stage, to } = setback;
+  const [{ kind }, stage, to] = [setback, format.stage(setback.stage), format.stage(setback.to)];
   if (setback.conflictWith !== undefined) {
     const base = format.code(setback.conflictWith);
     return say(

@@ -183,13 +183,12 @@ export function isPattern(id: string): boolean {
   return id.includes("*");
 }
 
+function agentOf([id, { github, ...settings }]: [string, Roster["agents"][string]]): Agent {
+  return { id: id.replace(/^@/, ""), entry: id, login: github?.replace(/^@/, ""), ...settings };
+}
+
 export function agentsOf(roster: Roster): Agent[] {
-  return Object.entries(roster.agents).map(([id, { github, ...settings }]) => ({
-    id: id.replace(/^@/, ""),
-    entry: id,
-    login: github?.replace(/^@/, ""),
-    ...settings,
-  }));
+  return Object.entries(roster.agents).map(agentOf);
 }
 
 function fits(pattern: string, id: string): boolean {
@@ -212,7 +211,9 @@ export function agentNamed(roster: Roster, typed: string): Agent | undefined {
 }
 
 export function controllerOf(roster: Roster): Agent {
-  const controller = agentsOf(roster).find((agent) => agent.role === "controller");
+  // This runs for every task of a list, so only the one entry is made into an agent.
+  const entries = Object.entries(roster.agents).filter(([, { role }]) => role === "controller");
+  const [controller] = entries.map(agentOf);
   if (!controller) throw new Error("A roster without a controller got past validation.");
   return controller;
 }
