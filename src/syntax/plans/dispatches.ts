@@ -1,10 +1,13 @@
 import type { Problem } from "../../protocol/model/problems.ts";
 import type { DispatchRequest } from "../../protocol/model/requests.ts";
-import type { WrittenDispatch } from "../../protocol/plans/plan.ts";
+import { planLimits, type WrittenDispatch } from "../../protocol/plans/plan.ts";
 import { takeDispatches } from "../dispatch.ts";
 import { type Field, groupFields } from "../fields.ts";
 import type { Line } from "../lines.ts";
 import { problem, type ReadOptions } from "../results.ts";
+
+/** A task has at most one dispatch for each stage. */
+export const mostDispatches = 4 * planLimits.tasks;
 
 /** A dispatch in a file, whether or not it can be read. */
 export interface FoundDispatch extends Omit<WrittenDispatch, "request"> {

@@ -2,13 +2,11 @@ import { setImmediate } from "node:timers/promises";
 import { type Plan, type PlanProblem, planLimits } from "../../protocol/plans/plan.ts";
 import { mayHoldRequest } from "../prefilter.ts";
 import { isProblem, type ReadOptions } from "../results.ts";
-import type { FoundDispatch } from "./dispatches.ts";
+import { type FoundDispatch, mostDispatches } from "./dispatches.ts";
 import { type MarkdownDocument, readDocument } from "./document.ts";
 import { plainTitle, type Section, sectionsOf } from "./sections.ts";
 import { type FoundTask, tasksUnder, writtenTask } from "./tasks.ts";
 
-// A task has at most one dispatch for each stage.
-const mostDispatches = 4 * planLimits.tasks;
 const sectionsBetweenPauses = 200;
 
 function entriesIn({ reading }: FoundDispatch): number {

@@ -1,6 +1,6 @@
 import { unwrap } from "../../text/normalize.ts";
 import type { ReadOptions } from "../results.ts";
-import { dispatchesIn, type FoundDispatch, fieldIn, ownLine } from "./dispatches.ts";
+import { dispatchesIn, type FoundDispatch, fieldIn, mostDispatches, ownLine } from "./dispatches.ts";
 
 const mostColumns = 50;
 const titleColumn = /^(?:标题|標題|名称|名稱|title|heading|name)$/i;
@@ -35,6 +35,8 @@ export function readTable(
   const found: FoundDispatch[] = [];
   let end = head + 2;
   for (; texts[end]?.includes("|"); end++) {
+    // The plan is refused by then, so the rest need not be read.
+    if (found.length > mostDispatches) continue;
     const values = cellsOf(texts[end] ?? "");
     const cells = columns.flatMap((column, index) => (values[index] ? [{ ...column, value: values[index] }] : []));
     const title = cells.find(({ cell }) => titleColumn.test(unwrap(cell)));
