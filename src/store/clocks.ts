@@ -22,6 +22,8 @@ function presenceKey(presence: Presence): string {
   return presence.task === undefined ? who : `${who}#${presence.task}`;
 }
 
+type Owner = { id: string; login?: string };
+
 /** Timers, and what decides whether an agent has really had its time. */
 export class Clocks {
   constructor(private readonly db: Database) {}
@@ -80,21 +82,31 @@ export class Clocks {
       .execute();
   }
 
-  async read(workspace: number, task: number, owner: { id: string; login?: string }): Promise<Clock> {
-    const names: Presence[] = [{ agent: owner.id }, ...(owner.login ? [{ login: owner.login }] : [])];
-    const latest = async (presences: Presence[]): Promise<number | undefined> => {
-      const seen = this.db.selectFrom("presence").select("at").where("workspace", "=", workspace);
-      return (await seen.where("key", "in", presences.map(presenceKey)).orderBy("at", "desc").executeTakeFirst())?.at;
-    };
+  read(workspace: number, task: number, owner: Owner): Promise<Clock> {
+    return this.reader(workspace)(task, owner);
+  }
+
+  async #outages(workspace: number): Promise<Clock["outages"]> {
     // When a repository was archived or the App suspended is not known, so its clocks start again when it is back.
     const backAt = await new Notes(this.db).get(workspace, workspaceNotes.backInReach);
     const outages = await this.db.selectFrom("outages").select(["from_at as from", "to_at as to"]).execute();
-    return {
-      toldAt: await new Outbox(this.db).lastSent(workspace, slots.call(task)),
-      activeAt: await latest(names.map((name) => ({ ...name, task }))),
-      aliveAt: await latest(names),
-      heldAt: await latest([{ heldTask: task }]),
-      outages: backAt === undefined ? outages : [{ from: 0, to: backAt }, ...outages.filter(({ to }) => to > backAt)],
+    return backAt === undefined ? outages : [{ from: 0, to: backAt }, ...outages.filter(({ to }) => to > backAt)];
+  }
+
+  /** For many tasks at one moment. The outages are read once. */
+  reader(workspace: number): (task: number, owner: Owner) => Promise<Clock> {
+    let outages: Promise<Clock["outages"]> | undefined;
+    return async (task, owner) => {
+      const names: Presence[] = [{ agent: owner.id }, ...(owner.login ? [{ login: owner.login }] : [])];
+      const groups = [names.map((name) => ({ ...name, task })), names, [{ heldTask: task }]].map((group) =>
+        group.map(presenceKey),
+      );
+      const all = this.db.selectFrom("presence").select(["key", "at"]).where("workspace", "=", workspace);
+      const latestFirst = (await all.where("key", "in", groups.flat()).execute()).sort((a, b) => b.at - a.at);
+      const [activeAt, aliveAt, heldAt] = groups.map((keys) => latestFirst.find(({ key }) => keys.includes(key))?.at);
+      const toldAt = await new Outbox(this.db).lastSent(workspace, slots.call(task));
+      outages ??= this.#outages(workspace);
+      return { toldAt, activeAt, aliveAt, heldAt, outages: await outages };
     };
   }
 
