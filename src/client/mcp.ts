@@ -3,6 +3,7 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 import { commandTable, hasFlag, taskCommands } from "../api/basics.ts";
+import { digestQuery } from "../api/digest.ts";
 import * as inputs from "../api/inputs.ts";
 import { operations } from "../api/operations.ts";
 import { planInput } from "../api/plans.ts";
@@ -88,6 +89,7 @@ export function createMcpServer(client: PaidanClient): McpServer {
     ({ text, dryRun }) => client.plan(text, { dryRun }),
     "For: controller. Giving it again opens only what is new.",
   );
+  tool("digest", digestQuery.shape, ({ since }) => client.digest(since));
   tool("locks", {}, async () => ({ locks: await client.locks() }));
   tool("failures", { issue: issue.optional() }, async (input) => ({ failures: await client.failures(input.issue) }));
   tool("confirmed", inputs.confirmedQuery.shape, ({ path }) => client.confirmed(path));

@@ -38,7 +38,9 @@ test("the official MCP client finds a tool for every operation, and works and di
   const { team, lead, writer } = await teamWithTokens();
   await team.lead.openIssue(team.hub, { title: "第一章" });
   const [boss, worker] = [await mcpClient(lead), await mcpClient(writer)];
-  expect((await boss.client.listTools()).tools.map(({ name }) => name).sort()).toEqual(Object.keys(operations).sort());
+  const offered = [...Object.keys(operations).filter((name) => !operations[name].forRunners), "whoami"];
+  expect((await boss.client.listTools()).tools.map(({ name }) => name).sort()).toEqual(offered.sort());
+  expect((await worker.call("whoami")).structuredContent).toMatchObject({ agent: "writer", hub: "acme/collab" });
 
   const waiting = worker.call("inbox", { wait: 30 });
   await boss.call("dispatch", {
