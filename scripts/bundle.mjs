@@ -40,6 +40,13 @@ const { output } = await build({
   plugins: [ownPlace],
   // Only Probot's link to Redis has one, and paidan never takes that path.
   checks: { eval: false },
-  output: { dir: "dist", format: "esm", chunkFileNames: "chunks/[name]-[hash].js", comments: false },
+  output: {
+    dir: "dist",
+    format: "esm",
+    chunkFileNames: "chunks/[name]-[hash].js",
+    comments: false,
+    // V8 keeps a file's text in memory, at two bytes a character unless all of it is Latin.
+    charset: "ascii",
+  },
 });
 writeFileSync(join(root, "dist/LICENSES.txt"), licencesOf(output.flatMap((chunk) => chunk.moduleIds)));
