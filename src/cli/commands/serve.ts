@@ -17,8 +17,7 @@ export function registerServe(program: Command): void {
     .option("--work <team-file>", "also run the agents of this team file, with tokens that the server makes itself")
     .option("--trust-programs", "let the team's programs start unwrapped, although they could read the App's key")
     .action(async ({ poll = false, work, trustPrograms = false }: ServeOptions) => {
-      // Left to itself, V8 lets the heap grow to four times what is in use before it collects.
-      (await import("node:v8")).setFlagsFromString("--heap-growing-percent=15");
+      (await import("../../server/tune-v8.ts")).tuneV8();
       const settings = (await import("../../server/settings.ts")).readSettings(process.env, { poll });
       const team =
         work === undefined
