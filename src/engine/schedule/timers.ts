@@ -1,4 +1,5 @@
 import { backOff, retryAfter } from "../../github/client/errors.ts";
+import { BudgetSpent } from "../../github/write/budget.ts";
 import { expireSession } from "../../protocol/bifrost/rules.ts";
 import { finishDecision } from "../../protocol/finish-decision.ts";
 import { recheck } from "../../protocol/gate/recheck.ts";
@@ -40,7 +41,7 @@ async function putOff({ runtime, workspace }: Batch, key: string, error: unknown
   const attempts = (await store.clocks.timerAttempts(workspace, key)) + Number(failed);
   const parked = failed && attempts >= failuresToPark;
   const dueAt = Math.max(until, now() + backOff(waits, failed ? attempts : 1));
-  log[parked ? "error" : "warn"](
+  log[parked ? "error" : error instanceof BudgetSpent ? "info" : "warn"](
     { workspace, timer: key, reason },
     parked ? "Parked a timer" : "Will try a timer again",
   );
