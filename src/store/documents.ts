@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { sql } from "kysely";
+import { LRUCache } from "lru-cache";
 import {
   type Documents,
   type Entry,
@@ -27,6 +28,12 @@ function keyOf(key: string | number): string {
   const text = `${key}`;
   return text.length > 200 || termOf(text) !== text ? createHash("sha256").update(text, "utf16le").digest("hex") : text;
 }
+
+type Parsed = LRUCache<string, { updatedAt: number; document: unknown }>;
+
+/** What `findShared` has read through each connection, up to this many characters of JSON. */
+const parsedByDatabase = new WeakMap<Database, Parsed>();
+const parsedCharacters = 16_000_000;
 
 /** One workspace's state. It remembers what it has read, so make a new one for each decision or request. */
 export class WorkspaceState implements State, Stored {
@@ -99,6 +106,38 @@ export class WorkspaceState implements State, Stored {
     return (await this.search(kind, query)).map(({ document }) => document);
   }
 
+  /**
+   * Like `find`, for what is read whole again and again, such as all open tasks. Only the documents that have changed
+   * since the last call are fetched and parsed. The rest are the same objects as then, so nobody may alter them.
+   */
+  findShared<K extends Kind>(kind: K, query: Query): Promise<Documents[K][]> {
+    return this.#once(JSON.stringify(["shared", kind, query]), async () => {
+      const parsed: Parsed = parsedByDatabase.get(this.db) ?? new LRUCache({ maxSize: parsedCharacters });
+      parsedByDatabase.set(this.db, parsed);
+      const nameOf = (key: string): string => `${this.workspace} ${kind} ${key}`;
+      const stamps = this.#rows("documents", kind).select(["key", "updated_at"]);
+      const found = new Map<string, unknown>();
+      const keys = await this.keys(kind, query);
+      for (const some of chunks(keys)) {
+        for (const { key, updated_at } of await stamps.where("key", "in", some).execute()) {
+          const known = parsed.get(nameOf(key));
+          if (known && known.updatedAt === updated_at) found.set(key, known.document);
+        }
+      }
+      for (const some of chunks(keys.filter((key) => !found.has(key)))) {
+        for (const { key, updated_at: updatedAt, body } of await stamps
+          .select("body")
+          .where("key", "in", some)
+          .execute()) {
+          found.set(key, JSON.parse(body));
+          parsed.set(nameOf(key), { updatedAt, document: found.get(key) }, { size: body.length });
+        }
+      }
+      for (const [key, document] of found) this.#once(`${kind} ${key}`, async () => document);
+      return keys.flatMap((key) => (found.get(key) as Documents[K] | undefined) ?? []);
+    });
+  }
+
   /** In the order of the keys, leaving out those that have no document. */
   async getAll<K extends Kind>(kind: K, keys: (string | number)[]): Promise<Documents[K][]> {
     const found = await this.#load(kind, await this.#preload(kind, keys.map(String)));
@@ -164,10 +203,13 @@ export class WorkspaceState implements State, Stored {
   async save(entry: Entry, now: number): Promise<void> {
     const identity = { workspace: this.workspace, kind: entry.kind, key: keyOf(entry.key) };
     const content = { body: JSON.stringify(entry.document), updated_at: now };
+    // Every save moves the stamp, even within one millisecond, since `findShared` goes by it.
+    const updated_at = sql<number>`case when excluded.updated_at > documents.updated_at
+      then excluded.updated_at else documents.updated_at + 1 end`;
     await this.db
       .insertInto("documents")
       .values({ ...identity, ...content })
-      .onConflict((conflict) => conflict.columns(["workspace", "kind", "key"]).doUpdateSet(content))
+      .onConflict((conflict) => conflict.columns(["workspace", "kind", "key"]).doUpdateSet({ ...content, updated_at }))
       .execute();
     const rows = await this.#rows("terms", entry.kind).select("term").where("key", "=", identity.key).execute();
     const [had, wanted] = [new Set(rows.map(({ term }) => term)), new Set(indexOf(entry).map(termOf))];

@@ -1,5 +1,4 @@
 import { terms } from "../protocol/model/keys.ts";
-import { openPulls, openTasks } from "../protocol/model/lookups.ts";
 import type { Pull } from "../protocol/model/pull.ts";
 import { pullOf, type Task } from "../protocol/model/task.ts";
 import { type Failure, threadKey } from "../protocol/model/values.ts";
@@ -14,10 +13,14 @@ export interface OpenTask {
   pull?: Pull;
 }
 
+function sharedPulls(state: WorkspaceState): Promise<Pull[]> {
+  return state.findShared("pull", { prefix: [terms.pull.open] });
+}
+
 /** Every task that is neither merged nor cancelled, by number. */
 export async function readOpenTasks(state: WorkspaceState): Promise<OpenTask[]> {
-  const pulls = new Map((await openPulls(state)).map((pull) => [threadKey(pull), pull]));
-  const tasks = (await openTasks(state)).sort((a, b) => a.number - b.number);
+  const pulls = new Map((await sharedPulls(state)).map((pull) => [threadKey(pull), pull]));
+  const tasks = (await state.findShared("task", { equal: [terms.task.open] })).toSorted((a, b) => a.number - b.number);
   return tasks.map((task) => {
     const thread = pullOf(task);
     return { task, pull: thread && pulls.get(threadKey(thread)) };
@@ -53,7 +56,7 @@ export async function readNeeds({ ledger }: Store, state: WorkspaceState): Promi
   const needs = [
     ...open.map(({ task, pull }) => needOfTask(task, pull, roster, stalls.get(task.number))),
     ...stale.map((task) => needOfTask(task, undefined, roster)),
-    ...(await openPulls(state)).filter((pull) => !joined.has(pull)).map(needOfPull),
+    ...(await sharedPulls(state)).filter((pull) => !joined.has(pull)).map(needOfPull),
   ];
   return needs.filter((need) => need !== undefined).sort((a, b) => a.since - b.since);
 }

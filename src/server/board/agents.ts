@@ -1,6 +1,6 @@
 import { html } from "hono/html";
 import { type Agent, agentNamed, agentsOf, folded, isPattern } from "../../protocol/identity/roster.ts";
-import { openTasks } from "../../protocol/model/lookups.ts";
+import { terms } from "../../protocol/model/keys.ts";
 import { pauseOf } from "../../protocol/model/runner-events.ts";
 import { queuedOf, type Task } from "../../protocol/model/task.ts";
 import { judgingEvents, type TrackRecord, trackRecordsOf } from "../../protocol/track-records.ts";
@@ -84,7 +84,7 @@ export async function agentsPage(request: PageRequest): Promise<Page> {
   const { roster } = workspace;
   const loads = loadsOf(
     request,
-    (await openTasks(state)).sort((a, b) => a.number - b.number),
+    (await state.findShared("task", { equal: [terms.task.open] })).toSorted((a, b) => a.number - b.number),
   );
   const judged = await ledger.latestTasks(state.workspace, ["Signed", "Rejected"], verdictsCounted);
   const records = trackRecordsOf(await ledger.ofTasks(state.workspace, judged, [...judgingEvents]));

@@ -1,6 +1,7 @@
 import type { html } from "hono/html";
 import type { Runtime } from "../../engine/runtime.ts";
 import type { Agent, Language, Roster } from "../../protocol/identity/roster.ts";
+import type { Facts } from "../../protocol/model/facts.ts";
 import { terms } from "../../protocol/model/keys.ts";
 import type { Documents, Kind } from "../../protocol/model/state.ts";
 import type { Task } from "../../protocol/model/task.ts";
@@ -24,6 +25,7 @@ export interface SignedIn {
 export interface PageRequest {
   runtime: Runtime;
   state: WorkspaceState;
+  readClock: Facts["clock"];
   /** With the reader's language in place of the roster's. */
   workspace: Workspace;
   language: Language;

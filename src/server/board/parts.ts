@@ -79,7 +79,7 @@ const soonMs = 5 * 60_000;
 
 export async function deadlineBadge(request: PageRequest, task: Task): Promise<Html> {
   const { state, runtime, say } = request;
-  const due = await deadlineOf(state, (...who) => runtime.store.clocks.read(state.workspace, ...who), task);
+  const due = await deadlineOf(state, request.readClock, task);
   if (due === undefined) return html``;
   if (due === "untold") return badge(say("通知发出后开始计时", "clock starts once told"));
   const [left, when] = [due - runtime.now(), fromNow(request, due)];

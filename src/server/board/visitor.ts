@@ -5,10 +5,11 @@ import { parseAccept } from "hono/utils/accept";
 import type { Runtime } from "../../engine/runtime.ts";
 import { agentNamed, type Language, type Roster } from "../../protocol/identity/roster.ts";
 import { languageOf } from "../../protocol/model/workspace.ts";
-import { textFormatter } from "../../render/formatter.ts";
+import { type Formatter, textFormatter } from "../../render/formatter.ts";
 import type { SignIn } from "../../store/board-sign-ins.ts";
 import { isOnRoster } from "../../store/tokens.ts";
 import type { PageRequest, SignedIn } from "./page-request.ts";
+import { stageWord } from "./parts.ts";
 
 export const cookies = {
   link: "paidan_board",
@@ -68,9 +69,24 @@ export async function pageRequestOf(runtime: Runtime, c: Context): Promise<PageR
   if (!stored || (!signedIn && !opensThis(link))) return undefined;
   const language = chosenLanguage(c) ?? languageOf(stored);
   const workspace = { ...stored, roster: stored.roster && { ...stored.roster, language } };
-  const format = textFormatter(workspace.roster ? workspace : language);
+  const plain = textFormatter(workspace.roster ? workspace : language);
+  const format: Formatter = { ...plain, stage: (name) => stageWord(name, plain.say) };
   const page = Number(/^[1-9]\d{0,5}$/.exec(c.req.query("page") ?? "")?.[0] ?? 1);
   const [root, url] = [`/board/${state.workspace}`, new URL(c.req.url)];
   const isRefresh = c.req.header("paidan-refresh") !== undefined;
-  return { runtime, state, workspace, language, format, say: format.say, root, url, page, signedIn, isRefresh };
+  const readClock = store.clocks.reader(state.workspace);
+  return {
+    runtime,
+    readClock,
+    state,
+    workspace,
+    language,
+    format,
+    say: format.say,
+    root,
+    url,
+    page,
+    signedIn,
+    isRefresh,
+  };
 }
