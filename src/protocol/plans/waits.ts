@@ -55,23 +55,40 @@ function addNamedWaits(graph: WaitGraph<Candidate>, tasks: Candidate[]): PlanPro
   });
 }
 
+/** Whether the order of the two is settled, so that a wait between them would add nothing or be dropped. */
+function isSettled(graph: WaitGraph<Candidate>, reader: Candidate, writer: Candidate, writers: number): boolean {
+  return (
+    (writers > mostListed && graph.before(reader).has(writer)) || (writers > 1 && graph.before(writer).has(reader))
+  );
+}
+
 /** The writers of a task's inputs, nearest first, each with the least number of writers that such an input has. */
-function writersFor(reader: Candidate, index: OutputIndex<Candidate>): [writer: Candidate, writers: number][] {
+function writersFor(
+  reader: Candidate,
+  index: OutputIndex<Candidate>,
+  graph: WaitGraph<Candidate>,
+): [writer: Candidate, writers: number][] {
   const counts = new Map<Candidate, number>();
   const lists = [...new Set(reader.inputs.map((input) => index.writersOf(input)))].sort((a, b) => b.length - a.length);
-  for (const writers of lists) for (const writer of writers) counts.set(writer, writers.length);
-  counts.delete(reader);
-  const distance = ([{ position }]: [Candidate, number]): number => Math.abs(reader.position - position);
-  return [...counts].sort((one, other) => distance(one) - distance(other));
+  for (const writers of lists) {
+    for (const writer of writers) {
+      if (writer !== reader && !isSettled(graph, reader, writer, writers.length)) counts.set(writer, writers.length);
+    }
+  }
+  const distance = (writer: Candidate): number => Math.abs(reader.position - writer.position);
+  return [...counts].sort((one, other) => distance(one[0]) - distance(other[0]));
 }
 
 /**
  * Where two waits rule each other out, the first one in this order stands: for a file that has no other writer, then
  * for a task that is written above, then for the nearest.
  */
-function* inputWaits(tasks: Candidate[]): Generator<{ reader: Candidate; writer: Candidate; writers: number }> {
+function* inputWaits(
+  tasks: Candidate[],
+  graph: WaitGraph<Candidate>,
+): Generator<{ reader: Candidate; writer: Candidate; writers: number }> {
   const index = new OutputIndex(tasks.filter(({ isOver }) => !isOver));
-  const readers = tasks.map((reader) => ({ reader, found: writersFor(reader, index) }));
+  const readers = tasks.map((reader) => ({ reader, found: writersFor(reader, index, graph) }));
   for (const isShared of [false, true]) {
     for (const isAbove of [true, false]) {
       for (const { reader, found } of readers) {
@@ -92,9 +109,9 @@ export function waitsOf(tasks: Candidate[]): { graph: WaitGraph<Candidate>; prob
   const hasNamedWait = (cycle: Candidate[]): boolean =>
     cycle.some((task, index) => named.get(task)?.has(cycle[(index + 1) % cycle.length] as Candidate));
   const inCycle = new Set<Candidate>();
-  for (const { reader, writer, writers } of inputWaits(tasks)) {
-    if (writers > mostListed && graph.before(reader).has(writer)) continue;
-    if (graph.before(writer).has(reader) && (writers > 1 || inCycle.has(reader))) continue;
+  for (const { reader, writer, writers } of inputWaits(tasks, graph)) {
+    if (isSettled(graph, reader, writer, writers) || (inCycle.has(reader) && graph.before(writer).has(reader)))
+      continue;
     const cycle = graph.add(reader, writer);
     // Where only inputs say who goes first, and each has one writer, nobody can.
     if (!cycle || hasNamedWait(cycle)) continue;

@@ -56,6 +56,11 @@ export function tasksUnder({ heading, line, prose, dispatches }: Section, ownsHe
   return [{ heading, line, prose: [...prose], dispatches }];
 }
 
+/** Wrapping lines anew is no change to a task. */
+function unspaced(text: string): string {
+  return text.replace(/\s+|\\n/g, "");
+}
+
 function bodyOf(prose: string[]): string {
   const isWords = (line: string): boolean => line.trim() !== "" && !isRule(line);
   const lines = prose.slice(Math.max(prose.findIndex(isWords), 0), prose.findLastIndex(isWords) + 1);
@@ -82,7 +87,7 @@ export function writtenTask(title: string, found: FoundTask): { task: WrittenTas
   );
   if (heading !== found.heading) problems.push({ code: "title-too-long", line, heading });
   if (body.length > planLimits.body) problems.push({ code: "body-too-long", line, heading });
-  const digest = digestOf(foldTitle(body), foldTitle(JSON.stringify(dispatches.map(({ request }) => request))));
+  const digest = digestOf(...[body, JSON.stringify(dispatches.map(({ request }) => request))].map(unspaced));
   return {
     task: { id: digestOf(foldTitle(title), foldTitle(heading)), heading, line, body, dispatches, digest },
     problems,

@@ -97,7 +97,7 @@ test("issues are opened within the write budget, those that can start first", as
 }, 60_000);
 
 describe.each(engines)("on %s", (engine) => {
-  test("an issue whose answer was lost is found after a restart, though lists lag and a stranger copies its marker", async () => {
+  test("an issue whose answer was lost is found after a restart, though a stranger copies its marker", async () => {
     const team = await teamWithPlans({ engine, troubled: true });
     let creations = 0;
     team.sandbox.intercept(({ operation }) =>
