@@ -12,6 +12,7 @@ import {
   inOrder,
   objects,
   oneLogin,
+  planned,
   push,
 } from "./advice-steps.ts";
 import { textScenarios } from "./advice-text-scenarios.ts";
@@ -134,6 +135,10 @@ export const scenarios = {
   "auditor-wrote": dispatching(dispatch({ stage: "C", output: "none" }), ["auditor"], { given: dispatched }),
   "self-sign": dispatching(dispatch({ signer: "writer" }), ["checker"], { roster: { selfSign: false } }),
   overlap: dispatching(dispatch({ output: "./a.md, c.md" }), ["b.md"], { given: dispatched, on: 2 }),
+  "reserved-by-plan": dispatching(dispatch({ output: "./a.md, c.md" }), ["b.md"], {
+    given: planned(`## Note\n${dispatch()}`),
+    on: 2,
+  }),
   "unknown-flow": dispatching(`${dispatch()}\nflow: quick`, ["fix"], { roster: { flows } }),
   "flow-misplaced": dispatching(`${dispatch({ stage: "A" })}\nflow: fix`, [], { roster: { flows }, given: dispatched }),
   "stage-skipped": dispatching(dispatch({ stage: "B" }), [], {

@@ -1,3 +1,6 @@
+import { givePlan } from "../../src/protocol/plans/give-plan.ts";
+import { readPlan } from "../../src/syntax/plans/read-plan.ts";
+import { readOptionsFor } from "../../src/syntax/results.ts";
 import { plan } from "../protocol/histories.ts";
 
 export function dispatch({
@@ -35,6 +38,13 @@ export const at = (stage, options) => (agents) => agents.begin(stage, options);
 export const handedIn = (agents) => agents.handedIn();
 export const objects = (agent) => (agents) => agents.says(agent, "**结论：** /reject 太短");
 export const push = (files) => (agents) => agents.world.push(files);
+/** The plan is accepted, and none of its issues is open yet. */
+export const planned =
+  (text) =>
+  async ({ world, roster }) => {
+    const written = await readPlan(text, readOptionsFor(roster));
+    await world.step((changeset) => givePlan(changeset, { agent: "lead", strength: "token" }, written));
+  };
 export const inOrder =
   (...steps) =>
   async (agents) => {
