@@ -3,6 +3,7 @@ import { Argument, InvalidArgumentError, program } from "commander";
 import { board } from "./measures/board.mjs";
 import { calls } from "./measures/calls.mjs";
 import { day } from "./measures/day.mjs";
+import { footprint } from "./measures/footprint.mjs";
 import { history } from "./measures/history.mjs";
 import { latency } from "./measures/latency.mjs";
 import { memory } from "./measures/memory.mjs";
@@ -14,7 +15,7 @@ import { throughput } from "./measures/throughput.mjs";
 import { webhooks } from "./measures/webhooks.mjs";
 import { tableOf } from "./support/figures.mjs";
 
-const measures = { latency, calls, throughput, rush, runner, webhooks, history, board, queue, plan, memory, day };
+const measures = { latency, calls, throughput, rush, runner, footprint, webhooks, history, board, queue, plan, memory, day };
 
 const between = (least, most) => (text) => {
   if (/^\d+$/.test(text) && text >= least && text <= most) return Number(text);
@@ -30,6 +31,7 @@ program
   .option("--warm-up <count>", "memory: minutes of the same load before the soak", between(1, 60), 10)
   .option("--minutes <count>", "memory: length of the soak", between(1, 60), 10)
   .option("--hours <count>", "day: simulated hours", between(1, 72), 24)
+  .option("--baseline <folder>", "footprint: another version, built, to measure in the same run")
   .option("--profile <folder>", "write each server's CPU profile there")
   .parse();
 
