@@ -42,5 +42,5 @@ export function titledList(title: string, text: string): string {
     parents.push({ indent, width: mark.length });
     return `${" ".repeat(margin)}${mark}${plain(words)}`;
   });
-  return [`${title} ${plain(lead.join(" "))}`.trimEnd(), ...lines].join("\n");
+  return [`${title}: ${plain(lead.join(" "))}`.trimEnd(), ...lines].join("\n");
 }

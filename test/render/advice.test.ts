@@ -23,7 +23,7 @@ test("a required check that was skipped is to be run, not waited for", async () 
 });
 
 test.each([
-  ["no login", ""],
+  ["no login", "notify: mention, "],
   ["a login that its token bars", "github: editor-account, "],
 ])("an agent with a token and %s is told the command line's form", async (_, login) => {
   const team = await startTeam({ config: agents.replace("github: writer-account, ", login) });

@@ -56,8 +56,8 @@ test("a circle is refused, in every form", async () => {
 
 test("new folders, detours, computed names and impure packages are refused", async () => {
   const cases = [
-    ["notify/a.ts", "", "notify is not in the table"],
-    ["cli/new.ts", 'import "../notify/a.ts";', "cli may not import"],
+    ["billing/a.ts", "", "billing is not in the table"],
+    ["cli/new.ts", 'import "../billing/a.ts";', "cli may not import"],
     ["text/detour.ts", 'import "./deep/../../protocol/a.ts";', "text may not import"],
     ["text/outside.ts", 'import "../../test/a.ts";', "text may not import"],
     ["text/own-package.ts", 'import "paidan";', "paidan is not a dependency"],

@@ -27,9 +27,9 @@ function endingLines({ by, conclusion }: EventOf<"SessionEnded">, workspace: Wor
       `这是发起人 ${agent} 自己的结论，不是共识。`,
       `This is the asker's own conclusion (${agent}), not a consensus.`,
     ),
-    titledList("一致的观点:", conclusion.agreements),
-    titledList("分歧点:", conclusion.disagreements),
-    titledList("我的综合判断:", conclusion.judgement),
+    titledList("一致的观点", conclusion.agreements),
+    titledList("分歧点", conclusion.disagreements),
+    titledList("我的综合判断", conclusion.judgement),
   ];
 }
 

@@ -116,6 +116,6 @@ test("catch-up's place holds no prose and no secret, and one of another version 
   expect(Object.keys(etags.readers[0].byName)).toHaveLength(8);
   expect(JSON.stringify(etags)).not.toMatch(/\p{sc=Han}|task-\d/u);
   await team.store.notes.set(0, note, { ...etags, version: 0 });
-  expect(whole(await team.callsFor(() => team.sweep()))).toHaveLength(7);
+  expect(whole(await team.callsFor(() => team.sweep()))).toHaveLength(8);
   expect((await team.store.notes.get(0, note)).readers).toMatchObject([{ byName: etags.readers[0].byName }]);
 });
