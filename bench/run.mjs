@@ -15,7 +15,21 @@ import { throughput } from "./measures/throughput.mjs";
 import { webhooks } from "./measures/webhooks.mjs";
 import { tableOf } from "./support/figures.mjs";
 
-const measures = { latency, calls, throughput, rush, runner, footprint, webhooks, history, board, queue, plan, memory, day };
+const measures = {
+  latency,
+  calls,
+  throughput,
+  rush,
+  runner,
+  footprint,
+  webhooks,
+  history,
+  board,
+  queue,
+  plan,
+  memory,
+  day,
+};
 
 const between = (least, most) => (text) => {
   if (/^\d+$/.test(text) && text >= least && text <= most) return Number(text);
