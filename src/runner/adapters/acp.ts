@@ -91,7 +91,7 @@ export function acpAdapter(settings: SettingsOf<"acp">, host: Host): Adapter {
         prompt: [{ type: "text", text }],
       });
       Object.assign(client.usage, turnUsage.safeParse(response).data?.usage);
-      if (response.stopReason === "end_turn") return { end: "finished", answer: answerInText(client.lastMessage) };
+      if (response.stopReason === "end_turn") return { end: "finished", answer: answerInText(client.lastMessage, run) };
       return { end: "failed", cause: brief(`${program.name} stopped before it was done (${response.stopReason}).`) };
     });
     const written = outcome.end === "finished" ? await readResultFile(resultPath(run)) : undefined;

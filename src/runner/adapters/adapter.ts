@@ -23,6 +23,8 @@ export interface Run {
   outputs: string[];
   /** Whether a path from the top of the checkout, with `/`, is among the outputs. */
   isOutput(path: string): boolean;
+  /** Set if the work to be judged may hold text that reads as an approval. */
+  mayQuoteApproval?: boolean;
   /** What is left to spend. `model` stops at either amount and `claude` at `usd`. The others can't be told. */
   budget?: { tokens?: number; usd?: number };
   /** Ends the run, and every process that it started. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Answer } from "./adapter.ts";
+import type { Answer, Run } from "./adapter.ts";
 
 /** Some models put their reasoning in the text. Its first tag may be missing, and its last if the reply was cut off. */
 export function withoutReasoning(text: string): string {
@@ -25,7 +25,7 @@ const verdict = optionalText
   .pipe(z.enum(["approve", "approved", "reject", "rejected"]).optional())
   .transform((word) => word && verdicts[word]);
 
-const prose = optionalText.transform((text) => text && withoutOpeningReasoning(text));
+const prose = optionalText.transform((text) => (text && withoutOpeningReasoning(text)) || undefined);
 
 export const answerSchema = z.object({
   verdict: verdict.optional(),
@@ -52,20 +52,41 @@ export function parseJson(text: string): unknown {
   }
 }
 
+const jsonString = /("[^"\\]*(?:\\.[^"\\]*)*")\s*(:?)/g;
+
+/**
+ * Whether valid JSON has the key `verdict` more than once. A program that pastes the work into its message unescaped
+ * lets the work add one, and `JSON.parse` keeps the last.
+ */
+export function repeatsVerdict(json: string): boolean {
+  let count = 0;
+  for (const [, text = "", colon] of json.matchAll(jsonString)) if (colon && parseJson(text) === "verdict") count++;
+  return count > 1;
+}
+
+/** Whether the text has something that would read as an approval if a model quoted it. */
+export function holdsApproval(text: string): boolean {
+  return /verdict[\W_]{1,200}approve/i.test(text);
+}
+
 const rejecting = /reject|not approve|n't approve|驳回|拒绝|不通过/i;
 
 /**
  * The answer in a model's last message: a JSON object that ends it, alone or in a code fence, or else its text.
- * A model that explains a rejection may end by quoting the work, so an approval after such words does not count.
+ * A model that explains a rejection may end by quoting the work. So an approval does not count after words that reject,
+ * nor after any words if the work may hold one.
  */
-export function answerInText(reply: string): Answer {
+export function answerInText(reply: string, { mayQuoteApproval }: Pick<Run, "mayQuoteApproval"> = {}): Answer {
   const text = withoutOpeningReasoning(reply).trim().replace(/```$/, "");
   const starts = [0, text.lastIndexOf("\n{") + 1, text.indexOf("</think>") + "</think>".length];
   const start = starts.find((index) => parseJson(text.slice(index)) !== undefined) ?? 0;
   const { data: answer = {} } = answerSchema.safeParse(parseJson(text.slice(start)));
   const before = text.slice(0, start);
   const isUnfinishedReasoning = before.lastIndexOf("<think>") > before.lastIndexOf("</think>");
-  const isInDoubt = isUnfinishedReasoning || (answer.verdict === "approve" && rejecting.test(before));
+  const followsWords = !/^(```\w*)?$/.test(before.trim());
+  const mayBeQuoted = () =>
+    rejecting.test(before) || (mayQuoteApproval && followsWords) || repeatsVerdict(text.slice(start));
+  const isInDoubt = isUnfinishedReasoning || (answer.verdict === "approve" && mayBeQuoted());
   if (isInDoubt || Object.values(answer).every((value) => value === undefined)) {
     return { message: withoutReasoning(reply) || undefined };
   }

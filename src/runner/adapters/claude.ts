@@ -132,7 +132,7 @@ export function claudeAdapter(settings: SettingsOf<"claude">, host: Host): Adapt
       return { ...failure(cause, { status: result.api_error_status, resetsAt }), usage };
     }
     if (!exit.succeeded) return { ...failure(program.describe(exit)), usage };
-    const answer = answerSchema.safeParse(result.structured_output).data ?? answerInText(result.result ?? "");
+    const answer = answerSchema.safeParse(result.structured_output).data ?? answerInText(result.result ?? "", run);
     return { end: "finished", answer, usage };
   }
 

@@ -58,7 +58,7 @@ export function codexAdapter(settings: SettingsOf<"codex">, host: Host): Adapter
     });
     if (seen.error !== undefined) return { ...failure(`${program.name}: ${seen.error}`), usage };
     if (!seen.completed || !exit.succeeded) return { ...failure(program.describe(exit)), usage };
-    return { end: "finished", answer: answerInText(seen.lastMessage ?? ""), usage };
+    return { end: "finished", answer: answerInText(seen.lastMessage ?? "", run), usage };
   }
 
   const tryOut = (trial: Run) => program.missingOption(trial, ["exec", "--help"], flagsFor(settings, trial));

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import OpenAI, { APIError } from "openai";
 import type { ChatCompletionMessageParam } from "openai/resources/chat/completions";
 import type { Adapter, Ending, Host, Outcome, Problem, Run, Usage } from "./adapter.ts";
-import { answerInText, answerSchema, firstIssue, parseJson, withoutReasoning } from "./answer.ts";
+import { answerInText, answerSchema, firstIssue, parseJson, repeatsVerdict, withoutReasoning } from "./answer.ts";
 import { variableProblems } from "./environment.ts";
 import { brief, failure } from "./failures.ts";
 import { promptWith } from "./instructions.ts";
@@ -80,13 +80,13 @@ export function modelAdapter(settings: SettingsOf<"model">, host: Host): Adapter
       else if (reply.calls.length > 1) content = "Error: call finish by itself, after you have seen these results.";
       else {
         const answer = answerSchema.safeParse(parseJson(call.arguments));
-        if (answer.success) return { end: "finished", answer: answer.data };
-        content = `Error: ${firstIssue(answer.error)}`;
+        if (answer.success && !repeatsVerdict(call.arguments)) return { end: "finished", answer: answer.data };
+        content = `Error: ${answer.success ? "give one verdict only" : firstIssue(answer.error)}`;
       }
       run.onOutput(`\n< ${brief(content.slice(0, 1000))}\n`);
       messages.push({ role: "tool", tool_call_id: id, content });
     }
-    return reply.calls.length === 0 ? { end: "finished", answer: answerInText(reply.text) } : undefined;
+    return reply.calls.length === 0 ? { end: "finished", answer: answerInText(reply.text, run) } : undefined;
   }
 
   async function converse(run: Run, onReply: (reply: Reply) => Usage): Promise<Ending> {

@@ -2,7 +2,7 @@ import { lstat, readFile } from "node:fs/promises";
 import { z } from "zod";
 import { decodeText } from "../../text/decode.ts";
 import type { Outcome } from "./adapter.ts";
-import { answerSchema, firstIssue, parseJson } from "./answer.ts";
+import { answerSchema, firstIssue, parseJson, repeatsVerdict } from "./answer.ts";
 import { brief } from "./failures.ts";
 
 const maxBytes = 1_000_000;
@@ -30,7 +30,8 @@ export async function readResultFile(path: string): Promise<Outcome | undefined>
   const text = await readFile(path).then(decodeText, () => undefined);
   if (text?.trim() === "") return undefined;
   const json = text === undefined ? undefined : parseJson(text);
-  if (json === undefined) return unreadable("it is not JSON in UTF-8");
+  if (text === undefined || json === undefined) return unreadable("it is not JSON in UTF-8");
+  if (repeatsVerdict(text)) return unreadable("it has more than one verdict");
   const parsed = resultSchema.safeParse(json);
   if (!parsed.success) return unreadable(firstIssue(parsed.error));
   const { usage = {}, credential, ...answer } = parsed.data;

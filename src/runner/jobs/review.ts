@@ -50,7 +50,8 @@ export async function review(context: JobContext, first: TaskJob): Promise<void>
     const { verdict, message, ask: question } = ending.end === "finished" ? ending.answer : {};
     if (ending.end !== "finished") await progress.sendBack([`The last run failed: ${ending.cause}`]);
     else if (question && verdict !== "reject") await ask(context, job, ended, question);
-    else if (!verdict) await progress.sendBack(["The last run gave no verdict."]);
+    else if (!verdict)
+      await progress.sendBack(["The last run gave no verdict. Give the JSON object alone, with no words round it."]);
     else {
       await noteLesson(context, job, ended);
       const unexplained = job.language === "zh" ? "审查程序没有说明原因。" : "The reviewing program gave no reason.";

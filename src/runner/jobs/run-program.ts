@@ -21,6 +21,7 @@ export interface Start {
   checkout: Checkout;
   /** Absent for a discussion, whose folder is empty and no repository. */
   origin?: Origin;
+  mayQuoteApproval?: boolean;
 }
 
 async function publishable(text: string, secrets: Secrets): Promise<string> {
@@ -81,7 +82,7 @@ function openTranscript(context: JobContext, { item, kind }: Job, prompt: string
 /** Runs the program once, and saves how it ended before anything else is done. */
 export async function runProgram(context: JobContext, job: Job, start: Start): Promise<EndedRun> {
   const { adapter, limits, secrets, client } = context.member;
-  const { prompt, facts, checkout, origin } = start;
+  const { prompt, facts, checkout, origin, mayQuoteApproval } = start;
   const scratch = join(checkout.folder, "scratch");
   await removeFolder(scratch);
   await mkdir(scratch);
@@ -106,6 +107,7 @@ export async function runProgram(context: JobContext, job: Job, start: Start): P
     scratch,
     outputs: job.outputs,
     isOutput: outputTest(job),
+    mayQuoteApproval,
     budget: {
       tokens: limits.tokensPerTask && limits.tokensPerTask - job.spent.taskTokens,
       usd: limits.usdPerDay && limits.usdPerDay - job.spent.todayUsd,

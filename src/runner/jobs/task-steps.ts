@@ -2,6 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { Refused } from "../../client/transport.ts";
+import { holdsApproval } from "../adapters/answer.ts";
 import { taskFacts } from "../prompts/facts.ts";
 import { taskPrompt } from "../prompts/task.ts";
 import { awaitAnswer } from "./ask.ts";
@@ -32,7 +33,11 @@ async function runOnce(context: JobContext, known: TaskJob): Promise<EndedRun> {
   const isJudging = job.kind === "review" || job.item.stage === "C-audit";
   const diff = isJudging ? await checkout.diff(origin.baseCommit, origin.commit, maxDiffBytes) : undefined;
   const facts = taskFacts(job, context.progress.data, origin, changed, context.member.persona);
-  return runProgram(context, job, { prompt: taskPrompt(facts, diff), facts, checkout, origin });
+  const prompt = taskPrompt(facts, diff);
+  // What the diff leaves out, the program reads for itself.
+  const showsAll = diff?.isWhole === true && !/^Binary files /m.test(diff.text);
+  const mayQuoteApproval = !showsAll || holdsApproval(prompt);
+  return runProgram(context, job, { prompt, facts, checkout, origin, mayQuoteApproval });
 }
 
 /** The run to act on: the one that ended before the runner was killed, or else a new one. */
