@@ -71,8 +71,8 @@ test("the official MCP client finds a tool for every operation, and works and di
 
 test("every command in SKILL.md works", async () => {
   const { team, lead, writer, checker, deputy } = await teamWithTokens();
-  const [find, ack, status, handIn, fail, lesson, reject, withdraw, sign, dispatch, ask, answer, conclude, ...more] =
-    blocksOf("SKILL.md");
+  const [find, ack, status, handIn, fail, lesson, reject, withdraw, sign, ...rest] = blocksOf("SKILL.md");
+  const [_withFlow, _plan, dispatch, _signD, ask, answer, conclude, ...more] = rest;
   expect(more).toEqual([]);
   await team.lead.openIssue(team.hub, { title: "第一章" });
   await shell(dispatch.replace("checker", "checker-1"), lead.env());
@@ -91,6 +91,25 @@ test("every command in SKILL.md works", async () => {
   await shell(ask, writer.env());
   await shell(answer, deputy.env());
   expect(await shell(conclude, writer.env())).toContain("closed");
+});
+
+test("SKILL.md's commands for a controller with flows work", async () => {
+  const flows = "flows: { short: { A: { owner: writer, signer: checker-1 } } }\ndefaultFlow: short\n";
+  const team = await startTeam({ config: roster + flows });
+  const env = (await equip(team, "lead")).env();
+  const [withFlow, plan, , signD] = blocksOf("SKILL.md").slice(9);
+  const issue = await team.lead.openIssue(team.hub, { title: "第一章" });
+  await shell(withFlow, env);
+  await team.pass(1000);
+  await team.writer.comment(issue, "/ack");
+  await team.writer.push(team.hub, "one", { "chapters/01.md": "雨" });
+  const pull = await team.writer.openPull(team.hub, { head: "one", body: "Task: #1" });
+  await team.checker.comment(issue, "/sign\n/lock");
+  expect(await shell(signD.replace("3f2c1ab", pull.headSha.slice(0, 7)), env)).toContain("gate: success");
+  await team.lead.merge(pull);
+  const file = join(await scratchFolder(), "plan.md");
+  writeFileSync(file, blocksOf("SKILL.md", "markdown")[0]);
+  expect(await shell(plan.replaceAll("plan.md", file), env)).toMatch(/dry run.*Accepted\. The harbour: 2 tasks/s);
 });
 
 test("every command in the manual's pages on the API and on Bifrost works, while the server runs", async () => {
