@@ -8,14 +8,18 @@ export interface Route {
   isQuestion: boolean;
 }
 
-const defaultRoles = { ls1: "deputy", ls2: "worker" };
+/** Best first. Many teams have no deputy, or only the one who asks. */
+const defaultRoles = {
+  ls1: ["deputy", "verifier", "controller", "worker"],
+  ls2: ["worker", "verifier", "deputy", "controller"],
+};
 
-/** Unless the roster gives these names a meaning, each stands for the first agent of its role other than the asker. */
+/** Unless the roster gives these names a meaning, each stands for the first agent of its roles other than the asker. */
 function defaultTargets(roster: Roster, asker: string | undefined): [string, string][] {
   const others = agentsOf(roster).filter(({ id }) => !isPattern(id) && !sameName(id, asker));
-  return Object.entries(defaultRoles).flatMap(([name, role]) => {
-    const agent = agentNamed(roster, name) ? undefined : others.find((other) => other.role === role);
-    return agent ? [[name, agent.id]] : [];
+  return Object.entries(defaultRoles).flatMap(([name, roles]) => {
+    const [agent] = roles.flatMap((role) => others.filter((other) => other.role === role));
+    return agent && !agentNamed(roster, name) ? [[name, agent.id]] : [];
   });
 }
 

@@ -21,7 +21,15 @@ test("ls1 and ls2 are the first deputy and the first worker other than the asker
   expect(routed("cy", "cy", ["ls2"])).toEqual(["ann"]);
   expect(routed("ann", "ann", ["ls2"])).toEqual(["cy"]);
   expect(routed("ann", "lead", ["ls1", "ls2"])).toEqual(["bob", "cy"]);
-  expect(routed("bob", "bob", ["ls1"])).toBe("unknown-target");
+});
+
+test("where nobody else has the role, another agent answers", () => {
+  const { lead, ann } = agents;
+  expect(routed("bob", "bob", ["ls1"])).toEqual(["lead"]);
+  expect(routed("bob", "bob", ["ls1"], { agents: { ...agents, dee: { role: "verifier" } } })).toEqual(["dee"]);
+  expect(routed("lead", "lead", ["ls1"], { agents: { lead, ann } })).toEqual(["ann"]);
+  expect(routed("ann", "ann", ["ls2"], { agents: { lead, ann } })).toEqual(["lead"]);
+  expect(routed("lead", "lead", ["ls1"], { agents: { lead } })).toBe("unknown-target");
 });
 
 test("the roster's own meaning of the names wins", () => {
