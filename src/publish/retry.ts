@@ -1,11 +1,5 @@
-import { backOff, hasStatus, httpFailure, type Retry, retryAfter } from "../github/client/errors.ts";
+import { backOff, hasStatus, httpFailure, type Retry, retryAfter, type Tries } from "../github/client/errors.ts";
 import { RateLimited } from "./pauses.ts";
-
-/** The tries that a write has had, and why the last one failed. */
-export interface Tries {
-  attempts: number;
-  error?: string;
-}
 
 /** Others push to the branch faster than a commit can be made on it. */
 export class BusyBranch extends Error {}

@@ -21,6 +21,8 @@ export interface InboxItem<Body = unknown> extends NewInboxItem<Body> {
   id: number;
   receivedAt: number;
   attempts: number;
+  /** Why its last try failed or, if none has, why it waits. */
+  error?: string;
 }
 
 export type InboxPlace = Pick<InboxItem, "at" | "rank" | "id">;
@@ -105,6 +107,7 @@ export class Inbox {
       delivery: row.delivery ?? undefined,
       receivedAt: row.received_at,
       attempts: row.attempts,
+      error: row.error ? JSON.parse(row.error) : undefined,
     }));
   }
 
@@ -191,7 +194,8 @@ export class Inbox {
     const change = {
       status,
       due_at: until ?? null,
-      error: JSON.stringify(error),
+      // A wait that is no failure keeps the cause of the last one.
+      error: JSON.stringify(counts || item.attempts === 0 ? error : item.error),
       attempts: item.attempts + Number(counts),
     } as const;
     await this.#updatePending(item.id).set(change).execute();

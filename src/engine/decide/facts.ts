@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { RepoClient } from "../../github/client/client.ts";
-import { hasStatus, httpFailure, isPermanent } from "../../github/client/errors.ts";
+import { hasStatus, httpFailure, isPermanent, keepsFailing, type Tries } from "../../github/client/errors.ts";
 import { patienceMs } from "../../github/client/lag-tolerance.ts";
 import { ShortRead } from "../../github/read/blobs.ts";
 import { readRunReports, readStatusReports } from "../../github/read/check-reports.ts";
@@ -18,7 +18,7 @@ const triesBeforeUnreadable = 4;
 const unreadable: Change = { whole: false, files: [], commits: [], leaks: [] };
 
 /** Answers the rules' questions from GitHub and the store. */
-export function factsOf(batch: Batch, attempts = 0, trusted?: PullSnapshot): Facts {
+export function factsOf(batch: Batch, tries: Tries = { attempts: 0 }, trusted?: PullSnapshot): Facts {
   const { git, github, store, now } = batch.runtime;
   const read = <Result>(name: string, repo: number, ask: (client: RepoClient) => Promise<Result>): Promise<Result> =>
     batch.once(name, async () => ask(await batch.client(repo)));
@@ -31,7 +31,8 @@ export function factsOf(batch: Batch, attempts = 0, trusted?: PullSnapshot): Fac
   const readNew = <Result>(name: string, repo: number, ask: (client: RepoClient) => Promise<Result>) =>
     patiently(name, read(name, repo, ask));
   const unlessFailing = (error: unknown): undefined => {
-    if (httpFailure(error) && !isPermanent(error) && attempts >= triesBeforeUnreadable) return undefined;
+    if (httpFailure(error) && !isPermanent(error) && keepsFailing(error, tries, triesBeforeUnreadable))
+      return undefined;
     throw error;
   };
   return {

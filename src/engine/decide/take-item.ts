@@ -1,4 +1,4 @@
-import { retryAfter } from "../../github/client/errors.ts";
+import { retryOfAct } from "../../github/client/errors.ts";
 import { isBefore, isSilent } from "../../github/webhooks/inbox-payloads.ts";
 import { sameName } from "../../protocol/identity/roster.ts";
 import type { PullSnapshot } from "../../protocol/model/pull.ts";
@@ -39,10 +39,8 @@ async function belongs(batch: Batch, item: Item): Promise<"yes" | "no" | "moved"
 }
 
 /** The copy of the item's pull request that its decision may use without asking for the branch's ref. */
-async function trustedFor(
-  batch: Batch,
-  { repo, thread = "", body, attempts, receivedAt }: Item,
-): Promise<PullSnapshot | undefined> {
+async function trustedFor(batch: Batch, item: Item): Promise<PullSnapshot | undefined> {
+  const { repo, thread = "", body, receivedAt } = item;
   const { store, github } = batch.runtime;
   if ("move" in body && body.move) github.pushes.note(body.move, receivedAt);
   if (body.kind !== "review" && body.kind !== "pull") return undefined;
@@ -55,7 +53,7 @@ async function trustedFor(
   const { base, head } = body.push ?? {};
   if (base !== undefined && head !== undefined && stored?.head !== head) {
     // Begun beside the read of the pull request. It is used, and its failure met, only if that read asks for the same.
-    factsOf(batch, attempts)
+    factsOf(batch, item)
       .change(repo, { base, head })
       .catch(() => {});
   }
@@ -75,7 +73,7 @@ export async function takeItem(batch: Batch, item: Item): Promise<boolean> {
     batch,
     item.key ?? body.kind,
     item.at || batch.runtime.now(),
-    factsOf(batch, item.attempts, trusted),
+    factsOf(batch, item, trusted),
   );
   const isOwn = "sender" in body && !isSilent(body) && sameName(body.sender.login, await github.botLogin());
   const isTooOld =
@@ -99,7 +97,7 @@ export async function putOff(batch: Batch, item: Item, error: unknown): Promise<
   const { store, log, now, wake } = batch.runtime;
   // Its repository joined another workspace meanwhile, which has taken it over.
   if (error instanceof AlreadyFinished) return;
-  const { until, reason, failed } = retryAfter(error, item.attempts, now());
+  const { until, reason, failed } = retryOfAct(error, item, now());
   const about = { workspace: batch.workspace, act: item.key ?? item.body.kind, delivery: item.delivery, reason };
   if (failed)
     log[until === undefined ? "error" : "warn"](about, until === undefined ? "Parked an act" : "Will try an act again");

@@ -14,6 +14,7 @@ export class Blocked extends Error {}
 interface HttpFailure {
   status: number;
   message: string;
+  request?: { method: string; url: string };
   response?: { headers: Record<string, string | number | undefined> };
 }
 
@@ -64,9 +65,28 @@ export function isPermanent(error: unknown): boolean {
 // With the waits below, some eight seconds.
 const triesWhileNew = 5;
 
-/** Whether to give up. Something new can answer 404 or 422 for a moment, so those must first be repeated. */
-function isHopeless(error: unknown, attempts: number): boolean {
-  return isPermanent(error) && (attempts >= triesWhileNew || !hasStatus(error, 404, 422));
+/** The failed tries that some work has had, and why the last one failed. */
+export interface Tries {
+  attempts: number;
+  error?: string;
+}
+
+function messageOf(error: unknown): string {
+  return (error instanceof Error ? error.message : String(error)).slice(0, 500);
+}
+
+/** The error's message, and the request that met it. */
+function describeFailure(error: unknown): string {
+  const request = httpFailure(error)?.request;
+  return request ? `${messageOf(error)} (${request.method} ${new URL(request.url).pathname})` : messageOf(error);
+}
+
+/**
+ * Whether an act has failed so many times, and the last time on this very request. An act makes many reads, and faults
+ * that strike different ones say nothing about any of them.
+ */
+export function keepsFailing(error: unknown, tries: Tries, times: number): boolean {
+  return tries.attempts >= times && tries.error === describeFailure(error);
 }
 
 export interface Waits {
@@ -91,13 +111,22 @@ export interface Retry {
   failed: boolean;
 }
 
+/** Something new can answer 404 or 422 for a moment, so those are left to the caller to give up on. */
 export function retryAfter(error: unknown, attempts: number, now: number): Retry {
-  const reason = (error instanceof Error ? error.message : String(error)).slice(0, 500);
+  const reason = messageOf(error);
   if (error instanceof Postponed) return { until: Math.max(error.until, now + 1), reason, failed: false };
-  const hopeless = isHopeless(error, attempts) || (!httpFailure(error) && attempts >= triesOfOwnErrors);
+  const hopeless =
+    (isPermanent(error) && !hasStatus(error, 404, 422)) || (!httpFailure(error) && attempts >= triesOfOwnErrors);
   return {
     until: hopeless ? undefined : now + backOff(waits, attempts + 1),
     reason,
     failed: true,
   };
+}
+
+/** When to try a failed act again. */
+export function retryOfAct(error: unknown, tries: Tries, now: number): Retry {
+  const retry = { ...retryAfter(error, tries.attempts, now), reason: describeFailure(error) };
+  const isMissing = hasStatus(error, 404, 422) && keepsFailing(error, tries, triesWhileNew);
+  return isMissing ? { ...retry, until: undefined } : retry;
 }

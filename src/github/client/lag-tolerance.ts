@@ -9,21 +9,21 @@ const keptMs = 3600_000;
 
 /** Since when GitHub has been giving each doubtful answer. A process that has just started doubts afresh. */
 export class LagTolerance {
-  readonly #spans = new LRUCache<string, { first: number; last: number }>({ max: 5000 });
+  readonly #spans = new LRUCache<string, { first: number; last: number; times: number }>({ max: 5000 });
 
   constructor(private readonly now: () => number) {}
 
-  /** Notes that the answer came again, and tells whether it has lasted. */
-  hasLasted(answer: string, ms: number): boolean {
+  /** Notes that the answer came again, and tells whether it has lasted, and has come so many times. */
+  hasLasted(answer: string, ms: number, leastTimes = 1): boolean {
     const [now, span] = [this.now(), this.#spans.get(answer)];
-    const first = span && span.first <= now && now - span.last < keptMs ? span.first : now;
-    this.#spans.set(answer, { first, last: now });
-    return now - first >= ms;
+    const { first, times } = span && span.first <= now && now - span.last < keptMs ? span : { first: now, times: 0 };
+    this.#spans.set(answer, { first, last: now, times: times + 1 });
+    return now - first >= ms && times + 1 >= leastTimes;
   }
 
   /** Puts the work in hand off for a moment, unless the answer has lasted. */
-  waitOut(answer: string, ms: number): void {
-    if (!this.hasLasted(answer, ms)) throw this.postponement(answer);
+  waitOut(answer: string, ms: number, leastTimes?: number): void {
+    if (!this.hasLasted(answer, ms, leastTimes)) throw this.postponement(answer);
   }
 
   /**

@@ -20,6 +20,8 @@ export interface EditHistory {
 }
 
 const textsPerQuery = 50;
+// Queries can be minutes apart, so time alone does not tell an outage from two stray faults.
+const failuresToGiveUp = 5;
 const query = `query Edits($ids: [ID!]!) { nodes(ids: $ids) { id ... on Comment { body lastEditedAt
   userContentEdits(first: 100) { totalCount nodes { editedAt deletedAt diff
     editor { login ... on User { databaseId } ... on Bot { databaseId } } } } } } }`;
@@ -82,7 +84,7 @@ async function nodesFor(client: RepoClient, ids: string[]): Promise<unknown[]> {
     const mayPass = (status >= 500 && status !== 501) || status === 401;
     if (!mayPass) return [];
   }
-  github.tolerance.waitOut(failing, patienceMs.stepBack);
+  github.tolerance.waitOut(failing, patienceMs.stepBack, failuresToGiveUp);
   return [];
 }
 

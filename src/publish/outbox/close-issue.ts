@@ -1,5 +1,6 @@
 import type { RepoClient } from "../../github/client/client.ts";
-import { isGone, type Tries } from "../retry.ts";
+import type { Tries } from "../../github/client/errors.ts";
+import { isGone } from "../retry.ts";
 
 /** Closes an issue as completed. That is safe to repeat, and an issue that is gone needs no closing. */
 export async function closeIssue(client: RepoClient, issue_number: number, tries: Tries): Promise<void> {

@@ -109,10 +109,22 @@ test("a failing GraphQL is waited for a while, and then the text counts as edite
   expect(team.verdict(pull).next.action).toBe("sign");
   fail();
   await team.checker.comment(issue, "/sign");
-  await team.pass(11_000);
-  await team.pass(6000);
+  for (let tries = 0; tries < 6; tries++) await team.pass(3000);
   expect(team.verdict(pull).signatures).toEqual([]);
   expect(team.lastReply(issue)).toContain("edited-comment");
+});
+
+test("two faults in GraphQL that are far apart do not make a text count as edited", async () => {
+  const team = await startTeam({ poll: true, troubled: true });
+  const { issue, pull } = await team.begin();
+  team.sandbox.setLag({ stamps: 1 });
+  const mend = team.sandbox.intercept(({ path }) => (path === "/graphql" ? { status: 502 } : undefined));
+  await team.writer.comment(issue, "/sign");
+  await team.pass(30_000);
+  mend();
+  await team.pass(2000);
+  expect(team.replies(issue).join()).not.toContain("edited-comment");
+  expect(team.verdict(pull).next.action).toBe("sign");
 });
 
 test.each([false, true])("an owner that only edits its comment is alive and can hand in, polling: %s", async (poll) => {

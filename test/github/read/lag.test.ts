@@ -139,6 +139,48 @@ test.each(["issues/get", "issues/list-comments", "pulls/list", "pulls/list-revie
   },
 );
 
+/** Has `operation` answer 502 while the bot makes six tries at what `action` brings. */
+async function afterSixFailures(team, operation, action) {
+  const mend = team.sandbox.intercept((call) => (call.operation === operation ? { status: 502 } : undefined));
+  const result = await action();
+  for (const ms of [250, 500, 1000, 2000, 4000]) await team.pass(ms);
+  mend();
+  return result;
+}
+
+test.each([
+  ["one 404 after a run of 502s does not park an act", 1, "B-refine", []],
+  ["a read that keeps answering 404 parks its act, and is named", 99, "A-draft", [/Not Found.*\(GET \S+\/events\)$/]],
+])("%s", async (_, misses, current, parked) => {
+  const team = await startTeam({ troubled: true, env: { PAIDAN_SWEEP: "2h" } });
+  const { issue, pull } = await team.begin();
+  await team.checker.approve(pull);
+  await afterSixFailures(team, "pulls/list", () => team.checker.comment(issue, "/lock"));
+  let left = misses;
+  team.sandbox.intercept(({ path }) =>
+    path.endsWith(`/issues/${issue.number}/events`) && left-- > 0 ? { status: 404, message: "Not Found" } : undefined,
+  );
+  await team.pass(8000);
+  await team.pass(16_000);
+  expect((await team.task(issue)).current).toBe(current);
+  expect(await team.store.backlog.parked()).toMatchObject(
+    parked.map((error) => ({ error: expect.stringMatching(error) })),
+  );
+});
+
+test("one 502 for a comparison, after a run of other faults, does not make the change unreadable", async () => {
+  const team = await startTeam({ troubled: true, env: { PAIDAN_SWEEP: "2h" } });
+  const { issue, pull, branch } = await team.begin();
+  await team.unheard(() => team.writer.push(team.hub, branch, { "chapters/01.md": "二稿" }));
+  await afterSixFailures(team, "pulls/get", () => team.writer.comment(issue, "/sign"));
+  const fault = failOnce(team, "repos/compare-commits-with-basehead", 502);
+  await team.pass(8000);
+  await team.pass(16_000);
+  expect(fault.struck).toBe(true);
+  expect(team.replies(issue).join()).not.toContain("Not done");
+  expect(team.verdict(pull).next.action).toBe("sign");
+});
+
 test.each([404, 422])("one %s for a new pull request only delays its check", async (status) => {
   const team = await startTeam({ troubled: true });
   failOnce(team, "pulls/get", status);
