@@ -11,15 +11,29 @@ export interface Seen {
   base: string;
   /** When one of its inputs last changed. */
   staleAt: number;
+  /** What else decides what a button does, which can change while all of the above stays. */
+  details?: string;
 }
 
-export function seenOf(task: Task & { stale?: { at: number } }, pull: Pull | undefined): Seen {
+function detailsOf(task: Task, pull: Pull | undefined): string {
+  const holders = (pull?.verdict?.reasons ?? []).flatMap((each) => (each.code === "held-by-task" ? each.holder : []));
+  return JSON.stringify({
+    // With the same commit, a base branch that is rewound brings more into the change.
+    change: pull && [pull.change.commits.length, pull.change.files.length],
+    objections: task.objections?.map(({ by, at }) => [by.agent, at]) ?? [],
+    held: [holders.length, ...new Set(holders)],
+    dispatchedAt: task.stages[task.current].dispatchedAt,
+  });
+}
+
+export function seenOf(task: Task, pull: Pull | undefined): Seen {
   return {
     stage: task.current,
     attempt: currentAttempt(task)?.number ?? 0,
     commit: pull?.head ?? "",
     base: pull?.base ?? "",
     staleAt: task.stale?.at ?? 0,
+    details: detailsOf(task, pull),
   };
 }
 
@@ -29,6 +43,7 @@ export function isSameSeen(a: Seen, b: Seen): boolean {
     a.attempt === b.attempt &&
     a.commit === b.commit &&
     a.base === b.base &&
-    a.staleAt === b.staleAt
+    a.staleAt === b.staleAt &&
+    a.details === b.details
   );
 }

@@ -19,6 +19,7 @@ const seenSchema = z.object({
   commit: z.string(),
   base: z.string(),
   staleAt: z.coerce.number(),
+  details: z.string(),
 }) satisfies z.ZodType<Seen>;
 
 function asked(...requests: Request[]): Asked {
@@ -95,8 +96,8 @@ export async function act(
     const { code, message, next } = error.error;
     if (code === "stale-act") {
       const cause = say(
-        "你打开页面之后，任务的工序、执行轮次、提交、目标分支或输入变了。",
-        "The task's stage, attempt, commit, base or an input changed after you opened the page.",
+        "你打开页面之后，任务有了变化：工序、执行轮次、派单、提交、目标分支、输入、异议或文件占用。",
+        "The task changed after you opened the page: its stage, attempt, dispatch, commit or base, an input, an objection or a held path.",
       );
       return {
         form,

@@ -165,3 +165,49 @@ test("a lock conflict waits for the controller, who releases the path from the b
   await lead.act(issue, "unlock");
   expect(team.reasons(pull)).not.toContain("held-by-task");
 });
+
+describe("an act is refused when it would do more than the page showed", () => {
+  async function expectRefused(team, issue, name, move, typed = {}) {
+    const [lead, path] = [await personOf(team), `/tasks/${issue.number}`];
+    const form = (await lead.forms(path))[name];
+    await team.pass(2000);
+    await move();
+    await team.pass(2000);
+    const before = await team.task(issue);
+    expect((await lead.send(path, { ...form, ...typed })).status).toBe(409);
+    expect(await team.task(issue)).toEqual(before);
+    return lead;
+  }
+
+  test("releasing a path that is free by now does not unlock the task's own stage", async () => {
+    const team = await startTeam();
+    const holder = await openTask(team, "Holder", "held.md");
+    const { issue, branch } = await taskAt(team, "B-refine", "Trespasser", "a.md");
+    await team.editor.push(team.hub, branch, { "held.md": "x" });
+    await expectRefused(team, issue, "unlock", () => team.lead.comment(holder, "/cancel"));
+  });
+
+  test("withdrawing one objection does not end another that came later", async () => {
+    const team = await startTeam();
+    const { issue } = await taskAt(team, "A-draft", "第一章", "a.md");
+    await team.deputy.comment(issue, "/reject");
+    const lead = await expectRefused(team, issue, "withdraw", async () => {
+      await team.deputy.comment(issue, "/withdraw");
+      await team.checker.comment(issue, "/reject");
+    });
+    expect((await lead.act(issue, "withdraw")).status).toBe(303);
+  });
+
+  test("a signature does not cover what a rewound base has added to the change", async () => {
+    const team = await startTeam({ required: false });
+    const start = team.hub.resolve("main").sha;
+    await team.lead.push(team.hub, "main", { "book/unseen.md": "没人看过" });
+    const issue = await openTask(team, "第一章", "book/");
+    await team.writer.comment(issue, "/ack");
+    await team.writer.push(team.hub, "work", { "book/a.md": "初稿" });
+    await team.writer.openPull(team.hub, { head: "work", title: "第一章", body: `任务: #${issue.number}` });
+    await team.writer.comment(issue, "/sign");
+    const lead = await expectRefused(team, issue, "sign", () => team.lead.forcePush(team.hub, "main", start));
+    expect(await lead.text(`/tasks/${issue.number}`)).toContain("没人看过");
+  });
+});

@@ -165,6 +165,8 @@ test("twice as many finished tasks cost no more queries or rows, and no query wa
       for (const path of pages) await text(path);
     });
   await copies(team, merged, 1000, 510);
+  // Only the first look fetches the open tasks whole.
+  await cost();
   const before = await cost();
   await copies(team, merged, 2000, 510);
   const after = await cost();
