@@ -67,7 +67,7 @@ export class Notifier {
     const state = store.state(id);
     const workspace = await state.get("workspace", "");
     const receivers = workspace?.roster && !workspace.removed ? this.#receiversOf(workspace) : [];
-    const needs = receivers.length > 0 ? await readNeeds(store, state) : [];
+    const needs = receivers.length > 0 ? await readNeeds(store, state, now) : [];
     const burstSince = this.#burstSince(seen, needs, now);
     const look = workspace && { workspace, sites: this.sites, now, seq, needs, isBurst: burstSince !== undefined };
     let isBehind = burstSince !== undefined;

@@ -1,9 +1,11 @@
 import type { Reason } from "./gate/verdict.ts";
 import { controllerOf, type Roster, sameName } from "./identity/roster.ts";
 import type { Pull } from "./model/pull.ts";
+import { type Pause, pauseOf } from "./model/runner-events.ts";
 import { currentAttempt, type Task } from "./model/task.ts";
 import { turnOf } from "./model/turn.ts";
 import { type Failure, type Instant, threadKey } from "./model/values.ts";
+import type { Workspace } from "./model/workspace.ts";
 
 export const needKinds = [
   "signature",
@@ -18,6 +20,8 @@ export const needKinds = [
   "input",
   "overdue",
   "work",
+  "paused",
+  "roster",
 ] as const;
 export type NeedKind = (typeof needKinds)[number];
 
@@ -27,11 +31,20 @@ export interface Need {
   /** The same for as long as it is the same matter, so that nobody is told of it twice. */
   key: string;
   since: Instant;
-  /** Absent only for a lock conflict of a pull request that has no task. */
+  /** Absent for a broken roster, and for a lock conflict of a pull request that has no task. */
   task?: Task;
   pull?: Pull;
   /** What a runner reported when it gave the task up. */
   failure?: Failure;
+  /** The pause of the agent that has the turn. */
+  pause?: Pause;
+}
+
+/** The workspace as it is at one moment. */
+export interface Setting {
+  roster: Roster;
+  pauses?: Pause[];
+  now: Instant;
 }
 
 /** What the ledger knows of a task's latest stall, and the task does not. */
@@ -42,6 +55,8 @@ export interface Stall {
 
 /** The signer has been called, and then the controller. */
 const remindersBeforeController = 2;
+/** A key that is still refused pauses its agent anew just after each pause, which is no new matter. */
+const pauseGapMs = 2 * 60_000;
 
 export function lockConflictsOf(pull: Pull | undefined): Reason[] {
   const reasons = pull?.state === "open" ? (pull.verdict?.reasons ?? []) : [];
@@ -67,7 +82,16 @@ function isSpentBudget({ failure }: Stall): boolean {
   return gaveUp === "budget" || gaveUp === "reworks";
 }
 
-function matterOf(task: Task, pull: Pull | undefined, roster: Roster, stall: Stall): [NeedKind, Instant] | undefined {
+function pauseIn(setting: Setting, agent: string): Pause | undefined {
+  const pause = pauseOf(setting, agent, setting.now - pauseGapMs);
+  // One that was ended early has no reason.
+  return pause?.reason ? pause : undefined;
+}
+
+type Matter = [kind: NeedKind, since: Instant, pause?: Pause];
+
+function matterOf(task: Task, pull: Pull | undefined, setting: Setting, stall: Stall): Matter | undefined {
+  const { roster } = setting;
   if (task.phase === "merged") return task.stale && ["stale", task.stale.at];
   const turn = turnOf(task, roster);
   // It is the bot's to merge, which it won't while the check fails.
@@ -78,6 +102,8 @@ function matterOf(task: Task, pull: Pull | undefined, roster: Roster, stall: Sta
   if (objection) return ["objection", objection.at];
   if (lockConflictsOf(pull).length > 0) return ["lock-conflict", pushedAt(pull)];
   const isControllers = sameName(turn.agent, controllerOf(roster).id);
+  // No deadline runs during a pause, and a backup would have the turn by now.
+  const pause = pauseIn(setting, turn.agent);
   switch (turn.action) {
     case "merge":
       return [gateFails(pull) || task.mergeObstacles ? "blocked" : "merge", reachedAt(task)];
@@ -91,11 +117,13 @@ function matterOf(task: Task, pull: Pull | undefined, roster: Roster, stall: Sta
     case "lock": {
       const since = Math.max(attempt?.since ?? 0, attempt?.handIn?.at ?? 0, attempt?.voided?.at ?? 0);
       if (isControllers) return [gateFails(pull) ? "blocked" : "signature", since];
+      if (pause) return ["paused", since, pause];
       const calledAt = attempt?.reminders[remindersBeforeController - 1];
       return calledAt === undefined ? undefined : ["overdue", calledAt];
     }
     case "ack":
     case "work":
+      if (pause && attempt) return ["paused", attempt.since, pause];
       return isControllers && attempt ? ["work", attempt.since] : undefined;
     default:
       return undefined;
@@ -106,18 +134,23 @@ function matterOf(task: Task, pull: Pull | undefined, roster: Roster, stall: Sta
 export function needOfTask(
   task: Task,
   pull: Pull | undefined,
-  roster: Roster,
+  setting: Setting,
   stall: Stall = { at: task.openedAt },
 ): Need | undefined {
-  const matter = matterOf(task, pull, roster, stall);
+  const matter = matterOf(task, pull, setting, stall);
   if (!matter) return undefined;
-  const [kind, since] = matter;
+  const [kind, since, pause] = matter;
   // Each further push to a conflicting pull request is still the same conflict.
   const occasion = kind === "lock-conflict" ? `${task.current}:${task.attempts}` : since;
-  return { kind, key: `${kind}:${task.number}:${occasion}`, since, task, pull, failure: stall.failure };
+  return { kind, key: `${kind}:${task.number}:${occasion}`, since, task, pull, failure: stall.failure, pause };
 }
 
 export function needOfPull(pull: Pull): Need | undefined {
   if (lockConflictsOf(pull).length === 0) return undefined;
   return { kind: "lock-conflict", key: `lock-conflict:${threadKey(pull)}`, since: pushedAt(pull), pull };
+}
+
+/** While the roster is broken no task moves and no deadline runs, so nothing else would ever call anybody. */
+export function needOfRoster({ fault, mendedAt = 0 }: Workspace, brokenAt: Instant): Need | undefined {
+  return fault && { kind: "roster", key: `roster:${mendedAt}`, since: brokenAt };
 }

@@ -1,4 +1,5 @@
 import type { Activity } from "../protocol/digest.ts";
+import { rosterPath } from "../protocol/identity/roster.ts";
 import type { Spending } from "../protocol/model/runner-events.ts";
 import type { Failure, Instant } from "../protocol/model/values.ts";
 import { repoWithId, type Workspace } from "../protocol/model/workspace.ts";
@@ -19,7 +20,7 @@ export interface NeedView {
   kind: NeedKind;
   since: string;
   task?: number;
-  /** Its task or, if it has none, its pull request, such as #12. */
+  /** Its task or else its pull request, such as #12, or the roster's path. */
   reference: string;
   title: string;
   reason: string;
@@ -54,7 +55,7 @@ export function needViews(needs: Need[], workspace: Workspace, sites: Sites = {}
     kind: need.kind,
     since: isoTime(need.since),
     task: need.task?.number,
-    reference: need.task ? `#${need.task.number}` : need.pull ? format.pull(need.pull) : "",
+    reference: need.task ? `#${need.task.number}` : need.pull ? format.pull(need.pull) : rosterPath,
     title: need.task?.title ?? "",
     reason: needSentence(need, workspace, format),
     url: addressOf(need, workspace, sites),

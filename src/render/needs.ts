@@ -8,7 +8,7 @@ import type { Formatter } from "./formatter.ts";
 import { obstacleSentences } from "./merging.ts";
 import { turnSentence } from "./next-step.ts";
 import { objectionSentence } from "./objections.ts";
-import { reasonWords } from "./reasons.ts";
+import { faultSentence, reasonWords } from "./reasons.ts";
 import { stallAdvice } from "./stalls.ts";
 import { waitSentence } from "./task-sentences.ts";
 
@@ -26,6 +26,8 @@ export function needName(kind: NeedKind, say: Say): string {
     input: say("输入有问题", "Input in doubt"),
     overdue: say("签字逾期", "Signer is late"),
     work: say("待完成", "To do"),
+    paused: say("成员已暂停", "Agent is paused"),
+    roster: say("名册有错", "Broken roster"),
   }[kind];
 }
 
@@ -40,8 +42,24 @@ export function changedInputsSentence(task: Task | undefined, { say, list }: For
 }
 
 /** Why it waits, in a sentence or two. */
-export function needSentence({ kind, task, pull, failure }: Need, workspace: Workspace, format: Formatter): string {
+export function needSentence(
+  { kind, task, pull, failure, pause }: Need,
+  workspace: Workspace,
+  format: Formatter,
+): string {
   const context = { workspace, task, pull };
+  if (kind === "roster" && workspace.fault)
+    return format.sentences(
+      format.say("改好之前，任务都不会推进。", "No task moves until it is mended."),
+      faultSentence(workspace.fault, format),
+    );
+  if (pause) {
+    const [agent, reason] = [format.text(pause.agent, 100), format.text(pause.reason)];
+    return format.say(
+      `${agent} 额度用尽或密钥被拒，无人接替。可以等待、更换密钥或改派他人。原因：${reason}`,
+      `${agent} is out of quota or its key was refused, and nobody has taken over. Wait, mend the key, or dispatch to another agent. Cause: ${reason}`,
+    );
+  }
   if (kind === "stale") return changedInputsSentence(task, format) ?? "";
   if (failure) return `${format.text(failure.agent, 100)}${format.say("：", ": ")}${causeText(failure.cause, format)}`;
   if (kind === "blocked" && task?.mergeObstacles && !gateFails(pull))

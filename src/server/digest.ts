@@ -7,13 +7,13 @@ import { readActivitySince } from "../store/digest.ts";
 import { readNeeds } from "../store/needs.ts";
 import type { Store } from "../store/store.ts";
 
-export async function needsOf(store: Store, workspace: Workspace): Promise<NeedView[]> {
-  return needViews(await readNeeds(store, store.state(workspace.hub.id)), workspace);
+export async function needsOf(store: Store, workspace: Workspace, now: Instant): Promise<NeedView[]> {
+  return needViews(await readNeeds(store, store.state(workspace.hub.id), now), workspace);
 }
 
 /** For the API and the command line alike. */
 export async function digestOf(store: Store, workspace: Workspace, since: Instant, until: Instant): Promise<Digest> {
   const activity = await readActivitySince(store, store.state(workspace.hub.id), since);
-  const view = digestView(workspace, { since, until }, activity, await needsOf(store, workspace));
+  const view = digestView(workspace, { since, until }, activity, await needsOf(store, workspace, until));
   return { ...view, text: reportText(digestReport(view, languageOf(workspace))) };
 }

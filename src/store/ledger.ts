@@ -61,6 +61,16 @@ export class Ledger {
     return events;
   }
 
+  async latest<Type extends Event["type"]>(workspace: number, type: Type): Promise<EventOf<Type> | undefined> {
+    const ofType = this.db
+      .selectFrom("ledger")
+      .select("body")
+      .where("workspace", "=", workspace)
+      .where("type", "=", type);
+    const row = await ofType.orderBy("seq", "desc").limit(1).executeTakeFirst();
+    return row && JSON.parse(row.body).event;
+  }
+
   /** The tasks of the latest `limit` events of these types, the most recent first. */
   async latestTasks(workspace: number, types: Event["type"][], limit: number, offset = 0): Promise<number[]> {
     const all = this.db.selectFrom("ledger").select(["seq", "task"]).where("workspace", "=", workspace);

@@ -1,8 +1,8 @@
 import { terms } from "../protocol/model/keys.ts";
 import type { Pull } from "../protocol/model/pull.ts";
 import { pullOf, type Task } from "../protocol/model/task.ts";
-import { type Failure, threadKey } from "../protocol/model/values.ts";
-import { type Need, needOfPull, needOfTask, type Stall } from "../protocol/needs.ts";
+import { type Failure, type Instant, threadKey } from "../protocol/model/values.ts";
+import { type Need, needOfPull, needOfRoster, needOfTask, type Stall } from "../protocol/needs.ts";
 import type { WorkspaceState } from "./documents.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Store } from "./store.ts";
@@ -46,16 +46,20 @@ async function readStalls(ledger: Ledger, workspace: number, open: OpenTask[]): 
 }
 
 /** All that waits for a person in the workspace, the oldest first. */
-export async function readNeeds({ ledger }: Store, state: WorkspaceState): Promise<Need[]> {
-  const roster = (await state.get("workspace", ""))?.roster;
-  if (!roster) return [];
+export async function readNeeds({ ledger }: Store, state: WorkspaceState, now: Instant): Promise<Need[]> {
+  const workspace = await state.get("workspace", "");
+  if (!workspace?.roster) return [];
+  const setting = { roster: workspace.roster, pauses: workspace.pauses, now };
+  const broken =
+    workspace.fault && !workspace.removed ? await ledger.latest(state.workspace, "RosterBroken") : undefined;
   const open = await readOpenTasks(state);
   const stalls = await readStalls(ledger, state.workspace, open);
   const stale = await state.find("task", { equal: [terms.task.stale] });
   const joined = new Set(open.map(({ pull }) => pull));
   const needs = [
-    ...open.map(({ task, pull }) => needOfTask(task, pull, roster, stalls.get(task.number))),
-    ...stale.map((task) => needOfTask(task, undefined, roster)),
+    broken && needOfRoster(workspace, broken.at),
+    ...open.map(({ task, pull }) => needOfTask(task, pull, setting, stalls.get(task.number))),
+    ...stale.map((task) => needOfTask(task, undefined, setting)),
     ...(await sharedPulls(state)).filter((pull) => !joined.has(pull)).map(needOfPull),
   ];
   return needs.filter((need) => need !== undefined).sort((a, b) => a.since - b.since);

@@ -53,7 +53,7 @@ export async function showNeeds(options: OverviewOptions, terminal: Terminal): P
     import("../../render/digest.ts"),
   ]);
   await showFromDatabase(options, terminal, async (store, workspace) => {
-    const needs = await needsOf(store, workspace);
+    const needs = await needsOf(store, workspace, Date.now());
     return { json: { hub: workspace.hub.name, needs }, text: inboxText(workspace, needs, Date.now()) };
   });
 }

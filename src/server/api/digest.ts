@@ -12,6 +12,6 @@ export function digestFor({ store, workspace }: Caller, query: unknown, now: num
 }
 
 /** The controller also answers for what is nobody's turn, such as a lock conflict or a late signer. */
-export async function needsFor({ store, workspace, agent }: Caller): Promise<NeedView[] | undefined> {
-  return agent.role === "controller" ? needsOf(store, workspace) : undefined;
+export async function needsFor({ store, workspace, agent }: Caller, now: number): Promise<NeedView[] | undefined> {
+  return agent.role === "controller" ? needsOf(store, workspace, now) : undefined;
 }

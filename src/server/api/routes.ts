@@ -82,7 +82,7 @@ function addReads(api: Hono<Env>, { runtime }: ServerContext, waiting: LongPolls
     );
     const { caller } = c.var;
     const withTexts = await texts.addTo({ ...caller, state: caller.store.state(caller.state.workspace) }, inbox);
-    return c.json({ ...withTexts, needs: await needsFor(caller) });
+    return c.json({ ...withTexts, needs: await needsFor(caller, runtime.now()) });
   });
   api.get("/digest", async (c) => c.json(await digestFor(c.var.caller, c.req.query(), runtime.now())));
   api.get("/tasks", async (c) => c.json(await listTasks(c.var.caller, parsed(inputs.tasksQuery, c.req.query()))));

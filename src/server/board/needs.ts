@@ -1,4 +1,5 @@
 import { html } from "hono/html";
+import { rosterPath } from "../../protocol/identity/roster.ts";
 import { isFinal, stageNames } from "../../protocol/model/stages.ts";
 import type { Need, NeedKind } from "../../protocol/needs.ts";
 import { needName, needSentence } from "../../render/needs.ts";
@@ -15,6 +16,7 @@ const tones: Partial<Record<NeedKind, Tone>> = {
   stall: "bad",
   budget: "bad",
   blocked: "bad",
+  roster: "bad",
   "lock-conflict": "bad",
 };
 
@@ -33,7 +35,7 @@ function item(request: PageRequest, need: Need): Html {
   const tone = tones[kind] ?? "warn";
   return html`<li class="need ${tone}" data-need="${kind}">
     <div class="line">${badge(needName(kind, request.say), tone)}<small>${fromNow(request, Math.min(since, request.runtime.now() - 1000))}</small></div>
-    <p class="title">${task ? taskLink(request, task.number, task.title) : pull && threadLink(request, pull)}</p>
+    <p class="title">${task ? taskLink(request, task.number, task.title) : pull ? threadLink(request, pull) : rosterPath}</p>
     <p class="quiet">${oneLine(summaryOf(request, need), 300)}</p></li>`;
 }
 
@@ -70,7 +72,7 @@ function kindChips(request: PageRequest, needs: Need[], chosen?: string): Html {
 
 export async function needsSection(request: PageRequest): Promise<Html> {
   const { say, root, runtime, state } = request;
-  const needs = await readNeeds(runtime.store, state);
+  const needs = await readNeeds(runtime.store, state, runtime.now());
   const more = needs.length - shownOnHome;
   return html`<section id="needs">${heading(request, needs.length)}${ownTurnsLink(request)}${more > 0 && kindChips(request, needs)}
     ${list(request, needs.slice(0, shownOnHome))}
@@ -79,7 +81,7 @@ export async function needsSection(request: PageRequest): Promise<Html> {
 
 export async function needsPage(request: PageRequest): Promise<Page> {
   const { say, runtime, state, url, page } = request;
-  const [all, kind] = [await readNeeds(runtime.store, state), url.searchParams.get("kind") ?? ""];
+  const [all, kind] = [await readNeeds(runtime.store, state, runtime.now()), url.searchParams.get("kind") ?? ""];
   const needs = all.filter((need) => kind === "" || need.kind === kind);
   const body = html`${heading(request, all.length)}${kindChips(request, all, kind)}
     ${list(request, needs.slice((page - 1) * pageSize, page * pageSize))}${pager(request, needs.length > page * pageSize)}`;
@@ -89,7 +91,7 @@ export async function needsPage(request: PageRequest): Promise<Page> {
 /** Where to go once one thing is decided. */
 export async function nextNeedLink(request: PageRequest, decided: number): Promise<Html> {
   const { say, root, runtime, state } = request;
-  const others = (await readNeeds(runtime.store, state)).flatMap(({ task }) =>
+  const others = (await readNeeds(runtime.store, state, runtime.now())).flatMap(({ task }) =>
     task && task.number !== decided ? task : [],
   );
   const [next] = others;

@@ -93,7 +93,9 @@ export async function planPage(request: PageRequest): Promise<Page | undefined> 
   const planned = await tasksOfPlan(state, oneLine(url.searchParams.get("title") ?? "", 500));
   const [first] = planned;
   if (!first) return undefined;
-  const needs = new Map((await readNeeds(runtime.store, state)).map((need) => [need.task?.number, need]));
+  const needs = new Map(
+    (await readNeeds(runtime.store, state, runtime.now())).map((need) => [need.task?.number, need]),
+  );
   const tasks = new Map(
     (
       await state.getAll(

@@ -3,12 +3,12 @@ import type { Event } from "../../protocol/model/events.ts";
 import { seenOf } from "../../protocol/model/seen.ts";
 import { stageNames } from "../../protocol/model/stages.ts";
 import { currentAttempt, isOver, pullOf } from "../../protocol/model/task.ts";
-import { gateFails } from "../../protocol/needs.ts";
+import { gateFails, needOfTask } from "../../protocol/needs.ts";
 import { type TaskContext, turnIn } from "../../render/context.ts";
 import { causeText } from "../../render/failures.ts";
 import { loadContext } from "../../render/load-context.ts";
 import { mergeSentences } from "../../render/merging.ts";
-import { changedInputsSentence } from "../../render/needs.ts";
+import { changedInputsSentence, needSentence } from "../../render/needs.ts";
 import { nextCommand, turnSentence } from "../../render/next-step.ts";
 import { objectionSentence } from "../../render/objections.ts";
 import { reasonWords } from "../../render/reasons.ts";
@@ -38,12 +38,20 @@ function lastReport({ format }: PageRequest, { task }: TaskContext, events: Even
   return report && causeText(report.cause, format);
 }
 
+function pauseSentence({ workspace, format, runtime }: PageRequest, { task, pull }: TaskContext): string | undefined {
+  const { roster, pauses } = workspace;
+  const need = roster && needOfTask(task, pull, { roster, pauses, now: runtime.now() });
+  return need?.pause && needSentence(need, workspace, format);
+}
+
 async function nextStep(request: PageRequest, context: TaskContext, events: Event[]): Promise<Html> {
   const { format, say, signedIn } = request;
   const { task, pull } = context;
-  const warnings = [lastReport(request, context, events), changedInputsSentence(task, format)].map(
-    (text) => text && html`<p class="note">${text}</p>`,
-  );
+  const warnings = [
+    lastReport(request, context, events),
+    pauseSentence(request, context),
+    changedInputsSentence(task, format),
+  ].map((text) => text && html`<p class="note">${text}</p>`);
   if (isOver(task)) return html`${warnings}`;
   const isBlocked = task.phase === "done" && gateFails(pull);
   const turn = isBlocked ? undefined : turnIn(context);

@@ -4,7 +4,7 @@ import { roster, startTeam } from "../../support/team.ts";
 import { equip } from "../api/support.ts";
 import { busyDay, copies, linkTo, openTask, readerOf, taskAt } from "./support.ts";
 
-const needsOf = (team) => readNeeds(team.store, team.store.state(team.hub.id));
+const needsOf = (team) => readNeeds(team.store, team.store.state(team.hub.id), team.clock.time);
 
 test("what waits for a person is listed oldest first, each matter under one lasting key", async () => {
   const team = await startTeam();
@@ -17,11 +17,13 @@ test("what waits for a person is listed oldest first, each matter under one last
   const editor = await equip(team, "editor", "acme/collab", { work: true });
   await editor.post(`/tasks/${day.refining.issue.number}/give-up`, { cause: "quota", reason: "Out until noon" });
   const needs = await needsOf(team);
-  expect(needs.map(({ kind, task }) => [kind, task.title]).slice(0, 5)).toEqual([
+  expect(needs.map(({ kind, task }) => [kind, task.title])).toEqual([
     ["stall", "Map of the harbour town"],
     ["merge", "第一章：雨夜"],
     ["signature", "第二章：没有署名的信"],
     ["lock-conflict", "第三章：渡口"],
+    ["paused", "Character sheets"],
+    ["paused", "第四章：旧账"],
     ["budget", "第五章：灯塔"],
   ]);
   await team.editor.push(team.hub, day.broken.branch, { "chapters/03.md": "又改动" });
@@ -34,6 +36,31 @@ test("what waits for a person is listed oldest first, each matter under one last
   expect(agents).toContain("Signed 12, of which 0 were later sent back; rejected 1");
   await team.lead.comment(day.signing.issue, "/reject to=B The letter is signed after all.");
   expect(await text("/agents")).toMatch(/Signed 3, of which 1 were.*67% 4 of 6 stages.*Signed 12, of which 1 were/);
+});
+
+test("a paused signer and a broken roster need a person, since no deadline runs for either", async () => {
+  const team = await startTeam({ required: false });
+  const { issue } = await taskAt(team, "A-draft", "第一章", "a.md");
+  await team.writer.comment(issue, "/sign");
+  const checker = await equip(team, "checker-1", "acme/collab", { work: true });
+  const refuseKey = () =>
+    checker.post(`/tasks/${issue.number}/give-up`, { cause: "key", reason: "401 from the model" });
+  await refuseKey();
+  const { text } = await readerOf(await linkTo(team));
+  expect(await text()).toMatch(/Agent is paused .*第一章 checker-1 is out of quota .*401 from the model/);
+  expect(await text(`/tasks/${issue.number}`)).toContain("401 from the model");
+  const [{ key, pause }] = await needsOf(team);
+  await team.pass(pause.until - team.clock.time + 10_000);
+  expect(await needsOf(team)).toMatchObject([{ key }]);
+  await refuseKey();
+  expect(await needsOf(team)).toMatchObject([{ key }]);
+  await checker.post("/resume");
+  expect(await needsOf(team)).toEqual([]);
+
+  await team.lead.push(team.hub, "main", { ".github/paidan.yml": `${roster}\nagents: [` });
+  expect(await text("/needs")).toMatch(/Broken roster .*\.github\/paidan\.yml No task moves until it is mended/);
+  await team.lead.push(team.hub, "main", { ".github/paidan.yml": roster });
+  expect(await needsOf(team)).toEqual([]);
 });
 
 test("counts, stalls and final signatures cover the whole workspace, and filters find them", async () => {
