@@ -32,6 +32,7 @@ export class AgentLoop {
   /** Set if a job met something that is no part of its ordinary course. */
   hasFailed = false;
   readonly #workplace: Workplace;
+  readonly #ending = new AbortController();
   readonly #running = new Map<string, { job: JobRun; done: Promise<void> }>();
   /** The jobs that have ended here and that the inbox still lists. */
   readonly #resting = new Map<string, { times: number; timer?: NodeJS.Timeout; isDue?: boolean }>();
@@ -42,11 +43,15 @@ export class AgentLoop {
   #heartMs = 0;
 
   constructor(
-    workplace: Omit<Workplace, "onActivity">,
+    workplace: Omit<Workplace, "onActivity" | "isClosing">,
     private readonly rules: LoopRules,
     private readonly signal: AbortSignal,
   ) {
-    this.#workplace = { ...workplace, onActivity: () => this.#showStatus() };
+    this.#workplace = {
+      ...workplace,
+      onActivity: () => this.#showStatus(),
+      isClosing: () => this.#ending.signal.aborted,
+    };
   }
 
   get isBusy(): boolean {
@@ -55,12 +60,11 @@ export class AgentLoop {
 
   /** Ends when the signal says so, or throws once the token is refused. Either way no job is left running. */
   async run(): Promise<void> {
-    const ending = new AbortController();
-    const tending = this.#tend(ending.signal);
+    const tending = this.#tend(this.#ending.signal);
     try {
       await this.#followInbox();
     } finally {
-      ending.abort();
+      this.#ending.abort();
       this.#listed.clear();
       this.#reconcile();
       clearInterval(this.#heart);

@@ -21,7 +21,11 @@ export interface Workplace {
   display: Display;
   /** Called when a job's `activity` has changed. */
   onActivity(): void;
+  /** Whether the agent's loop is ending. */
+  isClosing(): boolean;
 }
+
+const lostNote = "ends here: the work has moved on, or another runner has it";
 
 /** `unavailable`: another runner has it, or the agent is paused. `lost`: it ended or moved on while it was under way. */
 export type JobEnd = "ended" | "unavailable" | "lost";
@@ -64,6 +68,7 @@ export class JobRun {
       const code = error instanceof Refused ? error.code : undefined;
       const isUnavailable = code === "job-taken" || code === "agent-paused";
       if (!signal.aborted && !isUnavailable && code !== "job-over") throw error;
+      this.context?.note(this.workplace.isClosing() ? "was cut off, and goes on at the runner's next start" : lostNote);
       // A stall or an objection takes a job away only for a while, so what was paid for stays.
       isWorthKeeping = (await Progress.open(jobFolder)).holdsWork;
       return isUnavailable ? "unavailable" : "lost";

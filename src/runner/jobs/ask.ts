@@ -3,7 +3,7 @@ import type { MessageInput } from "../../api/inputs.ts";
 import type { Answer } from "../adapters/adapter.ts";
 import type { JobContext, TaskJob } from "./context.ts";
 import type { EndedRun, ProgressData, Question } from "./progress.ts";
-import { judged, patiently, refusalIn } from "./requests.ts";
+import { ifStillClaimed, judged, patiently, refusalIn } from "./requests.ts";
 
 export const maxQuestions = 3;
 
@@ -30,8 +30,9 @@ export async function ask(
     return progress.sendBack([`One job may ask ${maxQuestions} questions. Go on with what you know.`], change);
   }
   const session = `bifrostTask${job.item.task}${job.item.stage[0]}${key.slice(0, 6)}`;
+  const attempt = ifStillClaimed(context, () => member.client.say(session, messageOf(question), `${key}:ask`));
   try {
-    await judged(context, () => member.client.say(session, messageOf(question), `${key}:ask`));
+    await judged(context, attempt);
   } catch (error) {
     const { message, next } = refusalIn(error);
     return progress.sendBack([`Your question was refused: ${message} ${next}`], change);
@@ -52,6 +53,10 @@ async function answersTo(context: JobContext, { session }: Question): Promise<Qu
     const spoken = view.turns.filter(({ agent, message }) => agent !== member.agent && message !== "");
     answers.push(...spoken.map(({ agent, message }) => ({ agent, message })));
     if (view.status === "closed" || view.awaiting.every((agent) => agent === member.agent)) break;
+    if (view.turnCount < member.limits.turns) continue;
+    // No runner takes another turn, so those who have not answered never will.
+    await judged(context, () => member.client.close(session, `${session}:close`)).catch(refusalIn);
+    break;
   }
   return answers;
 }

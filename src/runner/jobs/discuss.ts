@@ -10,7 +10,7 @@ import type { DiscussionJob, JobContext } from "./context.ts";
 import { CannotGoOn, checkBudget, checkCredential } from "./give-up.ts";
 import { checkoutOf } from "./prepare.ts";
 import type { EndedRun } from "./progress.ts";
-import { judged, patiently, refusalIn } from "./requests.ts";
+import { ifStillClaimed, judged, patiently, refusalIn } from "./requests.ts";
 import { reportRun, runProgram } from "./run-program.ts";
 
 const maxRuns = 2;
@@ -18,7 +18,8 @@ const summaryTitle = "【协作汇总】";
 
 /** The job's id is the key of a turn that needs no run, since one job takes one turn. */
 async function say(context: JobContext, job: DiscussionJob, input: MessageInput, key = job.id): Promise<void> {
-  await judged(context, () => context.member.client.say(job.item.session, input, `${key}:say`));
+  const attempt = ifStillClaimed(context, () => context.member.client.say(job.item.session, input, `${key}:say`));
+  await judged(context, attempt);
 }
 
 async function runOnce(context: JobContext, job: DiscussionJob, mayAsk: boolean): Promise<EndedRun> {
@@ -60,14 +61,16 @@ async function takeTurn(context: JobContext, job: DiscussionJob, mayAsk: boolean
 /** Nobody is left waiting: an asker closes its session, and any other agent says that no answer will come. */
 async function withdraw(context: JobContext, job: DiscussionJob, error: CannotGoOn): Promise<void> {
   context.note(`can't take its turn: ${error.message}`);
+  // The pause comes first, since nothing of a job goes on after its turn.
+  if (error.why === "quota" || error.why === "key") {
+    const pause = { reason: error.message || error.why, until: error.until };
+    await patiently(context, () => context.member.client.work.pause(pause, `${job.id}:pause`));
+  }
   const { session, action } = job.item;
   const opening =
     job.language === "zh" ? "（运行器）这个代理无法回答：" : "(From the runner) This agent can't answer: ";
   if (action === "conclude") await judged(context, () => context.member.client.close(session, `${job.id}:close`));
   else await say(context, job, { message: opening + error.in(job.language).slice(0, 500) });
-  if (error.why !== "quota" && error.why !== "key") return;
-  const pause = { reason: error.message || error.why, until: error.until };
-  await patiently(context, () => context.member.client.work.pause(pause, `${job.id}:pause`));
 }
 
 /** Takes the agent's turn in a Bifrost session. */

@@ -41,6 +41,11 @@ export async function judged(context: JobContext, send: () => Promise<Receipt>):
   }
 }
 
+/** Makes each try of a write ask first, since during a run or an outage the job may have ended or gone to another runner. */
+export function ifStillClaimed<Output>(context: JobContext, send: () => Promise<Output>): () => Promise<Output> {
+  return () => context.confirmClaim().then(send);
+}
+
 /** Gives a refusal as a value. One that ends the job or the agent is still thrown. */
 export function refusalIn(error: unknown): Refused {
   const endsJob = (code: string) => ["job-over", "job-taken", "agent-paused"].includes(code);
@@ -64,8 +69,8 @@ export async function act(
   const began = Date.now();
   for (let tries = 0; ; tries++) {
     const key = `${progress.data.ended?.key ?? context.id}:${progress.data.round}:${name}`;
-    // After an outage the stage may be another's, and an act that was meant for the old attempt must not reach it.
-    const outcome = await judged(context, () => context.confirmClaim().then(() => send(key))).catch(refusalIn);
+    const attempt = ifStillClaimed(context, () => send(key));
+    const outcome = await judged(context, attempt).catch(refusalIn);
     if (!(outcome instanceof Refused) || !passingCodes.includes(outcome.code)) return outcome;
     if (Date.now() - began > (outcome.code === "checks-not-green" ? member.limits.runTime : 60_000)) return outcome;
     context.show(`waiting: ${outcome.message}`);

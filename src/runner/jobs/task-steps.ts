@@ -10,7 +10,7 @@ import type { JobContext, TaskJob } from "./context.ts";
 import { checkBudget, checkCredential, failed } from "./give-up.ts";
 import { prepare } from "./prepare.ts";
 import type { EndedRun } from "./progress.ts";
-import { act, judged, readTaskJob, refusalIn } from "./requests.ts";
+import { act, ifStillClaimed, judged, readTaskJob, refusalIn } from "./requests.ts";
 import { reportRun, runProgram } from "./run-program.ts";
 
 const maxDiffBytes = 200_000;
@@ -54,8 +54,11 @@ export async function endedRun(context: JobContext, job: TaskJob): Promise<Ended
 export async function noteLesson(context: JobContext, { item }: TaskJob, { ending, key }: EndedRun): Promise<void> {
   const text = ending.end === "finished" && ending.answer.lesson;
   if (!text) return;
-  await judged(context, () => context.member.client.act("lesson", item.task, { text }, `${key}:lesson`)).catch(
-    (error) => context.note(`The lesson was not recorded: ${refusalIn(error).message}`),
+  const attempt = ifStillClaimed(context, () =>
+    context.member.client.act("lesson", item.task, { text }, `${key}:lesson`),
+  );
+  await judged(context, attempt).catch((error) =>
+    context.note(`The lesson was not recorded: ${refusalIn(error).message}`),
   );
 }
 

@@ -6,7 +6,7 @@ import { type JobContext, outputTest, type TaskJob } from "./context.ts";
 import { checkReworks, failed } from "./give-up.ts";
 import { checkoutOf } from "./prepare.ts";
 import type { EndedRun, Origin } from "./progress.ts";
-import { act, patiently, readTaskJob, refusalIn } from "./requests.ts";
+import { act, ifStillClaimed, patiently, readTaskJob, refusalIn } from "./requests.ts";
 import { endedRun, noteLesson, reject } from "./task-steps.ts";
 
 /** The refusals that another run can mend. Any other is for the controller. */
@@ -56,9 +56,8 @@ async function deliver(context: JobContext, job: TaskJob, ended: EndedRun): Prom
     return void (await progress.sendBack(["The last run wrote none of the outputs."], { kept }));
   context.show("delivering");
   const input = { job: job.id, parent, merge: merge && baseCommit, message: ending.answer.message, files };
-  const outcome = await patiently(context, () => member.client.work.deliver(job.item.task, input, key)).catch(
-    refusalIn,
-  );
+  const attempt = ifStillClaimed(context, () => member.client.work.deliver(job.item.task, input, key));
+  const outcome = await patiently(context, attempt).catch(refusalIn);
   if (outcome instanceof Refused) {
     const isStale = outcome.code === "stale-parent";
     const cause = isStale

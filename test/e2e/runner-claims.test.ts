@@ -1,0 +1,37 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { eventually, startRig } from "../runner/rig.ts";
+
+const waits = `until [ -f "$notes/go" ]; do sleep 0.05; done`;
+
+test("a runner whose jobs went to another neither delivers nor takes a turn, and says so", async () => {
+  const rig = await startRig();
+  await rig.dispatch({ output: "a.md" });
+  await (await rig.client("checker")).say("bifrostWhy", { message: "Why?", targets: ["editor"] });
+  const { members } = await rig.work({ writer: `${waits}; echo text > a.md`, editor: `${waits}; echo Because.` });
+  await eventually(() => expect(["writer", "editor"].map(rig.runs)).toEqual([1, 1]));
+  for (const { agent, client } of members) {
+    const job = (await client.inbox({ passive: true })).items[0].job.id;
+    await client.work.release(job, readFileSync(join(rig.data, "work/agents/acme+hub", agent, "1/id"), "utf8"));
+    await client.work.claim(job, "another-runner");
+  }
+  rig.leave("go");
+  await eventually(() => expect(rig.said().match(/ends here|delivered|answered/g)?.length).toBeGreaterThan(1));
+  expect(rig.said().match(/ends here|delivered|answered/g)).toEqual(["ends here", "ends here"]);
+  expect([await rig.events("DeliveryBegun"), (await rig.events("SessionTurnTaken")).length]).toEqual([[], 1]);
+});
+
+test("an asker stops waiting at the limit of turns, and a quota that ends in a discussion pauses the agent", async () => {
+  const rig = await startRig();
+  await rig.dispatch({ output: "a.md" });
+  const scripts = {
+    writer: `[ $run = 1 ] && answer '{"ask": {"message": "Why?", "target": "editor, spare"}}' || echo text > a.md`,
+    editor: `answer '{"credential": {"message": "429 out of quota"}}'`,
+    lead: "exit 1",
+  };
+  await rig.work(scripts, { limits: { turns: 3 } });
+  await rig.seen("HandedIn");
+  expect(await rig.events("SessionEnded")).toHaveLength(1);
+  expect(await rig.events("AgentPaused")).toMatchObject([{ agent: "editor" }]);
+});
