@@ -90,8 +90,10 @@ function auditHistory(group, entries) {
   const failures = (code) => own.filter(({ failure }) => failure?.cause.code === code).length;
   const isCancelled = group.twist === "cancel";
   // A cancellation does not wait for what was said just before it in the next stage, which is then refused.
-  const counts = ({ key, stage }) =>
-    !isCancelled || stages.indexOf(stage) <= stages.indexOf(group.twistStage) || causes.has(key);
+  const wasObeyed = ({ key, editOf }) =>
+    editOf ? [...causes].some((cause) => cause.startsWith(`edit:${editOf}:`)) : causes.has(key);
+  const counts = (act) =>
+    !isCancelled || stages.indexOf(act.stage) <= stages.indexOf(group.twistStage) || wasObeyed(act);
   const [acks, rejections, doubts, reports, breaches] = ["ack", "reject", "doubt", "fail", "tamper"].map(
     (kind) => group.did(kind).filter(counts).length,
   );

@@ -79,7 +79,7 @@ export class Channels {
   /** Adds a line to a comment. */
   edit(kind, agent, stage, comment, line) {
     this.user(agent).editComment(comment, `${comment.body}\n\n${line}`);
-    return this.note(kind, agent, stage);
+    return this.note(kind, agent, stage, { editOf: `comment:${this.hub.id}:${comment.id}` });
   }
 
   review(kind, agent, stage, verb, options) {
