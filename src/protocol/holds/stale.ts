@@ -5,9 +5,9 @@ import type { Changeset } from "../model/changeset.ts";
 import type { Tree } from "../model/facts.ts";
 import { terms } from "../model/keys.ts";
 import { anchorsOver, homeThread } from "../model/lookups.ts";
-import { matcher, sortedFiles } from "../model/paths.ts";
+import { contains, matcher, sortedFiles } from "../model/paths.ts";
 import type { Ruling } from "../model/refusals.ts";
-import { finalStage } from "../model/stages.ts";
+import { finalStage, stageIndex, stageNames } from "../model/stages.ts";
 import { finalSignature, missingInputsOf, type Task } from "../model/task.ts";
 import { type Files, type GivenInput, type InputChange, secondOf } from "../model/values.ts";
 import { cedeOnReopening } from "./handovers.ts";
@@ -23,10 +23,14 @@ export async function noteGivenInputs(changeset: Changeset, task: Task): Promise
   if (!dispatch || !(dispatch.after || roster.flows || roster.plans)) return;
   const known = new Set((task.inputs ?? []).map(({ repo, pattern }) => `${repo} ${pattern}`));
   const missing = missingInputsOf(task).map(({ repo, pattern }) => `${repo} ${pattern}`);
+  // What an earlier stage wrote is the task's own work, which later tasks may change without making it stale.
+  const written = stageNames
+    .slice(0, stageIndex(task.current))
+    .flatMap((stage) => task.stages[stage].dispatch?.outputs ?? []);
   const inputs: GivenInput[] = [];
   for (const { repo, pattern } of await inputPaths(changeset, task.repo, dispatch.inputs, dispatch.after)) {
     const key = `${repo} ${pattern}`;
-    if (known.has(key)) continue;
+    if (known.has(key) || (repo === task.repo && written.some((output) => contains(output, pattern)))) continue;
     known.add(key);
     const commits = sources.filter(({ path }) => path === pattern).map(({ commit }) => commit);
     const tip = commits.length > 0 ? undefined : await changeset.facts.tip(repo);

@@ -103,6 +103,15 @@ describe("when an input changes on the default branch", () => {
     expect(world.task(2).stale).toBeUndefined();
   });
 
+  test("what a flow passes from stage to stage is no input, so later work on it makes nothing stale", async () => {
+    const world = await withFlows({ files: { "src/old.js": "zero" } });
+    await world.must("lead", order("writer", "src/", "流程: novel"));
+    await merge(world, await finish(world, 1, { "src/a.js": "one" }));
+    await world.must("lead", order("writer", "src/b.js"), { on: 2 });
+    await merge(world, await finish(world, 2, { "src/b.js": "two" }));
+    expect([world.task(2).phase, world.task(1).stale]).toEqual(["merged", undefined]);
+  });
+
   test("nothing lapses in a workspace that uses none of this", async () => {
     const world = await World.create({ files: { "outline.md": "three acts" } });
     await world.must("lead", dispatchTo("writer", "one.md", { inputs: ["outline.md"] }));
