@@ -95,6 +95,7 @@ export function completeOrder(roster: Roster, task: Task, stage: StageName, requ
   const { flow } = task;
   const { dispatch } = task.stages[stage];
   if (flow && isSkipped(task, stage)) return { code: "stage-skipped", stage, flow: flow.name };
+  if (flow && request.omitted?.length && !stageTable[stage].needsDispatch) return { code: "no-free-stage" };
   if (request.omitted?.length && !(flow && dispatch)) {
     const detail = request.omitted.map((field) => omissibleFields[field]).join(", ");
     return { code: "unreadable", problems: [{ code: "missing-field", kind: "dispatch", detail }] };

@@ -44,7 +44,7 @@ export const dispatchWordings = {
     step: say(`把派单发到 ${code(hub.name)} 的 issue 里。`, `Post it on an issue of ${code(hub.name)}.`),
   }),
   "no-free-stage": (_, format, context) => ({
-    cause: format.say("A 到 C 都已派单，D 不需要派单。", "A to C all have a dispatch, and D takes none."),
+    cause: format.say("D 之前的工序都已派单，D 不需要派单。", "Every stage before D has a dispatch, and D takes none."),
     step: format.say(
       `要替换某道工序，加一行 ${format.code("工序: <A、B 或 C>")} 后重发。`,
       `To replace one, add the line ${format.code("stage: <A, B or C>")} and post it again.`,
