@@ -1,7 +1,8 @@
+import { signsOwnPush } from "../flows/signers-push.ts";
 import { soleSignerOf } from "../flows/sole-signer.ts";
 import { contentOf } from "../gate/content.ts";
 import { checkBlock, checkExpectations, type Evidence, evidenceOf } from "../gate/evidence.ts";
-import { unmetAmong, unmetChecks } from "../gate/required-checks.ts";
+import { lapsedChecks, unmetAmong, unmetChecks } from "../gate/required-checks.ts";
 import { checkSignerSawContent } from "../gate/signer-saw-content.ts";
 import type { UnmetCheck } from "../gate/verdict.ts";
 import { wasReplaced } from "../identity/rights.ts";
@@ -44,9 +45,11 @@ function notGreen(unmet: UnmetCheck[]): Refusal {
   return { code: "checks-not-green", checks: unmet.map(({ check }) => check), unmet };
 }
 
-async function checkFinal(changeset: Changeset, { pull }: Evidence): Promise<Ruling> {
+async function checkFinal(changeset: Changeset, task: Task, { pull }: Evidence): Promise<Ruling> {
   if (pull.draft) return { code: "draft-pull-request" };
-  const unmet = await unmetChecks(changeset, pull);
+  // An audit's push starts the stages' checks again. The gate waits for those, so the controller need not.
+  const red = (await lapsedChecks(changeset, task, pull)).filter(({ state }) => state === "failed");
+  const unmet = [...(await unmetChecks(changeset, pull)), ...red];
   return unmet.length > 0 ? notGreen(unmet) : undefined;
 }
 
@@ -178,11 +181,12 @@ async function giveSignature(
   // A deputy or the controller may sign in the signer's place, but not to be the only one to have seen its own work.
   if (sameName(soleSignerOf(task, { stage, signer: by.agent }), by.agent) && !isFinal(stage))
     return { code: "sole-signer", agent: by.agent };
+  if (await signsOwnPush(changeset, task, by.agent, evidence)) return { code: "signer-pushed", agent: by.agent };
   if (isFinal(stage)) {
     // D needs no /ack, so nothing else keeps a signature from following an objection made in the same second.
     const objected = task.setback?.kind === "rejected" && task.setback.to === stage ? task.setback.at : undefined;
     if (objected !== undefined && secondOf(objected) >= secondOf(changeset.at)) return { code: "stale-act", stage };
-    const unready = await checkFinal(changeset, evidence);
+    const unready = await checkFinal(changeset, task, evidence);
     if (unready) return unready;
   }
   await endObjectionBy(changeset, task, by, "signed");

@@ -15,7 +15,7 @@ import { turnOf } from "../model/turn.ts";
 import { type Attestation, threadKey } from "../model/values.ts";
 import { repoWithId, type Workspace } from "../model/workspace.ts";
 import { brokenLock, outsideScope } from "./content.ts";
-import { unmetChecks } from "./required-checks.ts";
+import { lapsedChecks, unmetChecks } from "./required-checks.ts";
 import { stackOf } from "./stacks.ts";
 import type { Reason, Verdict } from "./verdict.ts";
 
@@ -156,7 +156,10 @@ export async function judge(changeset: Changeset, pull: Pull): Promise<Verdict> 
   const heldPaths = new Set(held.flatMap((reason) => ("path" in reason ? [reason.path] : [])));
   const own = await faultsInTask(changeset, workspace, pull, task);
   const all = [...reasons, ...own.filter((reason) => reason.code !== "outside-outputs" || !heldPaths.has(reason.path))];
-  const unmet = all.length === 0 && isFinal(task.current) ? await unmetChecks(changeset, pull) : [];
+  const unmet =
+    all.length === 0 && isFinal(task.current)
+      ? [...(await unmetChecks(changeset, pull)), ...(await lapsedChecks(changeset, task, pull))]
+      : [];
   const complete = isComplete(task, pull);
   if (complete) all.push(...unmet.map((check): Reason => ({ code: "check-not-green", ...check })));
   const conclusion = all.length > 0 ? "failure" : complete ? "success" : "in_progress";

@@ -4,8 +4,9 @@ import type { CheckReport } from "../model/facts.ts";
 import { terms } from "../model/keys.ts";
 import { openPulls, pullsOn } from "../model/lookups.ts";
 import type { Pull } from "../model/pull.ts";
-import { isFinal } from "../model/stages.ts";
+import { isFinal, writingStages } from "../model/stages.ts";
 import type { State } from "../model/state.ts";
+import { checksOfTask, type Task } from "../model/task.ts";
 import { threadKey } from "../model/values.ts";
 import type { Workspace } from "../model/workspace.ts";
 import { recheckIn } from "./recheck-timers.ts";
@@ -13,6 +14,7 @@ import type { UnmetCheck } from "./verdict.ts";
 
 // GitHub's lists can trail the webhook that tells of a change.
 const recheckMs = 5000;
+const unreported: UnmetCheck["state"][] = ["missing", "untrusted", "forbidden"];
 
 /** Anyone who can push can post a status, so the agents whose work is being checked can't vouch for it. */
 function isTrusted(workspace: Workspace, { status }: CheckReport): boolean {
@@ -35,6 +37,19 @@ export function stateOf(workspace: Workspace, reports: CheckReport[]): UnmetChec
 export async function unmetChecks(changeset: Changeset, pull: Pull): Promise<UnmetCheck[]> {
   const required = (await changeset.workspace()).roster?.requireChecks ?? [];
   return (await unmetAmong(changeset, pull, required)).map(({ check, state }) => ({ check, state }));
+}
+
+/**
+ * The checks that the stages' 期望 named, and that no longer hold on the head. A head needs no new report as long as the
+ * last stage that wrote was itself signed on a green one.
+ */
+export async function lapsedChecks(changeset: Changeset, task: Task, pull: Pull): Promise<UnmetCheck[]> {
+  const required = (await changeset.workspace()).roster?.requireChecks ?? [];
+  const named = checksOfTask(task).filter((check) => !required.includes(check));
+  const proven = writingStages.flatMap((stage) => task.stages[stage].dispatch ?? []).at(-1)?.checks ?? [];
+  return (await unmetAmong(changeset, pull, named))
+    .filter(({ check, state }) => !(proven.includes(check) && unreported.includes(state)))
+    .map(({ check, state }) => ({ check, state }));
 }
 
 /** A red one comes with what its report says. */
@@ -61,10 +76,10 @@ export async function unmetAmong(changeset: Changeset, { repo, head }: Pull, req
 
 async function pullsAwaitingChecks(state: State, find: () => Promise<Pull[]>): Promise<Pull[]> {
   const isRequired = Boolean((await state.get("workspace", ""))?.roster?.requireChecks.length);
-  const handedIn = new Set((await state.find("task", { equal: [terms.task.checked] })).map(({ number }) => number));
-  if (!isRequired && handedIn.size === 0) return [];
+  const checked = new Set((await state.find("task", { equal: [terms.task.checked] })).map(({ number }) => number));
+  if (!isRequired && checked.size === 0) return [];
   return (await find()).filter(
-    ({ verdict }) => (isRequired && isFinal(verdict?.stage)) || handedIn.has(verdict?.task ?? 0),
+    ({ verdict }) => (isRequired && isFinal(verdict?.stage)) || checked.has(verdict?.task ?? 0),
   );
 }
 

@@ -3,7 +3,7 @@ import { cedeOnReopening } from "../holds/handovers.ts";
 import { milliseconds, type Roster } from "../identity/roster.ts";
 import type { Changeset } from "../model/changeset.ts";
 import type { Pull } from "../model/pull.ts";
-import { lastStageWithOutputs, type Task } from "../model/task.ts";
+import { checksOfTask, lastStageWithOutputs, type Task } from "../model/task.ts";
 import type { Obstacle } from "./obstacles.ts";
 
 // GitHub works out whether a pull request can merge anew after each push to its base.
@@ -21,8 +21,11 @@ export function obstaclesInVerdict({ verdict, head, draft }: Pull): Obstacle[] {
 
 /** The checks that the stages' 期望 named must still be green, on the commit that is to be merged. */
 export async function obstaclesInEvidence(changeset: Changeset, task: Task, pull: Pull): Promise<Obstacle[]> {
-  const named = new Set(Object.values(task.stages).flatMap(({ dispatch }) => dispatch?.checks ?? []));
-  return (await unmetAmong(changeset, pull, [...named])).map(({ check, state }) => ({ code: "check", check, state }));
+  return (await unmetAmong(changeset, pull, checksOfTask(task))).map(({ check, state }) => ({
+    code: "check",
+    check,
+    state,
+  }));
 }
 
 function patienceWith(obstacle: Obstacle, roster: Roster): number {

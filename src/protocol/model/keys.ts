@@ -22,7 +22,7 @@ export const terms = {
     inHand: (agent: string) => `in-hand:${agent.toLowerCase()}`,
     /** The beginning of a term that ends in the task's `queueOrder`. */
     queue: (agent: string) => `queue:${agent.toLowerCase()}:`,
-    /** Handed in and unsigned, with checks in its 期望. */
+    /** Has checks in a 期望, and is either handed in and unsigned, or at D and unmerged. */
     checked: "checked",
     missingInput: "missing-input",
     claim: (repo: number | undefined, anchor: string) => `claim:${repo}:${anchor}`,

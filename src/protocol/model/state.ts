@@ -8,7 +8,7 @@ import { queueOrder, terms } from "./keys.ts";
 import { anchorOf } from "./paths.ts";
 import { type Branch, evolveGrants, type Grants, type MergeGroup, type Pull } from "./pull.ts";
 import { isFinal } from "./stages.ts";
-import { checksOfHandIn, inHandOf, isOver, missingInputsOf, queuedOf, type Task } from "./task.ts";
+import { checksOfHandIn, checksOfTask, inHandOf, isOver, missingInputsOf, queuedOf, type Task } from "./task.ts";
 import { type Failure, threadKey } from "./values.ts";
 import { evolveWorkspace, type Workspace } from "./workspace.ts";
 
@@ -57,11 +57,12 @@ function taskIndex(task: Task): string[] {
     ...[...waits, ...sources].map((input) => input.task),
   ]);
   const [worker, queued] = [inHandOf(task), queuedOf(task)];
+  const checks = isFinal(task.current) && !isOver(task) ? checksOfTask(task) : checksOfHandIn(task);
   return [
     ...(isOver(task) ? [] : [terms.task.open]),
     ...(worker === undefined ? [] : [terms.task.inHand(worker)]),
     ...(queued?.agents.map((agent) => terms.task.queue(agent) + queueOrder(task.number, queued)) ?? []),
-    ...(checksOfHandIn(task).length > 0 ? [terms.task.checked] : []),
+    ...(checks.length > 0 ? [terms.task.checked] : []),
     ...claimsOf(task).map(({ pattern }) => terms.task.claim(task.repo, anchorOf(pattern))),
     ...pulls.map((number) => terms.task.pull({ repo: task.repo ?? 0, number })),
     ...(isFinal(task.current) && missingInputsOf(task).length > 0 ? [terms.task.missingInput] : []),

@@ -227,6 +227,11 @@ export function checksOfHandIn(task: Task): string[] {
   return (isUnsigned && dispatch?.checks) || [];
 }
 
+/** The checks that any of its stages' 期望 names. */
+export function checksOfTask(task: Task): string[] {
+  return [...new Set(Object.values(task.stages).flatMap(({ dispatch }) => dispatch?.checks ?? []))];
+}
+
 export function awaitsChecks(task: Task): boolean {
   return checksOfHandIn(task).length > 0 && !currentAttempt(task)?.checks?.passed;
 }

@@ -80,6 +80,12 @@ test("a task keeps its flow, and a later dispatch keeps what it leaves out", asy
   expect(await world.say("lead", order("editor", "a.md", "工序: B"))).toBe("stage-skipped");
 });
 
+test("a second short dispatch is told to name its stage", async () => {
+  const world = await withFlows();
+  await world.must("lead", order("writer", "a.md"));
+  expect(await world.say("lead", order("editor", "a.md"))).toBe("no-free-stage");
+});
+
 test("a dispatch can't shorten a task by naming a flow later", async () => {
   const world = await withFlows({ defaultFlow: "novel" });
   await world.must("lead", order("writer", "a.md"));
@@ -102,6 +108,27 @@ describe("work never reaches D signed by its writer alone", () => {
     await world.must("lead", order("auto", "a.md"));
     await world.wait("11m");
     expect(world.task().stalls).toEqual(["silent"]);
+  });
+
+  test("by a signer that pushes the work itself, before or after the hand-in", async () => {
+    const world = await withFlows();
+    await world.must("lead", order("writer", "a.md", "签字人: editor"));
+    await world.must("writer", "/ack");
+    await world.open("editor", { "a.md": "one" });
+    expect(await world.say("editor", "/sign")).toBe("signer-pushed");
+    await world.must("writer", "/sign");
+    await world.push({ "a.md": "two" });
+    expect(await world.approve("editor")).toBe("signer-pushed");
+    await world.must("writer", "/sign");
+    expect(await world.approve("editor")).toBe("ok");
+  });
+
+  test("but what a signer pushed as an earlier stage's owner is not held against it", async () => {
+    const world = await withFlows();
+    await world.must("lead", order("writer", "a.md", "流程: novel"));
+    await world.must("lead", order("editor", "a.md", "工序: B", "签字人: writer"));
+    await world.open("writer", { "a.md": "one" });
+    expect((await runTo(world, "C")).turn()).toBe("auditor ack C");
   });
 
   test("by a deputy that signs in the signer's place", async () => {

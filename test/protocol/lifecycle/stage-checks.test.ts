@@ -3,6 +3,7 @@ import { checksNamedIn } from "../../../src/protocol/gate/named-checks.ts";
 import { loadContext } from "../../../src/render/load-context.ts";
 import { renderCall } from "../../../src/render/notices.ts";
 import { handIn, order, withFlows } from "../flows/teams.ts";
+import { runTo } from "../histories.ts";
 
 async function handedIn(line = "期望: check ci") {
   const world = await withFlows({ checks: ["ci", "lint"] });
@@ -80,4 +81,39 @@ test("checks that never finish stall the task and blame nobody, and it goes on w
   expect([world.task().stalls, world.failures()]).toEqual([["checks-unfinished"], []]);
   await world.report({ green: ["ci"] });
   expect(world.turn()).toBe("checker sign A");
+});
+
+test("a check that is red on a later head keeps D from being signed, and the gate waits until it is green", async () => {
+  const world = await handedIn();
+  await world.report({ green: ["ci"] });
+  await world.must("checker", "/sign\n/lock");
+  await world.pushToMain("admin", { "b.js": "breaks a.js" });
+  await world.rebase();
+  await world.report({ red: ["ci"] });
+  expect(await world.say("lead", "/sign D")).toBe("checks-not-green");
+  world.overrides.checkRuns = async () => [{ name: "ci", state: "pending" }];
+  await world.must("lead", "/sign D\n/lock D");
+  expect(world.gate()).toBe("check-not-green");
+  world.overrides = {};
+  await world.report({ green: ["ci"] });
+  expect(world.gate()).toBe("success");
+  await world.report({ red: ["ci"] });
+  expect(world.gate()).toBe("check-not-green");
+});
+
+test.each([
+  ["check ci", "success"],
+  ["reads well", "check-not-green"],
+])("with B expected to %j, a last head with no report gives %s", async (expected, gate) => {
+  const stage = (owner, expect) => ({ owner, signer: "checker", expect });
+  const flow = { A: stage("writer", "check ci"), B: stage("editor", expected) };
+  const world = await withFlows({ checks: ["ci"], flows: { fix: flow } });
+  world.green = ["ci"];
+  await world.must("lead", order("writer", "a.js"));
+  await world.open("writer", { "a.js": "one" });
+  await runTo(world, "B");
+  await world.push({ "a.js": "two" });
+  await runTo(world, "D");
+  world.green = [];
+  expect((await runTo(world, "done")).gate()).toBe(gate);
 });
