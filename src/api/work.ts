@@ -80,6 +80,10 @@ export const jobOutput = z.object({
   outputs: strings.describe("The patterns that may be changed, in the checkout's repository."),
   anyPath: z.boolean().describe("The dispatch says `输出: commit`."),
   inputs: z.array(jobInput),
+  earlierOrders: z
+    .array(z.object({ stage, owner: z.string(), order: z.string(), outputs: strings, expect: z.string() }))
+    .optional()
+    .describe("What the task's earlier stages were dispatched to do."),
   policy: z.array(z.object({ path: z.string(), text: z.string() })).describe("From the hub's default branch."),
   feedback: strings.describe("Why the work came back, and what the gate holds against it."),
   findings: z.array(z.object({ agent: z.string(), stage, text: z.string() })).describe("What earlier runs said."),

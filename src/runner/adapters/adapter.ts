@@ -11,6 +11,8 @@ export interface Host {
 /** One start of an agent's program. */
 export interface Run {
   kind: "write" | "review" | "discuss";
+  /** Set for a `write` job that gives a verdict too: an audit with an output. */
+  isAudit?: boolean;
   /** The whole prompt. The adapter adds only how to give the answer, which differs between programs. */
   prompt: string;
   /** What the file at `PAIDAN_JOB` holds. */

@@ -72,7 +72,7 @@ function flagsFor(settings: SettingsOf<"claude">, run: Run): string[] {
     ...["--restricted", "--strict-mcp-config"],
     ...["--permission-mode", "dontAsk", "--permission-prompts", "none", "--tools", [...tools].join(",")],
     ...(rules.length > 0 ? ["--allowedTools", ...rules] : []),
-    ...["--json-schema", JSON.stringify(answerJsonSchema(run.kind))],
+    ...["--json-schema", JSON.stringify(answerJsonSchema(run))],
     ...(model === undefined ? [] : ["--model", model]),
     ...(maxTurns === undefined ? [] : ["--max-turns", `${maxTurns}`]),
     ...(usd === undefined ? [] : ["--max-budget-usd", `${Math.max(usd, 0.01)}`]),

@@ -45,7 +45,7 @@ export function codexAdapter(settings: SettingsOf<"codex">, host: Host): Adapter
   async function run(run: Run): Promise<Outcome> {
     const seen: { lastMessage?: string; error?: string; completed?: boolean } = {};
     let usage: Usage = { model: settings.model };
-    await writeFile(schemaPath(run), JSON.stringify(strictAnswerJsonSchema(run.kind)));
+    await writeFile(schemaPath(run), JSON.stringify(strictAnswerJsonSchema(run)));
     const prompt = promptWith(run, "When you are done, give as your last message only this JSON object");
     const exit = await program.run(run, flagsFor(settings, run), prompt, (line) => {
       const event = eventOn(line, eventSchema);

@@ -76,7 +76,7 @@ export function describeTools(run: Run) {
   const finish = {
     name: "finish",
     description: "End the job with your answer.",
-    parameters: answerJsonSchema(run.kind),
+    parameters: answerJsonSchema(run),
   };
   return [...described, finish].map((each) => ({ type: "function" as const, function: each }));
 }

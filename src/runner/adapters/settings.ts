@@ -16,7 +16,7 @@ const price = z.strictObject({ input: z.number().nonnegative(), output: z.number
 
 const ofEveryProgram = {
   /** More variables to pass on from the runner's environment. */
-  env: z.array(variable).optional(),
+  env: z.array(variable, "Expected a list of variables' names, such as [MODEL_KEY]").optional(),
   /** A command to put in front of the program. */
   wrap: commandLine.optional(),
 };

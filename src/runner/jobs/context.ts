@@ -56,6 +56,11 @@ export function isDiscussionJob(job: Job): job is DiscussionJob {
   return job.item.kind === "discussion";
 }
 
+/** An audit with an output is written like other work, but it also judges. */
+export function isWrittenAudit({ kind, item }: Job): boolean {
+  return kind === "write" && item.kind === "task" && item.stage === "C-audit";
+}
+
 /** Tells which paths the job may deliver, by the server's own rule. */
 export function outputTest({ outputs, anyPath, checkout, hub }: Job): (path: string) => boolean {
   const faultOf = pathChecker({ outputs, anyPath, inHub: checkout?.repository === hub });

@@ -5,7 +5,7 @@ import type { JobContext, TaskJob } from "./context.ts";
 import { CannotGoOn, failed } from "./give-up.ts";
 import type { EndedRun } from "./progress.ts";
 import { act, readTaskJob } from "./requests.ts";
-import { endedRun, noteLesson, reject } from "./task-steps.ts";
+import { endedRun, noteLesson, noVerdict, reject } from "./task-steps.ts";
 
 /** A review that gives no verdict is run once more. */
 const maxRuns = 2;
@@ -50,8 +50,7 @@ export async function review(context: JobContext, first: TaskJob): Promise<void>
     const { verdict, message, ask: question } = ending.end === "finished" ? ending.answer : {};
     if (ending.end !== "finished") await progress.sendBack([`The last run failed: ${ending.cause}`]);
     else if (question && verdict !== "reject") await ask(context, job, ended, question);
-    else if (!verdict)
-      await progress.sendBack(["The last run gave no verdict. Give the JSON object alone, with no words round it."]);
+    else if (!verdict) await progress.sendBack([noVerdict]);
     else {
       await noteLesson(context, job, ended);
       const unexplained = job.language === "zh" ? "审查程序没有说明原因。" : "The reviewing program gave no reason.";

@@ -8,7 +8,7 @@ import { changeStamp } from "../git/changes.ts";
 import { type Checkout, removeFolder } from "../git/checkout.ts";
 import type { Secrets } from "../secrets.ts";
 import { Transcript } from "../transcript.ts";
-import { type JobContext, outputTest, titleOf } from "./context.ts";
+import { isWrittenAudit, type JobContext, outputTest, titleOf } from "./context.ts";
 import type { EndedRun, Origin } from "./progress.ts";
 import { patiently, refusalIn } from "./requests.ts";
 
@@ -101,6 +101,7 @@ export async function runProgram(context: JobContext, job: Job, start: Start): P
   const timer = setTimeout(() => overtime.abort(), limits.runTime);
   const { usage, ...outcome } = await adapter.run({
     kind: job.kind,
+    isAudit: isWrittenAudit(job),
     prompt,
     facts,
     checkout: checkout.tree,

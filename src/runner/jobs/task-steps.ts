@@ -6,7 +6,7 @@ import { holdsApproval } from "../adapters/answer.ts";
 import { taskFacts } from "../prompts/facts.ts";
 import { taskPrompt } from "../prompts/task.ts";
 import { awaitAnswer } from "./ask.ts";
-import type { JobContext, TaskJob } from "./context.ts";
+import { isWrittenAudit, type JobContext, type TaskJob } from "./context.ts";
 import { checkBudget, checkCredential, failed } from "./give-up.ts";
 import { prepare } from "./prepare.ts";
 import type { EndedRun } from "./progress.ts";
@@ -14,6 +14,8 @@ import { act, ifStillClaimed, judged, readTaskJob, refusalIn } from "./requests.
 import { reportRun, runProgram } from "./run-program.ts";
 
 const maxDiffBytes = 200_000;
+
+export const noVerdict = "The last run gave no verdict. Give the JSON object alone, with no words round it.";
 
 export async function acknowledge(context: JobContext, { item }: TaskJob): Promise<void> {
   if (item.action !== "ack") return;
@@ -30,7 +32,7 @@ async function runOnce(context: JobContext, known: TaskJob): Promise<EndedRun> {
   if (acknowledged.status === "rejected") throw acknowledged.reason;
   if (prepared.status === "rejected") throw prepared.reason;
   const { checkout, origin, changed } = prepared.value;
-  const isJudging = job.kind === "review" || job.item.stage === "C-audit";
+  const isJudging = job.kind === "review" || isWrittenAudit(job);
   const diff = isJudging ? await checkout.diff(origin.baseCommit, origin.commit, maxDiffBytes) : undefined;
   const facts = taskFacts(job, context.progress.data, origin, changed, context.member.persona);
   const prompt = taskPrompt(facts, diff);

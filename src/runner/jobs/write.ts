@@ -2,12 +2,12 @@ import { matcher } from "../../api/paths.ts";
 import { Refused } from "../../client/transport.ts";
 import { type Changes, changesIn, listOf } from "../git/changes.ts";
 import { ask } from "./ask.ts";
-import { type JobContext, outputTest, type TaskJob } from "./context.ts";
+import { isWrittenAudit, type JobContext, outputTest, type TaskJob } from "./context.ts";
 import { checkReworks, failed } from "./give-up.ts";
 import { checkoutOf } from "./prepare.ts";
 import type { EndedRun, Origin } from "./progress.ts";
 import { act, ifStillClaimed, patiently, readTaskJob, refusalIn } from "./requests.ts";
-import { endedRun, noteLesson, reject } from "./task-steps.ts";
+import { endedRun, noteLesson, noVerdict, reject } from "./task-steps.ts";
 
 /** The refusals that another run can mend. Any other is for the controller. */
 const mendable = [
@@ -74,12 +74,17 @@ async function deliver(context: JobContext, job: TaskJob, ended: EndedRun): Prom
 
 /** True once the job is done. */
 async function handIn(context: JobContext, job: TaskJob, ended: EndedRun, commit: string): Promise<boolean> {
-  const { task, stage } = job.item;
+  const { task, stage, dispatch } = job.item;
   const { verdict, message } = ended.ending.end === "finished" ? ended.ending.answer : {};
   await noteLesson(context, job, ended);
-  if (stage === "C-audit" && verdict === "reject") {
+  if (isWrittenAudit(job) && verdict === "reject") {
     await reject(context, job, message ?? job.outputs.join(", "));
     return true;
+  }
+  // For an auditor that is its own signer, handing in is signing.
+  if (isWrittenAudit(job) && !verdict && dispatch?.signer.toLowerCase() === job.agent.toLowerCase()) {
+    await context.progress.sendBack([noVerdict], { kept: undefined });
+    return false;
   }
   context.show("handing in");
   const outcome = await act(context, "sign", (key) => context.member.client.act("sign", task, { stage, commit }, key));

@@ -8,7 +8,7 @@ interface Diff {
 
 function duty({ kind, stage, agent, owner }: TaskFacts): string {
   if (kind === "write") {
-    const audit = ' This is an audit: to send the work back, also answer with "verdict": "reject" and your reasons.';
+    const audit = " This is an audit, so also give a verdict on the earlier stages. A rejection sends their work back.";
     return (
       "Do the work by changing files in the working folder. paidan commits them, opens the pull request and hands " +
       `them in, so do not commit or push.${stage === "C-audit" ? audit : ""}`
@@ -22,7 +22,7 @@ function duty({ kind, stage, agent, owner }: TaskFacts): string {
         : `You judge what ${owner} has handed in.`;
   return (
     `${subject} The working folder holds the commit to be judged, and whatever you change there is thrown away. ` +
-    "Approve only if the work does what the dispatch asks and keeps the policy. Otherwise reject it, and say what must change."
+    "Approve only if the work does what the dispatches ask and keeps the policy. Otherwise reject it, and say what must change."
   );
 }
 
@@ -43,6 +43,17 @@ function dispatchOf(facts: TaskFacts): string {
     Object.entries(facts.foreignFiles)
       .map(([name, path]) => `${name} is in the working folder as ${path}.`)
       .join("\n"),
+  );
+}
+
+/** D has no dispatch, and an audit's says little, so this is what they judge the work against. */
+function earlierOrdersOf({ earlierOrders }: TaskFacts): string {
+  return section(
+    "The dispatches of the earlier stages",
+    ...earlierOrders.map(({ stage, owner, order, outputs, expect }) => {
+      const lines = [order, outputs.length > 0 && `Outputs: ${outputs.join(", ")}`, expect && `Expected: ${expect}`];
+      return material(`${stage}, done by ${owner}`, lines.filter(Boolean).join("\n"));
+    }),
   );
 }
 
@@ -85,6 +96,7 @@ export function taskPrompt(facts: TaskFacts, diff?: Diff): string {
     duty(facts),
     `${materialRule} ${languageRule(facts.language)}`,
     dispatchOf(facts),
+    earlierOrdersOf(facts),
     feedbackOf(facts),
     questionsOf(facts),
     policySections(facts),

@@ -98,6 +98,10 @@ async function ofTask(
     outputs,
     anyPath,
     inputs,
+    earlierOrders: view.stages.flatMap(({ stage, dispatch }) => {
+      if (!dispatch || stageIndex(stage) >= stageIndex(task.current)) return [];
+      return { stage, owner: dispatch.owner, order: dispatch.task, outputs: dispatch.outputs, expect: dispatch.expect };
+    }),
     feedback: [...(setback?.reason ? [`${setback.by}: ${setback.reason}`] : []), ...comments, ...red, ...reasons],
     findings: task.findings ?? [],
     lessons: await lessonsFor(caller, task),
