@@ -73,17 +73,20 @@ export class WorkspaceState implements State, Stored {
     });
   }
 
-  async keys(kind: Kind, { equal = [], prefix = [], limit }: Query): Promise<string[]> {
+  #keyQueries(kind: Kind, { equal = [], prefix = [], limit }: Query) {
     const terms = this.#rows("terms", kind).select("key");
-    const queries = [
+    return [
       ...chunks(equal.map(termOf)).map((some) => terms.where("term", "in", some)),
       ...[...new Set(prefix.map(termOf))].map((start) => {
         const range = terms.where("term", ">=", start).where("term", "<", `${start}\u{10FFFF}`);
         return limit === undefined ? range : range.orderBy("term").limit(limit);
       }),
     ];
+  }
+
+  async keys(kind: Kind, query: Query): Promise<string[]> {
     const keys = new Set<string>();
-    for (const query of queries) for (const { key } of await query.execute()) keys.add(key);
+    for (const some of this.#keyQueries(kind, query)) for (const { key } of await some.execute()) keys.add(key);
     return [...keys].sort();
   }
 
@@ -117,14 +120,14 @@ export class WorkspaceState implements State, Stored {
       const nameOf = (key: string): string => `${this.workspace} ${kind} ${key}`;
       const stamps = this.#rows("documents", kind).select(["key", "updated_at"]);
       const found = new Map<string, unknown>();
-      const keys = await this.keys(kind, query);
-      for (const some of chunks(keys)) {
+      for (const some of this.#keyQueries(kind, query)) {
         for (const { key, updated_at } of await stamps.where("key", "in", some).execute()) {
           const known = parsed.get(nameOf(key));
-          if (known && known.updatedAt === updated_at) found.set(key, known.document);
+          found.set(key, known?.updatedAt === updated_at ? known.document : undefined);
         }
       }
-      for (const some of chunks(keys.filter((key) => !found.has(key)))) {
+      const keys = [...found.keys()].sort();
+      for (const some of chunks(keys.filter((key) => !found.get(key)))) {
         for (const { key, updated_at: updatedAt, body } of await stamps
           .select("body")
           .where("key", "in", some)

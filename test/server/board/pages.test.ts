@@ -174,7 +174,8 @@ test("twice as many finished tasks cost no more queries or rows, and no query wa
   const steps = new Set();
   const database = new Libsql(join(team.folder, "paidan.db"));
   // The open pull requests, and the index of plans, are each read as one range of terms.
-  const isRange = ({ sql, parameters }) => sql.includes('"term" >=') && /^(open:|plan:|unopened:)$/.test(parameters[2]);
+  const isRange = ({ sql, parameters }) =>
+    sql.includes('"term" >=') && parameters.some((each) => /^(open:|plan:|unopened:)$/.test(each));
   for (const { sql, parameters } of after.filter((query) => !isRange(query))) {
     for (const { detail } of database.prepare(`explain query plan ${sql}`).all([...parameters])) steps.add(detail);
   }
