@@ -72,7 +72,7 @@ function agentCard(
       ${deciding.length > 0 && badge(say(`待它决定 ${deciding.length}`, `${deciding.length} to decide`), "warn")}
       ${queued.length > 0 && badge(say(`排队 ${queued.length}`, `${queued.length} queued`))}
       ${count === 0 && !pause && badge(say("空闲", "idle"))}</div>
-    ${pause && html`<p class="quiet">${say("暂停到", "Paused until")} ${time(request, pause.until)} ${oneLine(pause.reason, 300)}</p>`}
+    ${pause && html`<p class="quiet">${say("暂停到", "Paused until")} ${time(request, pause.until)}<br>${oneLine(pause.reason, 300)}</p>`}
     ${listed.map((task) => html`<p class="one-line">${taskLink(request, task.number, task.title)}</p>`)}
     ${count > listed.length && html`<p class="one-line"><a href="${root}?${`${new URLSearchParams({ agent: agent.id })}`}">${say(`全部 ${count} 个`, `All ${count}`)}</a></p>`}
     ${record && recordRates(request, record)}</section>`;

@@ -12,8 +12,11 @@ import { badge, empty, pager, panel } from "./parts.ts";
 const filesPerPage = 20;
 const contextLines = 2;
 
-/** Characters that show as nothing, or turn the text round, could hide from a signer what is being signed. */
-const unseen = /(?![\t\n])\p{Cc}|[\u200b\u202a-\u202e\u2060-\u2069\ufeff\u{e0000}-\u{e007f}]/gu;
+/**
+ * Characters that show as nothing, or turn the text round, could hide from a signer what is being signed.
+ * The four that shape emoji and Persian words are left as they are.
+ */
+const unseen = /(?![\t\n]|\u200c|\u200d|\ufe0e|\ufe0f)[\p{Cc}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
 function visible(text: string): string {
   return text.replace(
@@ -108,8 +111,16 @@ export async function changePanel(request: PageRequest, diffs: Diffs, pull: Pull
   const { say } = request;
   const [commit, base] = [shortCommit(pull.head), oneLine(pull.base, 200)];
   const list = async () => (await diffs.changesOf(pull)).map((change) => ({ ...change, repo: pull.repo }));
+  // A signature is for one commit, so all the pages that lead to it must be of that one.
+  const hasMoved = (request.url.searchParams.get("commit") ?? pull.head) !== pull.head;
+  const url = new URL(request.url);
+  url.searchParams.set("commit", pull.head);
+  const again = say(
+    "你看前几页之后有了新的提交，所以从第一页重新开始。",
+    "A new commit has come since the pages that you read, so this is the first page again.",
+  );
   const drawn = pull.change.whole
-    ? await files(request, diffs, list)
+    ? html`${hasMoved && html`<p class="alert">${again}</p>`}${await files({ ...request, url, page: hasMoved ? 1 : request.page }, diffs, list)}`
     : html`<p class="alert">${say("这次改动无法完整读取。", "This change could not be read whole.")}</p>`;
   return panel(say(`改动：提交 ${commit}，目标分支 ${base}`, `The change: commit ${commit}, into ${base}`), drawn);
 }

@@ -20,6 +20,11 @@ export type FileDiff =
 
 const proseName = /\.(md|markdown|mdx|txt|text|rst|adoc|asciidoc|org|tex)$/i;
 
+/** A file that mixes the two kinds keeps them, or a change to some of its line ends would not show. */
+function withPlainLineEnds(text: string): string {
+  return /(?<!\r)\n/.test(text) ? text : text.replaceAll("\r\n", "\n");
+}
+
 function charactersIn(diff: FileDiff): number {
   const blocks = "blocks" in diff ? diff.blocks : [];
   const texts = blocks.flatMap((block) => ("same" in block ? block.same : block.changed.map(({ text }) => text)));
@@ -68,7 +73,7 @@ export class Diffs {
     }
     const [before = "", after = ""] = await Promise.all(texts.map(redact));
     const lineEndsDiffer = before !== "" && after !== "" && before.includes("\r\n") !== after.includes("\r\n");
-    const blocks = await diffTexts(before.replaceAll("\r\n", "\n"), after.replaceAll("\r\n", "\n"), isProse);
+    const blocks = await diffTexts(withPlainLineEnds(before), withPlainLineEnds(after), isProse);
     return { blocks, isProse, lineEndsDiffer, isRedacted: after !== texts[1] };
   }
 

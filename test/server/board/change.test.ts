@@ -47,6 +47,7 @@ test("the change is shown as text, says what it leaves out, and is read from Git
     "book/b.ts": "let a = 1;\n",
     "book/gone.md": "Old",
     "book/crlf.txt": "Same\n",
+    "book/mixed.sh": "one\r\ntwo\nthree\n",
   };
   const after = {
     ...{
@@ -55,6 +56,8 @@ test("the change is shown as text, says what it leaves out, and is read from Git
       "book/gone.md": null,
       "book/crlf.txt": "Same\r\n",
     },
+    "book/mixed.sh": "one\r\ntwo\r\nthree\n",
+    "book/unseen.md": "a\u200f\u00ad\u3164\u{e0100}b 👩‍❤️‍👩",
     "book/page.html": "<script>alert(1)</script>",
     "book/cover.png": Buffer.from([137, 80, 0, 255, 254]),
     "book/long.md": "x ".repeat(100_001),
@@ -67,6 +70,8 @@ test("the change is shown as text, says what it leaves out, and is read from Git
     "<del>let a = 1;\n</del><ins>let a = 2;⟦U+202E⟧\n</ins>",
     "<ins>&lt;script&gt;alert(1)&lt;/script&gt;</ins>",
     "<del>Old</del>",
+    "<ins>two⟦U+000D⟧\n</ins>",
+    "a⟦U+200F⟧⟦U+00AD⟧⟦U+3164⟧⟦U+E0100⟧b 👩‍❤️‍👩",
     "18 unchanged lines",
     "Its line ends changed too.",
     "Not shown. It is not text",
@@ -91,4 +96,9 @@ test("many files are paged, and a GitHub that fails leaves the rest of the page"
   const pages = [await lead.source(path), await lead.source(`${path}?page=2`)];
   expect(pages.map((page) => page.match(/<ins>Text \d+/g).length)).toEqual([20, 3]);
   expect(textOf(pages[0])).toContain("This page shows 20 of 23 files.");
+
+  const next = /rel="next" href="([^"]+)"/.exec(pages[0])[1].replace("&amp;", "&");
+  expect(await lead.text(path + next)).toContain("This page shows 3 of 23 files.");
+  await team.writer.push(team.hub, "work", { "book/10.md": "Slipped in" });
+  expect(await lead.text(path + next)).toMatch(/this is the first page again.*Slipped in/);
 });
