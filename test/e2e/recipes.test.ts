@@ -44,14 +44,15 @@ test("a backup of a running server, restored later, keeps its links and the work
   expect(await (await readerOf(link)).text()).toContain("ready to merge");
 }, 180_000);
 
-test("a task reaches a pass with the API under /api/v3, as on Enterprise Server", async () => {
+test("a task reaches a pass with the APIs at /api/v3 and /api/graphql, as on Enterprise Server", async () => {
   const team = await startTeam();
   await team.stop();
   const strays = [];
   const front = createServer((incoming, outgoing) => {
-    if (!incoming.url.startsWith("/api/v3/")) strays.push(incoming.url);
+    const path = /^\/api(?:\/v3(?=\/(?!graphql))|(?=\/graphql$))(.*)/.exec(incoming.url)?.[1];
+    if (path === undefined) strays.push(incoming.url);
     const { method, headers } = incoming;
-    const onward = request(team.sandbox.url + incoming.url.slice("/api/v3".length), { method, headers }, (answer) =>
+    const onward = request(team.sandbox.url + (path ?? "/"), { method, headers }, (answer) =>
       answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers)),
     );
     incoming.pipe(onward);
