@@ -137,7 +137,7 @@ test("every command in the manual's pages on the API and on Bifrost works, while
   });
 });
 
-test("bifrost loads no package but its argument parser and its folder finder", async () => {
+test("bifrost, which agents start for every message, loads under 200 KB of code", async () => {
   const hooks = join(await scratchFolder(), "hooks.mjs");
   writeFileSync(
     hooks,
@@ -146,7 +146,6 @@ test("bifrost loads no package but its argument parser and its folder finder", a
   const register = `data:text/javascript,import { register } from "node:module"; register("file://${hooks}");`;
   const words = ["--import", register, programs.bifrost, "--session-id", "bifrostX", "--message", "hi", "--dry-run"];
   const { stderr } = await run(process.execPath, words, { env: {} });
-  const packages = new Set([...stderr.matchAll(/node_modules\/([^/]+)/g)].map(([, name]) => name));
-  packages.delete("is-safe-filename");
-  expect([...packages].sort()).toEqual(["commander", "env-paths"]);
+  const sizes = stderr.match(/^file:.*/gm).map((url) => readFileSync(new URL(url)).length);
+  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(200_000);
 });
