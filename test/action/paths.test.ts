@@ -147,3 +147,21 @@ test("each example's step passes on signed work", async () => {
     expect(await runAction(team, Object.fromEntries(filled), { sha })).toMatchObject({ code: 0 });
   }
 });
+
+test("an approved hot fix is confirmed by the ledger, until a later task signs the file", async () => {
+  const team = await startTeam({ required: false });
+  const first = await finish(team, { content: { "chapters/01.md": "Frist" } });
+  const inputs = { ...alone, paths: "chapters/01.md", "public-key": team.sandbox.app.publicKey };
+  await team.lead.push(team.hub, "typo", { "chapters/01.md": "First" });
+  const fix = await team.lead.openPull(team.hub, { head: "typo", title: "Mend a typo" });
+  await team.lead.comment(fix, "/unlock @reason=typo");
+  await team.lead.comment(fix, "/sign");
+  await team.lead.merge(fix);
+  await team.pass(600_000);
+  const confirmed = { code: 0, summary: expect.stringContaining(`by task ${first.issue.number}`) };
+  expect(await runAction(team, inputs)).toMatchObject(confirmed);
+  await finish(team, { content: { "chapters/01.md": "Second" } });
+  await team.stop();
+  await team.writer.push(team.hub, "main", { "chapters/01.md": "First" });
+  expect(await runAction(team, inputs)).toMatchObject(fails("differs"));
+});
