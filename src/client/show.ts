@@ -15,12 +15,17 @@ function field(name: string, value: string | undefined): Line {
   return value && `  ${name}: ${value.replaceAll("\n", "\n    ")}`;
 }
 
+/** A dependency is waited for as a whole, and has the task's number for its path. */
+function showWait({ path, task }: DispatchView["waits"][number]): Line {
+  return field("waits for", path === `#${task}` ? `the merge of #${task}` : `${path} of #${task}`);
+}
+
 function showDispatch(dispatch: DispatchView): string {
   return lines(
     field("task", dispatch.task),
     field("input", dispatch.inputs.join(", ")),
     ...dispatch.sources.map(({ path, commit }) => field("read", `${path} at ${commit}`)),
-    ...dispatch.waits.map(({ path, task }) => field("waits for", `${path} of #${task}`)),
+    ...dispatch.waits.map(showWait),
     field("output", dispatch.outputs.join(", ")),
     field("expect", dispatch.expect),
     field("signer", dispatch.signer),
@@ -119,8 +124,11 @@ function showStage({
   return field(stage, facts.filter(Boolean).join(", "));
 }
 
+const awaited = { capacity: "queued", checks: "waiting for its checks" };
+
 export function showTaskLine({ number, status, stage, title, next }: TaskView): string {
-  return `#${number} ${status} ${stage}${next ? `, ${next.agent} to ${next.action}` : ""} (${title})`;
+  const turn = next && (next.awaits ? awaited[next.awaits] : `${next.agent} to ${next.action}`);
+  return `#${number} ${status} ${stage}${turn ? `, ${turn}` : ""} (${title})`;
 }
 
 export function showTask(task: TaskView): string {
@@ -129,7 +137,7 @@ export function showTask(task: TaskView): string {
     ...task.stages.map(showStage),
     showPlace(task),
     showDoubts(task),
-    ...(task.waits ?? []).map(({ path, task: holder }) => field("waits for", `${path} of #${holder}`)),
+    ...(task.waits ?? []).map(showWait),
     ...(task.spent ?? []).map(({ agent, runs, seconds, tokens, usd }) =>
       field(`spent by ${agent}`, `runs ${runs}, ${Math.round(seconds)} s, ${tokens} tokens, ${usd.toFixed(2)} USD`),
     ),
@@ -140,7 +148,7 @@ export function showTask(task: TaskView): string {
         lines(task.gate.conclusion, ...task.gate.reasons.map(({ message, next = "" }) => `${message} ${next}`.trim())),
     ),
     field("deadline", task.next?.deadline),
-    task.next && field(`next, for ${task.next.agent}`, task.next.command),
+    task.next && !task.next.awaits && field(`next, for ${task.next.agent}`, task.next.command),
     field("or", task.next?.alternative),
   );
 }

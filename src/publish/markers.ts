@@ -15,6 +15,11 @@ export function withMarker(body: string, id: string): string {
   return `${body.trimEnd()}\n\n${marker(id)}`;
 }
 
+export function withoutMarker(body: string): string {
+  const start = body.lastIndexOf("<!-- paidan:v1 ");
+  return start >= 0 && /^<!-- paidan:v1 \S+ -->\s*$/.test(body.slice(start)) ? body.slice(0, start).trimEnd() : body;
+}
+
 /** Anybody can copy a marker, so only the bot's own writing counts. */
 async function findMarked<Item extends { body?: string | null; user: { login: string } | null }>(
   client: RepoClient,

@@ -12,7 +12,7 @@ const spellings = {
   锁: ["鎖", "lock", "@lock"],
   工序: ["stage", "@stage"],
   备用: ["備用", "backup"],
-  依赖: ["依賴", "after", "depends"],
+  依赖: ["依賴", "依赖于", "依賴於", "after", "depends", "dependency", "dependencies"],
   流程: ["flow"],
   检查: ["檢查", "check", "checks"],
 };

@@ -48,6 +48,7 @@ function dispatchText({ stage, repo, dispatch }: EventOf<"Dispatched">, workspac
     ["锁: ", "@lock=true"],
     ["工序: ", stage],
     ["备用: ", dispatch.backup],
+    ["依赖: ", dispatch.after?.map((task) => `#${task}`).join(", ") || undefined],
   ]);
 }
 

@@ -3,6 +3,7 @@ import { LRUCache } from "lru-cache";
 import type { Inbox } from "../../api/outputs.ts";
 import { clientFor, type Runtime } from "../../engine/runtime.ts";
 import type { Task } from "../../protocol/model/task.ts";
+import { withoutMarker } from "../../publish/markers.ts";
 import { redact } from "../../text/secrets.ts";
 import type { Caller } from "./caller.ts";
 
@@ -26,7 +27,7 @@ export class IssueTexts {
     if (task.stalls.includes("issue-deleted")) return "";
     const hub = await clientFor(this.runtime, caller.state.workspace);
     const issue = await hub.read((rest, where) => rest.issues.get({ ...where, issue_number: task.number }));
-    const text = await redact(issue.body ?? "");
+    const text = await redact(withoutMarker(issue.body ?? ""));
     this.#known.set(this.#keyOf(caller, task), text);
     return text;
   }
