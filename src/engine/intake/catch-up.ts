@@ -1,10 +1,10 @@
 import type { WatchedPulls } from "../../github/client/caches.ts";
-import { ActivityReader } from "../../github/read/activity.ts";
+import { type Activity, ActivityReader } from "../../github/read/activity.ts";
 import { configAt } from "../../github/read/config-at.ts";
 import { EtagCursors, type StoredEtags } from "../../github/read/etag-cursors.ts";
 import { type Incoming, isBefore, promptItem, toIncoming } from "../../github/webhooks/inbox-payloads.ts";
 import { headsAwaitingChecks } from "../../protocol/gate/required-checks.ts";
-import { openTasks } from "../../protocol/model/lookups.ts";
+import { openTasks, taskOfPull } from "../../protocol/model/lookups.ts";
 import { pullOf, type Task } from "../../protocol/model/task.ts";
 import { secondOf, threadKey } from "../../protocol/model/values.ts";
 import { serverNotes } from "../../store/keys.ts";
@@ -28,12 +28,19 @@ export interface Swept {
   quotaLeft: number;
 }
 
+interface Watchable {
+  pulls: { number: number; stamp: string }[];
+  /** The pull requests that have lately changed and are open no longer. */
+  closed: Activity["pulls"];
+  isWhole: boolean;
+}
+
 /** The reviews of the pull requests that have changed, of all that hold a pass and, in a whole sweep, of one more. */
 async function reviewsIn(
   { store, github, now }: Runtime,
   repo: RepoRecord,
   reader: ActivityReader,
-  { pulls, isWhole }: { pulls: { number: number; stamp: string }[]; isWhole: boolean },
+  { pulls, closed, isWhole }: Watchable,
 ): Promise<{ found: Incoming[]; watched: WatchedPulls }> {
   const inTurn = isWhole ? pulls.map(({ number }) => number) : [];
   const watch = new ReviewWatch(github.caches.watchedPulls.get(`${repo.id}`), inTurn, now());
@@ -43,6 +50,12 @@ async function reviewsIn(
     if (watch.isDue(number, stamp) || stored?.verdict?.conclusion === "success")
       found.push(...(await reader.reviews(number, () => watch.missed(number))));
     else unread.push(number);
+  }
+  // A review may have come just before the merge or the closing.
+  for (const { number, updatedAt } of closed) {
+    const isDue = watch.isLastLookDue(number, updatedAt);
+    if (isDue && (await taskOfPull(store.state(repo.workspace), { repo: repo.id, number })))
+      found.push(...(await reader.reviews(number, () => watch.missed(number))));
   }
   reader.leaveOut(unread);
   return { found, watched: watch.next };
@@ -84,7 +97,9 @@ async function activityIn(
       number,
       stamp: `${Math.max(updatedAt, asIssues.get(number) ?? 0)} ${repo.floor}`,
     }));
-  const reviews = await reviewsIn(runtime, repo, reader, { pulls: watchable, isWhole });
+  const openNumbers = new Set(open.map(({ number }) => number));
+  const closed = activity.pulls.filter(({ number }) => !openNumbers.has(number));
+  const reviews = await reviewsIn(runtime, repo, reader, { pulls: watchable, closed, isWhole });
   const found = [...activity.incoming, ...reviews.found];
   for (const head of await headsAwaitingChecks(state, repo.id))
     if (await reader.checksChanged(head)) found.push(promptItem(repo.id, now(), { kind: "checks", head }));

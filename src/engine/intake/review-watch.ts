@@ -32,6 +32,14 @@ export class ReviewWatch {
     return isDue;
   }
 
+  /** For a pull request that is open no longer. It says yes once, when its last change has settled. */
+  isLastLookDue(number: number, updatedAt: Instant): boolean {
+    if (this.now - updatedAt < settleMs) return false;
+    const stamp = `closed ${updatedAt}`;
+    this.next.looks.set(number, { stamp, seenAt: this.now, readAt: this.now });
+    return this.before?.looks.get(number)?.stamp !== stamp;
+  }
+
   /** Has the next sweep read it again. */
   missed(number: number): void {
     this.next.looks.delete(number);

@@ -291,3 +291,16 @@ test("a label and a rejection that their lists show late are taken in order, wit
     "Rejected",
   ]);
 });
+
+test("a review just before a merge is answered although its webhook was lost, and later sweeps leave it be", async () => {
+  const team = await startTeam();
+  const work = await team.begin();
+  await team.reach(work, "done");
+  await team.unheard(() => team.deputy.requestChanges(work.pull, { body: "结尾不对" }));
+  await team.lead.merge(work.pull);
+  await team.pass(60_000);
+  expect([team.lastReply(work.pull), team.failures()]).toEqual([expect.stringContaining("task-over"), []]);
+  await team.pass(60_000);
+  const calls = await team.callsFor(() => team.pass(60_000));
+  expect(calls.map(({ operation }) => operation)).not.toContain("pulls/list-reviews");
+});
