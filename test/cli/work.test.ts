@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createToken } from "../../src/cli/tokens.ts";
 import { startRig } from "../runner/rig.ts";
+import { modelServer } from "../support/model-server.ts";
 import { paidan, scratch } from "./run.ts";
 
 async function withServer() {
@@ -68,4 +69,40 @@ test("serve --work starts no unwrapped program unless it is trusted, and refuses
   expect(await serve()).toMatchObject({ code: 1, stderr: expect.stringMatching(/team.yml:2: .*--trust-programs/) });
   const trusted = await serve("--trust-programs");
   expect(trusted).toMatchObject({ code: 1, stderr: expect.stringMatching(/team.yml:2: .*not on the roster/) });
+});
+
+test("every adapter answers from the built package", async () => {
+  const { rig, token, run } = await withServer();
+  const model = await modelServer([{ text: "From model." }]);
+  const printing = (...events: object[]) => [
+    "sh",
+    "-c",
+    events.map((each) => `echo '${JSON.stringify(each)}'`).join(";"),
+  ];
+  const reply = (id: number, result: object) => `read -r _; echo '${JSON.stringify({ jsonrpc: "2.0", id, result })}'`;
+  const acp = [
+    `echo '{"message": "From acp."}' > "$PAIDAN_RESULT"`,
+    ...[{ protocolVersion: 1 }, { sessionId: "s" }, { stopReason: "end_turn" }].map((result, id) => reply(id, result)),
+    "read -r _",
+  ];
+  const codexMessage = { type: "item.completed", item: { type: "agent_message", text: "From codex." } };
+  const team = {
+    writer: { use: "command", command: ["echo", "From command."] },
+    spare: { use: "claude", command: printing({ type: "result", is_error: false, result: "From claude." }) },
+    editor: { use: "codex", command: printing(codexMessage, { type: "turn.completed" }) },
+    checker: { use: "acp", command: ["sh", "-c", acp.join(";")] },
+    auditor: { use: "model", baseUrl: `${model.url}/v1`, model: "scripted" },
+  };
+  rig.teamFile(team, { turns: 20 });
+  const env = {};
+  for (const agent of Object.keys(team)) env[`PAIDAN_TOKEN_${agent.toUpperCase()}`] = await token(agent);
+  await (await rig.client("lead")).say("bifrostAll", { message: "Who is there?", targets: Object.keys(team) });
+  const { code, stdout } = await run(["work", "--once"], env);
+  const answers = (await rig.events("SessionTurnTaken")).slice(1).map(({ turn }) => turn.message);
+  expect([code, answers.sort()], stdout).toEqual([
+    0,
+    Object.values(team)
+      .map(({ use }) => `From ${use}.`)
+      .sort(),
+  ]);
 });

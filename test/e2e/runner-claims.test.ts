@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { eventually, startRig } from "../runner/rig.ts";
+import { approves, eventually, startRig } from "../runner/rig.ts";
 
 const waits = `until [ -f "$notes/go" ]; do sleep 0.05; done`;
 
@@ -34,4 +34,16 @@ test("an asker stops waiting at the limit of turns, and a quota that ends in a d
   await rig.seen("HandedIn");
   expect(await rig.events("SessionEnded")).toHaveLength(1);
   expect(await rig.events("AgentPaused")).toMatchObject([{ agent: "editor" }]);
+});
+
+test("an approval of a commit that has moved signs nothing, and the new one is reviewed", async () => {
+  const rig = await startRig();
+  await rig.dispatch({ output: "a.md" });
+  const checker = `${waits}; if grep -q sound a.md; then ${approves}; else answer '{"verdict": "reject"}'; fi`;
+  await rig.work({ writer: "[ $run = 1 ] && echo sound > a.md || sleep 600", checker });
+  await eventually(() => expect(rig.runs("checker")).toBe(1));
+  rig.lead.push(rig.hub, "paidan/task-1", { "a.md": "spoilt\n" });
+  rig.leave("go");
+  await rig.seen("Rejected");
+  expect([rig.runs("checker"), await rig.events("Signed")]).toEqual([2, []]);
 });
