@@ -1,4 +1,15 @@
-import { type Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import {
+  type Document,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  type Scalar,
+  visit,
+} from "yaml";
 import type { z } from "zod";
 import { inconsistencyInFlows } from "../protocol/flows/roster-flows.ts";
 import { type Config, hubPointerSchema, inconsistencyIn, rosterSchema } from "../protocol/identity/roster.ts";
@@ -32,6 +43,17 @@ function keepDigits(document: Document): void {
 /** A key or a list item with nothing after it, such as `forbid:`, reads as left out. */
 function withoutBlanks(_key: unknown, value: unknown): unknown {
   return Array.isArray(value) ? value.filter((item) => item !== undefined) : (value ?? undefined);
+}
+
+/** In `{ expect: check ci, lint }` YAML reads `lint` as a key with no value, which would be dropped as a blank. */
+function wordAfterComma(flows: unknown): Scalar | undefined {
+  let found: Scalar | undefined;
+  visit(isMap(flows) ? flows : null, {
+    Pair(_key, { key, value }) {
+      if (value === null && isScalar(key)) found ??= key;
+    },
+  });
+  return found;
 }
 
 /** Where the deepest part of the path that is in the file starts. */
@@ -76,6 +98,11 @@ export function readConfig(saved: string): Config {
     return fault(line, path.length > 0 ? `${path.join(".")}: ${message}` : message);
   };
   if (!isMap(document.contents)) return fault(1, "expected keys such as agents: at the top level");
+  const stray = wordAfterComma(document.get("flows"));
+  if (stray) {
+    const cause = `flows: "${stray.value}" is cut off by the comma before it; put the whole value in quotes`;
+    return fault(lineCounter.linePos(stray.range?.[0] ?? 0).line, cause);
+  }
   const isPointer = document.has("hub") && !document.has("agents");
   const result = (isPointer ? hubPointerSchema : rosterSchema).safeParse(data);
   if (!result.success) {

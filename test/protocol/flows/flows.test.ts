@@ -190,6 +190,8 @@ describe("a roster's flows", () => {
     [["A: { owner: w, signer: w }"], 8, "signed by nobody else"],
     [["A: { owner: w, signer: v }", "B: { owner: e, signer: e }"], 9, "signed by nobody else"],
     [["A: { owner: w, signer: v }", "D: { signer: v }"], 9, "always the controller's"],
+    [["A: { owner: w, signer: v, expect: check ci, lint }"], 8, '"lint" is cut off by the comma'],
+    [["A: { owner: w, signer: v }", "B: { owner: e, w, signer: v }"], 9, '"w" is cut off by the comma'],
     [["B: { owner: w, signer: v }"], 7, "flows.f.A"],
     [["A: { owner: w, signer: v, output: ../x }"], 8, "not a path"],
   ])("%j is refused on line %i", (flow, line, cause) => {
