@@ -56,6 +56,15 @@ test.each([
     /not granted statuses \(read\), so .*Accept/,
     ({ hub }) => delete hub.installation.permissions.statuses,
   ],
+  [
+    "warning roster",
+    /flows\.fix\.A expects "check ci".*under checks/,
+    ({ hub, write }) => {
+      const stages =
+        "A: { owner: lead, signer: lead, expect: check ci }, B: { owner: lead, signer: lead, expect: check test }";
+      write(hub, `${roster}checks: [test]\nflows: { fix: { ${stages}, selfSign: true } }`);
+    },
+  ],
   ["warning events", /not sent status, so/, ({ app }) => (app.events = app.events.filter((name) => name !== "status"))],
   ["warning events", /no webhook URL/, ({ app }) => (app.webhookUrl = undefined)],
   ["warning events", /does not end in/, ({ app }) => (app.webhookUrl = "https://bot.example/")],

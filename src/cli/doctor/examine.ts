@@ -5,6 +5,7 @@ import { Budget } from "../../github/write/budget.ts";
 import { type Config, type Roster, rosterPath, sameName } from "../../protocol/identity/roster.ts";
 import { appsPage, siteOf } from "../setup/manifest.ts";
 import { attempt, type Check, type Finding, fault, ok, warning } from "./findings.ts";
+import { checkFlows } from "./flows.ts";
 import { lackingEvents, lackingPermissions, type Permissions, reportLack } from "./permissions.ts";
 import { checkGate, checkLabels, checkLogins, checkRecords } from "./repository.ts";
 
@@ -131,6 +132,7 @@ class Examination {
     if (this.#hubs.has(id)) return;
     this.#hubs.add(id);
     this.findings.push({ ...ok("roster", `${rosterPath} is valid.`), repository: name });
+    await this.note("roster", name, async () => checkFlows(roster));
     await this.note("logins", name, () => checkLogins(hub, roster));
     await this.#enforcement(hub);
     await this.note("records", name, () => checkRecords(hub, roster.records.branch ?? defaultBranch, true));
