@@ -212,10 +212,11 @@ export function agentNamed(roster: Roster, typed: string): Agent | undefined {
 
 export function controllerOf(roster: Roster): Agent {
   // This runs for every task of a list, so only the one entry is made into an agent.
-  const entries = Object.entries(roster.agents).filter(([, { role }]) => role === "controller");
-  const [controller] = entries.map(agentOf);
-  if (!controller) throw new Error("A roster without a controller got past validation.");
-  return controller;
+  for (const id of Object.keys(roster.agents)) {
+    const entry = roster.agents[id];
+    if (entry?.role === "controller") return agentOf([id, entry]);
+  }
+  throw new Error("A roster without a controller got past validation.");
 }
 
 export interface Inconsistency {
