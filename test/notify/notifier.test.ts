@@ -62,6 +62,15 @@ test("users' text mentions nobody and carries no token, in Chinese too", async (
   }
 });
 
+test("a broken roster is told of once, however many pushes fail to mend it", async () => {
+  const { team, receivers, quiet } = await notifiedTeam(["slack"], { required: false });
+  for (const text of ["agents: [", "\n\nagents: {"]) {
+    await team.lead.push(team.hub, "main", { ".github/paidan.yml": text });
+    await quiet();
+  }
+  expect(receivers[0].texts).toEqual([expect.stringMatching(/Broken roster: \.github\/paidan\.yml\n.*broken at line/)]);
+});
+
 test("a receiver for another repository hears nothing", async () => {
   const { team, receiver, quiet } = await notifiedTeam(["slack"], { entry: { repo: "acme/other" } });
   await stall(team);
