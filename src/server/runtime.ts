@@ -7,6 +7,7 @@ import { GitHub } from "../github/client/client.ts";
 import { Git } from "../github/read/git.ts";
 import { Budget, type BudgetLog } from "../github/write/budget.ts";
 import { serverNotes } from "../store/keys.ts";
+import { notePause } from "../store/rate-limit-pauses.ts";
 import { openStore, type Store } from "../store/store.ts";
 import type { Settings } from "./settings.ts";
 import { UsageError } from "./usage-error.ts";
@@ -17,12 +18,15 @@ export interface Surroundings {
   log?: Logger;
 }
 
-function budgetLog({ writes, notes }: Store): BudgetLog {
+function budgetLog({ db, writes, notes }: Store): BudgetLog {
   return {
     take: (installation, allowances, now) => writes.take(installation, allowances, now),
     count: (installation, since) => writes.count(installation, since),
     pausedUntil: (installation) => notes.get(0, serverNotes.paused(installation)),
-    pause: (installation, until) => notes.set(0, serverNotes.paused(installation), until),
+    pause: async (installation, until, now) => {
+      await notePause(db, installation, { from: now, to: until });
+      await notes.set(0, serverNotes.paused(installation), until);
+    },
   };
 }
 

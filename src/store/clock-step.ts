@@ -46,5 +46,6 @@ export async function stepBack(db: Database, now: () => number): Promise<void> {
   }
   // How long the server was away can't be known, so every agent's time starts again.
   await db.deleteFrom("outages").execute();
+  await db.deleteFrom("notes").where("workspace", "=", 0).where("key", "like", serverNotes.pastPauses("%")).execute();
   await db.insertInto("outages").values({ from_at: 0, to_at: at }).execute();
 }

@@ -4,6 +4,7 @@ import type { Clock } from "../protocol/model/facts.ts";
 import { serverNotes, slots, workspaceNotes } from "./keys.ts";
 import { Notes } from "./notes.ts";
 import { Outbox } from "./outbox.ts";
+import { pausesOf } from "./rate-limit-pauses.ts";
 import type { Database } from "./schema.ts";
 
 export const heartbeatMs = 2000;
@@ -89,7 +90,8 @@ export class Clocks {
   async #outages(workspace: number): Promise<Clock["outages"]> {
     // When a repository was archived or the App suspended is not known, so its clocks start again when it is back.
     const backAt = await new Notes(this.db).get(workspace, workspaceNotes.backInReach);
-    const outages = await this.db.selectFrom("outages").select(["from_at as from", "to_at as to"]).execute();
+    const downtimes = await this.db.selectFrom("outages").select(["from_at as from", "to_at as to"]).execute();
+    const outages = [...downtimes, ...(await pausesOf(this.db, workspace))];
     return backAt === undefined ? outages : [{ from: 0, to: backAt }, ...outages.filter(({ to }) => to > backAt)];
   }
 

@@ -1,3 +1,5 @@
+import type { Period } from "../protocol/model/facts.ts";
+
 // Databases hold these spellings, so changing one takes a migration.
 
 /** What a projection shows. */
@@ -60,6 +62,8 @@ export const serverNotes = {
   /** Until when GitHub wants no calls, or none of one kind. */
   paused: (installation: number, kind?: WriteKind): NoteKey<number> =>
     kind ? `paused:${installation}:${kind}` : `paused:${installation}`,
+  /** The latest times in which GitHub wanted no calls at all. */
+  pastPauses: (installation: number | "%"): NoteKey<Period[]> => `past-pauses:${installation}`,
   /** How many times in a row GitHub has blocked one sort of write, such as a card. */
   blocks: (installation: number, kind: WriteKind): NoteKey<{ sort: string; count: number }> =>
     `blocks:${installation}:${kind}`,

@@ -39,7 +39,7 @@ export interface BudgetLog {
   take(installation: number, allowances: Allowance[], now: number): Promise<number | undefined>;
   count(installation: number, since: number): Promise<number>;
   pausedUntil(installation: number): Promise<number | undefined>;
-  pause(installation: number, until: number): Promise<void>;
+  pause(installation: number, until: number, now: number): Promise<void>;
 }
 
 export class BudgetSpent extends Postponed {
@@ -91,7 +91,7 @@ export class Budget {
   }
 
   async pause(installation: number, until: number): Promise<never> {
-    await this.log.pause(installation, until);
+    await this.log.pause(installation, until, this.now());
     throw new Postponed("GitHub's rate limit was reached.", until);
   }
 }

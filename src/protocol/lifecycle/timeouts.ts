@@ -59,8 +59,11 @@ function deadlineBy(watch: Watch, roster: Roster, clock: Clock, pushedAt = 0): I
   const start = Math.max(watch.since, clock.toldAt ?? 0, clock.heldAt ?? 0, ...life);
   let deadline = start + milliseconds(roster.timeouts[watch.kind]);
   // The clock stands still while the bot is down.
+  let countedTo = start;
   for (const { from, to } of clock.outages.toSorted((a, b) => a.from - b.from)) {
-    if (from < deadline && to > start) deadline += to - Math.max(from, start);
+    if (from >= deadline || to <= countedTo) continue;
+    deadline += to - Math.max(from, countedTo);
+    countedTo = to;
   }
   return deadline;
 }

@@ -59,8 +59,13 @@ export interface Clock {
   aliveAt?: Instant;
   /** When a runner last said that the task's job was running, or waiting for a free place. */
   heldAt?: Instant;
-  /** When the bot itself was not running. */
-  outages: { from: Instant; to: Instant }[];
+  /** When the bot itself was not running, or was held up by a rate limit. They may overlap. */
+  outages: Period[];
+}
+
+export interface Period {
+  from: Instant;
+  to: Instant;
 }
 
 /**

@@ -1,6 +1,6 @@
 import nock from "nock";
 import { expect, onTestFinished, test } from "vitest";
-import { dispatchText, startTeam } from "../../support/team.ts";
+import { dispatchText, roster, startTeam } from "../../support/team.ts";
 
 test("with pacing on, a burst stays inside GitHub's limits, and a pass is withdrawn ahead of the queue", async () => {
   const team = await startTeam({ env: { PAIDAN_PACING: "on" }, sandbox: { rateLimits: true } });
@@ -146,4 +146,20 @@ test("when the hour's budget for calls is spent, checks are still written and no
   await team.pass(10 * 60_000);
   expect(team.replies(issue)).toEqual([expect.stringContaining("must acknowledge")]);
   expect(team.failures()).toEqual([]);
+});
+
+test("a deadline stands still for a rate limit's pause, and only once if the bot is also down for some of it", async () => {
+  const team = await startTeam({ troubled: true, config: `timeouts: { ack: 90s }\n${roster}` });
+  const issue = await team.lead.openIssue(team.hub, { title: "第一章", body: dispatchText() });
+  const limit = { status: 429, headers: { "retry-after": "150" } };
+  const lift = team.sandbox.intercept(({ installation }) => (installation ? limit : undefined));
+  await team.sweep();
+  lift();
+  await team.stop();
+  await team.pass(100_000);
+  await team.start();
+  await team.pass(139_000);
+  expect(team.replies(issue)).toHaveLength(1);
+  await team.pass(2000);
+  expect(team.lastReply(issue)).toContain("this is a retry");
 });
