@@ -53,30 +53,43 @@ export function refusalIn(error: unknown): Refused {
   throw error;
 }
 
-/** These pass by themselves once GitHub has caught up, a check has finished or a second has gone by. */
-const passingCodes = ["no-pull-request", "unknown-commit", "stale-act", "checks-not-green", "roster-broken"];
+/** These pass by themselves once GitHub has caught up or a second has gone by. */
+const passingCodes = ["no-pull-request", "unknown-commit", "stale-act"];
 
-/**
- * Does one act, with a key that outlives the runner. A refusal that may pass is waited out: a check for as long as a
- * run may take, and any other for a minute. Any refusal that remains is returned.
- */
-export async function act(
+/** How long a refusal is waited out. No task moves while the roster is broken, so giving up would only lose the work. */
+function patienceWith({ code }: Refused, { member }: JobContext): number {
+  if (code === "roster-broken") return Number.POSITIVE_INFINITY;
+  if (code === "checks-not-green") return member.limits.runTime;
+  return passingCodes.includes(code) ? 60_000 : 0;
+}
+
+/** Repeats a write while its refusal may pass. Any refusal that remains is returned. */
+export async function waitingOut<Output>(context: JobContext, write: () => Promise<Output>): Promise<Output | Refused> {
+  const { progress, signal } = context;
+  const began = Date.now();
+  for (let tries = 0; ; tries++) {
+    const outcome = await write().catch(refusalIn);
+    const waited = Date.now() - began;
+    if (!(outcome instanceof Refused) || waited >= patienceWith(outcome, context)) return outcome;
+    if (tries === 0 && !passingCodes.includes(outcome.code)) context.note(`waits: ${outcome.message}`);
+    context.show(`waiting: ${outcome.message}`);
+    await progress.save({ round: randomUUID() });
+    // The server stores every try, so a long wait makes few.
+    const pause = Math.max(pauseAfter(tries + 1), Math.min(waited / 10, 60_000));
+    await context.withoutPlace(() => sleep(pause, undefined, { signal }));
+  }
+}
+
+/** Does one act, with a key that outlives the runner. */
+export function act(
   context: JobContext,
   name: string,
   send: (key: string) => Promise<Receipt>,
 ): Promise<Receipt | Refused> {
-  const { progress, signal, member } = context;
-  const began = Date.now();
-  for (let tries = 0; ; tries++) {
-    const key = `${progress.data.ended?.key ?? context.id}:${progress.data.round}:${name}`;
-    const attempt = ifStillClaimed(context, () => send(key));
-    const outcome = await judged(context, attempt).catch(refusalIn);
-    if (!(outcome instanceof Refused) || !passingCodes.includes(outcome.code)) return outcome;
-    if (Date.now() - began > (outcome.code === "checks-not-green" ? member.limits.runTime : 60_000)) return outcome;
-    context.show(`waiting: ${outcome.message}`);
-    await progress.save({ round: randomUUID() });
-    await context.withoutPlace(() => sleep(pauseAfter(tries + 1), undefined, { signal }));
-  }
+  const { progress } = context;
+  const key = (): string => `${progress.data.ended?.key ?? context.id}:${progress.data.round}:${name}`;
+  const attempt = ifStillClaimed(context, () => send(key()));
+  return waitingOut(context, () => judged(context, attempt));
 }
 
 export async function readTaskJob(context: JobContext): Promise<TaskJob> {

@@ -6,7 +6,7 @@ import { isWrittenAudit, type JobContext, outputTest, type TaskJob } from "./con
 import { checkReworks, failed } from "./give-up.ts";
 import { checkoutOf } from "./prepare.ts";
 import type { EndedRun, Origin } from "./progress.ts";
-import { act, ifStillClaimed, patiently, readTaskJob, refusalIn } from "./requests.ts";
+import { act, ifStillClaimed, patiently, readTaskJob, waitingOut } from "./requests.ts";
 import { endedRun, noteLesson, noVerdict, reject } from "./task-steps.ts";
 
 /** The refusals that another run can mend. Any other is for the controller. */
@@ -57,7 +57,7 @@ async function deliver(context: JobContext, job: TaskJob, ended: EndedRun): Prom
   context.show("delivering");
   const input = { job: job.id, parent, merge: merge && baseCommit, message: ending.answer.message, files };
   const attempt = ifStillClaimed(context, () => member.client.work.deliver(job.item.task, input, key));
-  const outcome = await patiently(context, attempt).catch(refusalIn);
+  const outcome = await waitingOut(context, () => patiently(context, attempt));
   if (outcome instanceof Refused) {
     const isStale = outcome.code === "stale-parent";
     const cause = isStale

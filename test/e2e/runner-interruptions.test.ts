@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { approves, eventually, startRig } from "../runner/rig.ts";
+import { approves, eventually, roster, startRig } from "../runner/rig.ts";
 
 const waits = `until [ -f "$notes/go" ]; do sleep 0.05; done`;
 
@@ -46,4 +46,20 @@ test("an approval of a commit that has moved signs nothing, and the new one is r
   rig.leave("go");
   await rig.seen("Rejected");
   expect([rig.runs("checker"), await rig.events("Signed")]).toEqual([2, []]);
+});
+
+test("work that is finished while the roster is broken is delivered once it is mended", async () => {
+  const rig = await startRig();
+  await rig.dispatch({ output: "a.md" });
+  await rig.work({ writer: `${waits}; echo text > a.md` });
+  await eventually(() => expect(rig.runs("writer")).toBe(1));
+  rig.hub.rulesets.length = 0;
+  rig.lead.push(rig.hub, "main", { ".github/paidan.yml": "agents: [" });
+  await rig.seen("RosterBroken");
+  rig.leave("go");
+  await eventually(() => expect(rig.said()).toMatch(/waits: |can't go on/));
+  expect(rig.said()).not.toContain("can't go on");
+  rig.lead.push(rig.hub, "main", { ".github/paidan.yml": roster });
+  await rig.seen("HandedIn");
+  expect([rig.runs("writer"), await rig.events("Stalled")]).toEqual([1, []]);
 });
