@@ -60,14 +60,16 @@ export async function storeOnce(
 async function receiptFor(
   caller: Caller,
   thread: Thread,
-  { about, requests }: Submission,
+  { about, requests, seen }: Submission,
   outcome: ApiOutcome,
 ): Promise<Receipt> {
   const { refusal, accepted, objected, turn } = outcome;
   const { state } = caller;
   const task = await taskOfThread(state, thread);
   if (refusal) {
-    const context = { ...(await contextFor(caller, task, thread)), refused: refusedAmong(requests, outcome) };
+    // The board's copy of the workspace has the reader's language.
+    const page = seen && { workspace: caller.workspace };
+    const context = { ...(await contextFor(caller, task, thread)), ...page, refused: refusedAmong(requests, outcome) };
     const error = objected ? objectedWith(refusal, context) : refused(refusal, context);
     if (accepted.length > 0) error.error.message += ` (${accepted.join(", ")}: accepted)`;
     throw error;

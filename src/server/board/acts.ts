@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { fieldLimits } from "../../api/inputs.ts";
 import type { Request } from "../../protocol/model/requests.ts";
 import type { Seen } from "../../protocol/model/seen.ts";
 import { stageNamed } from "../../protocol/model/stages.ts";
@@ -71,6 +72,19 @@ async function askedIn(
   }
 }
 
+/** What a person can get wrong in a form, in words for a person. */
+function faultIn({ say }: SignedInRequest, form: URLSearchParams): string | undefined {
+  const [name, most] = [form.get("act"), fieldLimits.field];
+  const isBlank = (field: string): boolean => !form.get(field)?.trim();
+  // The rules would let it stand as an objection, which is for a speaker who can't be asked at once.
+  if (name === "reject" && isBlank("reason")) return say("打回要写明原因。", "A rejection needs a reason.");
+  if (name === "dispatch" && ["agent", "signer", "task"].some(isBlank))
+    return say("派单要有执行人、签字人和任务。", "A dispatch needs an owner, a signer and a task.");
+  if (["reason", "task", "expect", "inputs", "outputs"].some((field) => (form.get(field) ?? "").length > most))
+    return say(`每一栏最多 ${most} 个字符。`, `A field takes at most ${most} characters.`);
+  return undefined;
+}
+
 /** Does what a form of a task's page asks, by the same rules as the API. `pending`: it is stored, and not yet decided. */
 export async function act(
   request: SignedInRequest,
@@ -83,9 +97,8 @@ export async function act(
   const tryAgain = say("请在下面重试。", "Try again below.");
   const seen = seenSchema.safeParse(Object.fromEntries(form)).data;
   const key = form.get("key");
-  // The rules would let it stand as an objection, which is for a speaker who can't be asked at once.
-  if (form.get("act") === "reject" && !form.get("reason")?.trim())
-    return { form, status: 400, cause: say("打回要写明原因。", "A rejection needs a reason."), next: tryAgain };
+  const fault = faultIn(request, form);
+  if (fault) return { form, status: 400, cause: fault, next: tryAgain };
   try {
     const what = seen && key && (await askedIn(request, task, form, seen));
     if (!what) return { form, status: 400, cause: say("表单不完整。", "The form was incomplete."), next: tryAgain };
@@ -115,6 +128,8 @@ export async function act(
       };
     if (error.status === 400)
       return { form, status: 400, cause: say(`有一栏填得不对：${message}`, message), next: tryAgain };
-    return { form, status: 422, cause: message, next };
+    // The API's advice ends in a command for a terminal, where the page has its form.
+    const advice = next?.replace(/^paidan .*/ms, "").trim();
+    return { form, status: 422, cause: message, next: advice || tryAgain };
   }
 }

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { engines } from "../../support/database.ts";
 import { startTeam } from "../../support/team.ts";
 import { harbour } from "./harbour.ts";
-import { formsIn, linkTo, openTask, personOf, readerOf, taskAt } from "./support.ts";
+import { formsIn, linkTo, openTask, personOf, readerOf, taskAt, textOf } from "./support.ts";
 
 const offered = async (person, { number }) => Object.keys(await person.forms(`/tasks/${number}`)).slice(0, -1);
 
@@ -149,6 +149,17 @@ test("each agent is offered, and allowed, only what its role may do", async () =
   await checker.act(issue, "sign");
   await lead.act(pending, "dispatch", { agent: "spare", signer: "deputy", outputs: "b.md" });
   expect([(await team.task(issue)).current, (await team.task(pending)).phase]).toEqual(["B-refine", "open"]);
+});
+
+test("a refusal is in the reader's language, whatever the roster's, and names no command for a terminal", async () => {
+  const team = await startTeam();
+  const path = `/tasks/${(await openTask(team, "第一章", "a.md")).number}?lang=zh`;
+  const lead = await personOf(team);
+  for (const typed of [{ outputs: "" }, { outputs: "../甲" }, { task: " " }, { task: "字".repeat(10_001) }]) {
+    const { source } = await lead.send(path, { ...(await lead.forms(path)).dispatch, ...typed });
+    const alert = textOf(/<div class="alert".*?<\/div>/s.exec(source)[0]);
+    expect(alert.replace(/A-draft|C-audit|docs\/a\.md/g, "")).toMatch(/^没有执行。[^a-z]{10,}$/i);
+  }
 });
 
 test("a lock conflict waits for the controller, who releases the path from the board", async () => {
