@@ -132,13 +132,17 @@ export function board({ finished, ...options }) {
     ];
     const rows = [noted("Board: ms for a diff's first load", await load(signing, "<ins>"))];
     for (const [name, path, mustHold] of pages) {
-      const [times, before] = [[], await rig.server.usage()];
-      for (let each = 0; each < loads; each++) times.push(await load(path, mustHold));
-      const cpuMs = (await rig.server.usage()).cpuMs - before.cpuMs;
+      const [times, cpuTimes] = [[], []];
+      for (let each = 0; each < loads; each++) {
+        const before = await rig.server.usage();
+        times.push(await load(path, mustHold));
+        cpuTimes.push((await rig.server.usage()).cpuMs - before.cpuMs);
+      }
       rows.push(
         atMost(`Page "${name}": median ms with ${open} open and ${finished} finished tasks`, median(times), 100),
         noted(`Page "${name}": the slowest of ${loads} loads, the first included`, Math.max(...times)),
-        noted(`Page "${name}": processor ms a load`, cpuMs / loads),
+        noted(`Page "${name}": median processor ms`, median(cpuTimes)),
+        noted(`Page "${name}": processor ms of the first load`, cpuTimes[0]),
       );
     }
     return rows;
