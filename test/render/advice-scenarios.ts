@@ -147,6 +147,19 @@ export const scenarios = {
   }),
   "no-owner": dispatching(dispatch({ agent: "auto" }), ["writer"], { roster: { flows } }),
   "sole-signer": dispatching(dispatch({ signer: "writer" }), ["checker"], { roster: { flows, defaultFlow: "fix" } }),
+  "signer-pushed": {
+    roster: { flows, defaultFlow: "fix" },
+    given: async (agents) => {
+      await agents.given("lead", dispatchTo("writer", "a.md"));
+      await agents.given("writer", { kind: "ack" });
+      await agents.world.open(agents.world.roster.agents.checker.github, { "a.md": "one" });
+    },
+    who: "checker",
+    says: "/sign",
+    by: "writer",
+    event: "HandedIn",
+    only: ({ shared, tokens }) => !shared && !tokens,
+  },
   "unknown-dependency": dispatching(`${dispatch()}\nafter: #9`, ["#2"], {
     given: (agents) => agents.given("lead", dispatchTo("writer", "b.md"), { on: 2 }),
   }),
