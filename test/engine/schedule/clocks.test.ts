@@ -47,10 +47,12 @@ test.each([
   team.clock.time += jump;
   await (restarts ? team.start() : team.settle());
   const second = dispatch("b.md");
-  await run(2.5 * minute);
+  await run(2 * minute);
   expect([team.replies(first).length, team.replies(second).length, team.failures()]).toEqual([1, 1, []]);
   await run(0.5 * minute);
   expect(team.failures()).toHaveLength(1);
+  const [called, calledAgain] = first.comments.filter(({ body }) => body.startsWith("@"));
+  expect(Date.parse(calledAgain.createdAt) - Date.parse(called.createdAt)).toBe(5 * minute);
 });
 
 test.each([
