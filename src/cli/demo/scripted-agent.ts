@@ -1,7 +1,7 @@
 // The program of every agent in the demo. It has no model, and keeps the contract of any `command` program:
 // it reads the file at PAIDAN_JOB, changes files in its working folder, and writes its answer to PAIDAN_RESULT.
 
-import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { DiscussionFacts, TaskFacts } from "../../runner/prompts/facts.ts";
 import { stories } from "./story.ts";
@@ -25,7 +25,8 @@ function draft({ outputs: [output = ""], feedback, questions }: TaskFacts): obje
 }
 
 function refine({ outputs: [output = ""] }: TaskFacts): object {
-  appendFileSync(output, story.polish);
+  // A user's own checker may let the wrong name through, and the auditor then sends the chapter back to here.
+  writeFileSync(output, readFileSync(output, "utf8").replaceAll(story.wrongName, story.name) + story.polish);
   return { message: story.polished };
 }
 
