@@ -11,6 +11,7 @@ export const launchers = {
       args: ["--disable-gpu", "--disable-quic"],
     }),
   // The channel makes Playwright speak WebDriver BiDi, which a stock Firefox understands.
+  // Playwright is held at 1.64, since later ones send emulation.setMediaFeaturesOverride, which Firefox ESR 153 lacks.
   Firefox: () =>
     firefox.launch({
       channel: "moz-firefox",
