@@ -73,6 +73,10 @@ const causes: Record<ProblemCode, (detail: string, kind: RequestKind) => Both> =
     zh: `读不懂这个字段的值：“${field}”。`,
     en: `The value of this field can't be read: "${field}".`,
   }),
+  "mistyped-field": (typo) => ({
+    zh: `这个字段名像是写错了：${typo}。请改正后整条重发；如果那一行只是备注，请用空行把它和派单隔开。`,
+    en: `This key looks mistyped: ${typo}. Correct it and give the whole form again. If that line is only a remark, set it apart with a blank line.`,
+  }),
   "lock-required": () => ({
     zh: "不接受 @lock=false：每道工序都要锁定后才能进入下一道。",
     en: "@lock=false is not allowed: every stage is locked before the next one starts.",

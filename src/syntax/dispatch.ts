@@ -6,6 +6,7 @@ import { type Field, type FieldName, groupFields, requiredFields } from "./field
 import { isDamaged } from "./garbled.ts";
 import { limits } from "./limits.ts";
 import { isFence, type Line } from "./lines.ts";
+import { mistypedField } from "./mistyped-fields.ts";
 import { meansNothing, readDependencies, readEntries, withLineRange } from "./paths.ts";
 import {
   type Found,
@@ -136,6 +137,15 @@ function isDispatch(group: Field[]): boolean {
   return names.has("派单") ? names.size > 1 : names.has("签字人") && names.size >= 5;
 }
 
+/** The fields that ask for a wait or a check, and whose absence nobody would be told of. */
+function unnoticedIfAbsent({ hasFlows, hasChecks, inPlan }: ReadOptions): FieldName[] {
+  return [
+    ...(hasFlows || inPlan ? (["依赖"] as const) : []),
+    ...(hasChecks ? (["检查"] as const) : []),
+    ...(hasFlows ? (["输入", "期望", "签字人"] as const) : []),
+  ];
+}
+
 /** Reads every dispatch and marks its lines as taken. If one has a problem, none is returned. */
 export function takeDispatches(lines: Line[], options: ReadOptions): Found[] {
   const groups = groupFields(lines, options);
@@ -154,11 +164,12 @@ export function takeDispatches(lines: Line[], options: ReadOptions): Found[] {
       values.set(field.name, value);
       end = next;
     }
+    const absent = unnoticedIfAbsent(options).filter((name) => !values.has(name));
+    const typo = mistypedField(lines.slice(Math.max(first - 1, 0), end + 1), absent);
     for (const line of lines.slice(first, end)) line.role = "taken";
-    const reading =
-      repeated.size > 0
-        ? problem("repeated-field", "dispatch", [...repeated].join(", "))
-        : buildDispatch(values, options);
+    let reading = buildDispatch(values, options);
+    if (typo) reading = problem("mistyped-field", "dispatch", typo);
+    if (repeated.size > 0) reading = problem("repeated-field", "dispatch", [...repeated].join(", "));
     found.push({ line: first, reading });
   }
   const problems = found.filter(({ reading }) => isProblem(reading));

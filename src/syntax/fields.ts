@@ -2,7 +2,7 @@ import { fold, type PrefixedLine, readLinePrefix, trimEndOf } from "../text/norm
 import type { Line } from "./lines.ts";
 import type { ReadOptions } from "./results.ts";
 
-const spellings = {
+export const spellings = {
   派单: ["派單", "dispatch"],
   任务: ["任務", "task"],
   输入: ["輸入", "input", "inputs"],

@@ -1,3 +1,4 @@
+import { flows } from "../protocol/flows/teams.ts";
 import {
   at,
   byComment,
@@ -31,6 +32,10 @@ export const textScenarios = {
     "checker",
   ]),
   "bad-field": dispatching(dispatch({ lock: "perhaps" }), ["writer", "Write it", "none", "a.md", "none", "checker"]),
+  "mistyped-field": dispatching(`${dispatch()}\nafer: #2`, ["writer", "Write it", "none", "a.md", "none", "checker"], {
+    roster: { flows },
+    only: byComment,
+  }),
   "lock-required": dispatching(dispatch({ lock: "false" }), ["writer", "Write it", "none", "a.md", "none", "checker"]),
   "fenced-request": dispatching(undefined, ["writer", "Write it", "none", "a.md", "none", "checker"], {
     types: `Here it is:\n\n\`\`\`\n${dispatch()}\n\`\`\``,

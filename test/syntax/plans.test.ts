@@ -179,3 +179,31 @@ test("a secret of many lines is taken out, and the lines below it keep their num
   const key = `-----BEGIN ${"PRIVATE"} KEY-----\n${"QUJD".repeat(16)}\n${"REVG".repeat(16)}\n-----END PRIVATE KEY-----`;
   expect(await redactKeepingLines(`a\r\n${key}\nb\n`)).toBe("a\n[redacted]\n\n\n\nb\n");
 });
+
+describe("a key that is no field", () => {
+  const withLine = (line) => `## One\ndispatch: auto\ntask: Write it\n${line}\noutput: a.md\n${line}\n`;
+
+  test.each([
+    "afer: Two",
+    "**Atfer:** Two",
+    "- depend: #2",
+    "依懒：大纲",
+    "expcet: 900 words",
+    "imput: a.md",
+    "singer: b",
+  ])("is refused if it is a typo for one that may be left out: %s", async (line) => {
+    expect(await problemsIn(withLine(line))).toEqual([[2, "mistyped-field"]]);
+  });
+
+  test.each(["依据: 大纲", "except: the harbour", "note: after lunch", "state: draft"])(
+    "is prose in %s",
+    async (line) => {
+      expect(await problemsIn(withLine(line))).toEqual([]);
+    },
+  );
+
+  test("is prose if a blank line sets it apart, or the field is there too", async () => {
+    expect(await problemsIn("## One\ndispatch: auto\ntask: Write it\noutput: a.md\n\nalter: the ending\n")).toEqual([]);
+    expect(await problemsIn("## One\ndispatch: auto\ntask: Do\noutput: a.md\nafter: #2\nalter: the end\n")).toEqual([]);
+  });
+});

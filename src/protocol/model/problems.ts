@@ -4,6 +4,7 @@ export const problemCodes = [
   "missing-field",
   "repeated-field",
   "bad-field",
+  "mistyped-field",
   "lock-required",
   "unknown-stage",
   "unknown-agent",
