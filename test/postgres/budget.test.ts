@@ -13,8 +13,8 @@ test("idle sweeps cost no quota, although replicas take turns and each has its o
     const calls = await team.callsFor(() => sweep(runtime, team.hub.id));
     paid.push([calls.filter(({ status }) => status !== 304).length, calls.length]);
   }
-  // Five for the repository, two for the pull request and two for the rules of its base branch.
-  expect(paid.slice(2)).toEqual(Array(4).fill([0, 9]));
+  // Five for the repository, one for the open tasks, two for the pull request and two for the rules of its base branch.
+  expect(paid.slice(2)).toEqual(Array(4).fill([0, 10]));
 });
 
 test("replicas that write for one installation at once keep to one budget", async () => {

@@ -46,8 +46,13 @@ function forBothEngines() {
 /** Vitest's settings for a tier. */
 export function tierOf(mode: string) {
   if (mode === "quick") return { include: everything, exclude: Object.values(slow).flat() };
-  if (mode === "postgres")
-    return { include: [...slow.postgres, ...forBothEngines()], globalSetup: ["test/support/postgres-setup.ts"] };
+  if (mode === "postgres") {
+    return {
+      include: [...slow.postgres, ...forBothEngines()],
+      globalSetup: ["test/support/postgres-setup.ts"],
+      setupFiles: ["test/support/postgres-only.ts"],
+    };
+  }
   if (mode === "agents") return { include: slow.agents, globalSetup: ["test/agents/install.ts"] };
   if (mode in slow) return { include: slow[mode] };
   return {
