@@ -118,6 +118,9 @@ export async function sign(changeset: Changeset, act: Act, known: Task, request:
   if (act.edit && !mayHandInByEdit(act, task, attempt, by, request))
     return { code: "edited-comment", command: "/sign" };
   const meaning = act.edit ? "hand-in" : meant;
+  // It is decided late, and was not meant for the work that was taken up after it, such as the rework of a rejection.
+  if (meaning === "sign" && secondOf(changeset.at) < secondOf(attempt.acknowledgedAt ?? 0))
+    return { code: "stale-act", stage };
   if (task.stages[stage].waits.length > 0) return { code: "not-started", stage };
   const doubt = request.kind === "sign" ? await checkNotOwners(changeset, act, task, by, request) : undefined;
   if (doubt) return doubt;

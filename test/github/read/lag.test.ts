@@ -304,3 +304,23 @@ test("a review just before a merge is answered although its webhook was lost, an
   const calls = await team.callsFor(() => team.pass(60_000));
   expect(calls.map(({ operation }) => operation)).not.toContain("pulls/list-reviews");
 });
+
+test("an approval of D that is heard after the /ack of the rework does not sign the rework", async () => {
+  const team = await startTeam();
+  const work = await team.begin();
+  await team.reach(work, "D-sign");
+  await team.pass(1000);
+  team.sandbox.setLag({ listsMs: 5000, chance: 1 });
+  team.sandbox.webhooks.hold();
+  team.sandbox.user("lead-account").approve(work.pull);
+  const [approval] = team.sandbox.webhooks.dropHeld();
+  team.sandbox.user("deputy-account").requestChanges(work.pull, { body: "太薄" });
+  await team.settle();
+  await team.checker.comment(work.issue, "/ack");
+  const attempt = async () => (await team.task(work.issue)).stages["C-audit"].attempt;
+  expect(await attempt()).toMatchObject({ acknowledgedAt: team.clock.time });
+  team.sandbox.webhooks.redeliver(approval);
+  await team.settle();
+  expect((await attempt()).signature).toBeUndefined();
+  expect(team.lastReply(work.pull)).toContain("stale-act");
+});
