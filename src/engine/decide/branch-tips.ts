@@ -102,6 +102,12 @@ export async function noteOwnPush(batch: Batch, repo: number, before: string, af
   if (newest.tip === before) await moveOn(batch, repo, newest, after);
 }
 
+/** Nor does the bot's own merge, which can't be compared with anything while it is new. */
+export async function noteOwnMerge(batch: Batch, repo: number, base: string, commit: string): Promise<void> {
+  if (base === (await batch.client(repo)).address.defaultBranch)
+    await moveOn(batch, repo, await newestOf(batch, repo), commit);
+}
+
 /** A merge can show on its pull request before it does on the branch. */
 export async function noteMerge(batch: Batch, repo: number, commit: string): Promise<void> {
   const newest = await newestOf(batch, repo);

@@ -1,18 +1,24 @@
 import { httpFailure } from "../../github/client/errors.ts";
 import { readBranchRules, readCountedReviews, readMergeState } from "../../github/read/merge-facts.ts";
 import { checkName } from "../../github/read/queries.ts";
-import { promptItem } from "../../github/webhooks/inbox-payloads.ts";
+import { type InboxPayload, promptItem } from "../../github/webhooks/inbox-payloads.ts";
 import { obstaclesInEvidence, obstaclesInVerdict } from "../../protocol/merge/auto-merge.ts";
 import { type BranchRule, obstaclesUnderRules } from "../../protocol/merge/branch-rules.ts";
 import type { Obstacle } from "../../protocol/merge/obstacles.ts";
 import { mergeDelayMs } from "../../protocol/merge/schedule.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
-import { pullsOn } from "../../protocol/model/lookups.ts";
+import { openTasks, pullsOn } from "../../protocol/model/lookups.ts";
 import type { Pull } from "../../protocol/model/pull.ts";
 import type { Task } from "../../protocol/model/task.ts";
 import { threadKey } from "../../protocol/model/values.ts";
+import { workspaceNotes } from "../../store/keys.ts";
 import type { Batch } from "../decide/batch.ts";
 import { comparisonOf, defaultTip, freshTip } from "../decide/branch-tips.ts";
+
+/** For this long a merge that was sent may not show, and its pull request may even seem to conflict with it. */
+export const showsWithinMs = 15_000;
+// The inbox was empty when the try began, so this many is far more than can have come since.
+const newsLookedAt = 200;
 
 /** Undefined if GitHub fails to answer, so that the controller hears of a failure that lasts. */
 function unlessFailing<Result>(reading: Promise<Result>): Promise<Result | undefined> {
@@ -85,8 +91,19 @@ async function isFollowed(batch: Batch, changeset: Changeset, repo: number): Pro
   return false;
 }
 
+/** Whether the merge of another task has been sent, and has yet to show. Its answer may have been lost. */
+async function followsUnseenMerge({ runtime, workspace }: Batch, changeset: Changeset, task: Task): Promise<boolean> {
+  for (const { number, phase } of await openTasks(changeset)) {
+    if (phase !== "done" || number === task.number) continue;
+    const { sentAt } = (await runtime.store.notes.get(workspace, workspaceNotes.merge(number))) ?? {};
+    if (sentAt !== undefined && Math.abs(changeset.at - sentAt) < showsWithinMs) return true;
+  }
+  return false;
+}
+
 /** What has happened that the rules have yet to see: a push may have changed an input, and an act may be an objection. */
 export async function unseenChanges(batch: Batch, changeset: Changeset, task: Task, pull: Pull): Promise<Obstacle[]> {
+  if (await followsUnseenMerge(batch, changeset, task)) return [{ code: "unknown", what: "branch" }];
   const repos = new Set([batch.workspace, pull.repo, ...(task.inputs ?? []).map(({ repo }) => repo)]);
   const followed = await Promise.all([...repos].map((repo) => unlessFailing(isFollowed(batch, changeset, repo))));
   if (!followed.every(Boolean)) return [{ code: "unknown", what: "branch" }];
@@ -96,4 +113,12 @@ export async function unseenChanges(batch: Batch, changeset: Changeset, task: Ta
 export async function hasUnappliedActs({ runtime, workspace }: Batch, task: Task, pull: Pull): Promise<boolean> {
   const threads = [{ repo: workspace, number: task.number }, pull].map(threadKey);
   return (await runtime.store.inbox.unapplied(workspace, threads)).length > 0;
+}
+
+/** Whether a webhook has told of a check on the head, or of somebody's push to a default branch, since they were read. */
+export async function hasUnappliedNews({ runtime, workspace }: Batch, pull: Pull): Promise<boolean> {
+  const items = await runtime.store.inbox.due<InboxPayload>(workspace, runtime.now(), newsLookedAt);
+  return items.some(({ body }) =>
+    body.kind === "checks" ? body.head === pull.head : body.kind === "branch" && !body.own,
+  );
 }

@@ -6,6 +6,7 @@ import type { Pull, PullSnapshot } from "../../protocol/model/pull.ts";
 import { oneLine } from "../../text/markdown.ts";
 import { redact } from "../../text/secrets.ts";
 import type { Batch } from "../decide/batch.ts";
+import { noteOwnMerge } from "../decide/branch-tips.ts";
 
 /** The rules learn of the merge as of any other, but need not wait for a webhook or a sweep. */
 async function announce({ runtime: { store, now } }: Batch, pull: Pull, commit: string): Promise<void> {
@@ -45,6 +46,7 @@ export async function sendMerge(
       beforeSending,
     );
     if (!merged) return "unclear";
+    await noteOwnMerge(batch, pull.repo, pull.base, sha);
     await announce(batch, pull, sha);
     return "merged";
   } catch (error) {

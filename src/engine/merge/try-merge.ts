@@ -12,15 +12,14 @@ import { type MergeProgress, workspaceNotes } from "../../store/keys.ts";
 import type { Batch } from "../decide/batch.ts";
 import { stillStands } from "../decide/confirm.ts";
 import { beginDecision, type Decision } from "../decide/decision.ts";
+import { followMergeOnBranch } from "../decide/default-branch.ts";
 import { persist } from "../persist/persist.ts";
-import { hasUnappliedActs, readObstacles, unseenChanges } from "./obstacles.ts";
+import { hasUnappliedActs, hasUnappliedNews, readObstacles, showsWithinMs, unseenChanges } from "./obstacles.ts";
 import { sendMerge } from "./send.ts";
 
 // The merge is sent by the workspace's one writer, so that no decision can come between the last look and the merge.
 // Its timer ends only in a decision that finds the task no longer waiting, so a crash can't lose it.
 
-// For this long a merge that was sent may not show, and its pull request may even seem to conflict with it.
-const showsWithinMs = 15_000;
 const longestWaitMs = { waiting: 30_000, held: 300_000, refused: 3600_000 };
 
 interface Try {
@@ -60,7 +59,7 @@ async function merge(attempt: Try): Promise<number> {
   const outcome = await sendMerge(batch, pull, method, async () => {
     // Waiting for the budget takes time, and another replica may have taken the workspace over.
     const hasMoved = (await store.ledger.head(batch.workspace)).hash !== decision.head.hash;
-    if (hasMoved || (await hasUnappliedActs(batch, task, pull)))
+    if (hasMoved || (await hasUnappliedActs(batch, task, pull)) || (await hasUnappliedNews(batch, pull)))
       throw new Postponed("Something came in just before the merge.", now());
     await save(attempt, { ...progress, sentAt: now() });
   });
@@ -104,7 +103,10 @@ export async function tryMerge(batch: Batch, number: number): Promise<boolean> {
     awaitsAutoMerge(await changeset.task(number), (await changeset.workspace()).roster);
   changeset.timers.set(timer, undefined);
   const thread = (await isDue()) ? pullOf(await changeset.task(number)) : undefined;
-  if (thread) await recheck(changeset, threadKey(thread));
+  if (thread) {
+    await followMergeOnBranch(batch, changeset, thread);
+    await recheck(changeset, threadKey(thread));
+  }
   await finishDecision(changeset);
   const task = await changeset.task(number);
   const pull = await pullOfTask(changeset, task);

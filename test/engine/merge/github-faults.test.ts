@@ -145,3 +145,41 @@ test("in a content repository, an unheard change to an input in the hub stops th
   await team.pass(2000);
   expect([novel.read("01.md"), work.issue.state, team.failures()]).toEqual(["初稿", "closed", []]);
 });
+
+test.each(["comes", "is lost"])(
+  "a task is not merged just after a merge that changed its input, when the branch lags and the answer %s",
+  async (answer) => {
+    const team = await startTeam({ config: manualRoster, files: { "o.md": "一" }, required: false, troubled: true });
+    const order = (fields) => `派单: auto\n任务: 写\n流程: short\n${fields}`;
+    const reader = await team.begin({ plan: order("输入: o.md\n输出: b.md"), output: "b.md" });
+    const changer = await team.begin({ plan: order("输出: o.md"), output: "o.md" });
+    for (const work of [reader, changer]) await team.reach(work, "done");
+    await team.lead.push(team.hub, "main", { ".github/paidan.yml": autoRoster });
+    await team.store.clocks.setTimer(team.hub.id, `merge:${changer.issue.number}`, team.clock.time + 1999);
+    team.sandbox.setLag({ refsMs: 3000, newMs: 1000 });
+    team.sandbox.webhooks.hold();
+    if (answer === "is lost")
+      team.sandbox.intercept(({ operation }) =>
+        operation === "pulls/merge" ? { when: "after", drop: true } : undefined,
+      );
+    for (let step = 0; step < 8; step++) await team.pass(2000);
+    team.sandbox.webhooks.dropHeld();
+    expect([changer.pull.merged, reader.pull.merged, team.gate(reader.pull)]).toEqual([true, false, "in_progress"]);
+  },
+);
+
+test("a check that is heard to turn red while the threads are being read stops the merge", async () => {
+  const { team, branch, merges, obstacles, wait } = await doneTask({ troubled: true });
+  const report = (conclusion) => team.sandbox.user("ci[bot]").reportCheck(team.hub, branch, "ci", { conclusion });
+  team.hub.requireCheck("ci", { pinned: false });
+  report("success");
+  await team.settle();
+  async function run() {
+    stop();
+    report("failure");
+    await team.sandbox.webhooks.idle();
+  }
+  const stop = team.sandbox.intercept(({ operation }) => (operation === "pulls/list-reviews" ? { run } : undefined));
+  await wait(3);
+  expect([merges(), await obstacles()]).toEqual([[], [{ code: "check", check: "ci", state: "failed" }]]);
+});
