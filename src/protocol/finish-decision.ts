@@ -1,7 +1,8 @@
 import { agentsToServe, frontOfQueue, refreshPlaces } from "./flows/queues.ts";
 import { rejudge } from "./gate/rejudge.ts";
 import { lapseStaleSignature } from "./holds/stale.ts";
-import { type Roster, sameName } from "./identity/roster.ts";
+import { addressOf } from "./identity/notify.ts";
+import { agentNamed, type Roster, sameName } from "./identity/roster.ts";
 import { progress } from "./lifecycle/progress.ts";
 import { earliestDeadline } from "./lifecycle/timeouts.ts";
 import { scheduleMerges } from "./merge/schedule.ts";
@@ -56,6 +57,11 @@ function turnIdentity(task: Task | undefined, roster: Roster): string {
   );
 }
 
+/** Whether a new roster calls the agent in another way. The old call may never have reached it. */
+function isReaddressed({ agent }: Turn, before: Roster, roster: Roster): boolean {
+  return addressOf(agentNamed(before, agent)) !== addressOf(agentNamed(roster, agent));
+}
+
 function needsCall(changeset: Changeset, task: Task, { action, agent }: Turn): boolean {
   if (action === "wait") return task.stages[task.current].waits.some(isStuck);
   // The reply that tells an agent of its objection is its call.
@@ -81,6 +87,7 @@ export async function finishDecision(changeset: Changeset, also: Task[] = []): P
     const turn = turnOf(task, roster);
     const passed =
       turnIdentity(await changeset.stored.get("task", task.number), rosterBefore) !== turnIdentity(task, roster);
-    if (passed) changeset.turns.set(task.number, turn && needsCall(changeset, task, turn) ? turn : undefined);
+    if (passed || (turn && task.phase !== "pending" && isReaddressed(turn, rosterBefore, roster)))
+      changeset.turns.set(task.number, turn && needsCall(changeset, task, turn) ? turn : undefined);
   }
 }

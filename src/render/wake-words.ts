@@ -1,11 +1,6 @@
 import type { Agent } from "../protocol/identity/roster.ts";
 import { mention, oneLine } from "../text/markdown.ts";
 
-/** How an agent is told that it is its turn. */
-export function notifyOf(agent: Agent | undefined): NonNullable<Agent["notify"]> {
-  return agent?.notify ?? (!agent || agent.login || agent.mention ? "mention" : "inbox");
-}
-
 /** What a comment starts with to reach an agent. Programs match the words as typed, so only what could hide text is escaped. */
 export function wakeWords(agent: Agent | undefined): string {
   if (!agent?.mention) return mention(agent?.login);

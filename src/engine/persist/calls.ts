@@ -1,3 +1,4 @@
+import { notifyOf } from "../../protocol/identity/notify.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
 import { homeThread } from "../../protocol/model/lookups.ts";
 import type { Notice } from "../../protocol/model/notices.ts";
@@ -8,7 +9,6 @@ import { agentIn, controllerIn, type RenderContext } from "../../render/context.
 import { repositoryName } from "../../render/dispatch-template.ts";
 import { loadContext } from "../../render/load-context.ts";
 import { renderOrphanTitle } from "../../render/notices.ts";
-import { notifyOf } from "../../render/wake-words.ts";
 import type { DispatchPayload, Write } from "../../store/outbox.ts";
 import { clipBytes } from "../../text/markdown.ts";
 

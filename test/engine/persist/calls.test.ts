@@ -56,3 +56,17 @@ test("`stageLabels: false` leaves only `task`, and takes off a label that is on"
   await team.lead.push(team.hub, "main", { ".github/paidan.yml": `stageLabels: false\n${roster}` });
   expect(issue.labels).toEqual(["task"]);
 });
+
+test.each(["github: writr-account", "github: writer-account, notify: inbox"])(
+  "an agent that had `%s` is called again when the roster is mended, and gets its whole time",
+  async (entry) => {
+    const { team, open } = await calledWith(entry, { required: false });
+    const issue = await open();
+    await team.pass(280_000);
+    for (const text of [roster, `${roster}stageLabels: false\n`])
+      await team.lead.push(team.hub, "main", { ".github/paidan.yml": text });
+    await team.pass(280_000);
+    expect(team.replies(issue).filter((body) => body.startsWith("@writer-account"))).toHaveLength(1);
+    expect(team.failures()).toEqual([]);
+  },
+);
