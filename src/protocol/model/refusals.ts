@@ -83,7 +83,7 @@ export type Refusal =
   /** The stage's text is too big to be measured. */
   | { code: "too-large"; limitBytes: number; limitFiles?: number }
   /** Look at `head`, then name it: `/sign <head>`. */
-  | { code: "signer-pushed"; agent: string }
+  | { code: "signer-pushed"; agent: string; unknown?: true }
   | { code: "content-changed"; stage: StageName; head: string }
   /** Found while catching up, and the content was not recorded before it: `/sign <head>`. */
   | { code: "name-commit"; stage: StageName; head: string }

@@ -161,11 +161,16 @@ export const signingWordings = {
     step: say("先把它标为 Ready for review，再签字。", "Mark it ready for review, then sign."),
     command: signFinal(context),
   }),
-  "signer-pushed": ({ agent }, { say, code }, context) => ({
-    cause: say(
-      `${code(agent)} 自己往这个 PR 推送过，而执行人还没有就现在的内容交稿。`,
-      `${code(agent)} has pushed to the pull request itself, and the owner has not handed this content in.`,
-    ),
+  "signer-pushed": ({ agent, unknown }, { say, code }, context) => ({
+    cause: unknown
+      ? say(
+          "GitHub 没有显示这个 PR 是谁推送的，而执行人还没有就现在的内容交稿。",
+          "GitHub does not show who pushed to the pull request, and the owner has not handed this content in.",
+        )
+      : say(
+          `${code(agent)} 自己往这个 PR 推送过，而执行人还没有就现在的内容交稿。`,
+          `${code(agent)} has pushed to the pull request itself, and the owner has not handed this content in.`,
+        ),
     step: say("请执行人看过后交稿，然后再签字。", "The owner must read it and hand it in. Then sign."),
     command: commandFor(context, context.task && ownerOf(context.task, context.task.current), { kind: "sign" }),
   }),

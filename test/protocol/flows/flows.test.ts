@@ -123,6 +123,20 @@ describe("work never reaches D signed by its writer alone", () => {
     expect(await world.approve("editor")).toBe("ok");
   });
 
+  test.each([
+    ["withheld", undefined],
+    ["behind", []],
+  ])("by a signer's push when the list of pushes is %s", async (_, pushes) => {
+    const world = await withFlows();
+    await world.must("lead", order("writer", "a.md", "签字人: editor"));
+    await world.must("writer", "/ack");
+    await world.open("editor", { "a.md": "one" });
+    world.overrides.pushes = async () => pushes;
+    expect(await world.say("editor", "/sign")).toBe("signer-pushed");
+    await world.must("writer", "/sign");
+    expect(await world.say("editor", "/sign")).toBe("ok");
+  });
+
   test("but what a signer pushed as an earlier stage's owner is not held against it", async () => {
     const world = await withFlows();
     await world.must("lead", order("writer", "a.md", "流程: novel"));
