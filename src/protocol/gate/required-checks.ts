@@ -41,14 +41,19 @@ export async function unmetChecks(changeset: Changeset, pull: Pull): Promise<Unm
 
 /**
  * The checks that the stages' 期望 named, and that no longer hold on the head. A head needs no new report as long as the
- * last stage that wrote was itself signed on a green one.
+ * last stage that wrote was itself signed on a green one, and the check has not been red since.
  */
 export async function lapsedChecks(changeset: Changeset, task: Task, pull: Pull): Promise<UnmetCheck[]> {
   const required = (await changeset.workspace()).roster?.requireChecks ?? [];
   const named = checksOfTask(task).filter((check) => !required.includes(check));
   const proven = writingStages.flatMap((stage) => task.stages[stage].dispatch ?? []).at(-1)?.checks ?? [];
+  // The last verdict may be an earlier head's. Without it, any new commit would clear a red check.
+  const { reasons = [], unmetChecks: earlier = [] } = pull.verdict ?? {};
+  const owed = [...earlier, ...reasons.filter((reason) => reason.code === "check-not-green")]
+    .filter(({ state }) => state !== "pending")
+    .map(({ check }) => check);
   return (await unmetAmong(changeset, pull, named))
-    .filter(({ check, state }) => !(proven.includes(check) && unreported.includes(state)))
+    .filter(({ check, state }) => !(proven.includes(check) && unreported.includes(state) && !owed.includes(check)))
     .map(({ check, state }) => ({ check, state }));
 }
 

@@ -99,6 +99,15 @@ test("a check that is red on a later head keeps D from being signed, and the gat
   expect(world.gate()).toBe("success");
   await world.report({ red: ["ci"] });
   expect(world.gate()).toBe("check-not-green");
+  world.overrides.checkRuns = async () => [];
+  for (const text of ["one", "two"]) {
+    await world.pushToMain("admin", { "c.js": text });
+    await world.rebase();
+    expect(world.gate()).toBe("check-not-green");
+  }
+  world.overrides = {};
+  await world.report({ green: ["ci"] });
+  expect(world.gate()).toBe("success");
 });
 
 test.each([
