@@ -43,6 +43,17 @@ function obstacleWords(obstacle: Obstacle, format: Formatter): Explanation {
       );
       return obstacle.state === "missing" ? { ...words, next } : words;
     }
+    case "source-withdrawn":
+      return {
+        cause: say(
+          `本任务的输入来自任务 #${obstacle.task}，它后来被退回、改动或取消了。`,
+          `An input came from task #${obstacle.task}, which has been reopened, changed or cancelled since.`,
+        ),
+        next: say(
+          "请等那个任务合并；如果本任务不受影响，也可以手动合并。",
+          "Wait for that task to merge, or merge by hand if this work still stands.",
+        ),
+      };
     case "approvals": {
       const { required, given } = obstacle;
       return {

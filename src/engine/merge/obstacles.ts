@@ -2,7 +2,7 @@ import { httpFailure } from "../../github/client/errors.ts";
 import { readBranchRules, readCountedReviews, readMergeState } from "../../github/read/merge-facts.ts";
 import { checkName } from "../../github/read/queries.ts";
 import { type InboxPayload, promptItem } from "../../github/webhooks/inbox-payloads.ts";
-import { obstaclesInEvidence, obstaclesInVerdict } from "../../protocol/merge/auto-merge.ts";
+import { obstaclesInEvidence, obstaclesInSources, obstaclesInVerdict } from "../../protocol/merge/auto-merge.ts";
 import { type BranchRule, obstaclesUnderRules } from "../../protocol/merge/branch-rules.ts";
 import type { Obstacle } from "../../protocol/merge/obstacles.ts";
 import { mergeDelayMs } from "../../protocol/merge/schedule.ts";
@@ -38,7 +38,7 @@ export async function readObstacles(
   pull: Pull,
 ): Promise<Obstacle[] | "conflict"> {
   const { repo, head, base } = pull;
-  const own = obstaclesInVerdict(pull);
+  const own = [...obstaclesInVerdict(pull), ...(await obstaclesInSources(changeset, task))];
   if (own.length > 0) return own;
   // Pull requests on one commit share the worst of their verdicts.
   if ((await pullsOn(changeset, repo, head)).some(({ verdict }) => verdict?.conclusion !== "success"))

@@ -2,8 +2,10 @@ import { unmetAmong } from "../gate/required-checks.ts";
 import { cedeOnReopening } from "../holds/handovers.ts";
 import { milliseconds, type Roster } from "../identity/roster.ts";
 import type { Changeset } from "../model/changeset.ts";
+import { matcher } from "../model/paths.ts";
 import type { Pull } from "../model/pull.ts";
-import { checksOfTask, lastStageWithOutputs, type Task } from "../model/task.ts";
+import { checksOfTask, finalSignature, lastStageWithOutputs, type Task } from "../model/task.ts";
+import type { Source } from "../model/values.ts";
 import type { Obstacle } from "./obstacles.ts";
 
 // GitHub works out whether a pull request can merge anew after each push to its base.
@@ -26,6 +28,25 @@ export async function obstaclesInEvidence(changeset: Changeset, task: Task, pull
     check,
     state,
   }));
+}
+
+async function isWithdrawn(changeset: Changeset, { task: number, path, commit }: Source): Promise<boolean> {
+  const source = await changeset.task(number);
+  // What has merged is followed on the default branch.
+  if (source.merge) return false;
+  const signature = source.phase === "done" ? finalSignature(source) : undefined;
+  if (!signature || source.repo === undefined) return true;
+  if (signature.commit === commit) return false;
+  const [given, covers] = [await changeset.facts.tree(source.repo, commit), matcher([path])];
+  return !given || signature.files.some(([file, blob]) => covers(file) && (given.get(file) ?? null) !== blob);
+}
+
+/** An input that came from an unmerged task changes no branch when it is taken back, so it makes nothing stale. */
+export async function obstaclesInSources(changeset: Changeset, task: Task): Promise<Obstacle[]> {
+  const withdrawn = new Set<number>();
+  for (const source of Object.values(task.stages).flatMap(({ sources }) => sources))
+    if (await isWithdrawn(changeset, source)) withdrawn.add(source.task);
+  return [...withdrawn].map((number) => ({ code: "source-withdrawn", task: number }));
 }
 
 function patienceWith(obstacle: Obstacle, roster: Roster): number {

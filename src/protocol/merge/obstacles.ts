@@ -13,6 +13,8 @@ export const obstacleSchema = z.discriminatedUnion("code", [
     check: z.string(),
     state: z.enum(["missing", "pending", "failed", "skipped", "untrusted", "forbidden"]),
   }),
+  /** The task took an input from another that was done, and that has been reopened, changed or cancelled since. */
+  z.object({ code: z.literal("source-withdrawn"), task: z.number() }),
   z.object({ code: z.literal("approvals"), required: z.number(), given: z.number() }),
   z.object({ code: z.literal("changes-requested"), by: z.string() }),
   /** The rules want the branch to be up to date with its base. */

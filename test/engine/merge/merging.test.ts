@@ -84,3 +84,20 @@ test("a task with a flow waits for its check on the final commit, and its issue 
   expect([pull.merged, issue.state, issue.stateReason, team.failures()]).toEqual([true, "closed", "completed", []]);
   expect(await team.task(issue)).toMatchObject({ phase: "merged", stalls: [] });
 });
+
+test("work that was built on a task which is then rejected is held, and the controller is called", async () => {
+  const { team, ...source } = await doneTask({ config: manualRoster, required: false });
+  const plan = "派单: auto\n任务: 写\n输入: chapters/01.md\n输出: b.md\n流程: short";
+  const reader = await team.begin({ plan, output: "b.md" });
+  await team.reach(reader, "done");
+  await team.lead.comment(source.issue, "/reject All of it is wrong");
+  await team.lead.push(team.hub, "main", { ".github/paidan.yml": autoRoster });
+  await source.wait(2);
+  expect([reader.pull.merged, team.lastReply(reader.issue)]).toEqual([
+    false,
+    expect.stringContaining("An input came from task #1"),
+  ]);
+  await team.reach(source, "done");
+  await source.wait(4, 20_000);
+  expect([source.pull.merged, reader.pull.merged]).toEqual([true, true]);
+});
