@@ -1,4 +1,4 @@
-import { signsOwnPush } from "../flows/signers-push.ts";
+import { checkNotOwnPush } from "../flows/signers-push.ts";
 import { soleSignerOf } from "../flows/sole-signer.ts";
 import { contentOf } from "../gate/content.ts";
 import { checkBlock, checkExpectations, type Evidence, evidenceOf } from "../gate/evidence.ts";
@@ -184,7 +184,8 @@ async function giveSignature(
   // A deputy or the controller may sign in the signer's place, but not to be the only one to have seen its own work.
   if (sameName(soleSignerOf(task, { stage, signer: by.agent }), by.agent) && !isFinal(stage))
     return { code: "sole-signer", agent: by.agent };
-  if (await signsOwnPush(changeset, task, by.agent, evidence)) return { code: "signer-pushed", agent: by.agent };
+  const pushed = await checkNotOwnPush(changeset, task, by.agent, evidence);
+  if (pushed) return pushed;
   if (isFinal(stage)) {
     // D needs no /ack, so nothing else keeps a signature from following an objection made in the same second.
     const objected = task.setback?.kind === "rejected" && task.setback.to === stage ? task.setback.at : undefined;

@@ -1,3 +1,4 @@
+import { mayBeAnothersWork } from "../flows/signers-push.ts";
 import { contentOf } from "../gate/content.ts";
 import { checkExpectations, evidenceOf } from "../gate/evidence.ts";
 import { agentNamed, milliseconds, type Roster } from "../identity/roster.ts";
@@ -91,7 +92,7 @@ export async function deadlineOf(
 async function handInIfComplete(changeset: Changeset, task: Task, attempt: Attempt): Promise<boolean> {
   const found = await evidenceOf(changeset, task);
   const evidence = isRefusal(found) ? found : await checkExpectations(changeset, task, found);
-  if (isRefusal(evidence)) return false;
+  if (isRefusal(evidence) || (await mayBeAnothersWork(changeset, task, evidence))) return false;
   const { dispatch } = task.stages[task.current];
   const owner = agentNamed(await changeset.roster(), attempt.owner) ?? { id: attempt.owner };
   if (dispatch?.outputs.length === 0 && !dispatch.anyPath) {
