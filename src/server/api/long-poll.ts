@@ -38,15 +38,17 @@ export class LongPolls {
     const timer = setTimeout(end, seconds * 1000);
     for (const each of [stopped, signal]) each.addEventListener("abort", end);
     try {
-      for (;;) {
+      for (let last: { reading: Reading } | undefined; ; ) {
         while (!fresh)
           await new Promise<void>((resolve) => {
             wake = resolve;
           });
+        // Nobody is left to hear another reading, and a server that is stopping would not wait for it.
+        if (signal.aborted && last) return last.reading;
         const [state, isLast] = [fresh, isOver];
         fresh = undefined;
-        const reading = await read(state);
-        if (isLast || isReady(reading)) return reading;
+        last = { reading: await read(state) };
+        if (isLast || isReady(last.reading)) return last.reading;
       }
     } finally {
       stopListening();
