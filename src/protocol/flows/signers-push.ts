@@ -56,7 +56,3 @@ export async function mayBeAnothersWork(changeset: Changeset, task: Task, eviden
   const [pushers, workspace] = [await otherPushers(changeset, task, evidence), await changeset.workspace()];
   return pushers?.some((by) => entriesOf(workspace, by).length > 0) ?? true;
 }
-
-export async function signsOwnPush(...args: Parameters<typeof checkNotOwnPush>): Promise<boolean> {
-  return (await checkNotOwnPush(...args)) !== undefined;
-}

@@ -137,6 +137,20 @@ describe("work never reaches D signed by its writer alone", () => {
     expect(await world.say("editor", "/sign")).toBe("ok");
   });
 
+  test.each([
+    ["editor", "signer-pushed"],
+    ["writer", "ok"],
+  ])("by a silent owner's hand-in, which the bot makes only of its own work: %s pushed", async (pusher, ruling) => {
+    const world = await withFlows();
+    await world.must("lead", order("writer", "a.md", "签字人: editor"));
+    await world.must("writer", "/ack");
+    await world.open(pusher, { "a.md": "one" });
+    await world.wait("31m");
+    expect(world.task().stages["A-draft"].attempt.handIn !== undefined).toBe(ruling === "ok");
+    await world.must("writer", "/ack");
+    expect(await world.say("editor", "/sign")).toBe(ruling);
+  });
+
   test("but what a signer pushed as an earlier stage's owner is not held against it", async () => {
     const world = await withFlows();
     await world.must("lead", order("writer", "a.md", "流程: novel"));
