@@ -2,6 +2,7 @@ import { httpFailure } from "../../github/client/errors.ts";
 import { readBranchRules, readCountedReviews, readMergeState } from "../../github/read/merge-facts.ts";
 import { checkName } from "../../github/read/queries.ts";
 import { type InboxPayload, promptItem } from "../../github/webhooks/inbox-payloads.ts";
+import { entriesOf } from "../../protocol/identity/accounts.ts";
 import { obstaclesInEvidence, obstaclesInSources, obstaclesInVerdict } from "../../protocol/merge/auto-merge.ts";
 import { type BranchRule, obstaclesUnderRules } from "../../protocol/merge/branch-rules.ts";
 import type { Obstacle } from "../../protocol/merge/obstacles.ts";
@@ -54,7 +55,10 @@ export async function readObstacles(
   if (evidence.length > 0) return evidence;
   // Required or not, the pass must be on GitHub, where the Action and later readers look for it.
   const pass: BranchRule = { kind: "check", name: checkName, app: client.github.credentials.appId };
-  const rules = branchRules && [pass, ...branchRules];
+  // The gate has judged the agents' reviews. Anybody else's request for changes is no rejection, but holds the merge.
+  const unopposed: BranchRule = { kind: "reviews", approvals: 0 };
+  const countsAll = branchRules?.some(({ kind }) => kind === "reviews");
+  const rules = branchRules && [pass, unopposed, ...branchRules];
   const ifNeeded = <Result>(by: (rule: BranchRule) => boolean, read: () => Promise<Result>) =>
     rules?.some(by) ? unlessFailing(read()) : undefined;
   const [statuses, reviews, upToDate] = await Promise.all([
@@ -62,9 +66,12 @@ export async function readObstacles(
       (rule) => rule.kind === "check" && rule.app === undefined,
       () => changeset.facts.statuses(repo, head),
     ),
-    ifNeeded(
-      ({ kind }) => kind === "reviews",
-      () => readCountedReviews(client, pull.number),
+    unlessFailing(
+      readCountedReviews(
+        client,
+        pull.number,
+        (author, approves) => countsAll || (!approves && entriesOf(workspace, author).length === 0),
+      ),
     ),
     ifNeeded(
       ({ kind }) => kind === "up-to-date",

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { BranchRule, MergeFacts } from "../../protocol/merge/branch-rules.ts";
 import { mergeMethods } from "../../protocol/merge/obstacles.ts";
 import type { PullSnapshot } from "../../protocol/model/pull.ts";
+import type { Account } from "../../protocol/model/values.ts";
 import type { RepoClient } from "../client/client.ts";
 import { hasStatus, ifPresent } from "../client/errors.ts";
 import { snapshotOf } from "../webhooks/inbox-payloads.ts";
@@ -79,13 +80,17 @@ export async function readMergeState(client: RepoClient, { number, head, base }:
 }
 
 /** GitHub counts a review only if its author may write to the repository. */
-export async function readCountedReviews(client: RepoClient, pull_number: number): Promise<MergeFacts["reviews"]> {
+export async function readCountedReviews(
+  client: RepoClient,
+  pull_number: number,
+  matters: (author: Account, approves: boolean) => boolean,
+): Promise<MergeFacts["reviews"]> {
   const reviews = await client.list((rest, page) => rest.pulls.listReviews({ ...page, pull_number }));
   const verdicts = reviews.filter(({ state }) => state !== "COMMENTED" && state !== "PENDING");
   const counted: MergeFacts["reviews"] = [];
   for (const { user, state } of new Map(verdicts.map((review) => [review.user?.id, review])).values()) {
-    if (!user || state === "DISMISSED") continue;
     const approves = state === "APPROVED";
+    if (!user || state === "DISMISSED" || !matters(user, approves)) continue;
     const level = await ifPresent(
       client.read((rest, where) => rest.repos.getCollaboratorPermissionLevel({ ...where, username: user.login })),
     );

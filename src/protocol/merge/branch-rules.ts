@@ -22,7 +22,7 @@ export interface MergeFacts {
   rules?: BranchRule[];
   runs?: CheckReport[];
   statuses?: CheckReport[];
-  /** The last word of each reviewer who may write to the repository. Read only where a rule asks for it. */
+  /** The last word of each reviewer who may write to the repository. */
   reviews?: { by: string; approves: boolean }[];
   /** The head holds the base's tip. Read only where a rule asks for it. */
   isUpToDate?: boolean;
