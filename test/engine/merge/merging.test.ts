@@ -104,8 +104,9 @@ test("work that was built on a task which is then rejected is held, and the cont
 
 test("a request for changes holds the merge if its author may write, although no rule asks for reviews", async () => {
   const { team, pull, calls, wait } = await doneTask();
-  team.hub.setRole(team.sandbox.user("stranger-account"), "read");
-  await team.stranger.requestChanges(pull, { body: "No." });
+  const stranger = team.sandbox.user("stranger-account");
+  team.hub.setRole(stranger, "read");
+  stranger.requestChanges(pull, { body: "No." });
   const review = await team.owner.requestChanges(pull, { body: "Not before the launch." });
   await wait(3);
   expect([pull.merged, calls()]).toEqual([false, [expect.stringContaining("owner-account still requests changes")]]);
