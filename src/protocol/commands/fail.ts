@@ -6,6 +6,7 @@ import type { Ruling } from "../model/refusals.ts";
 import type { RequestOf } from "../model/requests.ts";
 import { ownerOf, type Task } from "../model/task.ts";
 import { turnOf } from "../model/turn.ts";
+import { secondOf } from "../model/values.ts";
 
 export async function reportFailure(
   changeset: Changeset,
@@ -17,7 +18,9 @@ export async function reportFailure(
   const likely = [turnOf(task, roster)?.agent, ownerOf(task, task.current)];
   const by = await authorise(changeset, act, { command: "fail", as: request.as, likely }, task);
   if (isRefusal(by)) return by;
-  const over = overRefusal(task);
+  // A cancellation waits for no earlier act, so a report that was made before it can be heard after it.
+  const wasInTime = task.phase === "cancelled" && secondOf(changeset.at) <= secondOf(task.cancelledAt ?? 0);
+  const over = wasInTime ? undefined : overRefusal(task);
   if (over) return over;
   await recordFailure(changeset, {
     task,

@@ -278,7 +278,7 @@ export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
     case "Resumed":
       return { ...task, stalls: task.stalls.filter((cause) => cause !== event.cause), resumedAt: event.at };
     case "Cancelled":
-      return { ...task, phase: "cancelled", stalls: [] };
+      return { ...task, phase: "cancelled", stalls: [], cancelledAt: event.at };
     case "DeliveryBegun":
     case "Delivered":
     case "RunReported":

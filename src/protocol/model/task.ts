@@ -140,6 +140,7 @@ export interface Task extends RunnerRecord {
   /** Why the bot has not merged it, once the controller has had to be told. */
   mergeObstacles?: Obstacle[];
   merge?: { commit: string; base: string; released: boolean };
+  cancelledAt?: Instant;
 }
 
 export type TaskStatus = "pending" | "in_progress" | "stalled" | "done" | "cancelled";
