@@ -4,7 +4,6 @@ import type { Act } from "../identity/speaker.ts";
 import type { Changeset } from "../model/changeset.ts";
 import type { Ruling } from "../model/refusals.ts";
 import type { RequestOf } from "../model/requests.ts";
-import { stageTable } from "../model/stages.ts";
 import { currentAttempt, previousStage, type Task } from "../model/task.ts";
 import { type Actor, type Attestation, repeatSeconds, secondOf } from "../model/values.ts";
 import { objectionBy } from "./objections.ts";
@@ -45,8 +44,8 @@ export function lockFollows(
 ): boolean {
   if (secondOf(changeset.at) !== secondOf(ground.at)) return changeset.at > ground.at;
   if (act.comment !== undefined && ground.comment !== undefined) return act.comment >= ground.comment;
-  // Nothing orders a label, a review and a comment of one second. Only D can be signed straight after a lock.
-  if (stageTable[task.current].needsAck || request.stage || "agent" in act.from) return true;
+  // Nothing orders a label, a review, an API call and a comment of one second.
+  if (request.stage || "agent" in act.from) return true;
   const previous = previousStage(task, task.current);
   const lockedPrevious = previous && sameName(task.stages[previous].attempt?.lock?.by.agent, by.agent);
   return !lockedPrevious || sameName(ground.by.agent, by.agent);

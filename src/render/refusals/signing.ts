@@ -210,10 +210,16 @@ export const signingWordings = {
         command: lock,
       };
     }
-    const cause = say(
-      `${stage} 现在的内容还没有交稿或签字，不能锁定。`,
-      `${stage} can't be locked: its present content is neither handed in nor signed.`,
-    );
+    const cause =
+      handIn && handIn.commit === context.pull?.head
+        ? say(
+            `这次锁定不晚于 ${stage} 的交稿，可能指的是前一道工序。`,
+            `This lock came no later than the hand-in of ${stage}, so it may have meant the stage before.`,
+          )
+        : say(
+            `${stage} 现在的内容还没有交稿或签字，不能锁定。`,
+            `${stage} can't be locked: its present content is neither handed in nor signed.`,
+          );
     if (turnIn(context)?.action !== "sign") return { cause, ...presentTurn(context, format) };
     // A hand-in that a push has overtaken leaves the turn with the signer, whose bare /sign would be refused.
     const commit = context.pull?.head ?? handIn?.commit ?? "<commit>";

@@ -100,6 +100,17 @@ describe("a lock of the second in which D was signed", () => {
   });
 });
 
+test.each([
+  ["/lock", 0, "not-signed"],
+  ["/lock B", 0, "ok"],
+  ["/lock", 1000, "ok"],
+])("%j from who locked A, %i ms after B was handed in through the API: %s", async (text, afterMs, answer) => {
+  const world = await at("B");
+  await world.must("editor", "/ack");
+  await world.must({ agent: "editor" }, "/sign");
+  expect(await world.say("checker", text, { at: world.now + afterMs, comment: 9 })).toBe(answer);
+});
+
 describe("an account is its id", () => {
   const renamed = (world, login) => ({ login, id: world.pulls.get(101).author.id });
 
