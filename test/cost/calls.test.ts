@@ -30,3 +30,12 @@ test("a push takes 4 calls to its verdict, and the final @lock 12, none of them 
   expect(team.gate(task.pull)).toBe("success");
   expect([paths.length, new Set(paths).size]).toEqual([12, 12]);
 });
+
+test("an approval that changes the check reaches it in one call", async () => {
+  const { team, playTo } = await pacedTask({ env: { PAIDAN_PACING: "off" }, troubled: true });
+  await playTo("hand-in A");
+  // The records are committed at the same time, and the check must not wait for them.
+  team.sandbox.intercept((call) => (isCheckWrite(call) ? undefined : { status: 502 }));
+  const answered = (await playTo("approve A")).filter(({ status }) => status !== 502);
+  expect(tally(answered)).toEqual({ "checks/update": 1 });
+});
