@@ -53,7 +53,11 @@ function addGuards(api: Hono<Env>, { runtime }: ServerContext): void {
   });
   api.onError((error, c) => {
     if (error instanceof ApiError) return c.json({ error: error.error }, error.status, error.headers);
-    log.error({ path: c.req.path, reason: error.message }, "An API request failed");
+    // A server that stops does not wait for a request whose client has left.
+    log[c.req.raw.signal.aborted ? "info" : "error"](
+      { path: c.req.path, reason: error.message },
+      "An API request failed",
+    );
     const message = "The server can't answer just now.";
     return c.json({ error: { code: "unavailable", message, next: "Try again, with the same idempotency key." } }, 503);
   });
