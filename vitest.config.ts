@@ -9,6 +9,8 @@ export default defineConfig(({ mode }) => ({
     maxWorkers: "100%",
     // Loading and warming the server's code anew for each file would take a sixth of the run.
     isolate: false,
+    // The tests make many short-lived objects, and V8's default space for them is small.
+    execArgv: ["--max-semi-space-size=64"],
     testTimeout: 60_000,
     hookTimeout: 60_000,
   },

@@ -20,7 +20,8 @@ try() {
   paidan init --app-id 7 | grep '"integration_id": 7'
   test -s node_modules/paidan/app.yml
   test -s node_modules/paidan/schema/paidan.schema.json
-  paidan demo
+  # Both ways install the same files, so the slowest use is made once.
+  if [ "$1" = tarball ]; then paidan demo; fi
 
   cp "$checkout/test/package/consumer.ts" .
   "$checkout/node_modules/.bin/tsc" consumer.ts --strict --skipLibCheck --module nodenext --target es2023 \
@@ -38,7 +39,7 @@ git=$!
 status=0
 for way in tarball git; do
   if wait "${!way}"; then
-    echo "Installed from $way: both commands, the demo and the exports work."
+    echo "Installed from $way: both commands and the exports work."
   else
     cat "$scratch/$way.log"
     echo "Installed from $way: failed." >&2
