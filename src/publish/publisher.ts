@@ -73,6 +73,12 @@ async function attempt(context: PublishContext & Publisher, work: Projection | O
   }
 }
 
+/** A task's first card goes before its own call, but not before those of older tasks. */
+function goesBefore(message: OutboxItem, { key, urgency }: Projection): boolean {
+  const subject = parseProjectionKey(key);
+  return urgency === "lagging" || ("task" in subject && message.task !== undefined && message.task < subject.task);
+}
+
 /** Writes all that is due in one lane of a workspace, the most urgent first. The caller holds that lane's lock. */
 export async function publish(
   publisher: Publisher,
@@ -91,11 +97,9 @@ export async function publish(
   };
   while (!stopped.aborted) {
     const projection = await store.projections.next(workspace, lane, now());
-    const message =
-      lane === "publish" && (!projection || projection.urgency === "lagging")
-        ? await store.outbox.next(workspace, now())
-        : undefined;
-    const work = message ?? projection;
+    const mayYield = lane === "publish" && (!projection || ["call", "lagging"].includes(projection.urgency));
+    const message = mayYield ? await store.outbox.next(workspace, now()) : undefined;
+    const work = message && (!projection || goesBefore(message, projection)) ? message : projection;
     if (!work) return;
     const repo: PublishContext["repo"] = (id) => clientFor(work, id);
     try {

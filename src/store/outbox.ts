@@ -51,6 +51,8 @@ export interface Intent {
 
 export interface OutboxItem extends Intent {
   id: number;
+  /** The task whose turn it is part of. Answers have none. */
+  task?: number;
   attempts: number;
   /** Why the last try failed. */
   error?: string;
@@ -113,13 +115,14 @@ export class Outbox {
   }
 
   async next(workspace: number, now: number): Promise<OutboxItem | undefined> {
-    const waiting = this.#of(workspace).selectAll().where(sql<boolean>`status <> 'sent'`);
+    const waiting = this.#of(workspace).selectAll().select(taskOfSlot.as("task")).where(sql<boolean>`status <> 'sent'`);
     const row = await waiting.where("due_at", "<=", now).orderBy(taskOfSlot).orderBy("id").limit(1).executeTakeFirst();
     if (!row) return undefined;
     return {
       id: row.id,
       key: row.key,
       slot: row.slot ?? undefined,
+      task: row.task || undefined,
       write: JSON.parse(row.body ?? "null"),
       unsure: row.status === "sending",
       attempts: row.attempts,

@@ -1,6 +1,7 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { recordsLag } from "../../bench/support/records.mjs";
-import { pacedTask, tally } from "./paced.ts";
+import { taskIn } from "../../bench/support/task.mjs";
+import { pacedTask, pacedTeam, tally } from "./paced.ts";
 
 test("a whole task by comments takes at most 40 writes, and its records are never ten minutes behind", async () => {
   const { team, task, wait, playTo } = await pacedTask();
@@ -57,4 +58,21 @@ test("a card waits behind a call or a review for a bounded time, and never behin
   await playTo("hand-in B");
   await team.as("checker0-account").comment(task.pull, "/sign");
   expect(card()).toContain("▶ signed");
+});
+
+test("in a burst, each task's call goes before the first card of the next", async () => {
+  const { team } = await pacedTeam();
+  const stop = team.sandbox.intercept(({ operation }) => {
+    if (operation !== "issues/create-comment") return undefined;
+    stop();
+    return { run: () => vi.waitFor(async () => expect(await team.task({ number: 3 })).toBeDefined(), 20_000) };
+  });
+  for (const name of ["01", "02", "03"]) taskIn(team.sandbox, team.hub, name).steps[0].act();
+  await team.settle();
+  const posted = team.sandbox.calls.filter(({ operation }) => operation === "issues/create-comment");
+  expect(
+    posted.map(
+      ({ path, requestBody }) => `${path.split("/").at(-2)} ${requestBody.body.startsWith("@") ? "call" : "card"}`,
+    ),
+  ).toEqual(["1 card", "1 call", "2 card", "2 call", "3 card", "3 call"]);
 });
