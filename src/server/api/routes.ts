@@ -35,7 +35,7 @@ function isSignOfLife({ req }: RouteContext): boolean {
   return !/^\/(heartbeat|jobs\/[^/]+\/(claim|release))$/.test(path);
 }
 
-function addGuards(api: Hono<Env>, { runtime }: ServerContext): void {
+function addGuards(api: Hono<Env>, { runtime, stopped }: ServerContext): void {
   const { store, now, log } = runtime;
   const rate = new RateLimit(apiLimits.requestsPerMinute);
   api.use(async (c, next) => {
@@ -54,10 +54,7 @@ function addGuards(api: Hono<Env>, { runtime }: ServerContext): void {
   api.onError((error, c) => {
     if (error instanceof ApiError) return c.json({ error: error.error }, error.status, error.headers);
     // A server that stops does not wait for a request whose client has left.
-    log[c.req.raw.signal.aborted ? "info" : "error"](
-      { path: c.req.path, reason: error.message },
-      "An API request failed",
-    );
+    log[stopped.aborted ? "info" : "error"]({ path: c.req.path, reason: error.message }, "An API request failed");
     const message = "The server can't answer just now.";
     return c.json({ error: { code: "unavailable", message, next: "Try again, with the same idempotency key." } }, 503);
   });
