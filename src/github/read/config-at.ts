@@ -19,9 +19,10 @@ async function lacksRoster(client: RepoClient, commit: string): Promise<boolean>
 export async function configAt(git: Git, client: RepoClient, commit: string | undefined): Promise<Config> {
   if (commit === undefined) return git.config(client);
   const key = `${client.address.id} ${commit}`;
-  const config = git.configs.get(key) ?? (await git.config(client, commit));
-  const isUnproven = config.kind === "absent" && !git.configs.has(key);
-  if (isUnproven && !(await client.unlessGone(`commit ${commit}`, lacksRoster(client, commit)))) {
+  const known = git.configs.get(key);
+  if (known) return known;
+  const config = await git.config(client, commit);
+  if (config.kind === "absent" && !(await client.unlessGone(`commit ${commit}`, lacksRoster(client, commit)))) {
     client.github.tolerance.waitOut(
       `the roster of ${client.address.name} is missing at ${commit}`,
       patienceMs.stepBack,
