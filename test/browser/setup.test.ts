@@ -50,7 +50,8 @@ test("a newcomer registers the App, installs it and comes back", { timeout: 240_
 
   // Whoever goes to GitHub in this tab comes back with Back, when nothing serves the page any more.
   await page.goto(tab.url());
-  await page.evaluate(() => history.back());
+  // The page may be gone before this call is answered.
+  await page.evaluate(() => history.back()).catch(String);
   await expect
     .poll(() => page.evaluate(() => document.body.textContent).catch(String), { timeout: 20_000 })
     .toMatch(/paidan init.*paidan serve --poll.*paidan doctor/s);
