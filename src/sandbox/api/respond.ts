@@ -142,7 +142,9 @@ function serve(exchange: Exchange, request: ParsedRequest, limiter: RateLimiter 
   // As on GitHub, an ETag holds for one token only.
   const tag = `"${createHash("sha1").update(`${request.token}`).update(full.bytes).digest("hex")}"`;
   const headers = { etag: `W/${tag}` };
-  if (!request.headers["if-none-match"]?.includes(tag)) return { ...full, headers: { ...full.headers, ...headers } };
+  // The App signs a new token for each call. Two from one second are alike, but no caller can count on that.
+  const isUnchanged = needs !== "jwt" && request.headers["if-none-match"]?.includes(tag);
+  if (!isUnchanged) return { ...full, headers: { ...full.headers, ...headers } };
   if (credential?.kind === "installation") limiter?.refund(credential.installation.id);
   return { status: 304, headers };
 }

@@ -113,7 +113,7 @@ test("catch-up obeys what was said while the bot was down, unless it was edited 
   expect(team.verdict(pull).next.action).toBe("sign");
 });
 
-test("polling reads nothing from before the installation, and an idle sweep is all 304s", async () => {
+test("polling reads nothing from before the installation, and an idle sweep costs an installation nothing", async () => {
   const team = await startTeam({ poll: true, env: { WEBHOOK_SECRET: "" } });
   const { lead, sandbox } = team;
   const files = { ".github/paidan.yml": team.hub.read(".github/paidan.yml") };
@@ -135,5 +135,6 @@ test("polling reads nothing from before the installation, and an idle sweep is a
   expect(await team.store.notes.get(0, `watermark:${team.hub.id}`)).toBeGreaterThan(Date.parse(issue.createdAt));
   const idle = await team.callsFor(() => team.pass(60_000));
   expect(idle.length).toBeGreaterThan(0);
-  expect(idle.filter(({ status }) => status !== 304).map(({ path }) => path)).toEqual([]);
+  // The App's own token is new each time, so its ETag never holds. That call is not charged to an installation.
+  expect(idle.filter(({ status }) => status !== 304).map(({ path }) => path)).toEqual(["/app/installations"]);
 });
