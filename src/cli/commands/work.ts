@@ -25,6 +25,7 @@ export function registerWork(program: Command): void {
     ])
     .addHelpText("after", examples)
     .action(async (command: string[], options: WorkOptions) => {
+      (await import("../../server/tune-v8.ts")).tuneV8();
       process.exitCode = await (await import("../work/run.ts")).runWork(command, options);
     });
   work

@@ -21,10 +21,14 @@ function borrowObjects(repository: string, objects: string, head: string): Promi
   });
 }
 
-/** Removes a folder that a program has worked in, and may have made read-only. Neither step follows a link. */
+/**
+ * Removes a folder that a program has worked in, and may have made read-only. No step follows a link. Node's own `rm`
+ * starts on every file at once, which for a large checkout takes tens of MB and holds up all other jobs' files.
+ */
 export async function removeFolder(folder: string): Promise<void> {
-  await rm(folder, { recursive: true, force: true }).catch(async () => {
-    await execa("chmod", ["-R", "u+rwX", folder], { reject: false });
+  if (!(await lstat(folder).catch(() => undefined))) return;
+  await execa("rm", ["-rf", "--", folder]).catch(async () => {
+    await execa("chmod", ["-R", "--", "u+rwX", folder], { reject: false });
     await rm(folder, { recursive: true, force: true, maxRetries: 2 });
   });
 }
