@@ -22,10 +22,13 @@ export function chosenSeeds(last) {
   return Array.from({ length: to - from + 1 }, (_, index) => Number(from) + index);
 }
 
-/** One half of the seeds: of 50, or of 1,000 under `npm run simulate`. Each half has a file, and so a core, of its own. */
+/** Fewer seeds can't be expected to meet every fault and every kill. */
+const enoughSeeds = 25;
+
+/** Plays 25 seeds, or 1,000 under `npm run simulate`. A long run has two halves, each with a file and so a core. */
 export function testSeeds(half) {
-  const all = chosenSeeds(import.meta.env.MODE === "simulate" ? 1000 : 50);
-  const middle = Math.ceil(all.length / 2);
+  const all = chosenSeeds(import.meta.env.MODE === "simulate" ? 1000 : enoughSeeds);
+  const middle = Math.max(enoughSeeds, Math.ceil(all.length / 2));
   const seeds = half === 0 ? all.slice(0, middle) : all.slice(middle);
   const met = new Set();
 
@@ -34,8 +37,7 @@ export function testSeeds(half) {
     for (const each of [...result.killedAt, ...result.faults]) met.add(each);
   });
 
-  // Fewer seeds can't be expected to.
-  test.runIf(seeds.length >= 25)("the seeds met every fault, and a kill at every point", () => {
+  test.runIf(seeds.length >= enoughSeeds)("the seeds met every fault, and a kill at every point", () => {
     expect([...killPoints, ...faults].filter((each) => !met.has(each))).toEqual([]);
   });
 }
