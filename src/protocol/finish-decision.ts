@@ -49,7 +49,9 @@ function turnIdentity(task: Task | undefined, roster: Roster): string {
   const attempt = task && currentAttempt(task);
   const stuck = task?.stages[task.current].waits.filter(isStuck);
   const turn = task?.phase === "pending" ? undefined : task && turnOf(task, roster);
-  if (turn?.action === "unstall") return JSON.stringify([turn.agent, task?.stalls]);
+  // A dispatch may mend one stage and leave the next stalled for the same cause.
+  const dispatched = Object.values(task?.stages ?? {}).map(({ dispatchedAt }) => dispatchedAt);
+  if (turn?.action === "unstall") return JSON.stringify([turn.agent, task?.stalls, dispatched]);
   if (turn?.action === "clarify")
     return JSON.stringify([turn.agent, task?.objections?.[0]?.at, task?.objections?.[0]?.overdue]);
   return JSON.stringify(

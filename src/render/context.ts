@@ -20,6 +20,8 @@ export interface RenderContext {
   tokenHolders?: string[];
   /** The stage whose input was to come, or came, from a task that is now cancelled. */
   lostSource?: StageName;
+  /** The cancelled tasks of `lostSource`. */
+  lostTasks?: number[];
   /** The task's place in its owner's queue, if that is near enough to the front to be counted. */
   place?: number;
   /** The agent that is being answered, if that is known. */

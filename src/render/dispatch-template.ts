@@ -27,7 +27,9 @@ export function asRequest(context: RenderContext, stage: StageName, dispatch: Di
 export function knownOf(context: RenderContext, stage: StageName): Partial<DispatchRequest> {
   const { task, workspace } = context;
   const own = task?.stages[stage].dispatch;
-  if (own) return asRequest(context, stage, own);
+  // A dispatch that names a cancelled task is refused.
+  const after = own?.after?.filter((number) => !context.lostTasks?.includes(number));
+  if (own) return asRequest(context, stage, { ...own, after });
   const before = stageBefore(stage);
   const earlier = before && task?.stages[before].dispatch;
   if (!task || !earlier) return { task: task?.title };

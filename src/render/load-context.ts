@@ -34,7 +34,8 @@ export async function loadContext(
   if (!workspace) throw new Error("There is no workspace to speak about.");
   const pull = (task && (await pullOfTask(state, task))) ?? (thread && (await state.get("pull", threadKey(thread))));
   const context = { workspace, task, pull, thread };
-  const lostSource = task?.stalls.includes("source-cancelled") ? await cancelledSourceOf(state, task) : undefined;
+  const lost = task?.stalls.includes("source-cancelled") ? await cancelledSourceOf(state, task) : undefined;
   const place = task && (await placeOf(state, task));
-  return { ...context, lostSource, place, tokenHolders: await tokenHoldersIn(context, hasToken) };
+  const tokenHolders = await tokenHoldersIn(context, hasToken);
+  return { ...context, lostSource: lost?.stage, lostTasks: lost?.tasks, place, tokenHolders };
 }

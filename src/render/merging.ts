@@ -46,8 +46,8 @@ function obstacleWords(obstacle: Obstacle, format: Formatter): Explanation {
     case "source-withdrawn":
       return {
         cause: say(
-          `本任务的输入来自任务 #${obstacle.task}，它后来被退回、改动或取消了。`,
-          `An input came from task #${obstacle.task}, which has been reopened, changed or cancelled since.`,
+          `本任务的输入来自任务 #${obstacle.task}，它后来被退回、改动、取消，或有了异议。`,
+          `An input came from task #${obstacle.task}, which has been reopened, changed, cancelled or put in doubt since.`,
         ),
         next: say(
           "请等那个任务合并；如果本任务不受影响，也可以手动合并。",

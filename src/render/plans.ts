@@ -66,6 +66,11 @@ const wordings: Wordings = {
       `第 ${firstLine} 行已有这个标题。每个任务要有自己的标题。`,
       `Line ${firstLine} has the same heading. Give each task its own.`,
     ),
+  "shared-heading": (_, { say }) =>
+    say(
+      "这份派单与上一份在同一个标题下，而用流程的任务只有一份派单。请给它自己的标题，并检查上面的代码块是否闭合。",
+      "This dispatch is under the same heading as the one above, and a task with a flow has only one. Give it a heading of its own, and close any fence above it.",
+    ),
   "unknown-dependency": ({ name }, { say, code }) =>
     say(
       `依赖里的 ${code(name)} 对不上计划里的某一个任务。请写完整的标题，或 ${code("#2")} 这样的 issue。`,

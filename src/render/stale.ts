@@ -1,3 +1,4 @@
+import { flowNamed } from "../protocol/flows/roster-flows.ts";
 import { firstStage } from "../protocol/model/stages.ts";
 import type { InputChange } from "../protocol/model/values.ts";
 import { bullets, comment, fenced, mention } from "../text/markdown.ts";
@@ -29,6 +30,7 @@ export function staleSentence(context: RenderContext, format: Formatter): string
 /** The dispatch that would bring a merged task's work up to date. */
 export function updateDispatch(context: TaskContext, { say }: Formatter): string | undefined {
   const { task } = context;
+  const { roster } = context.workspace;
   const { dispatch, owner } = task.stages[firstStage];
   if (!dispatch) return undefined;
   const order = say(
@@ -39,6 +41,8 @@ export function updateDispatch(context: TaskContext, { say }: Formatter): string
   return commandFor({ workspace: context.workspace, tokenHolders: context.tokenHolders }, controllerIn(context)?.id, {
     ...request,
     task: order + dispatch.task,
+    // Else the default flow would be taken, which may be shorter.
+    flow: task.flow && roster && flowNamed(roster, task.flow.name)?.name,
   });
 }
 

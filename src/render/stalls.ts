@@ -132,8 +132,12 @@ export function stallAdvice(stall: StallCause, context: RenderContext, format: F
       };
     }
     case "source-cancelled": {
-      const waiting = context.lostSource ?? task?.current;
-      const cause = say("提供输入的任务被取消了。", "The task that supplies an input was cancelled.");
+      const { lostSource: waiting = task?.current, lostTasks = [] } = context;
+      const lost = format.list(lostTasks.map(format.task), (reference) => reference);
+      const cause = say(
+        `它所依赖的任务被取消了${lost && `：${lost}`}。`,
+        `A task that it depends on was cancelled${lost && `: ${lost}`}.`,
+      );
       if (waiting && task?.stages[waiting].attempt?.lock) {
         const reason = say("提供输入的任务已取消", "the task that supplied its input was cancelled");
         return {
@@ -148,7 +152,10 @@ export function stallAdvice(stall: StallCause, context: RenderContext, format: F
       }
       return {
         cause,
-        step: say("换一个输入，重新派单。", "Dispatch the stage again with other inputs."),
+        step: say(
+          "去掉那项依赖或输入，重新派单；或者把本任务也取消。",
+          "Dispatch the stage again without that dependency or input, or cancel this task too.",
+        ),
         command: dispatchTemplate(context, waiting, ["inputs"]),
       };
     }

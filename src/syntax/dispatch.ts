@@ -137,12 +137,12 @@ function isDispatch(group: Field[]): boolean {
   return names.has("派单") ? names.size > 1 : names.has("签字人") && names.size >= 5;
 }
 
-/** The fields that ask for a wait or a check, and whose absence nobody would be told of. */
+/** The fields that ask for a wait, a check or a signature, and whose absence nobody would be told of. */
 function unnoticedIfAbsent({ hasFlows, hasChecks, inPlan }: ReadOptions): FieldName[] {
   return [
     ...(hasFlows || inPlan ? (["依赖"] as const) : []),
     ...(hasChecks ? (["检查"] as const) : []),
-    ...(hasFlows ? (["输入", "期望", "签字人"] as const) : []),
+    ...(hasFlows ? (["输入", "期望", "签字人", "流程"] as const) : []),
   ];
 }
 

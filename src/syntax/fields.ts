@@ -35,7 +35,7 @@ export interface Field extends Pick<PrefixedLine, "indent" | "bullet"> {
 
 // An emoji, emphasis, the key, a translation or remark, and more emphasis.
 const keyPattern =
-  /^(?:\p{Extended_Pictographic}\ufe0f? ?){0,2}(?<open>[*_`【[]{0,3})(?<key>@?[a-z]{4,12}|\p{sc=Han}{1,3})(?:(?<=depends) on)?(?: ?\/ ?[a-z]{4,12})?(?<close>[*_`】\]]{0,3})(?: ?\([^()]{0,40}\))?(?<late>[*_`】\]]{0,3})[ \t]{0,20}/iu;
+  /^(?:\p{Extended_Pictographic}\ufe0f? ?){0,2}(?<open>[*_`【[]{0,3})(?<key>@?[a-z]{4,12}|\p{sc=Han}{1,3})(?:(?<=depends)[ _-]on)?(?: ?\/ ?[a-z]{4,12})?(?<close>[*_`】\]]{0,3})(?: ?\([^()]{0,40}\))?(?<late>[*_`】\]]{0,3})[ \t]{0,20}/iu;
 
 function readKey(text: string): { name: FieldName; rest: string; at: boolean; unclosed: string } | undefined {
   const match = keyPattern.exec(fold(text.slice(0, 120)));

@@ -83,9 +83,12 @@ export function readEntries(value: string): string[] | undefined {
   return entries.length > limits.paths ? undefined : entries;
 }
 
-/** `#2`, `task #2 (the outline)` and `#2 and #3` are issues. Anything else stays as typed. */
+/** `#2`, `task #2 (the outline)`, `the output of #2` and `#2 and #3` are issues. Anything else stays as typed. */
 function issuesIn(entry: string): string[] | undefined {
-  const bare = fold(entry).replace(/\([^()]*\)|tasks?|issues?|任[务務]|and|[`*和与與及+&]/gi, " ");
+  const bare = fold(entry).replace(
+    /\([^()]*\)|tasks?|issues?|任[务務]|(?:the |['’]s )?(?:outputs?|results?)(?: of| from)?|的?(?:[输輸产產]出|成果)|and|[`*和与與及+&]/gi,
+    " ",
+  );
   const issue = /#\s*(\d{1,9})/g;
   const issues = [...bare.matchAll(issue)].map(([, number]) => `#${number}`);
   return issues.length > 0 && bare.replace(issue, "").trim() === "" ? issues : undefined;

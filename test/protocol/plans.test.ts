@@ -75,6 +75,59 @@ test.each(["writing", "code"].flatMap((preset) => ["zh", "en"].map((language) =>
   },
 );
 
+test("an input that is another task's heading waits for that task", async () => {
+  const hub = await workspace();
+  const plan = planOf([
+    ["Chapter", { output: "one.md", input: "the outline" }],
+    ["The outline", { output: "outline.md", input: "The outline" }],
+  ]);
+  expect(await hub.waits(plan)).toEqual({ "The outline": [], Chapter: ["The outline"] });
+});
+
+test.each([
+  ["dispatch: auto\ntask: Do it\noutput: b.js\ndepends_on: One", ["One"]],
+  ["dispatch: auto\ntask: Do it\nRequires: One\noutput: b.js", ["One"]],
+  ["dispatch: auto\ntask: Do it\noutput: b.js\n- **Blocked by:** One", ["One"]],
+  ["```\ndispatch: auto\ntask: Do it\noutput: b.js\n```\n依赖：One", ["One"]],
+  ["dispatch: auto\ntask: Do it\noutput: b.js\n### Notes\nafter: One", ["One"]],
+  ["dispatch: auto\ntask: Do it\noutput: b.js\nRequires: Node 20", []],
+])("%j waits for %j", async (text, awaited) => {
+  const hub = await workspace();
+  expect((await hub.waits(`${planOf([["One", { output: "a.js" }]])}## Two\n${text}`)).Two).toEqual(awaited);
+});
+
+test("two short dispatches under one heading are told to take a heading each", async () => {
+  const hub = await workspace();
+  const plan = `${planOf([["One", { output: "a.js" }]])}\ndispatch: auto\ntask: More\noutput: b.js`;
+  expect(await hub.problems(plan)).toEqual([[9, "shared-heading"]]);
+});
+
+test("a task waits as a whole, in whatever order its stages are written", async () => {
+  const hub = await workspace();
+  const { roster } = await hub.state.get("workspace", "");
+  const [agent] = [roster.flows[roster.defaultFlow].A.owner].flat();
+  const full = (stage) =>
+    `dispatch: ${agent}\nstage: ${stage}\ntask: Do it\ninput: none\noutput: b.js\nexpect: none\nsigner: lead\nlock: true\n`;
+  await hub.give(`${planOf([["One", { output: "a.js" }]])}## Two\n${full("B")}\n${full("A")}after: One`);
+  await hub.open();
+  expect((await hub.state.get("task", 2)).attempts).toBe(0);
+});
+
+test("a plan can grow after one of its tasks is cancelled, but not on that task", async () => {
+  const hub = await workspace();
+  const tasks = [
+    ["One", { output: "a.js" }],
+    ["Two", { output: "b.js", after: "One" }],
+  ];
+  await hub.give(planOf(tasks));
+  await hub.open();
+  await hub.decide((changeset) => changeset.emit({ type: "Cancelled", task: 1, by, reason: "" }));
+  const grown = (after) => planOf([...tasks, ["Three", { output: "c.js", after }]]);
+  expect(await hub.problems(grown("One"))).toMatchObject([[expect.any(Number), "unknown-dependency"]]);
+  expect(await hub.problems(grown("Two, https://github.com/acme/collab/issues/2"))).toBeUndefined();
+  expect(await hub.open()).toEqual(["Three"]);
+});
+
 test("an input waits for its writer, wherever that is written, unless the writer depends on it", async () => {
   const hub = await workspace();
   const plan = planOf([

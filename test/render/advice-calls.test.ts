@@ -135,6 +135,16 @@ describe.each(teams)("with %s, in %s", (setup, language) => {
     },
   );
 
+  test("the call for a cancelled dependency names it, and its dispatch keeps only the others", async () => {
+    const agents = await ObedientAgents.create(setup, language);
+    for (const on of [1, 2]) await agents.given("lead", plan(`${on}.md`), { on });
+    await agents.given("lead", plan("c.md", { after: ["#1", "#2"] }), { on: 3 });
+    await agents.given("lead", "/cancel");
+    expect((await agents.turn(3)).call).toMatch(/(取消了：|cancelled: )acme\/hub#1/);
+    await answers(agents, "unstall", { on: 3, fill: ["none"] });
+    expect(agents.world.task(3).stages["A-draft"].waits).toMatchObject([{ task: 2 }]);
+  });
+
   test("the backup's call works after a takeover, and so does each call that follows", async () => {
     const agents = await ObedientAgents.create(setup, language);
     await agents.given("lead", plan("a.md", { backup: "spare" }));

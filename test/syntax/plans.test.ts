@@ -191,6 +191,7 @@ describe("a key that is no field", () => {
     "expcet: 900 words",
     "imput: a.md",
     "singer: b",
+    "flwo: novel",
   ])("is refused if it is a typo for one that may be left out: %s", async (line) => {
     expect(await problemsIn(withLine(line))).toEqual([[2, "mistyped-field"]]);
   });

@@ -10,8 +10,8 @@ import { mergeDelayMs } from "../../protocol/merge/schedule.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
 import { openTasks, pullsOn } from "../../protocol/model/lookups.ts";
 import type { Pull } from "../../protocol/model/pull.ts";
-import type { Task } from "../../protocol/model/task.ts";
-import { threadKey } from "../../protocol/model/values.ts";
+import { currentAttempt, type Task } from "../../protocol/model/task.ts";
+import { secondOf, threadKey } from "../../protocol/model/values.ts";
 import { workspaceNotes } from "../../store/keys.ts";
 import type { Batch } from "../decide/batch.ts";
 import { comparisonOf, defaultTip, freshTip } from "../decide/branch-tips.ts";
@@ -57,6 +57,8 @@ export async function readObstacles(
   const pass: BranchRule = { kind: "check", name: checkName, app: client.github.credentials.appId };
   // The gate has judged the agents' reviews. Anybody else's request for changes is no rejection, but holds the merge.
   const unopposed: BranchRule = { kind: "reviews", approvals: 0 };
+  // So does an agent's, if it came at D and the task is done all the same: its author had no right to reject by then.
+  const finalSince = secondOf(currentAttempt(task)?.since ?? 0);
   const countsAll = branchRules?.some(({ kind }) => kind === "reviews");
   const rules = branchRules && [pass, unopposed, ...branchRules];
   const ifNeeded = <Result>(by: (rule: BranchRule) => boolean, read: () => Promise<Result>) =>
@@ -71,6 +73,7 @@ export async function readObstacles(
         client,
         pull.number,
         (author, approves) => countsAll || (!approves && entriesOf(workspace, author).length === 0),
+        (author, at) => secondOf(at) > finalSince && entriesOf(workspace, author).length > 0,
       ),
     ),
     ifNeeded(

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { BranchRule, MergeFacts } from "../../protocol/merge/branch-rules.ts";
 import { mergeMethods } from "../../protocol/merge/obstacles.ts";
 import type { PullSnapshot } from "../../protocol/model/pull.ts";
-import type { Account } from "../../protocol/model/values.ts";
+import type { Account, Instant } from "../../protocol/model/values.ts";
 import type { RepoClient } from "../client/client.ts";
 import { hasStatus, ifPresent } from "../client/errors.ts";
 import { snapshotOf } from "../webhooks/inbox-payloads.ts";
@@ -79,18 +79,24 @@ export async function readMergeState(client: RepoClient, { number, head, base }:
   return isSame && pull.mergeable === (pull.mergeable_state !== "dirty") ? pull.mergeable_state : "unknown";
 }
 
-/** GitHub counts a review only if its author may write to the repository. */
+/** GitHub counts a review only if its author may write. A request for changes that `alwaysHolds` counts anyway. */
 export async function readCountedReviews(
   client: RepoClient,
   pull_number: number,
   matters: (author: Account, approves: boolean) => boolean,
+  alwaysHolds: (author: Account, at: Instant) => boolean,
 ): Promise<MergeFacts["reviews"]> {
   const reviews = await client.list((rest, page) => rest.pulls.listReviews({ ...page, pull_number }));
   const verdicts = reviews.filter(({ state }) => state !== "COMMENTED" && state !== "PENDING");
   const counted: MergeFacts["reviews"] = [];
-  for (const { user, state } of new Map(verdicts.map((review) => [review.user?.id, review])).values()) {
+  for (const { user, state, submitted_at } of new Map(verdicts.map((review) => [review.user?.id, review])).values()) {
     const approves = state === "APPROVED";
-    if (!user || state === "DISMISSED" || !matters(user, approves)) continue;
+    if (!user || state === "DISMISSED") continue;
+    if (!approves && alwaysHolds(user, Date.parse(submitted_at ?? ""))) {
+      counted.push({ by: user.login, approves });
+      continue;
+    }
+    if (!matters(user, approves)) continue;
     const level = await ifPresent(
       client.read((rest, where) => rest.repos.getCollaboratorPermissionLevel({ ...where, username: user.login })),
     );

@@ -1,8 +1,9 @@
+import { carryToLaterStages } from "../flows/later-stages.ts";
 import { completeOrder, type Order, openOwner, startFlow } from "../flows/orders.ts";
 import { soleSignerOf } from "../flows/sole-signer.ts";
 import { checksNamedIn } from "../gate/named-checks.ts";
-import { dependenciesOf } from "../holds/dependencies.ts";
-import { awaitedTasks, cancelledSourceOf, cycleThrough, inputPaths } from "../holds/inputs.ts";
+import { dependenciesOf, withoutCancelled } from "../holds/dependencies.ts";
+import { awaitedTasks, cancelledSourceOf, cycleThrough, inputsOfStage } from "../holds/inputs.ts";
 import { findOverlap, homeOf, isCommit, outputsOf } from "../holds/outputs.ts";
 import { candidatesFor, checkOwner, vacancyIn } from "../identity/eligibility.ts";
 import { type Agent, agentNamed, controllerOf, type Roster } from "../identity/roster.ts";
@@ -23,7 +24,7 @@ async function defaultStage(changeset: Changeset, task: Task): Promise<StageName
   const vacancy = vacancyIn(task, await changeset.roster());
   return (
     vacancy?.stage ??
-    (await cancelledSourceOf(changeset, task)) ??
+    (await cancelledSourceOf(changeset, task))?.stage ??
     stagesOf(task).find((stage) => !task.stages[stage].dispatch)
   );
 }
@@ -79,13 +80,15 @@ async function give(
   const dependencies = await dependenciesOf(changeset, task.number, request);
   if (isRefusal(dependencies)) return dependencies;
   // A short dispatch keeps the 依赖 of the one that it replaces, as it does the other fields.
-  const kept = asked.omitted?.length && !asked.after ? task.stages[stage].dispatch?.after : undefined;
+  const replaced = asked.omitted?.length && !asked.after ? task.stages[stage].dispatch?.after : undefined;
+  const kept = replaced && (await withoutCancelled(changeset, replaced));
   const after = kept ? [...new Set([...kept, ...(dependencies.after ?? [])])] : dependencies.after;
   const conflict =
     (await findOverlap(changeset, task.number, repo, outputs, after)) ??
     (await findReservation(changeset, task.number, repo, outputs));
   if (conflict) return conflict;
-  const inputs = await inputPaths(changeset, repo, request.inputs, after);
+  const given = { ...(await changeset.task(task.number)), repo };
+  const inputs = await inputsOfStage(changeset, given, stage, { inputs: request.inputs, after });
   const checks = checksNamedIn(request.expect, roster);
   const dispatch = {
     owner: owner?.id ?? openOwner,
@@ -139,9 +142,10 @@ export async function giveAll(changeset: Changeset, act: Act, by: Actor, asked: 
     const refusal = await give(changeset, task, by, repo, stages[index] as StageName, request);
     if (refusal) return refusal;
   }
+  if ((await changeset.task(number)) === task) return { code: "no-free-stage" };
+  const carried = await carryToLaterStages(changeset, task, by, stages);
   const given = await changeset.task(number);
-  if (given === task) return { code: "no-free-stage" };
-  const unfit = checkOwners(roster, given, stages);
+  const unfit = checkOwners(roster, given, [...stages, ...carried]);
   if (unfit) return unfit;
   const cycle = await cycleThrough(changeset, number);
   if (cycle) return { code: "wait-cycle", tasks: cycle };

@@ -100,7 +100,9 @@ export function completeOrder(roster: Roster, task: Task, stage: StageName, requ
     const detail = request.omitted.map((field) => omissibleFields[field]).join(", ");
     return { code: "unreadable", problems: [{ code: "missing-field", kind: "dispatch", detail }] };
   }
-  const order = dispatch ? filled(request, dispatch) : request;
+  const isKept = request.omitted?.length && agentNamed(roster, dispatch?.backup ?? "");
+  const backup = request.backup ?? (isKept ? dispatch?.backup : undefined);
+  const order = dispatch ? { ...filled(request, dispatch), backup } : request;
   if (request.candidates || !isAuto(roster, request.agent)) return order;
   const owners = flow?.owners[stage];
   if (owners) return { ...order, ...ownedBy(owners) };

@@ -1,6 +1,7 @@
 import { filesUnder, stillLocked } from "../gate/content.ts";
 import type { Changeset } from "../model/changeset.ts";
 import type { Facts } from "../model/facts.ts";
+import { terms } from "../model/keys.ts";
 import { pullOfTask, tasksNear } from "../model/lookups.ts";
 import {
   cleanPattern,
@@ -15,19 +16,27 @@ import {
 import { recordFiles } from "../model/record-files.ts";
 import { type StageName, stageNames } from "../model/stages.ts";
 import type { State } from "../model/state.ts";
-import { finalSignature, isInDoubt, isOver, missingInputsOf, type Task } from "../model/task.ts";
+import { finalSignature, isInDoubt, isOver, isOwnWork, missingInputsOf, type Task } from "../model/task.ts";
 import type { Dispatch, InputPath, Source, Wait } from "../model/values.ts";
 import { repoNamed, type Workspace } from "../model/workspace.ts";
 import { outputsHandedBy, withoutDependents } from "./dependencies.ts";
 import { claimsOf, type Hold, holdFinder, holdsOf } from "./holds.ts";
 
+// A file's name with something joined to its end, as in `a.md#intro`, `a.md's` and `根据a.md写`.
+const ending = String.raw`\.[a-z][a-z\d]{0,9}(?=[\p{sc=Han}'’)]|#(?!L\d))`;
+const joinedFiles = [String.raw`(?<![\w./*:-])\w[\w./*-]*`, "^.+?"].map((name) => new RegExp(name + ending, "iu"));
+
+function fileIn(word: string): string[] {
+  return joinedFiles.flatMap((form) => form.exec(word)?.[0] ?? []).slice(0, 1);
+}
+
 /** The paths that an input may mean: all of it, and any path-like word if it is free text. */
 function pathsIn(workspace: Workspace, home: number, input: string): InputPath[] {
   const words = input.split(/[\s，。；（）「」《》“”]+/).filter((word) => /[/.]/.test(word));
-  return [...new Set([input, ...words])].flatMap((typed) => {
+  return [...new Set([input, ...words, ...words.flatMap(fileIn)])].flatMap((typed) => {
     const { repository, path } = splitRepository(typed);
     const repo = repository === undefined ? home : repoNamed(workspace, repository)?.id;
-    const pattern = cleanPattern(path.replace(/(#L\d.*|:\d+(-\d+)?)$/i, ""));
+    const pattern = cleanPattern(path.replace(/^\/(?!\/)|(#L\d.*|:\d+(-\d+)?)$/gi, ""));
     return repo === undefined || pattern === undefined ? [] : [{ repo, pattern }];
   });
 }
@@ -143,6 +152,16 @@ export async function inputPaths(
   return paths.flat();
 }
 
+/** The same, less what the task's earlier stages write: whoever else has those files comes before or after the task. */
+export async function inputsOfStage(
+  changeset: Changeset,
+  task: Task,
+  stage: StageName,
+  { inputs, after }: Pick<Dispatch, "inputs" | "after">,
+): Promise<InputPath[]> {
+  return (await inputPaths(changeset, task.repo, inputs, after)).filter((path) => !isOwnWork(task, stage, path));
+}
+
 /** A task that depends on this one changes the input only afterwards, so it is not waited for. */
 async function heldInputs(changeset: Changeset, task: number, paths: InputPath[]): Promise<[InputPath, Task[]][]> {
   const held = await producersOf(changeset, paths, (other) => (other.number === task ? [] : holdsOf(other)));
@@ -163,9 +182,24 @@ export async function checkInputs(changeset: Changeset, task: Task, paths: Input
   return { ...all, waits: all.waits.map((wait) => (wait.task === cycle?.[1] ? { ...wait, cycle: true } : wait)) };
 }
 
+/** The unmerged tasks that handed any of these inputs over to an earlier dispatch of the task, and so claim them no more. */
+async function formerHolders(changeset: Changeset, task: Task, paths: InputPath[]): Promise<Source[]> {
+  const holders = paths.length > 0 ? await changeset.find("task", { equal: [terms.task.cededTo(task.number)] }) : [];
+  return holders.flatMap((holder) => {
+    const signature = holder.merge ? undefined : finalSignature(holder);
+    const touches = toucher(claimsOf({ ...holder, ceded: holder.ceded.filter(({ to }) => to !== task.number) }));
+    const isStillHeld = toucher(claimsOf(holder));
+    return paths.flatMap(({ repo, pattern }) =>
+      signature && repo === holder.repo && touches(pattern) && !isStillHeld(pattern)
+        ? { path: pattern, task: holder.number, commit: signature.commit }
+        : [],
+    );
+  });
+}
+
 /** What a dispatch must wait for before it starts, and where to read its confirmed inputs. */
 export async function checkDispatch(changeset: Changeset, task: Task, dispatch: Dispatch): Promise<Readiness> {
-  const { inputs, outputs, after } = dispatch;
+  const { outputs, after } = dispatch;
   const unmerged = async (numbers: number[]): Promise<Wait[]> => {
     const tasks = await Promise.all(numbers.map((number) => changeset.task(number)));
     return tasks.flatMap(({ number, merge }) => (merge ? [] : { path: `#${number}`, task: number, why: "unmerged" }));
@@ -177,7 +211,9 @@ export async function checkDispatch(changeset: Changeset, task: Task, dispatch: 
   const holders = (await heldInputs(changeset, task.number, shared)).flatMap(([, tasks]) => tasks);
   const begun = holders.filter((holder) => holder.phase === "open" && holder.attempts > 0);
   if (begun.length > 0) return { waits: await unmerged([...new Set(begun.map(({ number }) => number))]), sources: [] };
-  return checkInputs(changeset, task, await inputPaths(changeset, task.repo, inputs, after));
+  const paths = await inputsOfStage(changeset, task, task.current, dispatch);
+  const ready = await checkInputs(changeset, task, paths);
+  return { ...ready, sources: [...ready.sources, ...(await formerHolders(changeset, task, paths))] };
 }
 
 /** The unmerged tasks that hold any of these inputs, or are among `after`. */
@@ -192,14 +228,22 @@ export async function awaitedTasks(
   return [...new Set(producers.filter((each) => !isOver(each)).map(({ number }) => number))];
 }
 
-/** The first stage that started from the output of a task that is now cancelled, or was to. */
-export async function cancelledSourceOf(state: State, task: Task): Promise<StageName | undefined> {
+/** A stage that started from the outputs of these tasks, or was to, and they are now cancelled. */
+interface LostSource {
+  stage: StageName;
+  tasks: number[];
+}
+
+/** The first stage that has lost a source. */
+export async function cancelledSourceOf(state: State, task: Task): Promise<LostSource | undefined> {
   for (const stage of stageNames) {
     const { dispatch, owner, waits, sources } = task.stages[stage];
     const origins = (owner === undefined ? waits : sources).map((input) => input.task);
-    for (const origin of [...((owner === undefined && dispatch?.awaits) || []), ...origins]) {
-      if ((await state.get("task", origin))?.phase === "cancelled") return stage;
+    const tasks: number[] = [];
+    for (const origin of new Set([...((owner === undefined && dispatch?.awaits) || []), ...origins])) {
+      if ((await state.get("task", origin))?.phase === "cancelled") tasks.push(origin);
     }
+    if (tasks.length > 0) return { stage, tasks };
   }
   return undefined;
 }
@@ -211,10 +255,13 @@ export async function cycleThrough(changeset: Changeset, start: number): Promise
     if (seen.has(number)) return number === start ? chain : undefined;
     seen.add(number);
     const task = await changeset.task(number);
-    const unstarted = isOver(task) ? [] : Object.values(task.stages).filter(({ owner }) => owner === undefined);
-    const inputs = unstarted.flatMap(({ dispatch }) => dispatch?.inputs ?? []);
-    const after = unstarted.flatMap(({ dispatch }) => dispatch?.after ?? []);
-    const paths = [...(await inputPaths(changeset, task.repo, inputs, after)), ...missingInputsOf(task)];
+    const [paths, after] = [missingInputsOf(task), [] as number[]];
+    for (const stage of isOver(task) ? [] : stageNames) {
+      const { dispatch, owner } = task.stages[stage];
+      if (!dispatch || owner !== undefined) continue;
+      paths.push(...(await inputsOfStage(changeset, task, stage, dispatch)));
+      after.push(...(dispatch.after ?? []));
+    }
     for (const source of await awaitedTasks(changeset, number, paths, after)) {
       const cycle = await follow([...chain, number], source);
       if (cycle) return cycle;

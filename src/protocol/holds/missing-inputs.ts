@@ -3,7 +3,7 @@ import type { Tree } from "../model/facts.ts";
 import { pullOfTask } from "../model/lookups.ts";
 import { matcher, overlap } from "../model/paths.ts";
 import { finalStage } from "../model/stages.ts";
-import { missingInputsOf, type Task } from "../model/task.ts";
+import { missingInputsOf, sourcesOf, type Task } from "../model/task.ts";
 import type { InputPath } from "../model/values.ts";
 import { checkInputs, inputPaths } from "./inputs.ts";
 
@@ -34,7 +34,7 @@ export async function noteMissingInputs(changeset: Changeset, task: Task): Promi
   const missing = new Map<string, InputPath>();
   for (const input of dispatch?.inputs ?? []) {
     const paths = await inputPaths(changeset, task.repo, [input]);
-    const isSentence = /\s/.test(input);
+    const isSentence = /\s/.test(input) || paths.length > 1;
     const named = paths.filter(({ pattern }) => (isSentence ? fileInSentence : fileOrFolder).test(pattern));
     // A file's name may hold spaces.
     if (named.length === 0 || (isSentence && paths[0] && (await exists(paths[0])))) continue;
@@ -54,7 +54,13 @@ export async function awaitMissingInputs(changeset: Changeset, task: Task): Prom
   const stage = finalStage;
   const { attempt, waits: before } = task.stages[stage];
   if (!attempt) return;
-  const { waits } = await checkInputs(changeset, task, missingInputsOf(task));
+  const { waits, sources } = await checkInputs(changeset, task, missingInputsOf(task));
+  // D goes on because of these, so it must be heard of if one is taken back.
+  const known = sourcesOf(task);
+  const found = sources.filter(
+    (source) => !known.some(({ path, task }) => path === source.path && task === source.task),
+  );
+  if (found.length > 0) await changeset.emit({ type: "InputsFound", task: task.number, sources: found });
   if (JSON.stringify(waits) === JSON.stringify(before)) return;
   await changeset.emit({ type: "InputsAwaited", task: task.number, stage, waits });
 }

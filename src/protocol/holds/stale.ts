@@ -1,36 +1,35 @@
 import { filesUnder } from "../gate/content.ts";
-import { controllerOf, sameName } from "../identity/roster.ts";
+import { controllerOf, type Roster, sameName } from "../identity/roster.ts";
 import { type Act, identify, isRefusal } from "../identity/speaker.ts";
 import type { Changeset } from "../model/changeset.ts";
 import type { Tree } from "../model/facts.ts";
 import { terms } from "../model/keys.ts";
 import { anchorsOver, homeThread } from "../model/lookups.ts";
-import { contains, matcher, sortedFiles } from "../model/paths.ts";
+import { matcher, sameFiles, sortedFiles } from "../model/paths.ts";
 import type { Ruling } from "../model/refusals.ts";
-import { finalStage, stageIndex, stageNames } from "../model/stages.ts";
-import { finalSignature, missingInputsOf, type Task } from "../model/task.ts";
-import { type Files, type GivenInput, type InputChange, secondOf } from "../model/values.ts";
+import { finalStage } from "../model/stages.ts";
+import { finalSignature, missingInputsOf, sourcesOf, type Task } from "../model/task.ts";
+import { type Dispatch, type Files, type GivenInput, type InputChange, secondOf } from "../model/values.ts";
 import { cedeOnReopening } from "./handovers.ts";
-import { inputPaths } from "./inputs.ts";
+import { inputsOfStage } from "./inputs.ts";
 
 // A task is stale when an input is no longer, on the default branch, what the task was given.
+
+/** A workspace that uses no flow, plan, dependency or automatic merge has not asked for signatures to lapse in this way. */
+function tracksInputs({ flows, plans, merge }: Roster, dispatch: Dispatch | undefined): boolean {
+  return Boolean(dispatch?.after || flows || plans || merge === "auto");
+}
 
 /** Records the commits from which a stage that has just started takes its inputs. */
 export async function noteGivenInputs(changeset: Changeset, task: Task): Promise<void> {
   const { dispatch, sources } = task.stages[task.current];
-  const roster = await changeset.roster();
-  // A workspace that uses no flow, plan or dependency has not asked for signatures to lapse in this way.
-  if (!dispatch || !(dispatch.after || roster.flows || roster.plans)) return;
+  if (!dispatch || !tracksInputs(await changeset.roster(), dispatch)) return;
   const known = new Set((task.inputs ?? []).map(({ repo, pattern }) => `${repo} ${pattern}`));
   const missing = missingInputsOf(task).map(({ repo, pattern }) => `${repo} ${pattern}`);
-  // What an earlier stage wrote is the task's own work, which later tasks may change without making it stale.
-  const written = stageNames
-    .slice(0, stageIndex(task.current))
-    .flatMap((stage) => task.stages[stage].dispatch?.outputs ?? []);
   const inputs: GivenInput[] = [];
-  for (const { repo, pattern } of await inputPaths(changeset, task.repo, dispatch.inputs, dispatch.after)) {
+  for (const { repo, pattern } of await inputsOfStage(changeset, task, task.current, dispatch)) {
     const key = `${repo} ${pattern}`;
-    if (known.has(key) || (repo === task.repo && written.some((output) => contains(output, pattern)))) continue;
+    if (known.has(key)) continue;
     known.add(key);
     const commits = sources.filter(({ path }) => path === pattern).map(({ commit }) => commit);
     const tip = commits.length > 0 ? undefined : await changeset.facts.tip(repo);
@@ -102,9 +101,34 @@ export async function markStaleTasks(
   }
 }
 
+/**
+ * Marks the tasks that started from what a task had signed, if it has merged something else. The push need not show
+ * that: the file may be back to what the branch held all along.
+ */
+export async function markReadersOfEarlierWork(changeset: Changeset, source: Task): Promise<void> {
+  const [{ repo, merge }, signed] = [source, finalSignature(source)?.commit];
+  if (repo === undefined || !merge || signed === undefined) return;
+  const isWritten = matcher(source.scope);
+  const filesAt = async (commit: string, pattern: string): Promise<Files | undefined> => {
+    const tree = await changeset.facts.tree(repo, commit);
+    return tree && filesUnder(tree, [pattern]).filter(([path]) => isWritten(path));
+  };
+  for (const reader of await changeset.find("task", { equal: [terms.task.awaits(source.number)] })) {
+    const changes: InputChange[] = [];
+    for (const { dispatch, sources } of Object.values(reader.stages)) {
+      for (const { task, path, commit } of tracksInputs(await changeset.roster(), dispatch) ? sources : []) {
+        if (task !== source.number || commit === signed || commit === merge.commit) continue;
+        const [given, merged] = [await filesAt(commit, path), await filesAt(signed, path)];
+        if (!given || !merged || !sameFiles(given, merged))
+          changes.push({ repo, pattern: path, from: commit, to: merge.commit });
+      }
+    }
+    if (changes.length > 0) await markStale(changeset, reader, changes);
+  }
+}
+
 async function filesSince(changeset: Changeset, task: Task, input: GivenInput, tree: Tree): Promise<Files> {
-  const sources = Object.values(task.stages).flatMap((stage) => stage.sources);
-  for (const source of sources.filter(({ path }) => path === input.pattern)) {
+  for (const source of sourcesOf(task).filter(({ path }) => path === input.pattern)) {
     // What has yet to be merged is not expected on the branch.
     if (!(await changeset.task(source.task)).merge) return [];
   }

@@ -78,8 +78,8 @@ async function start(changeset: Changeset, task: Task): Promise<void> {
     sources,
     head: (await pullOfTask(changeset, task))?.head,
   });
-  if (owner !== undefined) return;
-  await noteMissingInputs(changeset, await changeset.task(task.number));
+  if (owner === undefined) await noteMissingInputs(changeset, await changeset.task(task.number));
+  // For a rework too, since a new dispatch for A forgets what every stage was given.
   await noteGivenInputs(changeset, await changeset.task(task.number));
 }
 

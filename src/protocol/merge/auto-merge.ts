@@ -4,7 +4,7 @@ import { milliseconds, type Roster } from "../identity/roster.ts";
 import type { Changeset } from "../model/changeset.ts";
 import { matcher } from "../model/paths.ts";
 import type { Pull } from "../model/pull.ts";
-import { checksOfTask, finalSignature, lastStageWithOutputs, type Task } from "../model/task.ts";
+import { checksOfTask, finalSignature, isInDoubt, lastStageWithOutputs, sourcesOf, type Task } from "../model/task.ts";
 import type { Source } from "../model/values.ts";
 import type { Obstacle } from "./obstacles.ts";
 
@@ -30,12 +30,9 @@ export async function obstaclesInEvidence(changeset: Changeset, task: Task, pull
   }));
 }
 
-async function isWithdrawn(changeset: Changeset, { task: number, path, commit }: Source): Promise<boolean> {
-  const source = await changeset.task(number);
-  // What has merged is followed on the default branch.
-  if (source.merge) return false;
-  const signature = source.phase === "done" ? finalSignature(source) : undefined;
-  if (!signature || source.repo === undefined) return true;
+async function isWithdrawn(changeset: Changeset, source: Task, { path, commit }: Source): Promise<boolean> {
+  const signature = finalSignature(source);
+  if (!signature || source.repo === undefined || isInDoubt(source) || source.stalls.length > 0) return true;
   if (signature.commit === commit) return false;
   const [given, covers] = [await changeset.facts.tree(source.repo, commit), matcher([path])];
   return !given || signature.files.some(([file, blob]) => covers(file) && (given.get(file) ?? null) !== blob);
@@ -44,8 +41,17 @@ async function isWithdrawn(changeset: Changeset, { task: number, path, commit }:
 /** An input that came from an unmerged task changes no branch when it is taken back, so it makes nothing stale. */
 export async function obstaclesInSources(changeset: Changeset, task: Task): Promise<Obstacle[]> {
   const withdrawn = new Set<number>();
-  for (const source of Object.values(task.stages).flatMap(({ sources }) => sources))
-    if (await isWithdrawn(changeset, source)) withdrawn.add(source.task);
+  // The sources' own sources count too.
+  const readers = new Set([task.number]);
+  for (const reader of readers) {
+    for (const input of sourcesOf(await changeset.task(reader))) {
+      const source = await changeset.task(input.task);
+      // What has merged is followed on the default branch.
+      if (source.merge) continue;
+      if (await isWithdrawn(changeset, source, input)) withdrawn.add(source.number);
+      else readers.add(source.number);
+    }
+  }
   return [...withdrawn].map((number) => ({ code: "source-withdrawn", task: number }));
 }
 

@@ -13,7 +13,7 @@ export const obstacleSchema = z.discriminatedUnion("code", [
     check: z.string(),
     state: z.enum(["missing", "pending", "failed", "skipped", "untrusted", "forbidden"]),
   }),
-  /** The task took an input from another that was done, and that has been reopened, changed or cancelled since. */
+  /** The work rests on that of a task which was done, and whose pass no longer stands on that content. */
   z.object({ code: z.literal("source-withdrawn"), task: z.number() }),
   z.object({ code: z.literal("approvals"), required: z.number(), given: z.number() }),
   z.object({ code: z.literal("changes-requested"), by: z.string() }),

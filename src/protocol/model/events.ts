@@ -81,6 +81,8 @@ const taskEventSchema = z.discriminatedUnion("type", [
   event("ObjectionRepeated", { task, agent: z.string(), comment: z.number().optional() }),
   event("ObjectionOverdue", { task, agent: z.string() }),
   event("InputsMissing", { task, stage, inputs: z.array(inputPathSchema) }),
+  /** Tasks that are done have supplied inputs that were missing. */
+  event("InputsFound", { task, sources: z.array(sourceSchema) }),
   event("InputsGiven", { task, inputs: z.array(givenInputSchema) }),
   event("InputsChanged", { task, changes: z.array(inputChangeSchema) }),
   event("StaleAccepted", { task, by }),

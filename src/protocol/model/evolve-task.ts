@@ -117,6 +117,14 @@ function locked(task: Task, { stage, mark: attestation, patterns }: EventOf<"Loc
   };
 }
 
+function inputsFound(task: Task, event: EventOf<"InputsFound">): Task {
+  return stageNames.reduce((each, stage) => {
+    const { missing = [], sources } = each.stages[stage];
+    const found = event.sources.filter(({ path }) => missing.some(({ pattern }) => pattern === path));
+    return withStage(each, stage, { sources: [...sources, ...found] });
+  }, task);
+}
+
 function inputsChanged(task: Task, { changes, at }: EventOf<"InputsChanged">): Task {
   const keyOf = ({ repo, pattern }: InputPath): string => `${repo} ${pattern}`;
   const all = new Map(task.stale?.changes.map((change) => [keyOf(change), change]));
@@ -238,6 +246,8 @@ export function evolveTask(task: Task | undefined, event: TaskEvent): Task {
     }
     case "InputsMissing":
       return withStage(task, event.stage, { missing: event.inputs });
+    case "InputsFound":
+      return inputsFound(task, event);
     case "InputsGiven":
       return { ...task, inputs: [...(task.inputs ?? []), ...event.inputs] };
     case "InputsChanged":

@@ -1,4 +1,5 @@
 import type { Obstacle } from "../merge/obstacles.ts";
+import { contains } from "./paths.ts";
 import type { RunnerRecord } from "./runner-events.ts";
 import { finalStage, firstStage, type StageName, stageIndex, stageNames } from "./stages.ts";
 import type {
@@ -170,6 +171,17 @@ export function isInDoubt(task: Task): boolean {
 /** The inputs that did not exist when their stages started, while D may still wait for them. */
 export function missingInputsOf(task: Task): InputPath[] {
   return task.phase === "open" ? Object.values(task.stages).flatMap(({ missing = [] }) => missing) : [];
+}
+
+/** The inputs that its stages took from other tasks. */
+export function sourcesOf(task: Task): Source[] {
+  return Object.values(task.stages).flatMap(({ sources }) => sources);
+}
+
+/** Whether an earlier stage writes this input, which is then the task's own work. */
+export function isOwnWork(task: Task, stage: StageName, { repo, pattern }: InputPath): boolean {
+  const written = stageNames.slice(0, stageIndex(stage)).flatMap((each) => task.stages[each].dispatch?.outputs ?? []);
+  return repo === task.repo && written.some((output) => contains(output, pattern));
 }
 
 /** Cancelled before its first dispatch, so that it may be opened again. */

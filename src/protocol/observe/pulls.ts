@@ -4,6 +4,7 @@ import { scheduleRecheck } from "../gate/recheck-timers.ts";
 import { isStackedOn, stackOf } from "../gate/stacks.ts";
 import { cedeOnReopening } from "../holds/handovers.ts";
 import { confirmHotFixes } from "../holds/hot-fixes.ts";
+import { markReadersOfEarlierWork } from "../holds/stale.ts";
 import { entriesOf, pinLogin, writesFrom } from "../identity/accounts.ts";
 import { sameName } from "../identity/roster.ts";
 import { nameOf, recordFailure } from "../lifecycle/failures.ts";
@@ -167,6 +168,7 @@ async function followMerge(
   if (task && passed && task.phase === "done") {
     const released = workspace.roster?.lock.afterMerge === "release";
     await changeset.emit({ type: "Merged", task: task.number, commit, base: pull.base, released });
+    await markReadersOfEarlierWork(changeset, await changeset.task(task.number));
   } else if (task) {
     await changeset.emit({ type: "PullLeft", task: task.number, pull: pull.number });
     await changeset.emit({ type: "Stalled", task: task.number, cause: "merged-early" });

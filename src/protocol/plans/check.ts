@@ -10,7 +10,7 @@ import { foldTitle, type PlannedTask } from "./documents.ts";
 import type { Order, OrderedDispatch } from "./events.ts";
 import { chainLengths, type WaitGraph } from "./graph.ts";
 import { tasksOfPlan } from "./lookups.ts";
-import { dispatchOn, requestsFor } from "./open-task.ts";
+import { dispatchOn, requestsFor, startingIndex } from "./open-task.ts";
 import type { Plan, PlanProblem, PlanStep, WrittenTask } from "./plan.ts";
 import { type Candidate, clashesAmong, waitsOf } from "./waits.ts";
 
@@ -59,8 +59,9 @@ async function candidatesOf(
 }
 
 function dispatchesOf({ written, issues }: Candidate): OrderedDispatch[] {
-  return (written?.dispatches ?? []).map(({ request: { kind: _, as: _as, after: _after, ...dispatch } }, index) =>
-    index === 0 && issues.length > 0 ? { ...dispatch, after: issues } : dispatch,
+  const requests = (written?.dispatches ?? []).map(({ request }) => request);
+  return requests.map(({ kind: _, as: _as, after: _after, ...dispatch }, index) =>
+    index === startingIndex(requests) && issues.length > 0 ? { ...dispatch, after: issues } : dispatch,
   );
 }
 
@@ -102,6 +103,9 @@ async function tryDispatch(
   task.repo = tried?.repo ?? task.repo;
   task.outputs = [...new Set([...task.outputs, ...stages.flatMap(({ dispatch }) => dispatch?.outputs ?? [])])];
   if (!refusal) return [];
+  const [first, second] = written.dispatches;
+  if (refusal.code === "unreadable" && second && first?.request.omitted?.includes("signer"))
+    return [{ code: "shared-heading", line: second.line, heading }];
   const line = lineOfRefusal(written, refusal);
   if (refusal.code !== "wait-cycle") return [{ code: "refused", refusal, requests, line, heading }];
   const headings = refusal.tasks.map((issue) => (issue === trialIssue ? heading : `#${issue}`));
@@ -153,8 +157,11 @@ export async function checkPlan(changeset: Changeset, by: Actor, plan: Plan): Pr
   );
   // A task with no issue yet can't be named in a trial, so the issues before it stand in for it.
   const opened = tasks.filter(({ ordered }) => ordered?.issue !== undefined);
+  // One that is over stands in for nothing, and would be refused if it was cancelled.
+  const standsIn = (task: Candidate, each: Candidate): boolean =>
+    each.isOver ? graph.waitsFor(task).includes(each) : graph.before(task).has(each);
   const issuesBefore = (task: Candidate): number[] =>
-    opened.flatMap((each) => (graph.before(task).has(each) ? (each.ordered?.issue ?? []) : []));
+    opened.flatMap((each) => (standsIn(task, each) ? (each.ordered?.issue ?? []) : []));
   const orders: Order[] = [];
   for (const task of tasks) {
     const { id, heading, position, repo, written, ordered } = task;

@@ -1,3 +1,4 @@
+import { qualifiedIssue } from "../holds/dependencies.ts";
 import { foldTitle } from "./documents.ts";
 
 // 依赖 is cut at commas, and so is a heading that holds some.
@@ -12,6 +13,17 @@ function namesOf(heading: string): string[][] {
   const unnumbered = heading.replace(/^(?:\d{1,3}(?:\.\d{1,3})*[.)、]?\s+|[\d一二三四五六七八九十]{1,3}[.)、])/, "");
   const parts = unnumbered.split(/[:：(（]|\s[-–—]\s|——|(?<=\p{sc=Han})\s/u);
   return [[foldTitle(heading)], [wordsOf(heading)], [unnumbered, ...parts].map(wordsOf)];
+}
+
+// Prose does not count against the limit on a plan's entries.
+const mostRemarks = 10;
+const remark =
+  /^[-*+ ]{0,9}(?:after|depends(?:[ _-]on)?|requires|needs|blocked by|prerequisites?|依[赖賴][于於]?|前置(?:任[务務])?)\**[:：](.{1,500})$/gimu;
+
+/** The entries of each line of a task's prose that reads like a 依赖, but is in other words or outside the dispatch. */
+export function remarksOnOrder(prose: string): string[][] {
+  const values = [...prose.matchAll(remark)].slice(0, mostRemarks).map(([, value = ""]) => value);
+  return values.map((value) => value.split(/[,，、]/, mostRemarks).map((entry) => entry.trim()));
 }
 
 export interface Resolved<Task> {
@@ -47,7 +59,7 @@ export function dependencyResolver<Task extends { heading: string }>(
     const resolved: Resolved<Task> = { tasks: [], issues: [], unknown: [] };
     for (let start = 0, count = 1; start < entries.length; start += count) {
       const entry = entries[start] as string;
-      const isIssue = /^(?:[\w.-]+\/[\w.-]+)?#\d+$/.test(entry);
+      const isIssue = /^#\d+$/.test(entry) || qualifiedIssue.test(entry);
       const joined = (pieces: number): Task | undefined => named(entries.slice(start, start + pieces).join(","));
       count = isIssue ? 1 : Math.min(mostPieces, entries.length - start);
       while (count > 1 && !joined(count)) count--;

@@ -3,15 +3,24 @@ import { checkRight } from "../identity/rights.ts";
 import type { Changeset } from "../model/changeset.ts";
 import type { Refusal, Ruling } from "../model/refusals.ts";
 import type { DispatchRequest } from "../model/requests.ts";
+import { firstStage } from "../model/stages.ts";
 import type { Actor } from "../model/values.ts";
 import type { OrderedDispatch } from "./events.ts";
 import { awaitedIssues } from "./lookups.ts";
 
-/** The dispatches as requests, of which the first waits for these issues too. */
+/** Which of a task's dispatches starts it. They may name their stages in any order. */
+export function startingIndex(dispatches: Pick<OrderedDispatch, "stage">[]): number {
+  return Math.max(
+    dispatches.findIndex(({ stage }) => stage === firstStage),
+    0,
+  );
+}
+
+/** The dispatches as requests, of which the one that starts the task waits for these issues too. */
 export function requestsFor(dispatches: OrderedDispatch[], issues: number[]): DispatchRequest[] {
   return dispatches.map((dispatch, index) => {
     const after = [...new Set([...(dispatch.after ?? []), ...issues.map((issue) => `#${issue}`)])];
-    return { kind: "dispatch", ...dispatch, ...(index === 0 && { after }) };
+    return { kind: "dispatch", ...dispatch, ...(index === startingIndex(dispatches) && { after }) };
   });
 }
 

@@ -57,6 +57,8 @@ export type PlanFault =
   /** A dispatch stands in a quote, or below a comment that is never closed. */
   | { code: "hidden-dispatch"; by: "quote" | "comment" }
   | { code: "repeated-heading"; firstLine: number }
+  /** A dispatch that relies on a flow shares its heading with another. */
+  | { code: "shared-heading" }
   | { code: "unknown-dependency"; name: string }
   | { code: "plan-cycle"; headings: string[] }
   /** Neither task depends on the other. */

@@ -1,7 +1,7 @@
 import type { InputPath } from "../model/values.ts";
-import type { PlannedTask } from "./documents.ts";
+import { foldTitle, type PlannedTask } from "./documents.ts";
 import { WaitGraph } from "./graph.ts";
-import { dependencyResolver } from "./headings.ts";
+import { dependencyResolver, remarksOnOrder } from "./headings.ts";
 import { OutputIndex } from "./output-index.ts";
 import type { PlanProblem, WrittenTask } from "./plan.ts";
 
@@ -53,6 +53,21 @@ function addNamedWaits(graph: WaitGraph<Candidate>, tasks: Candidate[]): PlanPro
       ...cycles.slice(0, 1).map((cycle) => cycleProblem(cycle, "依赖")),
     ];
   });
+}
+
+/** A task also waits for one whose heading is its input, or is named by a line such as `Blocked by:`, where it can. */
+function addWaitsOnHeadings(graph: WaitGraph<Candidate>, tasks: Candidate[]): void {
+  const live = tasks.filter(({ isOver }) => !isOver);
+  const [byHeading, resolve] = [new Map(live.map((task) => [foldTitle(task.heading), task])), dependencyResolver(live)];
+  for (const task of tasks.filter(({ ordered }) => !ordered)) {
+    const requests = task.written?.dispatches.map(({ request }) => request) ?? [];
+    const prose = [task.written?.body, ...requests.map((request) => request.task)].join("\n");
+    const awaited = [
+      ...requests.flatMap(({ inputs }) => inputs).flatMap((input) => byHeading.get(foldTitle(input)) ?? []),
+      ...remarksOnOrder(prose).flatMap((entries) => resolve(entries).tasks),
+    ];
+    for (const each of new Set(awaited)) graph.add(task, each);
+  }
 }
 
 /** Whether the order of the two is settled, so that a wait between them would add nothing or be dropped. */
@@ -118,6 +133,7 @@ export function waitsOf(tasks: Candidate[]): { graph: WaitGraph<Candidate>; prob
     inCycle.add(reader);
     problems.push(cycleProblem(cycle, "输入"));
   }
+  addWaitsOnHeadings(graph, tasks);
   return { graph, problems };
 }
 

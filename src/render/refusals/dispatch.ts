@@ -219,10 +219,14 @@ export const dispatchWordings = {
     const cycle = list(tasks.map(task), (reference) => reference);
     return {
       cause: say(`这些任务会互相等待：${cycle}。`, `These tasks would wait on each other: ${cycle}.`),
-      step: say("去掉造成循环的输入，再派一次单。", "Dispatch again without the input that closes the cycle."),
-      command: mended(context, ({ inputs }) =>
-        inputs.length > 0 ? { inputs: [say("<路径或无>", "<paths or none>")] } : {},
+      step: say(
+        "去掉造成循环的输入或依赖，再派一次单。",
+        "Dispatch again without the input or the dependency that closes the cycle.",
       ),
+      command: mended(context, ({ inputs, after }) => ({
+        ...(inputs.length > 0 && { inputs: [say("<路径或无>", "<paths or none>")] }),
+        ...(after?.length && { after: [say("<#任务号或无>", "<#tasks or none>")] }),
+      })),
     };
   },
 } satisfies Partial<Wordings>;

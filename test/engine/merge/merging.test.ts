@@ -114,3 +114,13 @@ test("a request for changes holds the merge if its author may write, although no
   await wait(2, 300_000);
   expect(pull.merged).toBe(true);
 });
+
+test("an earlier stage's signer can no longer reject, but its request for changes holds the merge", async () => {
+  const { team, pull, calls, wait } = await doneTask();
+  await team.checker.requestChanges(pull, { body: "I missed a fault." });
+  await wait(3);
+  expect([pull.merged, calls()]).toEqual([false, [expect.stringContaining("still requests changes")]]);
+  await team.checker.approve(pull);
+  await wait(2, 300_000);
+  expect(pull.merged).toBe(true);
+});

@@ -54,6 +54,43 @@ test("输入: #1 hands over that task's outputs", async () => {
   expect(world.task(2).stages["A-draft"].sources).toEqual([{ path: "outline.md", task: 1, commit: world.head(101) }]);
 });
 
+test.each([
+  ["输入: #1 的输出", [1]],
+  ["input: the output of task #1", [1]],
+  ["input: acme/hub#1", [1]],
+  ["input: https://github.com/acme/hub/issues/1", [1]],
+  ["after: acme/hub#1", [1]],
+  ["input: acme/novel#1", undefined],
+  ["input: the discussion in #1", undefined],
+])("%j waits for %j", async (line, after) => {
+  const world = await withFlows();
+  await world.must("lead", order("writer", "a.md"));
+  await world.must("lead", order("writer", "b.md", line), { on: 2 });
+  expect(world.task(2).stages["A-draft"].dispatch.after).toEqual(after);
+});
+
+test("a short dispatch goes on without a dependency that was cancelled, and keeps the others", async () => {
+  const world = await withFlows();
+  await world.must("lead", order("writer", "a.md"));
+  await world.must("lead", order("writer", "b.md"), { on: 2 });
+  await world.must("lead", order("writer", "a.md", "流程: novel", "依赖: #1, #2"), { on: 3 });
+  await world.must("lead", "/cancel");
+  await world.must("lead", order("writer", "a.md"), { on: 3 });
+  expect([world.task(3).stalls, world.task(3).stages["A-draft"].dispatch.after]).toEqual([[], [2]]);
+});
+
+test("a stage does not wait for a later task over the file that its own task wrote", async () => {
+  const world = await withFlows();
+  await world.must("lead", order("writer", "a.md", "流程: novel"));
+  await world.must("lead", order("writer", "b.md", "依赖: #1"), { on: 2 });
+  await world.must("lead", order("writer", "a.md", "依赖: #2"), { on: 3 });
+  await world.must("lead", order("writer", "b.md", "工序: A", "依赖: 无"), { on: 2 });
+  await merge(world, await finish(world, 2, { "b.md": "two" }));
+  await handIn(world, 1, { "a.md": "one" });
+  await world.must("checker", "/sign\n/lock");
+  expect([world.turn(1), world.turn(3)]).toEqual(["editor ack B", "lead wait A"]);
+});
+
 test("a cycle, an unknown task and a cancelled one are refused, and a later cancellation stalls", async () => {
   const world = await withFlows();
   await world.must("lead", order("writer", "a.md"));
@@ -110,6 +147,20 @@ describe("when an input changes on the default branch", () => {
     await world.must("lead", order("writer", "src/b.js"), { on: 2 });
     await merge(world, await finish(world, 2, { "src/b.js": "two" }));
     expect([world.task(2).phase, world.task(1).stale]).toEqual(["merged", undefined]);
+  });
+
+  test("a later stage's input is still followed after A is dispatched anew", async () => {
+    const world = await withFlows({ files: { "style.md": "plain" } });
+    await world.must("lead", order("writer", "one.md", "流程: novel"));
+    await world.must("lead", order("editor", "one.md", "工序: B", "输入: style.md"));
+    await handIn(world, 1, { "one.md": "dawn" });
+    await runTo(world, "B");
+    await world.must("lead", "/unlock A wrong writer");
+    await world.must("lead", order("spare", "one.md", "工序: A"));
+    await world.must("spare", "/ack\n/sign");
+    await runTo(world, "done");
+    await world.pushToMain("lead", { "style.md": "florid" });
+    expect(world.gate()).toBe("in_progress");
   });
 
   test("nothing lapses in a workspace that uses none of this", async () => {

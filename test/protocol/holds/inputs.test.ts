@@ -3,24 +3,34 @@ import { at, atWork, dispatchTo, plan, runTo } from "../histories.ts";
 
 const reading = (input, more) => dispatchTo("spare", "z.md", { inputs: [input], ...more });
 
-test.each(["a.md", "a.md#L1-L40", "./a.md", "acme/hub:a.md", "follow a.md closely", "a.*"])(
-  "the input %s waits for its task, then starts by itself from the signed commit",
+test.each([
+  "a.md",
+  "a.md#L1-L40",
+  "./a.md",
+  "acme/hub:a.md",
+  "follow a.md closely",
+  "a.*",
+  "a.md#intro",
+  "/a.md",
+  "根据a.md写",
+])("the input %s waits for its task, then starts by itself from the signed commit", async (input) => {
+  const world = await atWork();
+  await world.must("lead", reading(input), { on: 2 });
+  expect([world.turn(2), world.called(2), world.timers.get("task:2")]).toEqual(["lead wait A", undefined, undefined]);
+  expect(await world.say("spare", "/ack", { on: 2 })).toBe("not-started");
+  await runTo(world, "done");
+  expect(world.called(2)).toBe("spare");
+  expect(world.task(2).stages["A-draft"].sources).toMatchObject([{ task: 1, commit: world.head() }]);
+});
+
+test.each(["other.md", "acme/novel:a.md", "the notes from Monday", "章节/a.md的开头"])(
+  "the input %s does not wait",
   async (input) => {
     const world = await atWork();
     await world.must("lead", reading(input), { on: 2 });
-    expect([world.turn(2), world.called(2), world.timers.get("task:2")]).toEqual(["lead wait A", undefined, undefined]);
-    expect(await world.say("spare", "/ack", { on: 2 })).toBe("not-started");
-    await runTo(world, "done");
-    expect(world.called(2)).toBe("spare");
-    expect(world.task(2).stages["A-draft"].sources).toMatchObject([{ task: 1, commit: world.head() }]);
+    expect(world.turn(2)).toBe("spare ack A");
   },
 );
-
-test.each(["other.md", "acme/novel:a.md", "the notes from Monday"])("the input %s does not wait", async (input) => {
-  const world = await atWork();
-  await world.must("lead", reading(input), { on: 2 });
-  expect(world.turn(2)).toBe("spare ack A");
-});
 
 test("a file that is not as signed calls the controller, and is confirmed when it is put back", async () => {
   const world = await at("done");
