@@ -110,7 +110,7 @@ test("a task waits as a whole, in whatever order its stages are written", async 
     `dispatch: ${agent}\nstage: ${stage}\ntask: Do it\ninput: none\noutput: b.js\nexpect: none\nsigner: lead\nlock: true\n`;
   await hub.give(`${planOf([["One", { output: "a.js" }]])}## Two\n${full("B")}\n${full("A")}after: One`);
   await hub.open();
-  expect((await hub.state.get("task", 2)).attempts).toBe(0);
+  expect((await hub.state.get("task", 2)).stages["A-draft"].waits).toMatchObject([{ task: 1 }]);
 });
 
 test("a plan can grow after one of its tasks is cancelled, but not on that task", async () => {

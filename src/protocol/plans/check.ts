@@ -157,11 +157,12 @@ export async function checkPlan(changeset: Changeset, by: Actor, plan: Plan): Pr
   );
   // A task with no issue yet can't be named in a trial, so the issues before it stand in for it.
   const opened = tasks.filter(({ ordered }) => ordered?.issue !== undefined);
-  // One that is over stands in for nothing, and would be refused if it was cancelled.
-  const standsIn = (task: Candidate, each: Candidate): boolean =>
-    each.isOver ? graph.waitsFor(task).includes(each) : graph.before(task).has(each);
-  const issuesBefore = (task: Candidate): number[] =>
-    opened.flatMap((each) => (standsIn(task, each) ? (each.ordered?.issue ?? []) : []));
+  const issuesBefore = (task: Candidate): number[] => {
+    const direct = new Set(graph.waitsFor(task));
+    // One that is over stands in for nothing, and would be refused if it was cancelled.
+    const counted = opened.filter((each) => (each.isOver ? direct : graph.before(task)).has(each));
+    return counted.flatMap(({ ordered }) => ordered?.issue ?? []);
+  };
   const orders: Order[] = [];
   for (const task of tasks) {
     const { id, heading, position, repo, written, ordered } = task;
