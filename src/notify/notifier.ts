@@ -7,13 +7,14 @@ import { Notifications } from "../store/notifications.ts";
 import { deliverNext, type Surroundings } from "./deliver.ts";
 import { queueFor } from "./queue.ts";
 import { hearsOf, type Receiver } from "./receivers.ts";
+import { Relapses } from "./relapses.ts";
 
 const tickMs = 500;
 /** A burst is over when a look finds no need that the look before did not. */
 export const lookMs = 3000;
 const longestBurstMs = 30_000;
-/** A digest's time of day comes, and a pull request may change, with nothing new in the ledger. */
-const idleLookMs = 60_000;
+/** A digest's time comes, a pull request changes, work is parked or the App is removed with nothing new in the ledger. */
+export const idleLookMs = 60_000;
 const keptMs = 7 * 86_400_000;
 const stopGraceMs = 3000;
 
@@ -24,6 +25,7 @@ interface Seen {
   keys: Set<string>;
   burstSince?: number;
   isBehind: boolean;
+  relapses: Relapses;
 }
 
 /** Tells the receivers what waits for a person. It only reads what decisions have stored, so none waits for it. */
@@ -69,10 +71,13 @@ export class Notifier {
     const receivers = workspace?.roster && !workspace.removed ? this.#receiversOf(workspace) : [];
     const needs = receivers.length > 0 ? await readNeeds(store, state, now) : [];
     const burstSince = this.#burstSince(seen, needs, now);
-    const look = workspace && { workspace, sites: this.sites, now, seq, needs, isBurst: burstSince !== undefined };
-    let isBehind = burstSince !== undefined;
+    const relapses = seen?.relapses ?? new Relapses(now);
+    relapses.see(needs, receivers.length > 0 && (await store.backlog.isRetrying(id)), now);
+    const [isBurst, mayReturn] = [burstSince !== undefined, (key: string) => relapses.mayReturn(key, now)];
+    const look = workspace && { workspace, sites: this.sites, now, seq, needs, isBurst, mayReturn };
+    let isBehind = isBurst;
     for (const receiver of receivers) if (look && (await queueFor(store, receiver, look))) isBehind = true;
-    this.#seen.set(id, { seq, at: now, keys: new Set(needs.map(({ key }) => key)), burstSince, isBehind });
+    this.#seen.set(id, { seq, at: now, keys: new Set(needs.map(({ key }) => key)), burstSince, isBehind, relapses });
   }
 
   /** Queues what is new and starts what is due. It does not wait for any receiver. */
@@ -82,7 +87,7 @@ export class Notifier {
     if (Math.abs(now() - this.#lookedAt) >= lookMs) {
       this.#lookedAt = now();
       const hubs = (await store.repos.list()).filter(
-        ({ id, workspace, active, config }) => active && config && id === workspace,
+        ({ id, workspace, config }) => config && id === workspace,
       );
       for (const { id } of hubs) await this.#look(id).catch(this.#report);
     }

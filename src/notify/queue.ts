@@ -15,6 +15,8 @@ export interface Look extends Occasion {
   needs: Need[];
   /** More needs are still coming in, so they wait to go in one message. */
   isBurst: boolean;
+  /** Whether a need that is off the list may come back as the same matter. */
+  mayReturn: (key: string) => boolean;
 }
 
 /** A change to the outbox, and to what the receiver counts as told. */
@@ -35,14 +37,14 @@ async function changeForNeeds(look: Look, told: Told, unsent: Unsent): Promise<C
     unsent !== undefined &&
     (!told.latest.some((key) => waiting.has(key)) || look.now - unsent.created_at >= rewriteAfterMs);
   const withdrawn = new Set(isOutdated ? told.latest : []);
-  const known = new Set(told.needs.filter((key) => waiting.has(key) && !withdrawn.has(key)));
+  const known = new Set(told.needs.filter((key) => (waiting.has(key) || look.mayReturn(key)) && !withdrawn.has(key)));
   const fresh = look.needs.filter(({ key }) => !known.has(key));
   const remove = isOutdated ? unsent.id : undefined;
   // What comes up behind an unsent message goes into the next one, so an outage ends in two messages and no flood.
   if (fresh.length === 0 || look.isBurst || (unsent && !isOutdated))
     return { told: { ...told, needs: [...known] }, remove };
   const latest = fresh.map(({ key }) => key);
-  const add = await needsMessage(look, needViews(fresh, look.workspace, look.sites), known.size);
+  const add = await needsMessage(look, needViews(fresh, look.workspace, look.sites), waiting.size - fresh.length);
   return { told: { ...told, needs: [...known, ...latest], latest }, remove, add };
 }
 
@@ -76,11 +78,14 @@ export async function queueFor(store: Store, receiver: Receiver, look: Look): Pr
   const unsent = (kind: Notification["kind"]): Unsent => before.unsent.find((each) => each.kind === kind);
   const start = before.stored ?? { seq: look.seq, needs: [], latest: [], digest: { seq: look.seq, at: look.now } };
   const needs = await changeForNeeds(look, start, unsent("needs"));
-  const digest: Change = isDigestDue(receiver, start.digest.at, look.now)
+  // A hub from which the App was taken on purpose would otherwise be brought up every day, for good.
+  const isLeft = look.needs.some(({ kind, repo }) => kind === "unreachable" && repo?.id === workspace);
+  const digest: Change = !isLeft && isDigestDue(receiver, start.digest.at, look.now)
     ? await changeForDigest(store, look, needs.told, unsent("digest"))
     : { told: needs.told };
   const { told } = digest;
-  const isBehind = told.needs.length < look.needs.length;
+  const named = new Set(told.needs);
+  const isBehind = look.needs.some(({ key }) => !named.has(key));
   if (JSON.stringify(told) === JSON.stringify(before.stored) && !needs.remove) return isBehind;
   return store.transaction(async (inside) => {
     const outbox = new Notifications(inside.db);

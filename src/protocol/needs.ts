@@ -4,7 +4,7 @@ import type { Pull } from "./model/pull.ts";
 import { type Pause, pauseOf } from "./model/runner-events.ts";
 import { currentAttempt, type Task } from "./model/task.ts";
 import { turnOf } from "./model/turn.ts";
-import { type Failure, type Instant, threadKey } from "./model/values.ts";
+import { type Failure, type Instant, type Repo, threadKey } from "./model/values.ts";
 import type { Workspace } from "./model/workspace.ts";
 
 export const needKinds = [
@@ -22,6 +22,8 @@ export const needKinds = [
   "work",
   "paused",
   "roster",
+  "unreachable",
+  "parked",
 ] as const;
 export type NeedKind = (typeof needKinds)[number];
 
@@ -31,13 +33,17 @@ export interface Need {
   /** The same for as long as it is the same matter, so that nobody is told of it twice. */
   key: string;
   since: Instant;
-  /** Absent for a broken roster, and for a lock conflict of a pull request that has no task. */
+  /** Absent for a matter of the whole workspace, and for a lock conflict of a pull request that has no task. */
   task?: Task;
   pull?: Pull;
   /** What a runner reported when it gave the task up. */
   failure?: Failure;
   /** The pause of the agent that has the turn. */
   pause?: Pause;
+  /** The repository that is out of reach, or the hub whose work is parked. */
+  repo?: Repo;
+  /** How many pieces of work are parked for one cause. */
+  parked?: { count: number; cause: string };
 }
 
 /** The workspace as it is at one moment. */

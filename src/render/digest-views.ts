@@ -20,7 +20,7 @@ export interface NeedView {
   kind: NeedKind;
   since: string;
   task?: number;
-  /** Its task or else its pull request, such as #12, or the roster's path. */
+  /** Its task or else its pull request, such as #12, or a repository's name, or the roster's path. */
   reference: string;
   title: string;
   reason: string;
@@ -41,9 +41,11 @@ export function boardAddress({ hub }: Workspace, { server }: Sites): string | un
   return server && `${server}/board/${hub.id}`;
 }
 
-function addressOf({ task, pull }: Need, workspace: Workspace, sites: Sites): string | undefined {
+function addressOf({ task, pull, repo: lost, parked }: Need, workspace: Workspace, sites: Sites): string | undefined {
+  if (parked) return sites.server && `${boardAddress(workspace, sites)}/operations`;
   if (task && sites.server) return `${boardAddress(workspace, sites)}/tasks/${task.number}`;
   if (!sites.github) return undefined;
+  if (lost) return `${sites.github}/${lost.name}/settings/installations`;
   const repo = pull && repoWithId(workspace, pull.repo);
   if (repo) return `${sites.github}/${repo.name}/pull/${pull.number}`;
   return task && `${sites.github}/${workspace.hub.name}/issues/${task.number}`;
@@ -55,7 +57,7 @@ export function needViews(needs: Need[], workspace: Workspace, sites: Sites = {}
     kind: need.kind,
     since: isoTime(need.since),
     task: need.task?.number,
-    reference: need.task ? `#${need.task.number}` : need.pull ? format.pull(need.pull) : rosterPath,
+    reference: need.task ? `#${need.task.number}` : need.pull ? format.pull(need.pull) : (need.repo?.name ?? rosterPath),
     title: need.task?.title ?? "",
     reason: needSentence(need, workspace, format),
     url: addressOf(need, workspace, sites),

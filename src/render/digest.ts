@@ -19,6 +19,8 @@ export interface Report {
 
 const maxTitle = 80;
 const maxReason = 200;
+/** What to do may hold a command, with the cause after it. */
+const maxAdvice = 300;
 
 function section(heading: string | undefined, items: string[]): Report["sections"][number] {
   return { heading, items, count: items.length };
@@ -38,7 +40,7 @@ function needItem({ kind, since, reference, title, reason, url }: NeedView, now:
   const { say, text } = format;
   const subject = `${reference} ${text(title, maxTitle)}`.trim();
   const head = `${needName(kind, say)}${say("：", ": ")}${subject}${ageText(now - Date.parse(since), format) ?? ""}`;
-  return [head, text(reason, maxReason), url].filter(Boolean).join("\n  ");
+  return [head, text(reason, maxAdvice), url].filter(Boolean).join("\n  ");
 }
 
 function waitingText(count: number, { say }: Formatter): string {

@@ -28,6 +28,8 @@ export function needName(kind: NeedKind, say: Say): string {
     work: say("待完成", "To do"),
     paused: say("成员已暂停", "Agent is paused"),
     roster: say("名册有错", "Broken roster"),
+    unreachable: say("无法访问", "Out of reach"),
+    parked: say("工作被搁置", "Parked work"),
   }[kind];
 }
 
@@ -41,9 +43,26 @@ export function changedInputsSentence(task: Task | undefined, { say, list }: For
     : undefined;
 }
 
+export function unreachableSentence(names: string[], { say, list }: Formatter): string {
+  return say(
+    `机器人无法访问 ${list(names)}：应用已被卸载或暂停，或仓库已归档。那里的任务都不会推进。请重新安装或恢复。`,
+    `The bot can't reach ${list(names)}: the App was uninstalled or suspended, or the repository is archived. No task moves there. Install the App again, or undo the change.`,
+  );
+}
+
+/** The cause comes last, so that a long one is cut and the command is not. */
+function parkedSentence({ count, cause }: NonNullable<Need["parked"]>, hub: string, { say, text }: Formatter): string {
+  const command = `paidan parked --retry --repo ${hub}`;
+  const work = count === 1 ? "1 piece of work keeps" : `${count} pieces of work keep`;
+  return say(
+    `${count} 项工作一再失败，现在只会偶尔重试。排除原因后，请在服务器上执行 ${command}。原始报错：${text(cause)}`,
+    `${work} failing, and will be tried only now and then. Mend the cause, then run ${command} on the server. Cause: ${text(cause)}`,
+  );
+}
+
 /** Why it waits, in a sentence or two. */
 export function needSentence(
-  { kind, task, pull, failure, pause }: Need,
+  { kind, task, pull, failure, pause, repo, parked }: Need,
   workspace: Workspace,
   format: Formatter,
 ): string {
@@ -53,6 +72,8 @@ export function needSentence(
       format.say("改好之前，任务都不会推进。", "No task moves until it is mended."),
       faultSentence(workspace.fault, format),
     );
+  if (parked) return parkedSentence(parked, workspace.hub.name, format);
+  if (kind === "unreachable" && repo) return unreachableSentence([repo.name], format);
   if (pause) {
     const [agent, reason] = [format.text(pause.agent, 100), format.text(pause.reason)];
     return format.say(

@@ -38,15 +38,16 @@ function within(workspace: number | undefined): RawBuilder<unknown> {
 }
 
 /** The literals that seem needless let both databases use their partial indexes. */
-function parkedIn(workspace: number | undefined): RawBuilder<Parked> {
+function parkedIn(workspace: number | undefined): RawBuilder<unknown> {
   const here = within(workspace);
-  return sql`select workspace, 'inbox' as source, coalesce(key, 'prompt:' || id) as key, error
+  return sql`select workspace, 'inbox' as source, coalesce(key, 'prompt:' || id) as key, error, received_at as since
       from inbox where status <> 'done' and status = 'parked' ${here}
-    union all select workspace, 'outbox', key, error from outbox where status <> 'sent' and status = 'parked' ${here}
-    union all select workspace, 'view', key, error from views where parked = 1 ${here}
-    union all select workspace, 'timer', key, error from timers where attempts > 0 and parked = 1 ${here}
-    union all select workspace, source, key, error from (select coalesce(repos.workspace, retries.id) as workspace,
-        case when lane = 'sweep' then 'sweep' else 'lane' end as source, coalesce(repos.name, lane) as key, error
+    union all select workspace, 'outbox', key, error, created_at
+      from outbox where status <> 'sent' and status = 'parked' ${here}
+    union all select workspace, 'view', key, error, null from views where parked = 1 ${here}
+    union all select workspace, 'timer', key, error, due_at from timers where attempts > 0 and parked = 1 ${here}
+    union all select workspace, source, key, error, since from (select coalesce(repos.workspace, retries.id) as workspace,
+        case when lane = 'sweep' then 'sweep' else 'lane' end as source, coalesce(repos.name, lane) as key, error, since
       from retries left join repos on lane = 'sweep' and repos.id = retries.id
       where attempts >= ${failuresToPark} and coalesce(active, 1) = 1) as lanes where true ${here}`;
 }
@@ -94,8 +95,16 @@ export class Backlog {
 
   async parked({ workspace, limit, offset = 0 }: ParkedQuery = {}): Promise<Parked[]> {
     const page = limit === undefined ? sql`` : sql`limit ${limit} offset ${offset}`;
-    const { rows } = await sql<Parked>`${parkedIn(workspace)} order by workspace, source, key ${page}`.execute(this.db);
+    const { rows } = await sql<Parked>`select workspace, source, key, error from (${parkedIn(workspace)}) as parked
+      order by workspace, source, key ${page}`.execute(this.db);
     return rows.map((row) => ({ ...row, error: JSON.parse(row.error) }));
+  }
+
+  /** For each error, how much of a workspace's work it has parked, and how old that work is where its table says. */
+  async parkedByError(workspace: number): Promise<{ error: string; count: number; since?: number }[]> {
+    const { rows } = await sql<{ error: string; count: number; since: number | null }>`select error, count(*) as count,
+      min(since) as since from (${parkedIn(workspace)}) as parked group by error order by error`.execute(this.db);
+    return rows.map(({ error, count, since }) => ({ error: JSON.parse(error), count, since: since ?? undefined }));
   }
 
   /** How much waits, in one workspace or in all. */
@@ -133,6 +142,16 @@ export class Backlog {
       this.db,
     );
     return rows[0]?.count ?? 0;
+  }
+
+  /** Whether an act, a write or a timer of the workspace has failed and waits to be tried again, parked work aside. */
+  async isRetrying(workspace: number): Promise<boolean> {
+    const here = sql`where workspace = ${workspace} and attempts > 0 and due_at is not null`;
+    const { rows } = await sql`select 1 from inbox ${here} and status <> 'done'
+      union all select 1 from outbox ${here} and status <> 'sent'
+      union all select 1 from views ${here}
+      union all select 1 from timers ${here} and parked = 0 limit 1`.execute(this.db);
+    return rows.length > 0;
   }
 
   /** Makes a workspace's parked work due again. A parked write may have got through, so it is looked for first. */

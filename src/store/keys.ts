@@ -92,6 +92,7 @@ export const workspaceNotes = {
   withheld: (repo: number, head: string): NoteKey<{ restoredAt: number; verdict?: string }> =>
     `withheld:${repo}:${head}`,
   passesReviewed: "passes-reviewed" as NoteKey<true>,
+  outOfReach: (repo: number): NoteKey<number> => `out-of-reach:${repo}`,
   backInReach: "back-in-reach" as NoteKey<number>,
   parked: "parked" as NoteKey<{ count: number; since: number; waitMs: number }>,
   /** Whether a branch requires the check. */

@@ -5,6 +5,7 @@ import { type Failure, type Instant, threadKey } from "../protocol/model/values.
 import { type Need, needOfPull, needOfRoster, needOfTask, type Stall } from "../protocol/needs.ts";
 import type { WorkspaceState } from "./documents.ts";
 import type { Ledger } from "./ledger.ts";
+import { readStoppages } from "./stoppages.ts";
 import type { Store } from "./store.ts";
 
 export interface OpenTask {
@@ -45,8 +46,9 @@ async function readStalls(ledger: Ledger, workspace: number, open: OpenTask[]): 
   return stalls;
 }
 
-/** All that waits for a person in the workspace, the oldest first. */
-export async function readNeeds({ ledger }: Store, state: WorkspaceState, now: Instant): Promise<Need[]> {
+/** All that waits for a person in the workspace: what stops the bot itself, and then the rest, each the oldest first. */
+export async function readNeeds(store: Store, state: WorkspaceState, now: Instant): Promise<Need[]> {
+  const { ledger } = store;
   const workspace = await state.get("workspace", "");
   if (!workspace?.roster) return [];
   const setting = { roster: workspace.roster, pauses: workspace.pauses, now };
@@ -62,5 +64,7 @@ export async function readNeeds({ ledger }: Store, state: WorkspaceState, now: I
     ...stale.map((task) => needOfTask(task, undefined, setting)),
     ...(await sharedPulls(state)).filter((pull) => !joined.has(pull)).map(needOfPull),
   ];
-  return needs.filter((need) => need !== undefined).sort((a, b) => a.since - b.since);
+  // A list that is cut short must not lose them, and the rest may not be settled until they are.
+  const stoppages = await readStoppages(store, workspace, now);
+  return [stoppages, needs.filter((need) => need !== undefined)].flatMap((some) => some.sort((a, b) => a.since - b.since));
 }

@@ -8,7 +8,7 @@ export type Notification = Selectable<Tables["notifications"]>;
 export interface Told {
   /** The head of the ledger when this last changed. */
   seq: number;
-  /** The keys of the needs that still wait, and that a message has named. */
+  /** The keys of the needs that still wait or may yet come back, and that a message has named. */
   needs: string[];
   /** Those of them that are in the latest message, which may still be in the outbox. */
   latest: string[];

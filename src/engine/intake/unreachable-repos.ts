@@ -1,6 +1,7 @@
 import { openTasks } from "../../protocol/model/lookups.ts";
 import { loadContext } from "../../render/load-context.ts";
 import { renderOutOfReach } from "../../render/notices.ts";
+import { workspaceNotes } from "../../store/keys.ts";
 import type { RepoRecord } from "../../store/repos.ts";
 import type { Runtime } from "../runtime.ts";
 
@@ -10,6 +11,7 @@ export async function setAside({ store, now, wake }: Runtime, repo: RepoRecord):
   const hub = id === workspace ? undefined : await store.repos.get(workspace);
   await store.transaction(async (writing) => {
     await writing.repos.update(id, { active: 0 });
+    await writing.notes.set(workspace, workspaceNotes.outOfReach(id), now());
     const state = writing.state(workspace);
     for (const task of hub?.active ? await openTasks(state) : []) {
       if (task.repo !== id) continue;

@@ -1,7 +1,9 @@
 import { html } from "hono/html";
 import type { Language } from "../../protocol/identity/roster.ts";
 import { projectOf } from "../../protocol/model/workspace.ts";
+import { unreachableSentence } from "../../render/needs.ts";
 import { faultSentence } from "../../render/reasons.ts";
+import { readUnreachable } from "../../store/stoppages.ts";
 import { oneLine, sayIn } from "../../text/markdown.ts";
 import { postForm } from "./forms.ts";
 import type { Html, Page, PageRequest, Tab } from "./page-request.ts";
@@ -22,12 +24,10 @@ async function warnings({ runtime: { store }, workspace, root, say, format }: Pa
     (sum, count) => sum + count,
     0,
   );
-  const away: string[] = [];
-  for (const { id, name } of [workspace.hub, ...workspace.content])
-    if (!(await store.repos.get(id))?.active) away.push(name);
-  const unreachable = say(
-    `机器人无法访问 ${format.list(away)}：应用已被卸载或暂停，或仓库已归档。那里的一切都停了，这里显示的可能已过时。请重新安装或恢复。`,
-    `The bot can't reach ${format.list(away)}: the App was uninstalled or suspended, or the repository is archived. Nothing moves there, and this board may be out of date. Install the App again, or undo the change.`,
+  const away = (await readUnreachable(store, workspace)).map(({ name }) => name);
+  const unreachable = format.sentences(
+    unreachableSentence(away, format),
+    say("在此之前，这里显示的可能已过时。", "Until then, this board may be out of date."),
   );
   const stuck = say(`有 ${parked} 项工作被搁置，等运维重试。`, `Parked work waits for an operator: ${parked}.`);
   return html`${away.length > 0 && html`<p class="alert">${unreachable}</p>`}

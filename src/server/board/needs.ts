@@ -17,6 +17,8 @@ const tones: Partial<Record<NeedKind, Tone>> = {
   budget: "bad",
   blocked: "bad",
   roster: "bad",
+  unreachable: "bad",
+  parked: "bad",
   "lock-conflict": "bad",
 };
 
@@ -30,12 +32,18 @@ function summaryOf({ say, format, workspace }: PageRequest, need: Need): string 
   return say(`${files}。已签字：${names}。`, `${files}. Signed by ${names}.`);
 }
 
+function subjectOf(request: PageRequest, { task, pull, repo, parked }: Need): Html | string {
+  if (task) return taskLink(request, task.number, task.title);
+  if (pull) return threadLink(request, pull);
+  return parked ? html`<a href="${request.root}/operations">${repo?.name}</a>` : (repo?.name ?? rosterPath);
+}
+
 function item(request: PageRequest, need: Need): Html {
-  const { kind, since, task, pull } = need;
+  const { kind, since } = need;
   const tone = tones[kind] ?? "warn";
   return html`<li class="need ${tone}" data-need="${kind}">
     <div class="line">${badge(needName(kind, request.say), tone)}<small>${fromNow(request, Math.min(since, request.runtime.now() - 1000))}</small></div>
-    <p class="title">${task ? taskLink(request, task.number, task.title) : pull ? threadLink(request, pull) : rosterPath}</p>
+    <p class="title">${subjectOf(request, need)}</p>
     <p class="quiet">${oneLine(summaryOf(request, need), 300)}</p></li>`;
 }
 
