@@ -8,7 +8,9 @@ export const needOutput = z.object({
   kind: z.enum(needKinds),
   since: time,
   task: z.number().optional(),
-  reference: z.string().describe("Its task or else its pull request, such as #12, or a repository's name, or the roster's path."),
+  reference: z
+    .string()
+    .describe("Its task or else its pull request, such as #12, or a repository's name, or the roster's path."),
   title: z.string(),
   reason: z.string(),
 });

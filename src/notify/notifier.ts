@@ -86,9 +86,7 @@ export class Notifier {
     const outbox = new Notifications(store.db);
     if (Math.abs(now() - this.#lookedAt) >= lookMs) {
       this.#lookedAt = now();
-      const hubs = (await store.repos.list()).filter(
-        ({ id, workspace, config }) => config && id === workspace,
-      );
+      const hubs = (await store.repos.list()).filter(({ id, workspace, config }) => config && id === workspace);
       for (const { id } of hubs) await this.#look(id).catch(this.#report);
     }
     if (now() - this.#prunedAt >= keptMs / 7) {

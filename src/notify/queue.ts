@@ -80,9 +80,10 @@ export async function queueFor(store: Store, receiver: Receiver, look: Look): Pr
   const needs = await changeForNeeds(look, start, unsent("needs"));
   // A hub from which the App was taken on purpose would otherwise be brought up every day, for good.
   const isLeft = look.needs.some(({ kind, repo }) => kind === "unreachable" && repo?.id === workspace);
-  const digest: Change = !isLeft && isDigestDue(receiver, start.digest.at, look.now)
-    ? await changeForDigest(store, look, needs.told, unsent("digest"))
-    : { told: needs.told };
+  const digest: Change =
+    !isLeft && isDigestDue(receiver, start.digest.at, look.now)
+      ? await changeForDigest(store, look, needs.told, unsent("digest"))
+      : { told: needs.told };
   const { told } = digest;
   const named = new Set(told.needs);
   const isBehind = look.needs.some(({ key }) => !named.has(key));

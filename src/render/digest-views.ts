@@ -57,7 +57,11 @@ export function needViews(needs: Need[], workspace: Workspace, sites: Sites = {}
     kind: need.kind,
     since: isoTime(need.since),
     task: need.task?.number,
-    reference: need.task ? `#${need.task.number}` : need.pull ? format.pull(need.pull) : (need.repo?.name ?? rosterPath),
+    reference: need.task
+      ? `#${need.task.number}`
+      : need.pull
+        ? format.pull(need.pull)
+        : (need.repo?.name ?? rosterPath),
     title: need.task?.title ?? "",
     reason: needSentence(need, workspace, format),
     url: addressOf(need, workspace, sites),

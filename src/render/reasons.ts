@@ -1,5 +1,6 @@
 import type { Reason, Verdict } from "../protocol/gate/verdict.ts";
-import { type RosterFault, rosterPath } from "../protocol/identity/roster.ts";
+import { rosterPath } from "../protocol/identity/roster.ts";
+import type { RosterFault } from "../protocol/identity/roster-faults.ts";
 import type { Request } from "../protocol/model/requests.ts";
 import { bullets, shortCommit } from "../text/markdown.ts";
 import { commandFor } from "./commands.ts";
@@ -8,9 +9,9 @@ import { type Formatter, textFormatter } from "./formatter.ts";
 import { unmetCheckWords } from "./required-checks.ts";
 import { joiningLine } from "./stalls.ts";
 
-export function faultSentence({ line, cause }: RosterFault, { say, text, code }: Formatter): string {
+export function faultSentence({ line, cause, causeZh = cause }: RosterFault, { say, text, code }: Formatter): string {
   return say(
-    `名册 ${code(rosterPath)} 第 ${line} 行有错：${text(cause)}。`,
+    `名册 ${code(rosterPath)} 第 ${line} 行有错：${text(causeZh)}。`,
     `The roster ${code(rosterPath)} is broken at line ${line}: ${text(cause)}.`,
   );
 }

@@ -66,5 +66,7 @@ export async function readNeeds(store: Store, state: WorkspaceState, now: Instan
   ];
   // A list that is cut short must not lose them, and the rest may not be settled until they are.
   const stoppages = await readStoppages(store, workspace, now);
-  return [stoppages, needs.filter((need) => need !== undefined)].flatMap((some) => some.sort((a, b) => a.since - b.since));
+  return [stoppages, needs.filter((need) => need !== undefined)].flatMap((some) =>
+    some.sort((a, b) => a.since - b.since),
+  );
 }

@@ -12,8 +12,16 @@ import {
 } from "yaml";
 import type { z } from "zod";
 import { inconsistencyInFlows } from "../protocol/flows/roster-flows.ts";
-import { type Config, hubPointerSchema, inconsistencyIn, rosterSchema } from "../protocol/identity/roster.ts";
+import {
+  type Config,
+  hubPointerSchema,
+  type Inconsistency,
+  inconsistencyIn,
+  rosterSchema,
+} from "../protocol/identity/roster.ts";
+import { type Cause, rosterFault } from "../protocol/identity/roster-faults.ts";
 import { stageNamed } from "../protocol/model/stages.ts";
+import { causeOfUnresolved, causeOfYaml, inconsistencyOf } from "./roster-causes.ts";
 
 export const maxConfigBytes = 256 * 1024;
 
@@ -65,50 +73,59 @@ function offsetOf(node: unknown, [key, ...rest]: PropertyKey[], offset = 0): num
   return isNode(start) ? offsetOf(pair?.value ?? item, rest, start.range?.[0]) : offset;
 }
 
-function describeIssue(issue: z.core.$ZodIssue): { path: PropertyKey[]; message: string } {
-  if (issue.code !== "unrecognized_keys") return issue;
-  return { path: [...issue.path, issue.keys[0] ?? ""], message: "no such key; check its spelling and indentation" };
+export function brokenConfig(line: number, cause: Cause): Config {
+  return { kind: "broken", fault: rosterFault(line, cause) };
 }
+
+const causes = {
+  bytes: { zh: `文件超过 ${maxConfigBytes / 1024} KB`, en: `the file is over ${maxConfigBytes / 1024} KB` },
+  entries: { zh: `文件里的条目超过 ${maxEntries} 个`, en: `the file has over ${maxEntries} entries` },
+  wideColon: {
+    zh: "这里要用半角冒号加空格“: ”，不能用全角的“：”",
+    en: 'YAML needs ": " here, not the full-width "："',
+  },
+  noKeys: { zh: "最外层应为 agents: 等键", en: "expected keys such as agents: at the top level" },
+};
 
 /** Reads a paidan.yml: a hub's roster, or another repository's pointer to its hub. */
 export function readConfig(saved: string): Config {
-  const broken = (line: number, cause: string): Config => ({
-    kind: "broken",
-    fault: { line, cause: cause.slice(0, 300) },
-  });
-  if (Buffer.byteLength(saved) > maxConfigBytes) return broken(1, `the file is over ${maxConfigBytes / 1024} KB`);
+  if (Buffer.byteLength(saved) > maxConfigBytes) return brokenConfig(1, causes.bytes);
   const text = tidied(saved);
-  if (text.split(/[:,[{]|[-?]\s/).length > maxEntries) return broken(1, `the file has over ${maxEntries} entries`);
+  if (text.split(/[:,[{]|[-?]\s/).length > maxEntries) return brokenConfig(1, causes.entries);
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const wideColon = text.split("\n").findIndex((line) => /^[^#:"']*：/.test(line) && !/^\s*-/.test(line));
-  const fault = (line: number, cause: string): Config =>
-    wideColon === -1 ? broken(line, cause) : broken(wideColon + 1, 'YAML needs ": " here, not the full-width "："');
+  const fault = (line: number, cause: Cause): Config =>
+    wideColon === -1 ? brokenConfig(line, cause) : brokenConfig(wideColon + 1, causes.wideColon);
   const [error] = document.errors;
-  if (error) return fault(lineCounter.linePos(error.pos[0]).line, error.message);
+  if (error) return fault(lineCounter.linePos(error.pos[0]).line, causeOfYaml(error));
   let data: unknown;
   try {
     keepDigits(document);
     data = document.toJS({ reviver: withoutBlanks });
   } catch (unresolved) {
-    return fault(1, (unresolved as Error).message);
+    return fault(1, causeOfUnresolved(unresolved as Error));
   }
-  const faultAt = ({ path, message }: { path: PropertyKey[]; message: string }): Config => {
+  const faultAt = ({ path, cause }: Inconsistency): Config => {
     const { line } = lineCounter.linePos(offsetOf(document.contents, path));
-    return fault(line, path.length > 0 ? `${path.join(".")}: ${message}` : message);
+    const key = path.join(".");
+    return fault(line, path.length > 0 ? { zh: `${key}：${cause.zh}`, en: `${key}: ${cause.en}` } : cause);
   };
-  if (!isMap(document.contents)) return fault(1, "expected keys such as agents: at the top level");
+  if (!isMap(document.contents)) return fault(1, causes.noKeys);
   const stray = wordAfterComma(document.get("flows"));
   if (stray) {
-    const cause = `flows: "${stray.value}" is cut off by the comma before it; put the whole value in quotes`;
+    const cause = {
+      zh: `flows：“${stray.value}”被它前面的逗号截断了；请给整个值加上引号`,
+      en: `flows: "${stray.value}" is cut off by the comma before it; put the whole value in quotes`,
+    };
     return fault(lineCounter.linePos(stray.range?.[0] ?? 0).line, cause);
   }
   const isPointer = document.has("hub") && !document.has("agents");
-  const result = (isPointer ? hubPointerSchema : rosterSchema).safeParse(data);
+  const result = (isPointer ? hubPointerSchema : rosterSchema).safeParse(data, { reportInput: true });
   if (!result.success) {
     const { issues } = result.error;
     return faultAt(
-      describeIssue(issues.find(({ code }) => code === "unrecognized_keys") ?? (issues[0] as z.core.$ZodIssue)),
+      inconsistencyOf(issues.find(({ code }) => code === "unrecognized_keys") ?? (issues[0] as z.core.$ZodIssue)),
     );
   }
   if ("hub" in result.data) return { kind: "pointer", hub: result.data.hub };

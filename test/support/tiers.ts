@@ -16,7 +16,7 @@ const slow = {
     "test/engine/schedule/**/*.test.ts",
     "test/engine/lag-races.test.ts",
     "test/engine/plans/*.test.ts",
-    "test/notify/notifier.test.ts",
+    "test/notify/{notifier,stoppages}.test.ts",
     "test/engine/merge/*.test.ts",
     "test/{publish,server}/**/github-faults.test.ts",
     "test/server/work/{limits,materials}.test.ts",

@@ -4,7 +4,7 @@ import type { Tree } from "../../protocol/model/facts.ts";
 import { sortedFiles } from "../../protocol/model/paths.ts";
 import type { Change } from "../../protocol/model/pull.ts";
 import type { Account, DiffSize, Files } from "../../protocol/model/values.ts";
-import { maxConfigBytes } from "../../syntax/roster-file.ts";
+import { brokenConfig, maxConfigBytes } from "../../syntax/roster-file.ts";
 import { holdsSecret, redactPaths } from "../../text/secrets.ts";
 import type { RepoClient } from "../client/client.ts";
 import { ifPresent, unlessStatus } from "../client/errors.ts";
@@ -186,7 +186,8 @@ export class Git {
     if (!file) return { kind: "absent" };
     if ("target" in file) return configIn({ cause: "link" });
     if (!("content" in file) || file.size > maxConfigBytes) {
-      return { kind: "broken", fault: { line: 1, cause: `expected a file of at most ${maxConfigBytes / 1024} KB` } };
+      const size = `${maxConfigBytes / 1024} KB`;
+      return brokenConfig(1, { zh: `应为不超过 ${size} 的文件`, en: `expected a file of at most ${size}` });
     }
     return configIn((await this.#isLink(client, file.sha, commit)) ? { cause: "link" } : contentIn(bytesOf(file)));
   }

@@ -8,6 +8,7 @@ import {
   type Roster,
   sameName,
 } from "../identity/roster.ts";
+import { notOnRoster } from "../identity/roster-faults.ts";
 import { cleanPattern, splitRepository } from "../model/paths.ts";
 import { type StageName, stageNames, stageTable } from "../model/stages.ts";
 import { soleSignerAmong } from "./sole-signer.ts";
@@ -37,12 +38,16 @@ function inStage(roster: Roster, stage: StageName, step: FlowStage): Inconsisten
   const named = { owner: owners, signer: [step.signer], backup: step.backup === undefined ? [] : [step.backup] };
   for (const [key, ids] of Object.entries(named)) {
     const unknown = ids.find((id) => !agentNamed(roster, id));
-    if (unknown !== undefined) return { path: [key], message: `"${unknown}" is not on the roster` };
+    if (unknown !== undefined) return { path: [key], cause: notOnRoster(unknown) };
   }
   const typed = [step.output ?? []].flat();
   const outputs = typed.map((output) => cleanPattern(splitRepository(output).path));
   const bad = typed[outputs.indexOf(undefined)];
-  if (bad !== undefined) return { path: ["output"], message: `"${bad}" is not a path inside the repository` };
+  if (bad !== undefined)
+    return {
+      path: ["output"],
+      cause: { zh: `“${bad}”不是仓库内的路径`, en: `"${bad}" is not a path inside the repository` },
+    };
   for (const key of ["owner", "backup"] as const) {
     const agents = named[key].flatMap((id) => agentNamed(roster, id) ?? []);
     // A writing stage with no output of its own takes the dispatch's, which may be anywhere.
@@ -51,11 +56,24 @@ function inStage(roster: Roster, stage: StageName, step: FlowStage): Inconsisten
       (agent) =>
         agent.role === "verifier" && (isOpenEnded || !outputs.every((path) => mayWrite(roster, agent, path ?? ""))),
     );
-    if (barred) return { path: [key], message: `${barred.id} is a verifier, and may write only in the review area` };
+    if (barred)
+      return {
+        path: [key],
+        cause: {
+          zh: `${barred.id} 的角色是 verifier，只能写入审核区`,
+          en: `${barred.id} is a verifier, and may write only in the review area`,
+        },
+      };
   }
   const signer = agentNamed(roster, step.signer)?.id;
   if (!roster.selfSign && owners.every((id) => sameName(id, signer))) {
-    return { path: ["signer"], message: `${signer} would sign its own stage, and selfSign is false` };
+    return {
+      path: ["signer"],
+      cause: {
+        zh: `${signer} 会给自己的工序签字，而 selfSign 是 false`,
+        en: `${signer} would sign its own stage, and selfSign is false`,
+      },
+    };
   }
   return undefined;
 }
@@ -68,7 +86,10 @@ function inFlow(roster: Roster, flow: Flow): Inconsistency | undefined {
   }
   const controller = controllerOf(roster).id;
   if (Object.values(flow.D ?? {}).some((id) => agentNamed(roster, id)?.id !== controller)) {
-    return { path: ["D"], message: `D is always the controller's, ${controller}` };
+    return {
+      path: ["D"],
+      cause: { zh: `D 总是由主控 ${controller} 负责`, en: `D is always the controller's, ${controller}` },
+    };
   }
   // An owner is never picked for a stage that it signs, unless it is the only one listed.
   const parties = stages.map(({ stage, key, step }) => {
@@ -79,15 +100,24 @@ function inFlow(roster: Roster, flow: Flow): Inconsistency | undefined {
   const writing = parties.filter(({ stage }) => stageTable[stage].owner === "writer");
   const forced = writing.flatMap(({ owners }) => (owners.length === 1 ? owners : []));
   if (auditors?.every((id) => forced.includes(id))) {
-    return { path: ["C", "owner"], message: `${auditors.join(", ")} may not own C as well as A or B` };
+    return {
+      path: ["C", "owner"],
+      cause: {
+        zh: `${auditors.join("、")} 不能既负责 C，又负责 A 或 B`,
+        en: `${auditors.join(", ")} may not own C as well as A or B`,
+      },
+    };
   }
   for (const { stage, key, owners } of flow.selfSign ? [] : writing) {
     const sole = owners.find((owner) =>
       soleSignerAmong(parties.map((each) => (each.stage === stage ? { ...each, owner } : each))),
     );
     if (sole === undefined) continue;
-    const message = `the work of ${sole} would reach D signed by nobody else; name another signer, or write selfSign: true`;
-    return { path: [key, "signer"], message };
+    const cause = {
+      zh: `${sole} 的工作到 D 之前没有别人签字；请另指定签字人，或写明 selfSign: true`,
+      en: `the work of ${sole} would reach D signed by nobody else; name another signer, or write selfSign: true`,
+    };
+    return { path: [key, "signer"], cause };
   }
   return undefined;
 }
@@ -97,10 +127,14 @@ export function inconsistencyInFlows(roster: Roster): Inconsistency | undefined 
   const { flows = {}, defaultFlow } = roster;
   for (const [name, flow] of Object.entries(flows)) {
     if (/^(?:无|無|none)$/i.test(name))
-      return { path: ["flows", name], message: "in a dispatch this name means no flow" };
+      return {
+        path: ["flows", name],
+        cause: { zh: "在派单里，这个名字表示不用流程", en: "in a dispatch this name means no flow" },
+      };
     const fault = inFlow(roster, flow);
     if (fault) return { ...fault, path: ["flows", name, ...fault.path] };
   }
   const isUnknown = defaultFlow !== undefined && !flowNamed(roster, defaultFlow);
-  return isUnknown ? { path: ["defaultFlow"], message: `"${defaultFlow}" is not among the flows` } : undefined;
+  const cause = { zh: `没有名为“${defaultFlow}”的流程`, en: `"${defaultFlow}" is not among the flows` };
+  return isUnknown ? { path: ["defaultFlow"], cause } : undefined;
 }

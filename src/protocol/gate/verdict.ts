@@ -1,4 +1,4 @@
-import type { RosterFault } from "../identity/roster.ts";
+import type { RosterFault } from "../identity/roster-faults.ts";
 import type { StageName } from "../model/stages.ts";
 import type { Turn } from "../model/turn.ts";
 import type { Actor, Files, Instant, Thread } from "../model/values.ts";

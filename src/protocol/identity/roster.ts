@@ -1,6 +1,7 @@
 import parseDuration from "parse-duration";
 import { z } from "zod";
 import { stageNamed } from "../model/stages.ts";
+import { type Cause, notOnRoster, type RosterFault, schemaMessage } from "./roster-faults.ts";
 
 export const rosterPath = ".github/paidan.yml";
 export const roles = ["controller", "deputy", "worker", "verifier"] as const;
@@ -24,14 +25,19 @@ function choice<const Words extends readonly [string, ...string[]]>(words: Words
   );
 }
 
-const durationHelp = "expected a duration from 1s to 365d, with its unit, such as 90s, 5m or 24h";
+const durationHelp = schemaMessage({
+  zh: "应为 1s 到 365d 之间带单位的时长，例如 90s、5m 或 24h",
+  en: "expected a duration from 1s to 365d, with its unit, such as 90s, 5m or 24h",
+});
 const duration = z
   .string(durationHelp)
   .regex(/^(\d+(\.\d+)? ?[a-zA-Z]+ ?)+$/, durationHelp)
   .refine((text) => text.match(/[a-z]+/gi)?.every((unit) => milliseconds(`1${unit}`) > 0), durationHelp)
   .refine((text) => milliseconds(text) >= 1000 && milliseconds(text) <= milliseconds("365d"), durationHelp);
 
-const repositoryName = z.string().regex(/^[\w.-]+\/[\w.-]+$/, "expected owner/repository");
+const repositoryName = z
+  .string()
+  .regex(/^[\w.-]+\/[\w.-]+$/, schemaMessage({ zh: "应写成“所有者/仓库名”", en: "expected owner/repository" }));
 const agentReference = z.string().trim().min(1).max(100);
 
 const agentSchema = z.strictObject({
@@ -40,7 +46,10 @@ const agentSchema = z.strictObject({
   github: z
     .string()
     .trim()
-    .regex(/^@?[\w-]{1,39}(\[bot\])?$/i, "expected one GitHub login")
+    .regex(
+      /^@?[\w-]{1,39}(\[bot\])?$/i,
+      schemaMessage({ zh: "应为一个 GitHub 账号名", en: "expected one GitHub login" }),
+    )
     .nullish()
     .describe("The login that it writes from. Several agents may share one."),
   backup: agentReference.optional().describe("Takes over when this agent stays silent."),
@@ -53,7 +62,10 @@ const agentSchema = z.strictObject({
 
 /** One item, or a list of them. */
 function some<Item extends z.ZodType>(item: Item, most: number) {
-  return z.union([item, z.array(item).min(1).max(most)], `expected one, or a list of up to ${most}`);
+  return z.union(
+    [item, z.array(item).min(1).max(most)],
+    schemaMessage({ zh: `应为一项，或最多 ${most} 项的列表`, en: `expected one, or a list of up to ${most}` }),
+  );
 }
 
 const flowText = z.string().trim().max(10_000);
@@ -96,7 +108,10 @@ export const rosterSchema = z.strictObject({
   agents: z
     .record(z.string(), agentSchema)
     .describe("By id. An id may hold * to stand for many agents.")
-    .refine((agents) => Object.keys(agents).length <= maxAgents, `at most ${maxAgents} agents`),
+    .refine(
+      (agents) => Object.keys(agents).length <= maxAgents,
+      schemaMessage({ zh: `最多 ${maxAgents} 个成员`, en: `at most ${maxAgents} agents` }),
+    ),
   repositories: z.array(repositoryName).max(100).default([]).describe("Content repositories that name this hub."),
   reviewArea: z.array(z.string().min(1)).default(["reviews/"]).describe("Where verifiers may write."),
   timeouts: z
@@ -128,7 +143,10 @@ export const rosterSchema = z.strictObject({
   // Nor do these have defaults, for the same reason.
   flows: z
     .record(z.string().min(1).max(100), flowSchema)
-    .refine((flows) => Object.keys(flows).length <= 100, "at most 100 flows")
+    .refine(
+      (flows) => Object.keys(flows).length <= 100,
+      schemaMessage({ zh: "最多 100 个流程", en: "at most 100 flows" }),
+    )
     .optional()
     .describe("Who does each stage, by the flow's name."),
   defaultFlow: z.string().trim().min(1).optional().describe("The flow of a first dispatch that names none."),
@@ -145,9 +163,6 @@ export const hubPointerSchema = z.strictObject({ version: z.literal(1).default(1
 
 export type Roster = z.infer<typeof rosterSchema>;
 export type Language = Roster["language"];
-
-export const rosterFaultSchema = z.object({ line: z.number(), cause: z.string() });
-export type RosterFault = z.infer<typeof rosterFaultSchema>;
 
 /** What a repository's paidan.yml turned out to be. */
 export type Config =
@@ -220,38 +235,52 @@ export function controllerOf(roster: Roster): Agent {
 }
 
 export interface Inconsistency {
-  path: string[];
-  message: string;
+  path: PropertyKey[];
+  cause: Cause;
 }
 
 /** What the schema can't say: how the entries must fit together. */
 export function inconsistencyIn(roster: Roster): Inconsistency | undefined {
   const agents = agentsOf(roster);
-  const taken = new Map([["maintainer", "the word for repository maintainers"]]);
+  const taken = new Map([["maintainer", { zh: "用来指仓库维护者", en: "the word for repository maintainers" }]]);
   for (const { id, entry, name } of agents) {
     const path = ["agents", entry];
     if (!idForm.test(id.replaceAll("*", "x")) || id.split("*").length > 3) {
-      return { path, message: "an id is made of letters, digits, - _ . and at most two *" };
+      return {
+        path,
+        cause: {
+          zh: "成员名只能含文字、数字、- _ . 和最多两个 *",
+          en: "an id is made of letters, digits, - _ . and at most two *",
+        },
+      };
     }
     for (const word of new Set([id, name ?? id].map(folded))) {
-      if (taken.has(word)) return { path, message: `"${word}" is already ${taken.get(word)}` };
-      taken.set(word, `used by ${id}`);
+      const use = taken.get(word);
+      if (use) return { path, cause: { zh: `“${word}”已经${use.zh}`, en: `"${word}" is already ${use.en}` } };
+      taken.set(word, { zh: `被 ${id} 使用`, en: `used by ${id}` });
     }
   }
   const [controller, second] = agents.filter((agent) => agent.role === "controller");
-  if (!controller) return { path: ["agents"], message: "exactly one agent must have role: controller" };
+  if (!controller)
+    return {
+      path: ["agents"],
+      cause: { zh: "必须有且只有一个成员是 role: controller", en: "exactly one agent must have role: controller" },
+    };
   if (second || isPattern(controller.id)) {
-    return { path: ["agents", (second ?? controller).entry], message: "only one agent may be the controller" };
+    return {
+      path: ["agents", (second ?? controller).entry],
+      cause: { zh: "主控只能有一个", en: "only one agent may be the controller" },
+    };
   }
   const references = [
     ...agents.map(({ entry, backup }) => ({ path: ["agents", entry, "backup"], id: backup })),
     ...Object.entries(roster.bifrost.targets).map(([key, id]) => ({ path: ["bifrost", "targets", key], id })),
   ];
   const dangling = references.find(({ id }) => id !== undefined && !agentNamed(roster, id));
-  if (dangling) return { path: dangling.path, message: `"${dangling.id}" is not on the roster` };
+  if (dangling?.id !== undefined) return { path: dangling.path, cause: notOnRoster(dangling.id) };
   for (const key of ["requireChecks", "checks"] as const) {
     if (roster[key]?.some((name) => sameName(name, "paidan"))) {
-      return { path: [key], message: "the paidan check can't wait for itself" };
+      return { path: [key], cause: { zh: "paidan 检查不能等待它自己", en: "the paidan check can't wait for itself" } };
     }
   }
   return undefined;

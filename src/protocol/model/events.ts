@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { sessionEventSchema } from "../bifrost/events.ts";
-import { rosterFaultSchema, rosterSchema } from "../identity/roster.ts";
+import { rosterSchema } from "../identity/roster.ts";
+import { rosterFaultSchema } from "../identity/roster-faults.ts";
 import { obstacleSchema } from "../merge/obstacles.ts";
 import { planEventSchema } from "../plans/events.ts";
 import { pauseEventSchema, runnerEventSchema } from "./runner-events.ts";

@@ -1,5 +1,5 @@
 import type { Verdict } from "../gate/verdict.ts";
-import type { RosterFault } from "../identity/roster.ts";
+import type { RosterFault } from "../identity/roster-faults.ts";
 import type { GrantEvent } from "./events.ts";
 import type { Account, Attestation, DiffSize, Files, Instant, Thread } from "./values.ts";
 

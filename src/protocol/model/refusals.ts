@@ -2,7 +2,7 @@ import type { SessionRefusal } from "../bifrost/outcomes.ts";
 import type { CommandName } from "../commands/table.ts";
 import type { Shortfall } from "../gate/expectations.ts";
 import type { Reason, UnmetCheck } from "../gate/verdict.ts";
-import type { RosterFault } from "../identity/roster.ts";
+import type { RosterFault } from "../identity/roster-faults.ts";
 import type { Problem } from "./problems.ts";
 import type { StageName } from "./stages.ts";
 

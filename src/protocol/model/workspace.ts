@@ -1,4 +1,5 @@
-import { folded, type Language, type Roster, type RosterFault, sameName } from "../identity/roster.ts";
+import { folded, type Language, type Roster, sameName } from "../identity/roster.ts";
+import { type RosterFault, rosterFault } from "../identity/roster-faults.ts";
 import type { WorkspaceEvent } from "./events.ts";
 import { evolvePauses, type Pause } from "./runner-events.ts";
 import type { Instant, Repo } from "./values.ts";
@@ -41,7 +42,7 @@ export function evolveWorkspace(workspace: Workspace | undefined, event: Workspa
     case "RosterBroken":
       return { ...workspace, fault: event.fault, removed: undefined };
     case "RosterRemoved":
-      return { ...workspace, fault: { line: 1, cause: "the file was removed" }, removed: true };
+      return { ...workspace, fault: rosterFault(1, { zh: "文件已被删除", en: "the file was removed" }), removed: true };
     case "AgentPaused":
     case "AgentResumed":
       return { ...workspace, pauses: evolvePauses(workspace.pauses, event) };

@@ -223,7 +223,11 @@ describe("a roster's flows", () => {
     [["B: { owner: w, signer: v }"], 7, "flows.f.A"],
     [["A: { owner: w, signer: v, output: ../x }"], 8, "not a path"],
   ])("%j is refused on line %i", (flow, line, cause) => {
-    expect(read(flow).fault).toEqual({ line, cause: expect.stringContaining(cause) });
+    expect(read(flow).fault).toEqual({
+      line,
+      cause: expect.stringContaining(cause),
+      causeZh: expect.stringMatching(/^flows\S*：.*\p{Script=Han}/u),
+    });
   });
 
   test("may do with one agent only if selfSign is written out", async () => {

@@ -75,7 +75,7 @@ describe("a fault names its line and its cause", () => {
     ["version: 2", 3, "version"],
     ...["5", "0s", "5m 3x", "2y", "5 分钟"].map((duration) => [`timeouts:\n  ack: ${duration}`, 4, "with its unit"]),
   ])("%j", (more, line, cause) => {
-    expect(readConfig(lead + more).fault).toEqual({ line, cause: expect.stringContaining(cause) });
+    expect(readConfig(lead + more).fault).toMatchObject({ line, cause: expect.stringContaining(cause) });
   });
 
   test.each([
@@ -84,7 +84,39 @@ describe("a fault names its line and its cause", () => {
     ["agents:\n  w: { role: worker }", "role: controller"],
     ["hub: collab", "owner/repository"],
   ])("as the whole file: %j", (text, cause) => {
-    expect(readConfig(text).fault).toEqual({ line: 1, cause: expect.stringContaining(cause) });
+    expect(readConfig(text).fault).toMatchObject({ line: 1, cause: expect.stringContaining(cause) });
+  });
+});
+
+describe("a fault's cause in Chinese keeps only the keys and the user's words", () => {
+  test.each([
+    ["language：en", "这里要用半角冒号加空格“: ”，不能用全角的“：”"],
+    ["\tw: { role: worker }", "不能用制表符缩进；请改用空格"],
+    ["  lead: { role: worker }", "同一个键写了两次"],
+    [" w: { role: worker }", "缩进没有对齐，或者括号没有闭合"],
+    ["forbid: [a", "缩进没有对齐，或者括号没有闭合"],
+    ['project: "a', "缺少引号、括号、逗号、冒号或空格"],
+    ["project: a: b", "缩进不对，或者一行里有两个冒号；含冒号的值请加上引号"],
+    ["project: @a", "值不能以这个符号开头；请给值加上引号"],
+    ["project: &a &b c", "不符合 YAML 的语法"],
+    ["project: *a", "以 * 开头的别名或 << 无法展开，或者展开后太大；如果 * 是名字的一部分，请加上引号"],
+    ["timeout: { ack: 5m }", "timeout：没有这个键；请检查拼写和缩进"],
+    ["  w: { role: boss }", "agents.w.role：只能是 controller、deputy、worker、verifier 之一"],
+    ["version: 2", "version：只能是 1"],
+    ["  w: worker", "agents.w：应为一组“键: 值”"],
+    ["selfSign: no", "selfSign：应为 true 或 false"],
+    ["forbid: lorem", "forbid：应为一个列表"],
+    ["flows: { f: { A: { owner: lead } } }", "flows.f.A.signer：缺少这一项"],
+    ['forbid: [""]', "forbid.0：不能为空"],
+    ["  w: { role: worker, capacity: 0 }", "agents.w.capacity：不能小于 1"],
+    [`project: ${"x".repeat(201)}`, "project：不能超过 200 个字符"],
+    ["timeouts: { ack: 5 }", "timeouts.ack：应为 1s 到 365d 之间带单位的时长，例如 90s、5m 或 24h"],
+    ["flows: { f: { A: { signer: lead } } }", "flows.f.A.owner：应为一项，或最多 100 项的列表"],
+    ["  LEAD: { role: worker }", "agents.LEAD：“lead”已经被 lead 使用"],
+    ["  w: { role: worker, backup: nobody }", "agents.w.backup：名册里没有“nobody”"],
+    ["defaultFlow: f", "defaultFlow：没有名为“f”的流程"],
+  ])("%j", (more, causeZh) => {
+    expect(readConfig(lead + more).fault.causeZh).toBe(causeZh);
   });
 });
 

@@ -138,6 +138,20 @@ test.each([false, true])("a new title and an edited turn are shown, with polling
   );
 });
 
+test("a roster's fault is in the reader's language, and one that version 0.1 stored is shown as it is", async () => {
+  const team = await startTeam({ required: false });
+  const { text } = await readerOf(await linkTo(team));
+  await team.lead.push(team.hub, "main", { ".github/paidan.yml": "agents:\n  lead: { role: controller, backup: x }" });
+  expect(await text("?lang=zh")).toContain("第 2 行有错：agents.lead.backup：名册里没有“x”。");
+  expect(await text("?lang=zh")).not.toContain("roster");
+  expect(await text("?lang=en")).toContain("line 2: agents.lead.backup: &quot;x&quot; is not on the roster.");
+
+  const state = team.store.state(team.hub.id);
+  const document = { ...(await state.get("workspace", "")), fault: { line: 3, cause: "Map keys must be unique" } };
+  await state.save({ kind: "workspace", key: "", document }, team.clock.time);
+  expect(await text("?lang=zh")).toContain("第 3 行有错：Map keys must be unique。");
+});
+
 test("every page warns once the App is uninstalled", async () => {
   const team = await startTeam({ troubled: true });
   const { text } = await readerOf(await linkTo(team));
