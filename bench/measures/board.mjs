@@ -1,11 +1,16 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { chain } from "../../dist/ledger/chain.js";
 import { newSignInLink } from "../../dist/server/board/link.js";
+import { serverNotes } from "../../dist/store/keys.js";
 import { atMost, median, noted } from "../support/figures.mjs";
 import { withRig } from "../support/rig.mjs";
 import { createHub, rosterOf, taskIn } from "../support/task.mjs";
 
 const open = 1000;
 const loads = 15;
+const starts = 5;
+// Sooner than a person would be back at the board, or its page would have asked again.
+const afterStartMs = 2000;
 const tasksPerPlan = 500;
 // Copies are numbered clear of the sandbox's own issues.
 const firstCopy = 1_000_000;
@@ -67,8 +72,8 @@ async function addCopy(store, hub, at, copy, model) {
   await state.save({ kind: "failure", key: failure.id, document: failure }, at);
 }
 
-async function signIn({ store, server, clock }, hub) {
-  const link = new URL((await newSignInLink(store, hub.id, server.url, clock.time, "lead")).link);
+async function signIn(rig, hub) {
+  const link = new URL((await newSignInLink(rig.store, hub.id, rig.server.url, rig.clock.time, "lead")).link);
   const entry = await fetch(link.origin + link.pathname, {
     method: "POST",
     body: link.searchParams,
@@ -77,12 +82,27 @@ async function signIn({ store, server, clock }, hub) {
   const headers = { cookie: entry.headers.get("set-cookie").split(";")[0] };
   return async (path, mustHold) => {
     const start = performance.now();
-    const response = await fetch(`${server.url}/board/${hub.id}${path}`, { headers });
+    const response = await fetch(`${rig.server.url}/board/${hub.id}${path}`, { headers });
     const text = await response.text();
     const ms = performance.now() - start;
     if (!response.ok || !text.includes(mustHold)) throw new Error(`The page ${path} does not hold "${mustHold}".`);
     return ms;
   };
+}
+
+/** Starts `paidan serve` itself on the same database, and loads the first page so long after it is healthy. */
+async function firstLoads(rig, loadBoard, waitMs) {
+  const [times, cpuTimes] = [[], []];
+  for (let each = 0; each < starts; each++) {
+    await rig.server.stop();
+    rig.clock.time += 60_000;
+    rig.server = await rig.spawn("../../dist/cli/paidan.js", ["serve"], { LOG_LEVEL: "fatal" });
+    await sleep(waitMs);
+    const before = await rig.server.usage();
+    times.push(await loadBoard());
+    cpuTimes.push((await rig.server.usage()).cpuMs - before.cpuMs);
+  }
+  return { ms: median(times), cpuMs: median(cpuTimes) };
 }
 
 export function board({ finished, ...options }) {
@@ -145,6 +165,18 @@ export function board({ finished, ...options }) {
         noted(`Page "${name}": processor ms of the first load`, cpuTimes[0]),
       );
     }
-    return rows;
+    // The sandbox lacks the copies, so a pause keeps catch-up from finding that out, and the log from saying so.
+    for (const installation of await rig.store.repos.installations())
+      await rig.store.notes.set(0, serverNotes.paused(installation), rig.clock.time + 86_400_000);
+    const loadBoard = () => load("", `${open + stops.length} open tasks`);
+    const [soon, atOnce] = [await firstLoads(rig, loadBoard, afterStartMs), await firstLoads(rig, loadBoard, 0)];
+    const first = "The board's first page";
+    return [
+      ...rows,
+      atMost(`${first}, ${afterStartMs / 1000} s after a start: median ms of ${starts} starts`, soon.ms, 100),
+      noted(`${first}, ${afterStartMs / 1000} s after a start: median processor ms`, soon.cpuMs),
+      noted(`${first}, in the moment of a start: median ms of ${starts} starts`, atOnce.ms),
+      noted(`${first}, in the moment of a start: median processor ms`, atOnce.cpuMs),
+    ];
   });
 }

@@ -42,11 +42,11 @@ class Rig {
     // None of the caller's environment is passed on: it may name a real App or database.
     const env = {
       ...this.sandbox.env,
+      LOG_LEVEL: "warn",
       ...settings,
       HOST: "127.0.0.1",
       PORT: `${port}`,
       PAIDAN_DATA: this.folder,
-      LOG_LEVEL: "warn",
     };
     const profiling = this.profile ? ["--cpu-prof", `--cpu-prof-dir=${this.profile}`] : [];
     const execArgv = ["--import", import.meta.resolve("./probe.mjs"), ...profiling];

@@ -1,6 +1,7 @@
 import type { Need } from "../protocol/needs.ts";
-import { digestView, needViews } from "../render/digest-views.ts";
+import { digestView, type NeedView, needViews } from "../render/digest-views.ts";
 import { readActivityBetween } from "../store/digest.ts";
+import { withPulls } from "../store/needs.ts";
 import { type Notification, Notifications, type Told, toldNote } from "../store/notifications.ts";
 import type { Store } from "../store/store.ts";
 import { isDigestDue } from "./digest-time.ts";
@@ -31,7 +32,11 @@ type Unsent = Omit<Notification, "body"> | undefined;
 /** A message that has not got through in this long is written anew, from what is true by then. */
 const rewriteAfterMs = 3_600_000;
 
-async function changeForNeeds(look: Look, told: Told, unsent: Unsent): Promise<Change> {
+async function viewsOf(store: Store, { workspace, sites }: Look, needs: Need[]): Promise<NeedView[]> {
+  return needViews(await withPulls(store.state(workspace.hub.id), needs), workspace, sites);
+}
+
+async function changeForNeeds(store: Store, look: Look, told: Told, unsent: Unsent): Promise<Change> {
   const waiting = new Set(look.needs.map(({ key }) => key));
   const isOutdated =
     unsent !== undefined &&
@@ -44,21 +49,16 @@ async function changeForNeeds(look: Look, told: Told, unsent: Unsent): Promise<C
   if (fresh.length === 0 || look.isBurst || (unsent && !isOutdated))
     return { told: { ...told, needs: [...known] }, remove };
   const latest = fresh.map(({ key }) => key);
-  const add = await needsMessage(look, needViews(fresh, look.workspace, look.sites), waiting.size - fresh.length);
+  const add = await needsMessage(look, await viewsOf(store, look, fresh), waiting.size - fresh.length);
   return { told: { ...told, needs: [...known, ...latest], latest }, remove, add };
 }
 
 async function changeForDigest(store: Store, look: Look, told: Told, unsent: Unsent): Promise<Change> {
-  const { workspace, sites, seq, now } = look;
+  const { workspace, seq, now } = look;
   // One that never got through is replaced by one that covers its days too.
   const start = (unsent && told.digestBefore) ?? told.digest;
   const activity = await readActivityBetween(store, store.state(workspace.hub.id), start.seq, seq);
-  const view = digestView(
-    workspace,
-    { since: start.at, until: now },
-    activity,
-    needViews(look.needs, workspace, sites),
-  );
+  const view = digestView(workspace, { since: start.at, until: now }, activity, await viewsOf(store, look, look.needs));
   const isEmpty = [view.needs, view.merged, view.failed, view.spent].every(({ length }) => length === 0);
   const add = isEmpty ? undefined : await digestMessage(look, view);
   return { told: { ...told, digest: { seq, at: now }, digestBefore: start }, remove: unsent?.id, add };
@@ -77,7 +77,7 @@ export async function queueFor(store: Store, receiver: Receiver, look: Look): Pr
   const before = await read(store);
   const unsent = (kind: Notification["kind"]): Unsent => before.unsent.find((each) => each.kind === kind);
   const start = before.stored ?? { seq: look.seq, needs: [], latest: [], digest: { seq: look.seq, at: look.now } };
-  const needs = await changeForNeeds(look, start, unsent("needs"));
+  const needs = await changeForNeeds(store, look, start, unsent("needs"));
   // A hub from which the App was taken on purpose would otherwise be brought up every day, for good.
   const isLeft = look.needs.some(({ kind, repo }) => kind === "unreachable" && repo?.id === workspace);
   const digest: Change =

@@ -19,7 +19,7 @@ export interface Report {
 
 const maxTitle = 80;
 const maxReason = 200;
-/** What to do may hold a command, with the cause after it. */
+/** For what stops the bot itself, where the reason also says what to do, and no task's page says it again. */
 const maxAdvice = 300;
 
 function section(heading: string | undefined, items: string[]): Report["sections"][number] {
@@ -40,7 +40,8 @@ function needItem({ kind, since, reference, title, reason, url }: NeedView, now:
   const { say, text } = format;
   const subject = `${reference} ${text(title, maxTitle)}`.trim();
   const head = `${needName(kind, say)}${say("：", ": ")}${subject}${ageText(now - Date.parse(since), format) ?? ""}`;
-  return [head, text(reason, maxAdvice), url].filter(Boolean).join("\n  ");
+  const room = kind === "parked" || kind === "unreachable" ? maxAdvice : maxReason;
+  return [head, text(reason, room), url].filter(Boolean).join("\n  ");
 }
 
 function waitingText(count: number, { say }: Formatter): string {

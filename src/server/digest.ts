@@ -4,11 +4,12 @@ import { languageOf, type Workspace } from "../protocol/model/workspace.ts";
 import { digestReport, reportText } from "../render/digest.ts";
 import { digestView, type NeedView, needViews } from "../render/digest-views.ts";
 import { readActivitySince } from "../store/digest.ts";
-import { readNeeds } from "../store/needs.ts";
+import { readNeeds, withPulls } from "../store/needs.ts";
 import type { Store } from "../store/store.ts";
 
 export async function needsOf(store: Store, workspace: Workspace, now: Instant): Promise<NeedView[]> {
-  return needViews(await readNeeds(store, store.state(workspace.hub.id), now), workspace);
+  const state = store.state(workspace.hub.id);
+  return needViews(await withPulls(state, await readNeeds(store, state, now)), workspace);
 }
 
 /** For the API and the command line alike. */

@@ -14,6 +14,7 @@ import { openRuntime, type Surroundings } from "./runtime.ts";
 import { Scheduler } from "./scheduler.ts";
 import type { Settings } from "./settings.ts";
 import { UsageError } from "./usage-error.ts";
+import { warmBoardsSoon } from "./warm-boards.ts";
 
 export interface Service extends ServerContext {
   url: string;
@@ -83,6 +84,7 @@ export async function startService(settings: Settings, options: ServiceOptions =
     }
   };
   const ticker = options.ticking === false ? undefined : keepTicking();
+  if (ticker) void warmBoardsSoon(runtime, stopped);
   const notifier = await notifierFor(runtime, settings.notify);
   const notifying = ticker && notifier?.run(stopped);
   const settle = async (): Promise<void> => {

@@ -1,6 +1,8 @@
+import { setImmediate } from "node:timers/promises";
 import { sql } from "kysely";
 import { folded } from "../protocol/identity/roster.ts";
 import type { Clock } from "../protocol/model/facts.ts";
+import { chunks } from "./chunks.ts";
 import { serverNotes, slots, workspaceNotes } from "./keys.ts";
 import { Notes } from "./notes.ts";
 import { Outbox } from "./outbox.ts";
@@ -24,6 +26,13 @@ function presenceKey(presence: Presence): string {
 }
 
 type Owner = { id: string; login?: string };
+type Turn = { task: number; owner: Owner };
+
+/** The keys that show the owner at work on the task, those that show it alive, and a runner's hold on the task. */
+function signsOfLife({ task, owner }: Turn): string[][] {
+  const names: Presence[] = [{ agent: owner.id }, ...(owner.login ? [{ login: owner.login }] : [])];
+  return [names.map((name) => ({ ...name, task })), names, [{ heldTask: task }]].map((group) => group.map(presenceKey));
+}
 
 /** Timers, and what decides whether an agent has really had its time. */
 export class Clocks {
@@ -83,8 +92,8 @@ export class Clocks {
       .execute();
   }
 
-  read(workspace: number, task: number, owner: Owner): Promise<Clock> {
-    return this.reader(workspace)(task, owner);
+  async read(workspace: number, task: number, owner: Owner): Promise<Clock> {
+    return (await this.#readFor(workspace, [{ task, owner }]))({ task, owner });
   }
 
   async #outages(workspace: number): Promise<Clock["outages"]> {
@@ -95,20 +104,36 @@ export class Clocks {
     return backAt === undefined ? outages : [{ from: 0, to: backAt }, ...outages.filter(({ to }) => to > backAt)];
   }
 
-  /** For many tasks at one moment. The outages are read once. */
+  /** Reads all that these turns' clocks rest on, in as many queries as one would take. */
+  async #readFor(workspace: number, turns: Turn[]): Promise<(turn: Turn) => Clock> {
+    const seenAt = new Map<string, number>();
+    const all = this.db.selectFrom("presence").select(["key", "at"]).where("workspace", "=", workspace);
+    for (const some of chunks([...new Set(turns.flatMap(signsOfLife).flat())]))
+      for (const { key, at } of await all.where("key", "in", some).execute()) seenAt.set(key, at);
+    const told = await new Outbox(this.db).lastSent(
+      workspace,
+      turns.map(({ task }) => slots.call(task)),
+    );
+    const outages = await this.#outages(workspace);
+    return (turn) => {
+      const times = signsOfLife(turn).map((keys) => keys.flatMap((key) => seenAt.get(key) ?? []));
+      const [activeAt, aliveAt, heldAt] = times.map((some) => (some.length > 0 ? Math.max(...some) : undefined));
+      return { toldAt: told.get(slots.call(turn.task)), activeAt, aliveAt, heldAt, outages };
+    };
+  }
+
+  /** For a page of many tasks. The clocks that are asked for side by side are read together. */
   reader(workspace: number): (task: number, owner: Owner) => Promise<Clock> {
-    let outages: Promise<Clock["outages"]> | undefined;
+    let turns: Turn[] = [];
+    let batch: Promise<(turn: Turn) => Clock> | undefined;
     return async (task, owner) => {
-      const names: Presence[] = [{ agent: owner.id }, ...(owner.login ? [{ login: owner.login }] : [])];
-      const groups = [names.map((name) => ({ ...name, task })), names, [{ heldTask: task }]].map((group) =>
-        group.map(presenceKey),
-      );
-      const all = this.db.selectFrom("presence").select(["key", "at"]).where("workspace", "=", workspace);
-      const latestFirst = (await all.where("key", "in", groups.flat()).execute()).sort((a, b) => b.at - a.at);
-      const [activeAt, aliveAt, heldAt] = groups.map((keys) => latestFirst.find(({ key }) => keys.includes(key))?.at);
-      const toldAt = await new Outbox(this.db).lastSent(workspace, slots.call(task));
-      outages ??= this.#outages(workspace);
-      return { toldAt, activeAt, aliveAt, heldAt, outages: await outages };
+      turns.push({ task, owner });
+      batch ??= setImmediate().then(() => {
+        const asked = turns;
+        [turns, batch] = [[], undefined];
+        return this.#readFor(workspace, asked);
+      });
+      return (await batch)({ task, owner });
     };
   }
 

@@ -29,15 +29,19 @@ function keyOf(key: string | number): string {
   return text.length > 200 || termOf(text) !== text ? createHash("sha256").update(text, "utf16le").digest("hex") : text;
 }
 
-type Parsed = LRUCache<string, { updatedAt: number; document: unknown }>;
+/** The documents that one query found, by key. `size` is in characters of JSON. */
+type Parsed = Map<string, { updatedAt: number; size: number; document: unknown }>;
 
 /** What `findShared` has read through each connection, up to this many characters of JSON. */
-const parsedByDatabase = new WeakMap<Database, Parsed>();
+const parsedByDatabase = new WeakMap<Database, LRUCache<string, Parsed>>();
 const parsedCharacters = 16_000_000;
+/** Few enough that their text is garbage before the collector would have to move it. */
+const bodiesAtOnce = 50;
 
 /** One workspace's state. It remembers what it has read, so make a new one for each decision or request. */
 export class WorkspaceState implements State, Stored {
   readonly #read = new Map<string, Promise<unknown>>();
+  readonly #shared: { kind: Kind; parsed: Parsed }[] = [];
 
   constructor(
     private readonly db: Database,
@@ -57,6 +61,10 @@ export class WorkspaceState implements State, Stored {
     return this.#rows("documents", kind).select("body");
   }
 
+  #sharedDocument(kind: Kind, key: string): unknown {
+    return this.#shared.find((each) => each.kind === kind && each.parsed.has(key))?.parsed.get(key)?.document;
+  }
+
   async #load<K extends Kind>(kind: K, keys: string[]): Promise<Found<K>[]> {
     const found: Found<K>[] = [];
     for (const key of keys) {
@@ -68,6 +76,8 @@ export class WorkspaceState implements State, Stored {
 
   get<K extends Kind>(kind: K, key: string | number): Promise<Documents[K] | undefined> {
     return this.#once(`${kind} ${key}`, async () => {
+      const shared = this.#sharedDocument(kind, `${key}`);
+      if (shared) return shared;
       const row = await this.#documents(kind).where("key", "=", keyOf(key)).executeTakeFirst();
       return row && JSON.parse(row.body);
     });
@@ -92,7 +102,9 @@ export class WorkspaceState implements State, Stored {
 
   /** Reads many documents in few queries, for `get` to hand out. */
   async #preload(kind: Kind, keys: string[]): Promise<string[]> {
-    for (const some of chunks(keys.filter((key) => !this.#read.has(`${kind} ${key}`)))) {
+    for (const some of chunks(
+      keys.filter((key) => !this.#read.has(`${kind} ${key}`) && !this.#sharedDocument(kind, key)),
+    )) {
       for (const { key, body } of await this.#documents(kind).select("key").where("key", "in", some).execute()) {
         await this.#once(`${kind} ${key}`, async () => JSON.parse(body));
       }
@@ -114,31 +126,34 @@ export class WorkspaceState implements State, Stored {
    * since the last call are fetched and parsed. The rest are the same objects as then, so nobody may alter them.
    */
   findShared<K extends Kind>(kind: K, query: Query): Promise<Documents[K][]> {
-    return this.#once(JSON.stringify(["shared", kind, query]), async () => {
-      const parsed: Parsed = parsedByDatabase.get(this.db) ?? new LRUCache({ maxSize: parsedCharacters });
-      parsedByDatabase.set(this.db, parsed);
-      const nameOf = (key: string): string => `${this.workspace} ${kind} ${key}`;
-      const stamps = this.#rows("documents", kind).select(["key", "updated_at"]);
-      const found = new Map<string, unknown>();
-      for (const some of this.#keyQueries(kind, query)) {
-        for (const { key, updated_at } of await stamps.where("key", "in", some).execute()) {
-          const known = parsed.get(nameOf(key));
-          found.set(key, known?.updatedAt === updated_at ? known.document : undefined);
-        }
-      }
-      const keys = [...found.keys()].sort();
-      for (const some of chunks(keys.filter((key) => !found.get(key)))) {
-        for (const { key, updated_at: updatedAt, body } of await stamps
-          .select("body")
-          .where("key", "in", some)
-          .execute()) {
-          found.set(key, JSON.parse(body));
-          parsed.set(nameOf(key), { updatedAt, document: found.get(key) }, { size: body.length });
-        }
-      }
-      for (const [key, document] of found) this.#once(`${kind} ${key}`, async () => document);
-      return keys.flatMap((key) => (found.get(key) as Documents[K] | undefined) ?? []);
+    const name = JSON.stringify(["shared", this.workspace, kind, query]);
+    return this.#once(name, async () => {
+      const cache = parsedByDatabase.get(this.db) ?? new LRUCache<string, Parsed>({ maxSize: parsedCharacters });
+      parsedByDatabase.set(this.db, cache);
+      const parsed = await this.#parseChanged(kind, query, cache.get(name));
+      cache.set(name, parsed, { size: [...parsed.values()].reduce((sum, { size }) => sum + size, name.length) });
+      this.#shared.push({ kind, parsed });
+      return [...parsed.keys()].sort().map((key) => parsed.get(key)?.document as Documents[K]);
     });
+  }
+
+  async #parseChanged(kind: Kind, query: Query, before: Parsed | undefined): Promise<Parsed> {
+    const stamps = this.#rows("documents", kind).select(["key", "updated_at"]);
+    const parsed: Parsed = new Map();
+    // With nothing to compare them with, the stamps are not worth a query of their own.
+    const changed = before ? [] : await this.keys(kind, query);
+    for (const some of before ? this.#keyQueries(kind, query) : []) {
+      for (const { key, updated_at } of await stamps.where("key", "in", some).execute()) {
+        const known = before?.get(key);
+        if (known?.updatedAt === updated_at) parsed.set(key, known);
+        else changed.push(key);
+      }
+    }
+    for (const some of chunks(changed, bodiesAtOnce)) {
+      for (const { key, updated_at, body } of await stamps.select("body").where("key", "in", some).execute())
+        parsed.set(key, { updatedAt: updated_at, size: body.length, document: JSON.parse(body) });
+    }
+    return parsed;
   }
 
   /** In the order of the keys, leaving out those that have no document. */

@@ -76,9 +76,9 @@ const migrations: ((types: Types) => (string | ((db: Database) => Promise<void>)
       kind text not null, body text not null, created_at bigint not null, due_at bigint not null,
       attempts integer not null, error text, unique (receiver, workspace, kind))`,
     "create index ledger_by_type on ledger (workspace, type, seq)",
-    // Paths are now found whatever their case or normalisation.
-    rebuildTerms,
   ],
+  // Paths are now found whatever their case or normalisation, and pull requests by a check that fails.
+  () => [rebuildTerms],
 ];
 
 export async function migrate(db: Database, engine: Engine): Promise<void> {

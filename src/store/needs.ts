@@ -1,6 +1,6 @@
 import { terms } from "../protocol/model/keys.ts";
 import type { Pull } from "../protocol/model/pull.ts";
-import { pullOf, type Task } from "../protocol/model/task.ts";
+import { isOver, pullOf, type Task } from "../protocol/model/task.ts";
 import { type Failure, type Instant, threadKey } from "../protocol/model/values.ts";
 import { type Need, needOfPull, needOfRoster, needOfTask, type Stall } from "../protocol/needs.ts";
 import type { WorkspaceState } from "./documents.ts";
@@ -10,22 +10,35 @@ import type { Store } from "./store.ts";
 
 export interface OpenTask {
   task: Task;
-  /** Its pull request, if that is open. */
-  pull?: Pull;
+  /** Its pull request, if that is open and fails the check. No other bears on what the task needs. */
+  failing?: Pull;
 }
 
-function sharedPulls(state: WorkspaceState): Promise<Pull[]> {
-  return state.findShared("pull", { prefix: [terms.pull.open] });
+function failingPulls(state: WorkspaceState): Promise<Pull[]> {
+  return state.findShared("pull", { equal: [terms.pull.failing] });
+}
+
+function pullAmong(pulls: Map<string, Pull>, task: Task | undefined): Pull | undefined {
+  const thread = task && pullOf(task);
+  return thread && pulls.get(threadKey(thread));
 }
 
 /** Every task that is neither merged nor cancelled, by number. */
 export async function readOpenTasks(state: WorkspaceState): Promise<OpenTask[]> {
-  const pulls = new Map((await sharedPulls(state)).map((pull) => [threadKey(pull), pull]));
+  const pulls = new Map((await failingPulls(state)).map((pull) => [threadKey(pull), pull]));
   const tasks = (await state.findShared("task", { equal: [terms.task.open] })).toSorted((a, b) => a.number - b.number);
-  return tasks.map((task) => {
-    const thread = pullOf(task);
-    return { task, pull: thread && pulls.get(threadKey(thread)) };
-  });
+  return tasks.map((task) => ({ task, failing: pullAmong(pulls, task) }));
+}
+
+/** Gives each item its task's pull request, if that is open. */
+export async function withPulls<Item extends { task?: Task; pull?: Pull }>(
+  state: WorkspaceState,
+  items: Item[],
+): Promise<(Item & { pull?: Pull })[]> {
+  const threads = items.flatMap(({ task }) => (task && !isOver(task) && pullOf(task)) || []);
+  const open = (await state.getAll("pull", threads.map(threadKey))).filter((pull) => pull.state === "open");
+  const pulls = new Map(open.map((pull) => [threadKey(pull), pull]));
+  return items.map((item) => ({ ...item, pull: item.pull ?? pullAmong(pulls, item.task) }));
 }
 
 async function readStalls(ledger: Ledger, workspace: number, open: OpenTask[]): Promise<Map<number, Stall>> {
@@ -46,7 +59,10 @@ async function readStalls(ledger: Ledger, workspace: number, open: OpenTask[]): 
   return stalls;
 }
 
-/** All that waits for a person in the workspace: what stops the bot itself, and then the rest, each the oldest first. */
+/**
+ * All that waits for a person in the workspace: what stops the bot itself, and then the rest, each the oldest first.
+ * Only a pull request that fails is filled in. Pass the needs that will be worded through `withPulls`.
+ */
 export async function readNeeds(store: Store, state: WorkspaceState, now: Instant): Promise<Need[]> {
   const { ledger } = store;
   const workspace = await state.get("workspace", "");
@@ -57,12 +73,12 @@ export async function readNeeds(store: Store, state: WorkspaceState, now: Instan
   const open = await readOpenTasks(state);
   const stalls = await readStalls(ledger, state.workspace, open);
   const stale = await state.find("task", { equal: [terms.task.stale] });
-  const joined = new Set(open.map(({ pull }) => pull));
+  const joined = new Set(open.map(({ failing }) => failing));
   const needs = [
     broken && needOfRoster(workspace, broken.at),
-    ...open.map(({ task, pull }) => needOfTask(task, pull, setting, stalls.get(task.number))),
+    ...open.map(({ task, failing }) => needOfTask(task, failing, setting, stalls.get(task.number))),
     ...stale.map((task) => needOfTask(task, undefined, setting)),
-    ...(await sharedPulls(state)).filter((pull) => !joined.has(pull)).map(needOfPull),
+    ...(await failingPulls(state)).filter((pull) => !joined.has(pull)).map(needOfPull),
   ];
   // A list that is cut short must not lose them, and the rest may not be settled until they are.
   const stoppages = await readStoppages(store, workspace, now);

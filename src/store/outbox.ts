@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { Thread } from "../protocol/model/values.ts";
+import { chunks } from "./chunks.ts";
 import type { Database } from "./schema.ts";
 
 /** What a `repository_dispatch` event says. It is sent with an `id`, and GitHub allows ten keys. */
@@ -108,10 +109,18 @@ export class Outbox {
     return row && { dueAt: row.due_at ?? 0, attempts: row.attempts };
   }
 
-  async lastSent(workspace: number, slot: string): Promise<number | "untold" | undefined> {
-    const calls = this.#of(workspace).select("sent_at").where("slot", "=", slot);
-    const last = await calls.orderBy("id", "desc").limit(1).executeTakeFirst();
-    return last && (last.sent_at ?? "untold");
+  /** When the latest write of each slot was sent. A slot that has none is left out. */
+  async lastSent(workspace: number, slots: string[]): Promise<Map<string | null, number | "untold">> {
+    const sent = new Map<string | null, number | "untold">();
+    for (const some of chunks(slots)) {
+      const latest = this.#of(workspace)
+        .select(sql<number>`max(id)`.as("id"))
+        .where("slot", "in", some)
+        .groupBy("slot");
+      const rows = await this.db.selectFrom("outbox").select(["slot", "sent_at"]).where("id", "in", latest).execute();
+      for (const { slot, sent_at } of rows) sent.set(slot, sent_at ?? "untold");
+    }
+    return sent;
   }
 
   async next(workspace: number, now: number): Promise<OutboxItem | undefined> {

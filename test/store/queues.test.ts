@@ -70,16 +70,16 @@ describe.each(engines)("on %s", (engine) => {
   test("a call that is overtaken is dropped, and one that was sent is remembered", async () => {
     const { outbox } = await freshStore(engine);
     const slot = "call:1";
-    expect(await outbox.lastSent(hub, slot)).toBeUndefined();
+    expect((await outbox.lastSent(hub, [slot])).get(slot)).toBeUndefined();
     for (const key of ["a", "b"]) await outbox.add(hub, comment(key, { slot }), 3);
     const first = await outbox.next(hub, 3);
     expect(await outbox.earlier(hub, slot, first.id + 1)).toEqual({ dueAt: 3, attempts: 0 });
     await outbox.finish(first.id, 7);
     const second = await outbox.next(hub, 7);
-    expect(await outbox.lastSent(hub, slot)).toBe("untold");
+    expect((await outbox.lastSent(hub, [slot])).get(slot)).toBe("untold");
     await outbox.clearSlot(hub, slot);
     expect(await outbox.begin(second.id, second.write)).toBe(false);
-    expect(await outbox.lastSent(hub, slot)).toBe(7);
+    expect((await outbox.lastSent(hub, [slot])).get(slot)).toBe(7);
   });
 
   test("a view that changes while it is written stays due, at its highest urgency", async () => {

@@ -105,6 +105,20 @@ describe.each(engines)("on %s", (engine) => {
     });
   });
 
+  test("clocks that are read together are each their own task's and owner's", async () => {
+    const { clocks, outbox } = await freshStore(engine);
+    await clocks.sawLife(hub, { agent: "writer", task: 1 }, 50);
+    await clocks.sawLife(hub, { agent: "editor" }, 60);
+    await clocks.sawLife(hub, { heldTask: 2 }, 70);
+    await outbox.add(hub, { key: "call", slot: "call:2", write: { kind: "comment" } }, 0);
+    const read = clocks.reader(hub);
+    expect(await Promise.all([read(1, { id: "writer" }), read(2, { id: "editor" })])).toEqual([
+      { activeAt: 50, outages: [] },
+      { aliveAt: 60, heldAt: 70, toldAt: "untold", outages: [] },
+    ]);
+    expect(await read(1, { id: "editor" })).toEqual({ aliveAt: 60, outages: [] });
+  });
+
   test("notes keep any text, for one workspace", async () => {
     const { notes } = await freshStore(engine);
     for (const value of ["first", { awkward }]) await notes.set(hub, "note", value);

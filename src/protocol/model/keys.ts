@@ -34,6 +34,7 @@ export const terms = {
     /** The beginning of every `openIn`. */
     open: "open:",
     passing: "passing",
+    failing: "failing",
     openIn: (repo: number) => `open:${repo}:`,
     head: (repo: number, head: string) => `head:${commitKey(repo, head)}`,
     names: (task: number) => `names:${task}`,

@@ -83,8 +83,9 @@ export function indexOf({ kind, document }: Entry): string[] {
     case "pull": {
       const { repo, head, names, state } = document;
       const passing = document.verdict?.conclusion === "success" ? [terms.pull.passing] : [];
+      const failing = document.verdict?.conclusion === "failure" ? [terms.pull.failing] : [];
       return state === "open"
-        ? [terms.pull.openIn(repo), terms.pull.head(repo, head), ...passing, ...names.map(terms.pull.names)]
+        ? [terms.pull.openIn(repo), terms.pull.head(repo, head), ...passing, ...failing, ...names.map(terms.pull.names)]
         : [];
     }
     case "group":

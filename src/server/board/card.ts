@@ -1,9 +1,9 @@
 import { html } from "hono/html";
+import type { Pull } from "../../protocol/model/pull.ts";
 import { stageNames } from "../../protocol/model/stages.ts";
 import { isFinished, isSkipped, queuedOf, stagesOf, type Task } from "../../protocol/model/task.ts";
 import { gateFails } from "../../protocol/needs.ts";
 import { turnIn } from "../../render/context.ts";
-import type { OpenTask } from "../../store/needs.ts";
 import { oneLine } from "../../text/markdown.ts";
 import type { Html, PageRequest } from "./page-request.ts";
 import { badge, deadlineBadge, statusBadge } from "./parts.ts";
@@ -45,7 +45,7 @@ export function stageSteps({ say }: PageRequest, task: Task): Html {
   return html`<span class="steps" role="img" aria-label="${label}">${steps.map((tone) => html`<i class="${tone}"></i>`)}</span>`;
 }
 
-export async function card(request: PageRequest, { task, pull }: OpenTask): Promise<Html> {
+export async function card(request: PageRequest, task: Task, pull: Pull | undefined): Promise<Html> {
   const { say, root } = request;
   const isBlocked = task.phase === "done" && gateFails(pull);
   const turn = isBlocked ? undefined : turnText(request, task);

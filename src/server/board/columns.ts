@@ -2,9 +2,8 @@ import { html } from "hono/html";
 import { sameName } from "../../protocol/identity/roster.ts";
 import { stageNames } from "../../protocol/model/stages.ts";
 import { isFinished, queuedOf, type Task } from "../../protocol/model/task.ts";
-import { gateFails } from "../../protocol/needs.ts";
 import { turnIn } from "../../render/context.ts";
-import { type OpenTask, readOpenTasks } from "../../store/needs.ts";
+import { type OpenTask, readOpenTasks, withPulls } from "../../store/needs.ts";
 import { oneLine, type Say } from "../../text/markdown.ts";
 import { card } from "./card.ts";
 import { needsSection } from "./needs.ts";
@@ -35,7 +34,7 @@ function troublesIn(say: Say): Filter[] {
   return [
     { name: "stalled", text: say("停滞", "Stalled"), keeps: ({ task }) => task.stalls.length > 0 },
     { name: "objected", text: say("有异议", "Objected to"), keeps: ({ task }) => Boolean(task.objections?.length) },
-    { name: "failing", text: say("检查不通过", "Check fails"), keeps: ({ pull }) => gateFails(pull) },
+    { name: "failing", text: say("检查不通过", "Check fails"), keeps: ({ failing }) => failing !== undefined },
     { name: "stale", text: say("输入已过期", "Stale"), keeps: ({ task }) => task.stale !== undefined },
     { name: "sent-back", text: say("被打回", "Sent back"), keeps: ({ task }) => task.setback !== undefined },
     { name: "queued", text: say("排队中", "Queued"), keeps: ({ task }) => queuedOf(task) !== undefined },
@@ -60,9 +59,10 @@ function filterChips({ say, root }: PageRequest, open: OpenTask[], filters: Filt
 }
 
 async function column(request: PageRequest, { name, text }: Filter, open: OpenTask[], merged: Task[]): Promise<Html> {
-  const { say, page, root } = request;
+  const { say, page, root, state } = request;
   const shown = open.slice((page - 1) * cardsPerColumn, page * cardsPerColumn);
-  const cards = await Promise.all([...shown, ...merged.map((task) => ({ task }))].map((each) => card(request, each)));
+  const drawn = await withPulls(state, [...shown, ...merged.map((task) => ({ task }))]);
+  const cards = await Promise.all(drawn.map(({ task, pull }) => card(request, task, pull)));
   const leftOut = say(
     `本页显示 ${open.length} 个中的 ${shown.length} 个。`,
     `${shown.length} of ${open.length} on this page.`,

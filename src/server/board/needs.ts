@@ -3,7 +3,7 @@ import { rosterPath } from "../../protocol/identity/roster.ts";
 import { isFinal, stageNames } from "../../protocol/model/stages.ts";
 import type { Need, NeedKind } from "../../protocol/needs.ts";
 import { needName, needSentence } from "../../render/needs.ts";
-import { readNeeds } from "../../store/needs.ts";
+import { readNeeds, withPulls } from "../../store/needs.ts";
 import { oneLine } from "../../text/markdown.ts";
 import { type Html, type Page, type PageRequest, pageSize } from "./page-request.ts";
 import { badge, chips, fromNow, pager, type Tone, taskLink, threadLink } from "./parts.ts";
@@ -47,10 +47,11 @@ function item(request: PageRequest, need: Need): Html {
     <p class="quiet">${oneLine(summaryOf(request, need), 300)}</p></li>`;
 }
 
-function list(request: PageRequest, needs: Need[]): Html {
+async function list(request: PageRequest, needs: Need[]): Promise<Html> {
   if (needs.length === 0)
     return html`<p class="calm">${request.say("没有等你决定的事。", "Nothing waits for a decision.")}</p>`;
-  return html`<ol class="needs">${needs.map((need) => item(request, need))}</ol>`;
+  const shown = await withPulls(request.state, needs);
+  return html`<ol class="needs">${shown.map((need) => item(request, need))}</ol>`;
 }
 
 function heading({ say }: PageRequest, count: number): Html {
@@ -83,7 +84,7 @@ export async function needsSection(request: PageRequest): Promise<Html> {
   const needs = await readNeeds(runtime.store, state, runtime.now());
   const more = needs.length - shownOnHome;
   return html`<section id="needs">${heading(request, needs.length)}${ownTurnsLink(request)}${more > 0 && kindChips(request, needs)}
-    ${list(request, needs.slice(0, shownOnHome))}
+    ${await list(request, needs.slice(0, shownOnHome))}
     ${more > 0 && html`<p><a class="more" href="${root}/needs">${say(`还有 ${more} 项`, `${more} more`)}</a></p>`}</section>`;
 }
 
@@ -92,7 +93,7 @@ export async function needsPage(request: PageRequest): Promise<Page> {
   const [all, kind] = [await readNeeds(runtime.store, state, runtime.now()), url.searchParams.get("kind") ?? ""];
   const needs = all.filter((need) => kind === "" || need.kind === kind);
   const body = html`${heading(request, all.length)}${kindChips(request, all, kind)}
-    ${list(request, needs.slice((page - 1) * pageSize, page * pageSize))}${pager(request, needs.length > page * pageSize)}`;
+    ${await list(request, needs.slice((page - 1) * pageSize, page * pageSize))}${pager(request, needs.length > page * pageSize)}`;
   return { tab: "", title: say("等你处理", "Needs you"), body };
 }
 

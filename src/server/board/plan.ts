@@ -5,7 +5,7 @@ import type { PlannedTask } from "../../protocol/plans/documents.ts";
 import { chainLengths } from "../../protocol/plans/graph.ts";
 import { tasksOfPlan } from "../../protocol/plans/lookups.ts";
 import { needName, needSentence } from "../../render/needs.ts";
-import { readNeeds } from "../../store/needs.ts";
+import { readNeeds, withPulls } from "../../store/needs.ts";
 import { oneLine } from "../../text/markdown.ts";
 import { turnText } from "./card.ts";
 import type { Html, Page, PageRequest } from "./page-request.ts";
@@ -93,17 +93,12 @@ export async function planPage(request: PageRequest): Promise<Page | undefined> 
   const planned = await tasksOfPlan(state, oneLine(url.searchParams.get("title") ?? "", 500));
   const [first] = planned;
   if (!first) return undefined;
-  const needs = new Map(
-    (await readNeeds(runtime.store, state, runtime.now())).map((need) => [need.task?.number, need]),
+  const issues = new Set(planned.flatMap(({ issue }) => issue ?? []));
+  const own = (await readNeeds(runtime.store, state, runtime.now())).filter(
+    ({ task }) => task && issues.has(task.number),
   );
-  const tasks = new Map(
-    (
-      await state.getAll(
-        "task",
-        planned.flatMap(({ issue }) => issue ?? []),
-      )
-    ).map((task) => [task.number, task]),
-  );
+  const needs = new Map((await withPulls(state, own)).map((need) => [need.task?.number, need]));
+  const tasks = new Map((await state.getAll("task", [...issues])).map((task) => [task.number, task]));
   const steps = new Map(
     planned.map((each): [string, Step] => [
       each.id,

@@ -1,6 +1,7 @@
 import { type Context, Hono } from "hono";
 import { getCookie } from "hono/cookie";
 import { html } from "hono/html";
+import type { Runtime } from "../../engine/runtime.ts";
 import { sayIn } from "../../text/markdown.ts";
 import { LongPolls } from "../api/long-poll.ts";
 import type { ServerContext } from "../context.ts";
@@ -23,7 +24,7 @@ import { addSignIn } from "./sign-in.ts";
 import { icon, style } from "./style.ts";
 import { taskPage } from "./task.ts";
 import { taskListPage } from "./task-list.ts";
-import { cookies, pageRequestOf, remember, visitorLanguage } from "./visitor.ts";
+import { cookies, pageRequestOf, readersRequest, remember, visitorLanguage } from "./visitor.ts";
 
 const headers = {
   "content-security-policy":
@@ -49,6 +50,14 @@ function plainPage({ say, root }: PageRequest, title: string, text = ""): Page {
 async function show(c: Context, request: PageRequest, page: Page | undefined): Promise<Response> {
   const shown = page ?? { ...plainPage(request, request.say("没有这一页", "No such page")), status: 404 as const };
   return c.html(await layout(request, shown), shown.status ?? 200);
+}
+
+/** Draws a workspace's first page for nobody, which makes the next drawing quick. */
+export async function rehearse(runtime: Runtime, workspace: number): Promise<void> {
+  const state = runtime.store.state(workspace);
+  const stored = await state.get("workspace", "");
+  const request = stored && readersRequest(runtime, state, stored, new URL("http://127.0.0.1/"));
+  if (request) await layout(request, await homePage(request));
 }
 
 function addPages(app: Hono, { runtime }: ServerContext, diffs: Diffs): void {

@@ -4,9 +4,10 @@ import { getCookie, setCookie } from "hono/cookie";
 import { parseAccept } from "hono/utils/accept";
 import type { Runtime } from "../../engine/runtime.ts";
 import { agentNamed, type Language, type Roster } from "../../protocol/identity/roster.ts";
-import { languageOf } from "../../protocol/model/workspace.ts";
+import { languageOf, type Workspace } from "../../protocol/model/workspace.ts";
 import { type Formatter, textFormatter } from "../../render/formatter.ts";
 import type { SignIn } from "../../store/board-sign-ins.ts";
+import type { WorkspaceState } from "../../store/documents.ts";
 import { isOnRoster } from "../../store/tokens.ts";
 import type { PageRequest, SignedIn } from "./page-request.ts";
 import { stageWord } from "./parts.ts";
@@ -52,6 +53,33 @@ function signedInAs({ id, agent: name }: SignIn, secret: string, roster: Roster 
   return agent ? { id, agent, roster, formToken } : undefined;
 }
 
+/** What somebody with a read-only link asks for. It checks no rights. */
+export function readersRequest(
+  runtime: Runtime,
+  state: WorkspaceState,
+  stored: Workspace,
+  url: URL,
+  language = languageOf(stored),
+): PageRequest {
+  const workspace = { ...stored, roster: stored.roster && { ...stored.roster, language } };
+  const plain = textFormatter(workspace.roster ? workspace : language);
+  const format: Formatter = { ...plain, stage: (name) => stageWord(name, plain.say) };
+  const [root, readClock] = [`/board/${state.workspace}`, runtime.store.clocks.reader(state.workspace)];
+  return {
+    runtime,
+    readClock,
+    state,
+    workspace,
+    language,
+    format,
+    say: format.say,
+    root,
+    url,
+    page: 1,
+    isRefresh: false,
+  };
+}
+
 /** Undefined unless one of the request's cookies opens the workspace that its path names. */
 export async function pageRequestOf(runtime: Runtime, c: Context): Promise<PageRequest | undefined> {
   const { store, now } = runtime;
@@ -67,24 +95,10 @@ export async function pageRequestOf(runtime: Runtime, c: Context): Promise<PageR
   const stored = await state.get("workspace", "");
   const signedIn = signIn && opensThis(signIn) ? signedInAs(signIn, secret, stored?.roster) : undefined;
   if (!stored || (!signedIn && !opensThis(link))) return undefined;
-  const language = chosenLanguage(c) ?? languageOf(stored);
-  const workspace = { ...stored, roster: stored.roster && { ...stored.roster, language } };
-  const plain = textFormatter(workspace.roster ? workspace : language);
-  const format: Formatter = { ...plain, stage: (name) => stageWord(name, plain.say) };
   const page = Number(/^[1-9]\d{0,5}$/.exec(c.req.query("page") ?? "")?.[0] ?? 1);
-  const [root, url] = [`/board/${state.workspace}`, new URL(c.req.url)];
   const isRefresh = c.req.header("paidan-refresh") !== undefined;
-  const readClock = store.clocks.reader(state.workspace);
   return {
-    runtime,
-    readClock,
-    state,
-    workspace,
-    language,
-    format,
-    say: format.say,
-    root,
-    url,
+    ...readersRequest(runtime, state, stored, new URL(c.req.url), chosenLanguage(c)),
     page,
     signedIn,
     isRefresh,

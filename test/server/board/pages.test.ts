@@ -2,6 +2,7 @@ import { join } from "node:path";
 import Libsql from "libsql";
 import { describe, expect, test, vi } from "vitest";
 import { siteOf } from "../../../src/server/board/parts.ts";
+import { warmBoards } from "../../../src/server/warm-boards.ts";
 import { engines } from "../../support/database.ts";
 import { agents, roster, startTeam } from "../../support/team.ts";
 import { equip } from "../api/support.ts";
@@ -181,11 +182,40 @@ test("twice as many finished tasks cost no more queries or rows, and no query wa
   }
   database.close();
   // Each of these narrows to a key, a term, a task, unfinished work or, by age or type, the first page.
-  const narrow = /key[=>]\?|term=\?|task=\?|slot=\?|_waiting|_due|_parked|documents_by_age|ledger_by_type/;
+  const narrow = /key[=>]\?|rowid=\?|term=\?|task=\?|slot=\?|_waiting|_due|_parked|documents_by_age|ledger_by_type/;
   const growing = [...steps].filter((step) => /^(SCAN|SEARCH) (documents|terms|ledger|inbox|outbox|views)/.test(step));
   expect(growing.length).toBeGreaterThan(5);
   expect(growing.filter((step) => !narrow.test(step))).toEqual([]);
   expect(await text("/failures")).toContain("The latest 500, by agent and kind lead bypass 500");
+});
+
+test("the first page reads no pull request that it does not show, and its cards' clocks all at once", async () => {
+  const team = await startTeam({ engine: "sqlite" });
+  const { issue } = await taskAt(team, "A-draft", "New", "a.md");
+  const [task, state] = [await team.task(issue), team.store.state(team.hub.id)];
+  const pull = await state.get("pull", `${task.repo}#${task.pull}`);
+  for (let number = 1000; number < 1100; number++) {
+    await copies(team, { ...task, pull: number }, number, 1);
+    await state.save({ kind: "pull", key: `${task.repo}#${number}`, document: { ...pull, number } }, 0);
+  }
+  const { text } = await readerOf(await linkTo(team));
+  const queries = await queriesOf(team, text);
+  const ofPulls = queries.filter(({ sql, parameters }) => sql.includes('"body"') && parameters.includes("pull"));
+  expect(ofPulls.reduce((sum, { rows }) => sum + rows, 0)).toBe(20);
+  expect(queries.filter(({ sql }) => sql.includes('"presence"'))).toHaveLength(1);
+});
+
+test("a start reads the open tasks ahead of the first page, but only for a board that somebody can open", async () => {
+  const team = await startTeam({ engine: "sqlite" });
+  await copies(team, await team.task(await openTask(team, "New", "a.md")), 1000, 30);
+  const tasksRead = async (work) =>
+    (await queriesOf(team, work))
+      .filter(({ sql, parameters }) => sql.includes('"body"') && parameters.includes("task"))
+      .reduce((sum, { rows }) => sum + rows, 0);
+  const warm = () => warmBoards(team.service.runtime);
+  expect(await tasksRead(warm)).toBe(0);
+  const { text } = await readerOf(await linkTo(team));
+  expect([await tasksRead(warm), await tasksRead(text)]).toEqual([31, 0]);
 });
 
 test("it speaks the roster's language, and shows the budget and a pause", async () => {
