@@ -46,7 +46,7 @@ function recordRates({ say }: PageRequest, { written, firstPass, signed, overtur
     `签字 ${signed} 次，其中 ${overturned} 次后来被打回；自己打回 ${rejected} 次`,
     `Signed ${signed}, of which ${overturned} were later sent back; rejected ${rejected}`,
   );
-  return html`${rate(say("一次通过", "Passed first time"), firstPass, written, say(`${written} 道中的 ${firstPass} 道`, `${firstPass} of ${written} stages`))}
+  return html`${rate(say("一次通过", "Passed first time"), firstPass, written, say(`${written} 道中的 ${firstPass} 道`, `${firstPass} of ${written} ${written === 1 ? "stage" : "stages"}`))}
     ${rate(say("签字未被推翻", "Signatures that stood"), signed - overturned, signed, signing)}
     ${signed === 0 && rejected > 0 && html`<small>${signing}</small>`}`;
 }

@@ -54,9 +54,11 @@ async function list(request: PageRequest, needs: Need[]): Promise<Html> {
   return html`<ol class="needs">${shown.map((need) => item(request, need))}</ol>`;
 }
 
-function heading({ say }: PageRequest, count: number): Html {
+function heading({ say }: PageRequest, needs: Need[]): Html {
+  // What stops the bot itself goes ahead of older matters.
+  const order = needs[0]?.repo ? "" : say("，最早的在前", ", the oldest first");
   return html`<h1>${say("等你处理", "Needs you")}
-    ${count > 0 && html`<small>${say(`${count} 项，最早的在前`, `${count} waiting, the oldest first`)}</small>`}</h1>`;
+    ${needs.length > 0 && html`<small>${say(`${needs.length} 项`, `${needs.length} waiting`)}${order}</small>`}</h1>`;
 }
 
 /** The list is the controller's, so any other agent is shown the way to its own. */
@@ -83,7 +85,7 @@ export async function needsSection(request: PageRequest): Promise<Html> {
   const { say, root, runtime, state } = request;
   const needs = await readNeeds(runtime.store, state, runtime.now());
   const more = needs.length - shownOnHome;
-  return html`<section id="needs">${heading(request, needs.length)}${ownTurnsLink(request)}${more > 0 && kindChips(request, needs)}
+  return html`<section id="needs">${heading(request, needs)}${ownTurnsLink(request)}${more > 0 && kindChips(request, needs)}
     ${await list(request, needs.slice(0, shownOnHome))}
     ${more > 0 && html`<p><a class="more" href="${root}/needs">${say(`还有 ${more} 项`, `${more} more`)}</a></p>`}</section>`;
 }
@@ -92,7 +94,7 @@ export async function needsPage(request: PageRequest): Promise<Page> {
   const { say, runtime, state, url, page } = request;
   const [all, kind] = [await readNeeds(runtime.store, state, runtime.now()), url.searchParams.get("kind") ?? ""];
   const needs = all.filter((need) => kind === "" || need.kind === kind);
-  const body = html`${heading(request, all.length)}${kindChips(request, all, kind)}
+  const body = html`${heading(request, all)}${kindChips(request, all, kind)}
     ${await list(request, needs.slice((page - 1) * pageSize, page * pageSize))}${pager(request, needs.length > page * pageSize)}`;
   return { tab: "", title: say("等你处理", "Needs you"), body };
 }

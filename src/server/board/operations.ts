@@ -50,9 +50,12 @@ export async function operationsPage(request: PageRequest): Promise<Page> {
   const remedy = html`<p class="quiet">${say("排除原因后，请运维执行：", "Once the cause is mended, an operator runs:")}</p>
     <pre>paidan parked --retry --repo ${workspace.hub.name}</pre>`;
   const list = table(say("类型,名称,原因", "Kind,Name,Cause"), rows, say("没有搁置的工作。", "Nothing is parked."));
+  const noMeter = empty(
+    say("机器人无法访问任何仓库，因此没有写入。", "The bot reaches no repository, so it writes nothing."),
+  );
   const title = say("运行状况", "Operations");
   const body = html`<h1>${title}</h1>
-    <div class="split even">${panel(say("写入额度", "Write budget"), meters)}${panel(say("队列", "Queues"), queues)}</div>
+    <div class="split even">${panel(say("写入额度", "Write budget"), meters.length > 0 ? meters : noMeter)}${panel(say("队列", "Queues"), queues)}</div>
     ${panel(say("搁置的工作", "Parked work"), html`${list}${rows.length > 0 && remedy}`)}${pager(request, parked.length > pageSize)}`;
   return { tab: "operations", title, body };
 }

@@ -1,4 +1,5 @@
 import { html } from "hono/html";
+import { openOwner } from "../../protocol/flows/orders.ts";
 import type { Event, EventOf } from "../../protocol/model/events.ts";
 import type { Attestation, Failure } from "../../protocol/model/values.ts";
 import { causeText, failureWords } from "../../render/failures.ts";
@@ -68,7 +69,8 @@ function entryOf(request: PageRequest, event: Event): Entry | undefined {
     case "TaskOpened":
       return { what: say("任务创建", "Task opened") };
     case "Dispatched": {
-      const owner = format.text(event.dispatch.owner);
+      const named = event.dispatch.owner;
+      const owner = named === openOwner ? say("有空的成员", "whoever is free") : format.text(named);
       const what = say(`${stage} 派给 ${owner}`, `${stage} dispatched to ${owner}`);
       return { what, by: event.by, detail: quote(format.text(event.dispatch.task)), tone: "busy" };
     }

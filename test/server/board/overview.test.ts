@@ -152,6 +152,19 @@ test("a roster's fault is in the reader's language, and one that version 0.1 sto
   expect(await text("?lang=zh")).toContain("第 3 行有错：Map keys must be unique。");
 });
 
+test("the timeline has words for an owner that a flow has yet to pick, and one stage is not several", async () => {
+  const config = `${roster}flows: { story: { A: { owner: [writer, spare], signer: deputy } } }\ndefaultFlow: story\n`;
+  const team = await startTeam({ config });
+  await team.begin({ plan: "dispatch: auto\ntask: One\noutput: chapters/01.md" });
+  const body = "dispatch: auto\ntask: Two\ninput: chapters/01.md\noutput: chapters/02.md";
+  const { number } = await team.lead.openIssue(team.hub, { title: "Two", body });
+  await team.deputy.comment(team.hub.thread(1), "/sign");
+  const { text } = await readerOf(await linkTo(team));
+  expect(await text(`/tasks/${number}`)).toContain("A-draft dispatched to whoever is free");
+  expect(await text(`/tasks/${number}?lang=zh`)).toContain("A 起草 派给 有空的成员");
+  expect(await text("/agents")).toContain("100% 1 of 1 stage ");
+});
+
 test("every page warns once the App is uninstalled", async () => {
   const team = await startTeam({ troubled: true });
   const { text } = await readerOf(await linkTo(team));
@@ -160,4 +173,6 @@ test("every page warns once the App is uninstalled", async () => {
   await team.settle();
   for (const path of ["", "/agents", "/operations"])
     expect(await text(path)).toContain("reach acme/collab: the App was uninstalled");
+  expect(await text()).toContain("Needs you 1 waiting Out of reach");
+  expect(await text("/operations")).toContain("Write budget The bot reaches no repository");
 });
