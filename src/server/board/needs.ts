@@ -3,7 +3,7 @@ import { rosterPath } from "../../protocol/identity/roster.ts";
 import { isFinal, stageNames } from "../../protocol/model/stages.ts";
 import type { Need, NeedKind } from "../../protocol/needs.ts";
 import { needName, needSentence } from "../../render/needs.ts";
-import { readNeeds } from "../../store/needs.ts";
+import { readNeeds, withPulls } from "../../store/needs.ts";
 import { oneLine } from "../../text/markdown.ts";
 import { type Html, type Page, type PageRequest, pageSize } from "./page-request.ts";
 import { badge, chips, fromNow, pager, type Tone, taskLink, threadLink } from "./parts.ts";
@@ -17,6 +17,8 @@ const tones: Partial<Record<NeedKind, Tone>> = {
   budget: "bad",
   blocked: "bad",
   roster: "bad",
+  unreachable: "bad",
+  parked: "bad",
   "lock-conflict": "bad",
 };
 
@@ -30,24 +32,33 @@ function summaryOf({ say, format, workspace }: PageRequest, need: Need): string 
   return say(`${files}。已签字：${names}。`, `${files}. Signed by ${names}.`);
 }
 
+function subjectOf(request: PageRequest, { task, pull, repo, parked }: Need): Html | string {
+  if (task) return taskLink(request, task.number, task.title);
+  if (pull) return threadLink(request, pull);
+  return parked ? html`<a href="${request.root}/operations">${repo?.name}</a>` : (repo?.name ?? rosterPath);
+}
+
 function item(request: PageRequest, need: Need): Html {
-  const { kind, since, task, pull } = need;
+  const { kind, since } = need;
   const tone = tones[kind] ?? "warn";
   return html`<li class="need ${tone}" data-need="${kind}">
     <div class="line">${badge(needName(kind, request.say), tone)}<small>${fromNow(request, Math.min(since, request.runtime.now() - 1000))}</small></div>
-    <p class="title">${task ? taskLink(request, task.number, task.title) : pull ? threadLink(request, pull) : rosterPath}</p>
+    <p class="title">${subjectOf(request, need)}</p>
     <p class="quiet">${oneLine(summaryOf(request, need), 300)}</p></li>`;
 }
 
-function list(request: PageRequest, needs: Need[]): Html {
+async function list(request: PageRequest, needs: Need[]): Promise<Html> {
   if (needs.length === 0)
     return html`<p class="calm">${request.say("没有等你决定的事。", "Nothing waits for a decision.")}</p>`;
-  return html`<ol class="needs">${needs.map((need) => item(request, need))}</ol>`;
+  const shown = await withPulls(request.state, needs);
+  return html`<ol class="needs">${shown.map((need) => item(request, need))}</ol>`;
 }
 
-function heading({ say }: PageRequest, count: number): Html {
+function heading({ say }: PageRequest, needs: Need[]): Html {
+  // What stops the bot itself goes ahead of older matters.
+  const order = needs[0]?.repo ? "" : say("，最早的在前", ", the oldest first");
   return html`<h1>${say("等你处理", "Needs you")}
-    ${count > 0 && html`<small>${say(`${count} 项，最早的在前`, `${count} waiting, the oldest first`)}</small>`}</h1>`;
+    ${needs.length > 0 && html`<small>${say(`${needs.length} 项`, `${needs.length} waiting`)}${order}</small>`}</h1>`;
 }
 
 /** The list is the controller's, so any other agent is shown the way to its own. */
@@ -74,8 +85,8 @@ export async function needsSection(request: PageRequest): Promise<Html> {
   const { say, root, runtime, state } = request;
   const needs = await readNeeds(runtime.store, state, runtime.now());
   const more = needs.length - shownOnHome;
-  return html`<section id="needs">${heading(request, needs.length)}${ownTurnsLink(request)}${more > 0 && kindChips(request, needs)}
-    ${list(request, needs.slice(0, shownOnHome))}
+  return html`<section id="needs">${heading(request, needs)}${ownTurnsLink(request)}${more > 0 && kindChips(request, needs)}
+    ${await list(request, needs.slice(0, shownOnHome))}
     ${more > 0 && html`<p><a class="more" href="${root}/needs">${say(`还有 ${more} 项`, `${more} more`)}</a></p>`}</section>`;
 }
 
@@ -83,8 +94,8 @@ export async function needsPage(request: PageRequest): Promise<Page> {
   const { say, runtime, state, url, page } = request;
   const [all, kind] = [await readNeeds(runtime.store, state, runtime.now()), url.searchParams.get("kind") ?? ""];
   const needs = all.filter((need) => kind === "" || need.kind === kind);
-  const body = html`${heading(request, all.length)}${kindChips(request, all, kind)}
-    ${list(request, needs.slice((page - 1) * pageSize, page * pageSize))}${pager(request, needs.length > page * pageSize)}`;
+  const body = html`${heading(request, all)}${kindChips(request, all, kind)}
+    ${await list(request, needs.slice((page - 1) * pageSize, page * pageSize))}${pager(request, needs.length > page * pageSize)}`;
   return { tab: "", title: say("等你处理", "Needs you"), body };
 }
 

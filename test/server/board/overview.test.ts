@@ -138,6 +138,33 @@ test.each([false, true])("a new title and an edited turn are shown, with polling
   );
 });
 
+test("a roster's fault is in the reader's language, and one that version 0.1 stored is shown as it is", async () => {
+  const team = await startTeam({ required: false });
+  const { text } = await readerOf(await linkTo(team));
+  await team.lead.push(team.hub, "main", { ".github/paidan.yml": "agents:\n  lead: { role: controller, backup: x }" });
+  expect(await text("?lang=zh")).toContain("第 2 行有错：agents.lead.backup：名册里没有“x”。");
+  expect(await text("?lang=zh")).not.toContain("roster");
+  expect(await text("?lang=en")).toContain("line 2: agents.lead.backup: &quot;x&quot; is not on the roster.");
+
+  const state = team.store.state(team.hub.id);
+  const document = { ...(await state.get("workspace", "")), fault: { line: 3, cause: "Map keys must be unique" } };
+  await state.save({ kind: "workspace", key: "", document }, team.clock.time);
+  expect(await text("?lang=zh")).toContain("第 3 行有错：Map keys must be unique。");
+});
+
+test("the timeline has words for an owner that a flow has yet to pick, and one stage is not several", async () => {
+  const config = `${roster}flows: { story: { A: { owner: [writer, spare], signer: deputy } } }\ndefaultFlow: story\n`;
+  const team = await startTeam({ config });
+  await team.begin({ plan: "dispatch: auto\ntask: One\noutput: chapters/01.md" });
+  const body = "dispatch: auto\ntask: Two\ninput: chapters/01.md\noutput: chapters/02.md";
+  const { number } = await team.lead.openIssue(team.hub, { title: "Two", body });
+  await team.deputy.comment(team.hub.thread(1), "/sign");
+  const { text } = await readerOf(await linkTo(team));
+  expect(await text(`/tasks/${number}`)).toContain("A-draft dispatched to whoever is free");
+  expect(await text(`/tasks/${number}?lang=zh`)).toContain("A 起草 派给 有空的成员");
+  expect(await text("/agents")).toContain("100% 1 of 1 stage ");
+});
+
 test("every page warns once the App is uninstalled", async () => {
   const team = await startTeam({ troubled: true });
   const { text } = await readerOf(await linkTo(team));
@@ -146,4 +173,6 @@ test("every page warns once the App is uninstalled", async () => {
   await team.settle();
   for (const path of ["", "/agents", "/operations"])
     expect(await text(path)).toContain("reach acme/collab: the App was uninstalled");
+  expect(await text()).toContain("Needs you 1 waiting Out of reach");
+  expect(await text("/operations")).toContain("Write budget The bot reaches no repository");
 });
