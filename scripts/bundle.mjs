@@ -29,6 +29,29 @@ const ownPlace = {
   renderChunk: (code, { fileName }) => code.replaceAll("<dist>", posix.relative(posix.dirname(fileName), ".") || "."),
 };
 
+/**
+ * Probot imports these whether it needs them or not, and they are slow to load. They serve its own logger and its link to
+ * Redis, but paidan gives it a logger and no Redis. The library's host brings a whole Probot of its own.
+ */
+const unusedByProbot = {
+  "@probot/pino": "export const getTransformStream = leftOut;",
+  "npx-import-light": "export const npxImport = leftOut;",
+  "pino-http": "export const pinoHttp = leftOut, startTime = undefined;",
+  bottleneck: "export default { IORedisConnection: leftOut };",
+};
+const leanProbot = {
+  name: "lean-probot",
+  resolveId: (name, importer) =>
+    name in unusedByProbot && /node_modules[\\/]probot[\\/]/.test(importer) ? `\0left-out:${name}` : null,
+  load: {
+    filter: { id: /^\0left-out:/ },
+    handler(id) {
+      const name = id.slice("\0left-out:".length);
+      return `function leftOut() { throw new Error("${name} is not in paidan's bundle."); } ${unusedByProbot[name]}`;
+    },
+  },
+};
+
 rmSync(join(root, "dist/chunks"), { recursive: true, force: true });
 const { output } = await build({
   cwd: root,
@@ -37,7 +60,7 @@ const { output } = await build({
   tsconfig: false,
   // libsql loads a binary for the machine. pg asks for the other only when told to.
   external: ["libsql", "pg-native"],
-  plugins: [ownPlace],
+  plugins: [ownPlace, leanProbot],
   // Only Probot's link to Redis has one, and paidan never takes that path.
   checks: { eval: false },
   output: {

@@ -1,15 +1,21 @@
-import { Hono } from "hono";
 import { Gauge, Histogram, Registry } from "prom-client";
+import type { Runtime } from "../engine/runtime.ts";
 import { sweepsBehind } from "../engine/schedule/sweep-schedule.ts";
 import { writesPerHour } from "../github/write/budget.ts";
 import { budgetOf } from "./board/budget.ts";
-import type { ServerContext } from "./context.ts";
 
 const buckets = [0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800, 3600];
 
-/** Needs no token, so no label may name a repository, an agent or a task. */
-export function metricsRoutes({ runtime }: ServerContext): Hono {
-  const { store, github, lag, now } = runtime;
+export interface Metrics {
+  decided(ms: number): void;
+  written(ms: number, what: string): void;
+  scrape(): Promise<string>;
+  contentType: string;
+}
+
+/** A scrape needs no token, so no label may name a repository, an agent or a task. */
+export function metricsOf(runtime: Runtime): Metrics {
+  const { store, github, now } = runtime;
   const registry = new Registry();
   const about = (name: string, help: string, ...labelNames: string[]) => ({
     name: `paidan_${name}`,
@@ -26,8 +32,6 @@ export function metricsRoutes({ runtime }: ServerContext): Hono {
     ...about("write_lag_seconds", "From an act's arrival until GitHub shows the result.", "what"),
     buckets,
   });
-  lag.on("decided", (ms) => toDecision.observe(Math.max(ms, 0) / 1000));
-  lag.on("written", (ms, what) => toWrite.observe({ what }, Math.max(ms, 0) / 1000));
 
   const depth = new Gauge(about("inbox_depth", "Acts that wait for a decision, parked ones aside."));
   const age = new Gauge(about("inbox_oldest_age_seconds", "How long the oldest of them has waited."));
@@ -79,8 +83,10 @@ export function metricsRoutes({ runtime }: ServerContext): Hono {
     }
   };
 
-  return new Hono().get("/metrics", async (c) => {
-    await measure();
-    return c.body(await registry.metrics(), 200, { "content-type": registry.contentType });
-  });
+  return {
+    decided: (ms) => toDecision.observe(Math.max(ms, 0) / 1000),
+    written: (ms, what) => toWrite.observe({ what }, Math.max(ms, 0) / 1000),
+    scrape: () => measure().then(() => registry.metrics()),
+    contentType: registry.contentType,
+  };
 }

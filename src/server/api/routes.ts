@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import { Hono } from "hono";
 import { apiLimits, apiRoot, taskCommands } from "../../api/basics.ts";
 import * as inputs from "../../api/inputs.ts";
@@ -150,7 +149,6 @@ function addWrites(api: Hono<Env>, { runtime }: ServerContext, waiting: LongPoll
 export function apiRoutes(context: ServerContext): Hono<Env> {
   const api = new Hono<Env>().basePath(apiRoot);
   const waiting = new LongPolls(context);
-  setMaxListeners(0, context.stopped);
   let document: object | undefined;
   api.get("/openapi.json", (c) => {
     document ??= openApiDocument();
