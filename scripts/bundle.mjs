@@ -5,6 +5,7 @@ import { join, posix, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "rolldown";
 import { licencesOf } from "./licences.mjs";
+import { serverChunks } from "./server-chunks.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const { files } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
@@ -67,6 +68,7 @@ const { output } = await build({
     dir: "dist",
     format: "esm",
     chunkFileNames: "chunks/[name]-[hash].js",
+    codeSplitting: { groups: serverChunks },
     comments: false,
     // V8 keeps a file's text in memory, at two bytes a character unless all of it is Latin.
     charset: "ascii",
