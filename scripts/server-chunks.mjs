@@ -2,8 +2,7 @@
 // files to find and link. This gives it a few, in layers, so that a small command still loads only the first of them.
 import { fileURLToPath } from "node:url";
 
-const opening = ["server/runtime.ts", "store/sqlite.ts"];
-const starting = ["server/settings.ts", ...opening, "server/service.ts"];
+const starting = ["server/settings.ts", "server/service.ts", "server/service-parts.ts"];
 
 /** A layer holds the modules of the server's start that these files import too, unless an earlier layer has them. */
 const layers = {
@@ -11,7 +10,7 @@ const layers = {
   parser: ["index.ts", "render/problems.ts", "text/decode.ts"],
   model: ["client/mcp.ts", "ledger/clone.ts", "ledger/verify.ts", "cli/verify/files.ts", "cli/verify/show-files.ts"],
   settings: ["cli/work/run.ts", "server/settings.ts"],
-  runtime: opening,
+  runtime: ["server/service.ts"],
   service: starting,
 };
 

@@ -2,16 +2,12 @@ import { once } from "node:events";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { createAdaptorServer } from "@hono/node-server";
 import type { Hono } from "hono";
-import { Intake } from "../engine/intake/intake.ts";
 import type { Notifier } from "../notify/notifier.ts";
-import { createApp } from "./app.ts";
 import type { ServerContext } from "./context.ts";
 import { coordinate } from "./coordinate.ts";
 import { notifierFor } from "./notifications.ts";
 import { openRuntime, type Surroundings } from "./runtime.ts";
-import { Scheduler } from "./scheduler.ts";
 import type { Settings } from "./settings.ts";
 import { UsageError } from "./usage-error.ts";
 
@@ -51,12 +47,14 @@ export async function startService(settings: Settings, options: ServiceOptions =
   const stopping = new AbortController();
   const stopped = stopping.signal;
   const coordination = await coordinate(runtime, settings, options.ticking !== false);
+  // The first answer sets the clock. If there is none, discovery says why.
+  const firstAnswer = runtime.github.botLogin().catch(() => {});
+  const { createAdaptorServer, createApp, Intake, Scheduler } = await import("./service-parts.ts");
   const scheduler = new Scheduler(runtime, coordination, stopped);
   runtime.wake = (lane, id) => scheduler.wake(lane, id);
   runtime.announce = (workspace) => coordination.announce(workspace);
   const context = { runtime, intake: new Intake(runtime, () => scheduler.rediscover()), coordination, stopped };
-  // The first answer sets the clock. If there is none, discovery says why.
-  await Promise.race([runtime.github.botLogin().catch(() => {}), sleep(firstAnswerMs, undefined, { ref: false })]);
+  await Promise.race([firstAnswer, sleep(firstAnswerMs, undefined, { ref: false })]);
   // Before any timer can fire, so that the time that the server was down is on record.
   await scheduler.beat();
   await store.repos.sweepAllAt(now());
