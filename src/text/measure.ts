@@ -18,8 +18,15 @@ const runs = new RegExp(
   String.raw`([${cjk}]{1,200})|${letter}(?:${letter}|\p{M}|['’_-](?=${letter})|(?<=\d)[.,](?=\d))*`,
   "gu",
 );
-const segmenter = new Intl.Segmenter("zh", { granularity: "word" });
 const batchSize = 8000;
+
+// Made on first use, since the first one loads ICU's data and would hold up the server's start.
+let segmenter: Intl.Segmenter | undefined;
+
+function wordsIn(run: string): number {
+  segmenter ??= new Intl.Segmenter("zh", { granularity: "word" });
+  return [...segmenter.segment(run)].length;
+}
 
 /** Loading the tokenizer alone takes most of a second. */
 const countTokens = inWorker<string, number>(new URL("./count-tokens.js", import.meta.url), 60);
@@ -75,7 +82,7 @@ export async function measure(texts: string[], options: { tokens: boolean; forbi
     for (const batch of batchesOf(file, headings)) {
       for (const [, run] of withoutInvisibles(batch).matchAll(runs)) {
         totals.字 += run ? [...run].length : 1;
-        totals.words += run ? [...segmenter.segment(run)].length : 1;
+        totals.words += run ? wordsIn(run) : 1;
       }
       if (options.tokens) totals.tokens += await countTokens(batch);
       prose.push(batch);
