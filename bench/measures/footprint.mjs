@@ -5,8 +5,8 @@ import { join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { atMost, median, noted } from "../support/figures.mjs";
-import { until, withRig } from "../support/rig.mjs";
-import { createHub, rosterOf, taskIn } from "../support/task.mjs";
+import { until, webhookPath, withRig } from "../support/rig.mjs";
+import { createHub, isWrite, rosterOf, taskIn } from "../support/task.mjs";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
 const rounds = 7;
@@ -16,17 +16,26 @@ const startReachMs = 488;
 
 const programIn = (checkout) => pathToFileURL(resolve(checkout, "dist/cli/paidan.js")).href;
 
-/** From the spawn to the first good answer of /healthz, with an empty database and one hub to discover. */
+/**
+ * From the spawn to the first good answer of /healthz, with an empty database and one hub to discover. A command is then
+ * posted at once, so that work which was only put off shows in the time to its answer.
+ */
 function start(options, script) {
   return withRig(options, async (rig) => {
-    createHub(rig.sandbox, "acme/collab", rosterOf(1));
+    const { sandbox } = rig;
+    const lead = sandbox.user("lead-account");
+    const issue = lead.openIssue(createHub(sandbox, "acme/collab", rosterOf(1)), { title: "A question", body: "" });
     const began = performance.now();
     const server = await rig.spawn(script, ["serve"]);
     const ms = performance.now() - began;
     const usage = await server.usage();
     const { ok } = await fetch(`${server.url}/healthz`);
-    if (!ok && !script.includes("bare-")) throw new Error(`${script} is not healthy.`);
-    return { ms, ...usage };
+    if (script.includes("bare-")) return { ms, ...usage };
+    if (!ok) throw new Error(`${script} is not healthy.`);
+    sandbox.webhooks.deliverTo(server.url + webhookPath);
+    lead.comment(issue, "/help");
+    await until("the answer", () => sandbox.calls.some((call) => isWrite(call) && call.path.endsWith("/comments")));
+    return { ms, answerMs: performance.now() - began, ...usage };
   });
 }
 
@@ -36,7 +45,8 @@ async function starts(options, scripts) {
   for (let round = 0; round < rounds; round++) {
     for (const [index, script] of scripts.entries()) samples[index].push(await start(options, script));
   }
-  const middle = (all) => ["ms", "cpuMs", "rssMb"].map((key) => [key, median(all.map((sample) => sample[key]))]);
+  const middle = (all) =>
+    ["ms", "answerMs", "cpuMs", "rssMb"].map((key) => [key, median(all.map((sample) => sample[key]))]);
   return samples.map((all) => Object.fromEntries(middle(all)));
 }
 
@@ -102,6 +112,7 @@ async function baselineRows(options, own, old) {
     noted("Baseline: start to healthy, ms", old.ms),
     atMost("Start to healthy, divided by the baseline's", own.ms / old.ms, 0.5),
     atMost("The same in processor time", own.cpuMs / old.cpuMs, 0.5),
+    noted("Baseline: start to the first answered command, ms", old.answerMs),
     noted(`Baseline: resident MB after ${acts} acts`, memory.rssMb),
     noted("Baseline: installed MB of files", size.filesMb),
     noted("Baseline: installed MB on disk", size.diskMb),
@@ -119,6 +130,7 @@ export async function footprint(options) {
   return [
     atMost("Start to healthy, ms (median)", own.ms, startReachMs),
     noted("Start to healthy, ms of processor time", own.cpuMs),
+    noted("Start to the first answered command, ms", own.answerMs),
     noted("A bare Node server: start, ms", node.ms),
     noted("A bare Probot: start, ms", probot.ms),
     atMost(`Resident MB after ${acts} acts`, memory.rssMb, 120),
