@@ -31,8 +31,8 @@ const ownPlace = {
 };
 
 /**
- * Probot imports these whether it needs them or not, and they are slow to load. They serve its own logger and its link to
- * Redis, but paidan gives it a logger and no Redis. The library's host brings a whole Probot of its own.
+ * Probot imports these whether it needs them or not, and they are slow to load. They serve its own logger, its own server and
+ * its link to Redis, none of which paidan uses. A Probot that hosts paidan is another copy, and is whole.
  */
 const unusedByProbot = {
   "@probot/pino": "export const getTransformStream = leftOut;",
@@ -43,7 +43,7 @@ const unusedByProbot = {
 const leanProbot = {
   name: "lean-probot",
   resolveId: (name, importer) =>
-    name in unusedByProbot && /node_modules[\\/]probot[\\/]/.test(importer) ? `\0left-out:${name}` : null,
+    Object.hasOwn(unusedByProbot, name) && /node_modules[\\/]probot[\\/]/.test(importer) ? `\0left-out:${name}` : null,
   load: {
     filter: { id: /^\0left-out:/ },
     handler(id) {
@@ -62,8 +62,6 @@ const { output } = await build({
   // libsql loads a binary for the machine. pg asks for the other only when told to.
   external: ["libsql", "pg-native"],
   plugins: [ownPlace, leanProbot],
-  // Only Probot's link to Redis has one, and paidan never takes that path.
-  checks: { eval: false },
   output: {
     dir: "dist",
     format: "esm",

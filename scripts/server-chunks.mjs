@@ -17,6 +17,8 @@ const layers = {
 /** The files and all that they import, `import()` aside. */
 function loadedWith(files, graph) {
   const ids = new Set(files.map((file) => fileURLToPath(new URL(`../src/${file}`, import.meta.url))));
+  for (const id of ids)
+    if (!graph.getModuleInfo(id)) throw new Error(`A layer names ${id}, which is not in the bundle.`);
   for (const id of ids) for (const imported of graph.getModuleInfo(id)?.importedIds ?? []) ids.add(imported);
   return ids;
 }
@@ -28,7 +30,7 @@ export const serverChunks = Object.entries(layers).map(([layer, files], index, a
     priority: all.length - index,
     name(id, graph) {
       sets ??= [starting, files].map((roots) => loadedWith(roots, graph));
-      return sets.every((ids) => ids.has(id)) ? `L-${layer}` : null;
+      return sets.every((ids) => ids.has(id)) ? layer : null;
     },
   };
 });

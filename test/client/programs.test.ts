@@ -137,15 +137,25 @@ test("every command in the manual's pages on the API and on Bifrost works, while
   });
 });
 
-test("bifrost, which agents start for every message, loads under 200 KB of code", async () => {
+/** The bytes of code that a built program loads. */
+async function codeLoadedBy(...words: string[]): Promise<number> {
   const hooks = join(await scratchFolder(), "hooks.mjs");
   writeFileSync(
     hooks,
     'import { writeSync } from "node:fs"; export function load(url, context, next) { writeSync(2, url + "\\n"); return next(url, context); }',
   );
   const register = `data:text/javascript,import { register } from "node:module"; register("file://${hooks}");`;
-  const words = ["--import", register, programs.bifrost, "--session-id", "bifrostX", "--message", "hi", "--dry-run"];
-  const { stderr } = await run(process.execPath, words, { env: {} });
-  const sizes = stderr.match(/^file:.*/gm).map((url) => readFileSync(new URL(url)).length);
-  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(200_000);
+  const { stderr } = await run(process.execPath, ["--import", register, ...words], { env: {} });
+  return stderr.match(/^file:.*/gm).reduce((sum, url) => sum + readFileSync(new URL(url)).length, 0);
+}
+
+test("bifrost, which agents start for every message, loads under 200 KB of code", async () => {
+  const words = ["--session-id", "bifrostX", "--message", "hi", "--dry-run"];
+  expect(await codeLoadedBy(programs.bifrost, ...words)).toBeLessThan(200_000);
+});
+
+test("paidan parse shares the server's parser, but loads none of the rest", async () => {
+  const comment = join(await scratchFolder(), "comment.md");
+  writeFileSync(comment, "/ack");
+  expect(await codeLoadedBy(programs.paidan, "parse", comment)).toBeLessThan(700_000);
 });
