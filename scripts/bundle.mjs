@@ -5,6 +5,7 @@ import { join, posix, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "rolldown";
 import { licencesOf } from "./licences.mjs";
+import { serverChunks } from "./server-chunks.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const { files } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
@@ -29,6 +30,29 @@ const ownPlace = {
   renderChunk: (code, { fileName }) => code.replaceAll("<dist>", posix.relative(posix.dirname(fileName), ".") || "."),
 };
 
+/**
+ * Probot imports these whether it needs them or not, and they are slow to load. They serve its own logger, its own server and
+ * its link to Redis, none of which paidan uses. A Probot that hosts paidan is another copy, and is whole.
+ */
+const unusedByProbot = {
+  "@probot/pino": "export const getTransformStream = leftOut;",
+  "npx-import-light": "export const npxImport = leftOut;",
+  "pino-http": "export const pinoHttp = leftOut, startTime = undefined;",
+  bottleneck: "export default { IORedisConnection: leftOut };",
+};
+const leanProbot = {
+  name: "lean-probot",
+  resolveId: (name, importer) =>
+    Object.hasOwn(unusedByProbot, name) && /node_modules[\\/]probot[\\/]/.test(importer) ? `\0left-out:${name}` : null,
+  load: {
+    filter: { id: /^\0left-out:/ },
+    handler(id) {
+      const name = id.slice("\0left-out:".length);
+      return `function leftOut() { throw new Error("${name} is not in paidan's bundle."); } ${unusedByProbot[name]}`;
+    },
+  },
+};
+
 rmSync(join(root, "dist/chunks"), { recursive: true, force: true });
 const { output } = await build({
   cwd: root,
@@ -37,13 +61,12 @@ const { output } = await build({
   tsconfig: false,
   // libsql loads a binary for the machine. pg asks for the other only when told to.
   external: ["libsql", "pg-native"],
-  plugins: [ownPlace],
-  // Only Probot's link to Redis has one, and paidan never takes that path.
-  checks: { eval: false },
+  plugins: [ownPlace, leanProbot],
   output: {
     dir: "dist",
     format: "esm",
     chunkFileNames: "chunks/[name]-[hash].js",
+    codeSplitting: { groups: serverChunks },
     comments: false,
     // V8 keeps a file's text in memory, at two bytes a character unless all of it is Latin.
     charset: "ascii",
