@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { cpSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { Ajv } from "ajv";
 import { expect, test } from "vitest";
@@ -8,6 +9,7 @@ import { pointerText, rosterText } from "../../src/cli/init/roster.ts";
 import * as roster from "../../src/protocol/identity/roster.ts";
 import { readComment } from "../../src/syntax/comment.ts";
 import { readConfig } from "../../src/syntax/roster-file.ts";
+import { scratch } from "../cli/run.ts";
 
 const read = (path) => readFileSync(join(root, path), "utf8");
 
@@ -16,6 +18,16 @@ test("the Action's bundle and the editors' schema are current", async () => {
   const stale = files.filter(([path, text]) => read(path) !== text).map(([path]) => path);
   expect(stale, "Run `npm run generate`, and commit the result").toEqual([]);
 });
+
+test("the files that Docker is given are enough to build the program", () => {
+  const cwd = scratch();
+  for (const [, path] of read(".dockerignore").matchAll(/^!(.+)$/gm))
+    cpSync(join(root, path), join(cwd, path), { recursive: true });
+  symlinkSync(join(root, "node_modules"), join(cwd, "node_modules"));
+  execFileSync("npm", ["run", "build"], { cwd });
+  const version = execFileSync(process.execPath, ["dist/cli/paidan.js", "--version"], { cwd, encoding: "utf8" });
+  expect(version.trim()).toBe(JSON.parse(read("package.json")).version);
+}, 120_000);
 
 const lead = "agents: { lead: { role: controller } }\n";
 
