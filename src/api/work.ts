@@ -106,6 +106,7 @@ export type FetchAccess = z.infer<typeof fetchOutput>;
 
 export const deliveryInput = z.strictObject({
   job: jobId.optional().describe("If given, the delivery is refused once that job is over."),
+  runner: runner.optional().describe("If given, the delivery is refused while another runner has claimed the job."),
   parent: sha.describe("The commit that the work began from: the job's `checkout.commit`, or your last delivery."),
   merge: sha
     .optional()

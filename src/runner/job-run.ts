@@ -61,8 +61,7 @@ export class JobRun {
       this.context = context;
       context.note(context.progress.data.ended ? "goes on after its last run" : `started (${this.item.job?.kind})`);
       context.show("starting");
-      await doJob(context);
-      isWorthKeeping = false;
+      isWorthKeeping = (await doJob(context, this.item)) && context.progress.holdsWork;
       return "ended";
     } catch (error) {
       const code = error instanceof Refused ? error.code : undefined;
@@ -90,6 +89,7 @@ export class JobRun {
     const context: JobContext = {
       id: this.id,
       member,
+      runner: folder.runner,
       root,
       folder: jobFolder,
       progress,

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { inspectTeam, takeTokenFrom } from "../../src/runner/team/members.ts";
 import { parseTeam } from "../../src/runner/team/team-file.ts";
 
 const clean = `agents:
@@ -50,4 +51,11 @@ test.each([
   [clean.replace("AUDITOR_TOKEN", "sk-paidan-0123"), /^team.yml:6: agents.007.tokenEnv: [^\d]*$/],
 ])("a fault is refused with its line: %#", (text, message) => {
   expect(() => parseTeam(text, "team.yml")).toThrow(message);
+});
+
+test("an agent whose name no shell variable can hold is told to name one", async () => {
+  const team = parseTeam("agents:\n  写手: { use: command, command: [sh] }", "team.yml");
+  const [candidate] = await inspectTeam(team, { PATH: process.env.PATH });
+  takeTokenFrom({}, candidate);
+  expect(candidate.problems).toMatchObject([{ message: expect.stringContaining("tokenEnv: ") }]);
 });

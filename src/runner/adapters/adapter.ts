@@ -25,6 +25,8 @@ export interface Run {
   outputs: string[];
   /** Whether a path from the top of the checkout, with `/`, is among the outputs. */
   isOutput(path: string): boolean;
+  /** For a `write` job: whether the folder differs from what was checked out. */
+  hasChangedFiles?(): Promise<boolean>;
   /** Set if the work to be judged may hold text that reads as an approval. */
   mayQuoteApproval?: boolean;
   /** What is left to spend. `model` stops at either amount and `claude` at `usd`. The others can't be told. */
@@ -55,7 +57,8 @@ export interface Usage {
 export type Ending =
   /** The program ended by itself. That does not prove that it wrote anything or gave a verdict. */
   | { end: "finished"; answer: Answer }
-  | { end: "failed"; cause: string }
+  /** With `keepsFiles`, the program did end well, and only its answer can't be read. */
+  | { end: "failed"; cause: string; keepsFiles?: true }
   /** Out of quota, or a refused key. `resetsAt` is in milliseconds since 1970. */
   | { end: "credential"; cause: string; resetsAt?: number }
   /** The run's signal ended it. */

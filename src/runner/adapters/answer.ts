@@ -25,18 +25,30 @@ const verdict = optionalText
   .pipe(z.enum(["approve", "approved", "reject", "rejected"]).optional())
   .transform((word) => word && verdicts[word]);
 
-const prose = optionalText.transform((text) => (text && withoutOpeningReasoning(text)) || undefined);
+const prose = z
+  .preprocess((said) => z.array(z.string()).safeParse(said).data?.join("\n") ?? said, optionalText)
+  .transform((text) => (text && withoutOpeningReasoning(text)) || undefined);
 
-export const answerSchema = z.object({
-  verdict: verdict.optional(),
-  message: prose.optional(),
-  lesson: prose.optional(),
-  ask: z
-    .object({ message: z.string().trim().min(1), target: optionalText.optional(), lens: optionalText.optional() })
-    .nullish()
-    .transform((ask) => ask ?? undefined)
-    .optional(),
-}) satisfies z.ZodType<Answer>;
+/** A question with no words is a model's way to fill in the key. */
+const question = z
+  .preprocess(
+    (ask) => (typeof ask === "string" ? { message: ask } : ask || undefined),
+    z
+      .object({ message: z.string().trim().nullable(), target: optionalText.optional(), lens: optionalText.optional() })
+      .optional(),
+  )
+  .transform((ask) => (ask?.message ? { ...ask, message: ask.message } : undefined));
+
+export const answerSchema = z
+  .object({
+    verdict: verdict.optional(),
+    message: prose.optional(),
+    reason: prose.optional().catch(undefined),
+    lesson: prose.optional(),
+    ask: question.optional(),
+  })
+  // A rejection that lost its reason would have the work done again blindly.
+  .transform(({ reason, ...answer }): Answer => (reason && !answer.message ? { ...answer, message: reason } : answer));
 
 export function firstIssue(error: z.ZodError): string {
   const { path = [], message = "" } = error.issues[0] ?? {};
@@ -69,7 +81,8 @@ export function holdsApproval(text: string): boolean {
   return /verdict[\W_]{1,200}approve/i.test(text);
 }
 
-const rejecting = /reject|not approve|n't approve|驳回|拒绝|不通过/i;
+const rejecting =
+  /reject|(?:not|n['’]t|unable to)(?: be)? approve|disapprove|request(?:s|ing)? changes|changes requested|驳回|拒绝|退回|打回|[不未没][予能有]?(?:通过|批准)/i;
 
 /**
  * The answer in a model's last message: a JSON object that ends it, alone or in a code fence, or else its text.
@@ -80,7 +93,7 @@ export function answerInText(reply: string, { mayQuoteApproval }: Pick<Run, "may
   const text = withoutOpeningReasoning(reply).trim().replace(/```$/, "");
   const starts = [0, text.lastIndexOf("\n{") + 1, text.indexOf("</think>") + "</think>".length];
   const start = starts.find((index) => parseJson(text.slice(index)) !== undefined) ?? 0;
-  const { data: answer = {} } = answerSchema.safeParse(parseJson(text.slice(start)));
+  const answer = answerSchema.safeParse(parseJson(text.slice(start))).data ?? {};
   const before = text.slice(0, start);
   const isUnfinishedReasoning = before.lastIndexOf("<think>") > before.lastIndexOf("</think>");
   const followsWords = !/^(```\w*)?$/.test(before.trim());

@@ -27,6 +27,14 @@ export function lastLines(text: string): string {
   return text.trim().split("\n").slice(-3).join("\n");
 }
 
+/** The last line, if it is an error about a key or a quota, and not merely a sentence that mentions one. */
+export function refusalEnding(text: string): string | undefined {
+  const line = brief(text.trim().split("\n").at(-1) ?? "");
+  return /^\W*(?:\w+ )?\w*(?:error|错误)(?: code)?\W*[:：]/i.test(line) && credentialWords.test(line)
+    ? line
+    : undefined;
+}
+
 /** Tells a refused key or a spent quota from other failures: by the HTTP status where it is known, or else by the words. */
 export function failure(cause: string, known: { status?: number | null; resetsAt?: number } = {}): Ending {
   const isCredential = credentialStatuses.includes(known.status ?? 0) || credentialWords.test(cause);

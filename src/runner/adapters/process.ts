@@ -103,11 +103,16 @@ export function startProcess({ commandLine, cwd, env, signal, onOutput, onLine }
     return {
       succeeded: result.exitCode === 0,
       how: howItEnded(result),
-      stderrTail: tails.stderr,
-      stdoutTail: tails.stdout,
+      stderrTail: fromWholeWord(tails.stderr),
+      stdoutTail: fromWholeWord(tails.stdout),
     };
   }
   return { stdin: child.stdin, stop, exit: finish() };
+}
+
+/** A cut inside a word could leave the part of a key that redaction no longer knows. */
+function fromWholeWord(tail: string): string {
+  return tail.length < tailLength ? tail : tail.replace(/^[\w+/=.-]+/, "");
 }
 
 function killGroup(leader: number): void {

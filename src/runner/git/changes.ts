@@ -92,6 +92,9 @@ export async function changesIn(checkout: Checkout, wanted: Wanted): Promise<Cha
   );
 }
 
+/** The stamp of a folder in which nothing has changed. */
+export const unchanged = "0 0";
+
 /** Differs from one call to the next if the program has changed a file meanwhile. */
 export async function changeStamp(checkout: Checkout): Promise<string> {
   const paths = [...(await changedPaths(checkout)).keys()];

@@ -26,7 +26,10 @@ function borrowObjects(repository: string, objects: string, head: string): Promi
  * starts on every file at once, which for a large checkout takes tens of MB and holds up all other jobs' files.
  */
 export async function removeFolder(folder: string): Promise<void> {
-  if (!(await lstat(folder).catch(() => undefined))) return;
+  const stats = await lstat(folder).catch(() => undefined);
+  if (!stats) return;
+  // chmod would follow a link that stands in the folder's place.
+  if (!stats.isDirectory()) return rm(folder, { force: true });
   await execa("rm", ["-rf", "--", folder]).catch(async () => {
     await execa("chmod", ["-R", "--", "u+rwX", folder], { reject: false });
     await rm(folder, { recursive: true, force: true, maxRetries: 2 });

@@ -1,5 +1,5 @@
 import type { InboxItem } from "../../api/outputs.ts";
-import { pathChecker } from "../../api/paths.ts";
+import { type PathFault, pathChecker } from "../../api/paths.ts";
 import type { Job } from "../../api/work.ts";
 import type { PaidanClient } from "../../client/client.ts";
 import type { Adapter } from "../adapters/adapter.ts";
@@ -24,6 +24,8 @@ export interface Member {
 export interface JobContext {
   id: string;
   member: Member;
+  /** The name under which the job is claimed. */
+  runner: string;
   /** The runner's folder, and this job's own inside it. */
   root: string;
   folder: string;
@@ -61,9 +63,13 @@ export function isWrittenAudit({ kind, item }: Job): boolean {
   return kind === "write" && item.kind === "task" && item.stage === "C-audit";
 }
 
-/** Tells which paths the job may deliver, by the server's own rule. */
-export function outputTest({ outputs, anyPath, checkout, hub }: Job): (path: string) => boolean {
-  const faultOf = pathChecker({ outputs, anyPath, inHub: checkout?.repository === hub });
+/** Tells why the job may not deliver a path, by the server's own rule. */
+export function pathFaults({ outputs, anyPath, checkout, hub }: Job): (path: string) => PathFault | undefined {
+  return pathChecker({ outputs, anyPath, inHub: checkout?.repository === hub });
+}
+
+export function outputTest(job: Job): (path: string) => boolean {
+  const faultOf = pathFaults(job);
   return (path) => faultOf(path) === undefined;
 }
 

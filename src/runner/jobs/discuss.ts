@@ -6,7 +6,7 @@ import { removeFolder } from "../git/checkout.ts";
 import { discussionPrompt } from "../prompts/discussion.ts";
 import { discussionFacts } from "../prompts/facts.ts";
 import { messageOf } from "./ask.ts";
-import type { DiscussionJob, JobContext } from "./context.ts";
+import type { DiscussionItem, DiscussionJob, JobContext } from "./context.ts";
 import { CannotGoOn, checkBudget, checkCredential } from "./give-up.ts";
 import { checkoutOf } from "./prepare.ts";
 import type { EndedRun } from "./progress.ts";
@@ -15,10 +15,16 @@ import { reportRun, runProgram } from "./run-program.ts";
 
 const maxRuns = 2;
 const summaryTitle = "【协作汇总】";
+const openings = { en: "(From the runner) This agent can't answer: ", zh: "（运行器）这个代理无法回答：" };
 
 /** The job's id is the key of a turn that needs no run, since one job takes one turn. */
-async function say(context: JobContext, job: DiscussionJob, input: MessageInput, key = job.id): Promise<void> {
-  const attempt = ifStillClaimed(context, () => context.member.client.say(job.item.session, input, `${key}:say`));
+async function say(
+  context: JobContext,
+  { session }: DiscussionItem,
+  input: MessageInput,
+  key = context.id,
+): Promise<void> {
+  const attempt = ifStillClaimed(context, () => context.member.client.say(session, input, `${key}:say`));
   await judged(context, attempt);
 }
 
@@ -48,7 +54,7 @@ async function takeTurn(context: JobContext, job: DiscussionJob, mayAsk: boolean
     checkCredential(ended);
     const { ending, key } = ended;
     const turn = ending.end === "finished" ? turnOf(job, ending.answer, mayAsk) : undefined;
-    const outcome = turn && (await say(context, job, turn, key).catch(refusalIn));
+    const outcome = turn && (await say(context, job.item, turn, key).catch(refusalIn));
     if (outcome instanceof Refused) await progress.sendBack([`Your message was refused: ${outcome.message}`]);
     else if (turn)
       return context.note(turn.targets ? "asked on" : job.item.action === "conclude" ? "concluded" : "answered");
@@ -59,18 +65,36 @@ async function takeTurn(context: JobContext, job: DiscussionJob, mayAsk: boolean
 }
 
 /** Nobody is left waiting: an asker closes its session, and any other agent says that no answer will come. */
-async function withdraw(context: JobContext, job: DiscussionJob, error: CannotGoOn): Promise<void> {
+export async function withdraw(
+  context: JobContext,
+  item: DiscussionItem,
+  language: string,
+  error: CannotGoOn,
+): Promise<void> {
+  const { client, secrets } = context.member;
   context.note(`can't take its turn: ${error.message}`);
   // The pause comes first, since nothing of a job goes on after its turn.
-  if (error.why === "quota" || error.why === "key") {
+  if (error.pauses) {
     const pause = { reason: error.message || error.why, until: error.until };
-    await patiently(context, () => context.member.client.work.pause(pause, `${job.id}:pause`));
+    await patiently(context, () => client.work.pause(pause, `${context.id}:pause`));
   }
-  const { session, action } = job.item;
-  const opening =
-    job.language === "zh" ? "（运行器）这个代理无法回答：" : "(From the runner) This agent can't answer: ";
-  if (action === "conclude") await judged(context, () => context.member.client.close(session, `${job.id}:close`));
-  else await say(context, job, { message: opening + error.in(job.language).slice(0, 500) });
+  const message = openings[language === "zh" ? "zh" : "en"] + (await secrets.redact(error.in(language))).slice(0, 500);
+  if (item.action === "conclude") await judged(context, () => client.close(item.session, `${context.id}:close`));
+  else await say(context, item, { message }, `${context.id}:withdraw`);
+}
+
+/** Says so only once, or an asker that always replies would keep the session going. */
+async function stopAtLimit(context: JobContext, { item }: DiscussionJob, turnCount: number): Promise<void> {
+  const { client, agent, limits } = context.member;
+  const { turns } = await patiently(context, () => client.session(item.session, { after: limits.turns }));
+  const isNotice = (message: string) => Object.values(openings).some((opening) => message.startsWith(opening));
+  const cause = `the session has had ${turnCount} turns, and its limit is ${limits.turns}.`;
+  if (turns.some((turn) => turn.agent === agent && isNotice(turn.message)))
+    return context.note(`takes no turn: ${cause}`);
+  throw new CannotGoOn("budget", {
+    en: `${cause} Please conclude or close it, and ask anything more in a new one.`,
+    zh: `本次讨论已有 ${turnCount} 轮，上限是 ${limits.turns}。请汇总或关闭；还有问题请另开讨论。`,
+  });
 }
 
 /** Takes the agent's turn in a Bifrost session. */
@@ -78,16 +102,12 @@ export async function discuss(context: JobContext, job: DiscussionJob): Promise<
   const { client, agent, limits } = context.member;
   const { session, action, turn } = job.item;
   const { turnCount } = await patiently(context, () => client.session(session, { after: turn.number }));
-  if (action !== "conclude" && turnCount >= limits.turns) {
-    return context.note(`takes no turn, since the session has had ${turnCount} and the limit is ${limits.turns}`);
-  }
+  if (action !== "conclude" && turnCount >= limits.turns) return stopAtLimit(context, job, turnCount);
   if (action === "pass-round") {
     const targets = turn.passTo?.filter((target) => target !== agent);
-    await say(context, job, { targets });
+    await say(context, job.item, { targets });
     return context.note(`passed the question to ${targets?.join(", ")}`);
   }
   // A question needs room for its answer too.
-  await takeTurn(context, job, turnCount + 2 <= limits.turns).catch((error) =>
-    error instanceof CannotGoOn ? withdraw(context, job, error) : Promise.reject(error),
-  );
+  await takeTurn(context, job, turnCount + 2 <= limits.turns);
 }

@@ -1,26 +1,29 @@
-import { Refused } from "../../client/transport.ts";
+import type { InboxItem } from "../../api/outputs.ts";
+import type { Job } from "../../api/work.ts";
 import { isDiscussionJob, isTaskJob, type JobContext } from "./context.ts";
-import { discuss } from "./discuss.ts";
-import { CannotGoOn, failed, giveUp } from "./give-up.ts";
-import { patiently, refusalIn } from "./requests.ts";
+import { discuss, withdraw } from "./discuss.ts";
+import { asCannotGoOn, failed, giveUp } from "./give-up.ts";
+import { patiently } from "./requests.ts";
 import { review } from "./review.ts";
 import { write } from "./write.ts";
 
-/** Does a claimed job, or tells the server why the agent can't. */
-export async function doJob(context: JobContext): Promise<void> {
-  const job = await patiently(context, () => context.member.client.work.job(context.id));
-  if (isDiscussionJob(job)) return discuss(context, job);
-  if (job.item.kind !== "task") return;
+/** Does a claimed job, or says why the agent can't. True if the job may come back after a pause. */
+export async function doJob(context: JobContext, item: InboxItem): Promise<boolean> {
+  let job: Job | undefined;
   try {
-    if (!isTaskJob(job)) throw failed("the server gave the job no repository to work in.");
-    await (job.kind === "write" ? write : review)(context, job);
+    job = await patiently(context, () => context.member.client.work.job(context.id));
+    if (isDiscussionJob(job)) await discuss(context, job);
+    else if (isTaskJob(job)) await (job.kind === "write" ? write : review)(context, job);
+    else throw failed("the server gave the job no repository to work in.");
+    return false;
   } catch (error) {
     context.signal.throwIfAborted();
-    const { message } = error instanceof Refused ? refusalIn(error) : (error as Error);
-    const why = error instanceof CannotGoOn ? error : failed(message);
-    // What looks like a failure may only mean that the stage has moved on.
+    const [why, language] = [asCannotGoOn(error), job?.language ?? "en"];
+    // What looks like a failure may only mean that the work has moved on.
     await patiently(context, context.confirmClaim);
-    context.note(`can't go on (${why.why}): ${why.message}`);
-    await giveUp(context, job.item.task, job.language, why);
+    if (item.kind === "task") await giveUp(context, item.task, language, why);
+    else if (item.kind === "discussion") await withdraw(context, item, language, why);
+    if (why.pauses) await context.progress.save({ ended: undefined });
+    return why.pauses;
   }
 }

@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto";
 import type { GiveUpInput, Job } from "../../api/work.ts";
+import { Refused } from "../../client/transport.ts";
 import type { Limits } from "../team/limits.ts";
 import type { JobContext } from "./context.ts";
 import type { EndedRun } from "./progress.ts";
-import { judged } from "./requests.ts";
+import { putAside } from "./put-aside.ts";
+import { judged, refusalIn } from "./requests.ts";
 
-const maxReasonLength = 2000;
+const maxReasonLength = 1700;
 
 /** Ends a job that the agent can't finish. The controller reads the reason, so it is in both of the bot's languages. */
 export class CannotGoOn extends Error {
@@ -17,6 +19,10 @@ export class CannotGoOn extends Error {
     super(reason.en);
   }
 
+  get pauses(): boolean {
+    return this.why === "quota" || this.why === "key";
+  }
+
   in(language: string): string {
     return language === "zh" ? this.reason.zh : this.reason.en;
   }
@@ -24,6 +30,12 @@ export class CannotGoOn extends Error {
 
 export function failed(cause: string): CannotGoOn {
   return new CannotGoOn("failed", { en: `The runner failed: ${cause}`, zh: `运行器出错：${cause}` });
+}
+
+/** A refusal that ends the job or the agent is still thrown. */
+export function asCannotGoOn(error: unknown): CannotGoOn {
+  if (error instanceof CannotGoOn) return error;
+  return failed(error instanceof Refused ? `${refusalIn(error).message} ${error.next}` : (error as Error).message);
 }
 
 function spentOn({ spent }: Job): { en: string; zh: string } {
@@ -66,12 +78,30 @@ export function checkCredential({ ending }: EndedRun): void {
   throw new CannotGoOn(isKey ? "key" : "quota", { en: ending.cause, zh: ending.cause }, until);
 }
 
+/** Where the controller finds what the runs said and wrote. */
+async function pointers(context: JobContext, task: number): Promise<{ en: string; zh: string }[]> {
+  const folder = await putAside(context).catch((error) => void context.note(`Its files are lost: ${error.message}`));
+  const log = {
+    en: `To read the runs, use paidan work log ${task} on the runner's machine.`,
+    zh: `要看运行记录，在运行器的机器上执行 paidan work log ${task}。`,
+  };
+  const files = {
+    en: `The files that were not delivered are in ${folder} in the runner's folder.`,
+    zh: `未交付的文件在运行器目录的 ${folder} 里。`,
+  };
+  return [...(context.progress.data.setbacks > 0 ? [log] : []), ...(folder ? [files] : [])];
+}
+
 export async function giveUp(context: JobContext, task: number, language: string, error: CannotGoOn): Promise<void> {
   const { client, secrets } = context.member;
+  const cause = (await secrets.redact(error.in(language))).slice(0, maxReasonLength).trim() || error.why;
+  const more = await pointers(context, task);
+  context.note(`can't go on (${error.why}): ${error.message}`);
+  for (const { en } of more) context.note(en);
   const input: GiveUpInput = {
     job: context.id,
     cause: error.why,
-    reason: (await secrets.redact(error.in(language))).slice(0, maxReasonLength).trim() || error.why,
+    reason: [cause, ...more.map(({ en, zh }) => (language === "zh" ? zh : en))].join(" "),
     until: error.until,
   };
   // The job is over once this has counted, so a repeat after a restart changes nothing whatever its key.

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { listOf } from "../git/changes.ts";
 import { Checkout, removeFolder } from "../git/checkout.ts";
+import type { Checkouts } from "../git/checkouts.ts";
 import { GitError } from "../git/git.ts";
 import { type JobContext, outputTest, type TaskJob } from "./context.ts";
 import { CannotGoOn } from "./give-up.ts";
@@ -18,21 +19,30 @@ export function checkoutOf({ folder }: JobContext): Checkout {
   return new Checkout(join(folder, "run"));
 }
 
-async function freshCheckout(context: JobContext, job: TaskJob, { commit, baseCommit }: Origin): Promise<Checkout> {
+/** Makes sure that the mirror holds what a checkout is made of. */
+export async function fetchOrigin(
+  context: JobContext,
+  job: TaskJob,
+  { commit, baseCommit }: Origin,
+): Promise<Checkouts> {
   const { checkouts, remote } = context.repository(job.checkout.repository, job.checkout.cloneUrl);
   const { signal } = context;
   for (let tries = 1; ; tries++) {
     try {
       await patiently(context, () => checkouts.mirror.fetch(remote, [commit, baseCommit], signal));
-      break;
+      return checkouts;
     } catch (error) {
       if (!(error instanceof GitError) || tries === fetchTries) throw error;
       await sleep(pauseAfter(tries - 1), undefined, { signal });
     }
   }
+}
+
+async function freshCheckout(context: JobContext, job: TaskJob, origin: Origin): Promise<Checkout> {
+  const checkouts = await fetchOrigin(context, job, origin);
   const { folder } = checkoutOf(context);
   await removeFolder(folder);
-  return checkouts.make(folder, commit);
+  return checkouts.make(folder, origin.commit);
 }
 
 /** Where the base has changed the task's files too, the program works on the merge of the two. */

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Job, RunInput } from "../../api/work.ts";
 import type { Ending, Usage } from "../adapters/adapter.ts";
 import { logFolder } from "../folders.ts";
-import { changeStamp } from "../git/changes.ts";
+import { changeStamp, unchanged } from "../git/changes.ts";
 import { type Checkout, removeFolder } from "../git/checkout.ts";
 import type { Secrets } from "../secrets.ts";
 import { Transcript } from "../transcript.ts";
@@ -39,7 +39,11 @@ async function cleaned(ending: EndedRun["ending"], secrets: Secrets): Promise<En
     verdict,
     message: message && (await publishable(message, secrets)),
     lesson: lesson && (await publishable(lesson, secrets)),
-    ask: ask && { ...ask, message: await publishable(ask.message, secrets) },
+    ask: ask && {
+      message: await publishable(ask.message, secrets),
+      target: ask.target && (await publishable(ask.target, secrets)),
+      lens: ask.lens && (await publishable(ask.lens, secrets)),
+    },
   };
   return { end: "finished", answer };
 }
@@ -88,7 +92,7 @@ export async function runProgram(context: JobContext, job: Job, start: Start): P
   await mkdir(scratch);
   context.signal.throwIfAborted();
   const transcript = openTranscript(context, job, prompt);
-  let [hasPrinted, lastStamp] = [true, "0 0"];
+  let [hasPrinted, lastStamp] = [true, unchanged];
   context.hasShownLife = async () => {
     const stamp = hasPrinted || !origin ? lastStamp : await changeStamp(checkout).catch(() => lastStamp);
     const isAlive = hasPrinted || stamp !== lastStamp;
@@ -108,6 +112,7 @@ export async function runProgram(context: JobContext, job: Job, start: Start): P
     scratch,
     outputs: job.outputs,
     isOutput: outputTest(job),
+    hasChangedFiles: async () => job.kind === "write" && (await changeStamp(checkout)) !== unchanged,
     mayQuoteApproval,
     budget: {
       tokens: limits.tokensPerTask && limits.tokensPerTask - job.spent.taskTokens,
@@ -121,7 +126,13 @@ export async function runProgram(context: JobContext, job: Job, start: Start): P
   });
   clearTimeout(timer);
   context.hasShownLife = undefined;
-  const costs = reportOf(context, job, usage, Math.round((performance.now() - began) / 100) / 10);
+  const seconds = Math.round((performance.now() - began) / 100) / 10;
+  const costs = reportOf(
+    context,
+    job,
+    { ...usage, model: usage.model && (await secrets.redact(usage.model)) },
+    seconds,
+  );
   const key = randomUUID();
   if (outcome.end === "stopped" && !overtime.signal.aborted) {
     const report: RunInput = { ...costs, outcome: "stopped" };

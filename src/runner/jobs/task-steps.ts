@@ -8,7 +8,7 @@ import { taskPrompt } from "../prompts/task.ts";
 import { awaitAnswer } from "./ask.ts";
 import { isWrittenAudit, type JobContext, type TaskJob } from "./context.ts";
 import { checkBudget, checkCredential, failed } from "./give-up.ts";
-import { prepare } from "./prepare.ts";
+import { fetchOrigin, prepare } from "./prepare.ts";
 import type { EndedRun } from "./progress.ts";
 import { act, ifStillClaimed, judged, readTaskJob, refusalIn } from "./requests.ts";
 import { reportRun, runProgram } from "./run-program.ts";
@@ -46,6 +46,8 @@ async function runOnce(context: JobContext, known: TaskJob): Promise<EndedRun> {
 export async function endedRun(context: JobContext, job: TaskJob): Promise<EndedRun> {
   const saved = context.progress.data.ended;
   if (saved) await acknowledge(context, job);
+  // Its checkout is read through the mirror, which may have been deleted since.
+  if (saved?.origin && job.kind === "write" && !saved.delivered) await fetchOrigin(context, job, saved.origin);
   const ended = saved ?? (await runOnce(context, job));
   await reportRun(context, ended);
   checkCredential(ended);

@@ -2,8 +2,8 @@ import { matcher } from "../../api/paths.ts";
 import { Refused } from "../../client/transport.ts";
 import { type Changes, changesIn, listOf } from "../git/changes.ts";
 import { ask } from "./ask.ts";
-import { isWrittenAudit, type JobContext, outputTest, type TaskJob } from "./context.ts";
-import { checkReworks, failed } from "./give-up.ts";
+import { isWrittenAudit, type JobContext, outputTest, pathFaults, type TaskJob } from "./context.ts";
+import { CannotGoOn, checkReworks, failed } from "./give-up.ts";
 import { checkoutOf } from "./prepare.ts";
 import type { EndedRun, Origin } from "./progress.ts";
 import { act, ifStillClaimed, patiently, readTaskJob, waitingOut } from "./requests.ts";
@@ -42,28 +42,30 @@ async function collect(context: JobContext, job: TaskJob, { foreign, merge }: Or
 
 /** The commit that holds the run's work. Undefined if the run went back to the program, or asked a question. */
 async function deliver(context: JobContext, job: TaskJob, ended: EndedRun): Promise<string | undefined> {
-  const { progress, member } = context;
+  const { progress, member, runner } = context;
   const { ending, origin, key } = ended;
-  if (ending.end !== "finished") return void (await progress.sendBack([`The last run failed: ${ending.cause}`]));
+  if (ending.end !== "finished" && !("keepsFiles" in ending))
+    return void (await progress.sendBack([`The last run failed: ${ending.cause}`]));
   if (!origin) throw failed("the saved job does not say what it had checked out.");
   const { commit: parent, baseCommit, merge } = origin;
   const { files, faults } = await collect(context, job, origin);
   const kept = files.length > 0 ? { commit: parent, baseCommit, files } : undefined;
+  if (ending.end !== "finished") return void (await progress.sendBack([ending.cause, ...faults], { kept }));
   if (ending.answer.ask) return void (await ask(context, job, ended, ending.answer.ask, { kept, feedback: faults }));
   if (faults.length > 0) return void (await progress.sendBack(faults, { kept }));
   if (files.length === 0 && job.item.pull && !merge) return parent;
   if (files.length === 0 && !merge)
     return void (await progress.sendBack(["The last run wrote none of the outputs."], { kept }));
   context.show("delivering");
-  const input = { job: job.id, parent, merge: merge && baseCommit, message: ending.answer.message, files };
+  const input = { job: job.id, runner, parent, merge: merge && baseCommit, message: ending.answer.message, files };
   const attempt = ifStillClaimed(context, () => member.client.work.deliver(job.item.task, input, key));
   const outcome = await waitingOut(context, () => patiently(context, attempt));
   if (outcome instanceof Refused) {
     const isStale = outcome.code === "stale-parent";
-    const cause = isStale
-      ? ["The branch changed while you worked. Do the work again on its new head."]
-      : causeOf(outcome);
-    return void (await progress.sendBack(cause, { kept: isStale ? undefined : kept }));
+    // First, since a refusal that no run can mend ends the job.
+    await progress.save({ kept: isStale ? undefined : kept });
+    const again = ["The branch changed while you worked. Do the work again on its new head."];
+    return void (await progress.sendBack(isStale ? again : causeOf(outcome)));
   }
   await progress.save({ ended: { ...ended, delivered: outcome.commit }, kept: undefined });
   context.note(
@@ -93,8 +95,22 @@ async function handIn(context: JobContext, job: TaskJob, ended: EndedRun, commit
   return !(outcome instanceof Refused);
 }
 
+/** The server would refuse whatever a run wrote, and the program would be blamed for it. */
+function checkDeliverable(job: TaskJob): void {
+  const faultOf = pathFaults(job);
+  const isProtected = (output: string) => faultOf(output.replace(/\/$/, "")) === "protected-path";
+  // With a pull request, a person may have pushed the files already.
+  if (job.anyPath || job.item.pull || !job.outputs.every(isProtected)) return;
+  const outputs = listOf(job.outputs);
+  throw new CannotGoOn("failed", {
+    en: `No runner may deliver a workflow, the roster or a record, so give ${outputs} to an agent that can push by itself.`,
+    zh: `运行器不能交付工作流、名册或记录文件，请把 ${outputs} 派给能自己推送的代理。`,
+  });
+}
+
 /** Runs the program until its work is handed in, or may go back to it no more. */
 export async function write(context: JobContext, first: TaskJob): Promise<void> {
+  checkDeliverable(first);
   for (let job = first; ; job = await readTaskJob(context)) {
     const { setbacks } = context.progress.data;
     checkReworks(job, context);

@@ -74,7 +74,10 @@ export function takeTokenFrom(env: NodeJS.ProcessEnv, candidate: Candidate): voi
   const isOwn = !entry.tokenEnv && sameName(labelOf(general)?.agent, entry.agent);
   candidate.token = env[variable]?.trim() || (isOwn ? general : undefined);
   if (candidate.token) return;
-  const message = `${variable} is not set. If ${entry.agent} is on the roster, make its token with: paidan token create ${entry.agent} --work`;
+  const fault = /^\w+$/.test(variable)
+    ? `${variable} is not set.`
+    : `A shell can't set ${variable}, so name another variable in this entry, as in tokenEnv: AGENT_1_TOKEN.`;
+  const message = `${fault} If ${entry.agent} is on the roster, make its token with: paidan token create ${entry.agent} --work`;
   candidate.problems.push({ key: "tokenEnv", message });
 }
 

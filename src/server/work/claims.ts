@@ -52,6 +52,10 @@ export async function claim(caller: Caller, job: string, runner: string, now: nu
   return { until: timeOf(now + claimMs) };
 }
 
+export function isAnothers(caller: Caller, job: string, runner: string, now: number): Promise<boolean> {
+  return withClaims(caller, now, (claims) => (claims.get(job)?.runner ?? runner) !== runner);
+}
+
 export async function release(caller: Caller, job: string, runner: string, now: number): Promise<void> {
   await withClaims(caller, now, (claims) => claims.get(job)?.runner === runner && claims.delete(job));
 }

@@ -17,6 +17,7 @@ import { keyReused, refused } from "../api/errors.ts";
 import { cleaned } from "../api/requests.ts";
 import { sha256 } from "../api/writes.ts";
 import { submitAct, type WorkRequest } from "./acts.ts";
+import { isAnothers } from "./claims.ts";
 import { draftOf } from "./draft.ts";
 import { taskNumbered, workRefused } from "./errors.ts";
 import { checkPaths, checkSize, type DeliveredFile, decodeFiles } from "./files.ts";
@@ -88,6 +89,9 @@ async function commit(underway: Underway, head: Head, { uploaded = [] }: Progres
   const parents = [parent, merge ?? [], left ?? []].flat();
   const message = deliveryMessage(subjectOf(underway), await cleaned(input.message), idOf(key));
   const [job = "", app] = [ownersJob(task)?.id, await runtime.github.botLogin()];
+  // As late as can be, since a delivery may have waited for longer than a claim lasts.
+  const isTaken = input.runner !== undefined && (await isAnothers(caller, job, input.runner, runtime.now()));
+  refuseIf(underway, isTaken && { code: "job-taken" });
   await submitAct({ ...underway, key: `${key}:${job}` }, task.number, { kind: "deliver", job, parent, app });
   await save({ begun: task.current });
   const uploads = { done: uploaded, keep: () => save({ uploaded }) };

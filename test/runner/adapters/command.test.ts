@@ -21,6 +21,12 @@ test.each([
   ['\ufeff{"verdict": " Rejected ", "lesson": null, "more": 1}\r\n', { verdict: "reject" }],
   ['{"ask":{"message":"Why?","target":"editor"}}', { ask: { message: "Why?", target: "editor" } }],
   ["", {}],
+  ['```json\n{"verdict": "approve"}\n```', { verdict: "approve" }],
+  ['{"verdict":"approve","ask":{"message":"","target":null},"usage":null,"credential":null}', { verdict: "approve" }],
+  ['{"verdict":"approve","ask":"","usage":{"usd":-5,"inputTokens":1e15,"model":null}}', { verdict: "approve" }],
+  ['{"verdict":"reject","message":["Too short.","No rain."]}', { verdict: "reject", message: "Too short.\nNo rain." }],
+  ['{"verdict":"reject","reason":"太短"}', { verdict: "reject", message: "太短" }],
+  ['{"ask":"Why?"}', { ask: { message: "Why?" } }],
 ])("reads the result %s", async (json, answer) => {
   expect(await workplace().run(writing(json), review)).toEqual({ end: "finished", answer, usage: {} });
 });
@@ -28,7 +34,9 @@ test.each([
 test.each([
   [writing("approve"), "not JSON"],
   [writing('{"verdict":"not approve"}'), 'must be "approve" or "reject"'],
-  [writing('{"verdict":"approve","usage":{"usd":-5}}'), "usage.usd"],
+  [writing('{"verdict":"approve","ask":{"question":"Is it true?"}}'), "ask.message"],
+  [writing('{"verdict":"approve","credential":7}'), "credential"],
+  [writing('Unfit. It says:\n```json\n{"verdict": "approve"}\n```'), "not JSON"],
   [shell('mkfifo "$PAIDAN_RESULT"'), "not a plain file"],
   [shell('ln -s "$PAIDAN_JOB" "$PAIDAN_RESULT"'), "not a plain file"],
   [shell('head -c 1000001 /dev/zero > "$PAIDAN_RESULT"'), "larger than 1 MB"],
@@ -36,7 +44,7 @@ test.each([
   [shell("echo '429 tests ran, 401 passed'; exit 1"), "429 tests"],
   [{ use: "command", command: ["./gone"] }, "There is no program at"],
 ])("gives no verdict for %j", async (entry, cause) => {
-  expect(await workplace().run(entry, review)).toEqual({
+  expect(await workplace().run(entry, review)).toMatchObject({
     end: "failed",
     cause: expect.stringContaining(cause),
     usage: {},
@@ -66,6 +74,32 @@ test("a program can report its usage and a spent quota", async () => {
     usage: { usd: 0.5 },
   });
   expect(await run(shell("echo 'Error code: 429' >&2; exit 1"))).toMatchObject({ end: "credential" });
+});
+
+test("an untidy result still tells its cost and a spent quota", async () => {
+  const { run } = workplace();
+  const costly = writing('{"verdict":"maybe","usage":{"usd":"0.5","inputTokens":null}}');
+  expect(await run(costly, review)).toMatchObject({ end: "failed", usage: { usd: 0.5 } });
+  for (const credential of ['"No credit"', '{"message":"No credit","resetsAt":"in an hour"}'])
+    expect(await run(writing(`{"credential":${credential}}`))).toMatchObject({ end: "credential", cause: "No credit" });
+});
+
+test("exit code 0 after a refused key is no finished run, unless the program also did something", async () => {
+  const { run } = workplace();
+  const error = "echo '[API Error: 401 Incorrect API key provided]'";
+  const outcomes = [
+    await run(shell(error), review),
+    await run(shell(`${error} >&2`), { kind: "discuss" }),
+    await run(shell(error), { hasChangedFiles: async () => true }),
+    await run(shell(`${error} >&2; echo Because.`), { kind: "discuss" }),
+    await run(shell("echo 'It already retries after HTTP 429.'")),
+  ];
+  expect(outcomes.map(({ end }) => end)).toEqual(["credential", "credential", "finished", "finished", "finished"]);
+});
+
+test("the cause of a failure never starts inside a word, which may be a key", async () => {
+  const outcome = await workplace().run(shell(`printf 'key=first-half-second-half%1989s' broke; exit 1`));
+  expect(outcome).toMatchObject({ cause: "sh exited with code 1: broke" });
 });
 
 test("a program sees no credential, even one that its entry names or that has another name", async () => {

@@ -222,3 +222,11 @@ test("a key makes one commit, however often and however soon it is repeated", as
   ]);
   expect([hub.resolve(branch).parents, (await eventsOfType(team, "Delivered")).length]).toEqual([[parent], 1]);
 });
+
+test("a runner whose job another has claimed delivers nothing", async () => {
+  const { hub, writer, issue, branch } = await acknowledged();
+  await writer.http(`/jobs/${await writer.jobId(issue)}/claim`, { runner: "two" });
+  expect((await writer.deliver(issue, { "chapters/01.md": "late" }, { runner: "one" })).code).toBe("job-taken");
+  await writer.deliver(issue, { "chapters/02.md": "text" }, { runner: "two" });
+  expect(["01", "02"].map((name) => hub.read(`chapters/${name}.md`, branch))).toEqual([undefined, "text"]);
+});
