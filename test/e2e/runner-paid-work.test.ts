@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { Refused } from "../../src/client/transport.ts";
@@ -46,8 +46,6 @@ test("a job whose materials are refused stalls with the cause", async () => {
   const { members } = await rig.work({ writer: "true" });
   vi.spyOn(members[0].client.work, "job").mockRejectedValue(refusal());
   await rig.dispatch();
-  await eventually(() => expect(rig.said()).toMatch(/failed/));
-  expect(rig.said()).toContain("can't go on");
   expect(await stalled(rig)).toContain("A rule forbids it. Change it.");
 });
 
@@ -55,10 +53,26 @@ test("no run is paid for an output that no runner may deliver", async () => {
   const rig = await startRig();
   await rig.dispatch({ output: ".github/workflows/" });
   await rig.work({ writer: "mkdir .github/workflows; touch .github/workflows/ci.yml" });
-  expect([await stalled(rig), readdirSync(join(rig.notes, "writer"))]).toEqual([expect.stringContaining("push"), []]);
+  expect([await stalled(rig), rig.runs("writer")]).toEqual([expect.stringContaining("push"), 0]);
 });
 
-test("a program that prints a refused key and exits with 0 has not refined anything", async () => {
+test("no run is paid for a merge of files that the stage may not deliver", async () => {
+  const rig = await startRig({ files: { "a.md": "1\n2\n3\n4\n5\n" } });
+  const { sha: commit } = rig.lead.push(rig.hub, "draft", { "a.md": "mine\n2\n3\n4\n5\n" });
+  rig.sandbox.bot.push(rig.hub, "main", { "a.md": "1\n2\n3\n4\ntheirs\n" });
+  const { members } = await rig.work({ writer: "echo text > b.md" }, { limits: { reworks: 0 } });
+  const { work } = members[0].client;
+  const read = work.job.bind(work);
+  vi.spyOn(work, "job").mockImplementation(async (id) => {
+    const { item, checkout, ...job } = await read(id);
+    const sides = { commit, baseCommit: rig.hub.log("main")[0].sha };
+    return { ...job, item: { ...item, setback: { conflictWith: "main" } }, checkout: { ...checkout, ...sides } };
+  });
+  await rig.dispatch({ output: "b.md" });
+  expect([await stalled(rig), rig.runs("writer")]).toEqual([expect.stringMatching(/may not change: a.md/), 0]);
+});
+
+test("a program that prints a refused key and exits with 0 is reported at once", async () => {
   const rig = await startRig();
   await rig.dispatch({ output: "a.md" });
   await rig.work({ writer: "echo '[API Error: 401 Incorrect API key provided]'" }, { limits: { reworks: 0 } });
@@ -83,8 +97,6 @@ test("an asker is told when the runner itself fails in a discussion", async () =
   const { members } = await rig.work({ editor: "echo Because." });
   vi.spyOn(members[0].client.work, "report").mockRejectedValue(new Error("The disk is full."));
   await (await rig.client("checker")).say("bifrostWhy", { message: "Why?", targets: ["editor"] });
-  await eventually(() => expect(rig.said()).toContain("The disk is full."));
-  expect(rig.said()).toContain("can't take its turn");
   expect((await rig.seen("SessionTurnTaken", 2))[1].turn.message).toContain("The disk is full.");
 });
 

@@ -151,3 +151,10 @@ test("a large repository's spare holds nothing of an earlier run, and follows th
   expect(shell("git status --short", next.tree)).toBe("");
   await checkouts.idle();
 });
+
+test("a workflow among the outputs is not called a change outside them", async () => {
+  const { shell, checkout } = await checkedOut();
+  shell("mkdir -p .github/workflows; touch .github/workflows/ci.yml");
+  const { faults } = await changesIn(checkout, { isOutput: () => false, outputs: [matcher([".github/"])], always: [] });
+  expect(faults).toEqual([expect.stringMatching(/^No runner may deliver .*ci.yml$/)]);
+});

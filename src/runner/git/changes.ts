@@ -51,9 +51,15 @@ async function readChanges(checkout: Checkout, wanted: Wanted): Promise<Changes>
   for (const path of await ignoredOutputs(checkout, wanted, [...changed.keys()])) changed.set(path, false);
   for (const path of wanted.always) if (!changed.has(path)) changed.set(path, !(await checkout.has(path)));
   const faults: string[] = [];
-  const outside = [...changed.keys()].filter((path) => !wanted.isOutput(path));
+  const refused = [...changed.keys()].filter((path) => !wanted.isOutput(path));
+  const isNamed = (path: string) => wanted.outputs.some((covers) => covers(path));
+  const [outside, barred] = [refused.filter((path) => !isNamed(path)), refused.filter(isNamed)];
   if (outside.length > 0) faults.push(`These changes were outside the outputs, and were undone: ${listOf(outside)}`);
-  for (const path of outside) changed.delete(path);
+  if (barred.length > 0) {
+    const rule = "No runner may deliver a workflow, the roster, a record or a name that some systems can't check out.";
+    faults.push(`${rule} These were undone: ${listOf(barred)}`);
+  }
+  for (const path of refused) changed.delete(path);
   const tooLarge = (what: string): Changes => ({
     files: [],
     faults: [...faults, `One delivery holds at most ${what}. Yours held more, so your changes were undone.`],

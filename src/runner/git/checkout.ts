@@ -80,6 +80,11 @@ export class Checkout {
     );
   }
 
+  /** The paths that are not the same in the two commits. */
+  async pathsDiffering(one: string, other: string): Promise<string[]> {
+    return itemsOf(await this.git(["diff", "--name-only", "--no-renames", "-z", commitId(one), commitId(other)]));
+  }
+
   /** The first `maxBytes` of that change, as a patch. */
   async diff(from: string, to: string, maxBytes: number): Promise<{ text: string; isWhole: boolean }> {
     const path = join(this.#repository, "review.diff");

@@ -53,7 +53,10 @@ async function mergeBase(checkout: Checkout, job: TaskJob, origin: Origin, own: 
   const isNeeded = job.item.setback?.conflictWith !== undefined;
   if (!isNeeded && (paths.length === 0 || !paths.every(isOutput))) return undefined;
   const conflicts = await checkout.merge(origin.baseCommit);
-  const beyond = listOf(conflicts.filter((path) => !isOutput(path)));
+  // The server merges no file by itself, so one that git has merged cleanly must be delivered too.
+  const differing = new Set(await checkout.pathsDiffering(origin.commit, origin.baseCommit));
+  const toSettle = new Set([...conflicts, ...paths.filter((path) => differing.has(path))]);
+  const beyond = listOf([...toSettle].filter((path) => !isOutput(path)));
   if (beyond === "") return { paths: paths.filter(isOutput), conflicts };
   throw new CannotGoOn("failed", {
     en: `${job.checkout.base} conflicts with files that this stage may not change: ${beyond}`,
