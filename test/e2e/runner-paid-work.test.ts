@@ -7,6 +7,14 @@ import { eventually, startRig } from "../runner/rig.ts";
 const refusal = () => new Refused(422, { code: "github-refused", message: "A rule forbids it.", next: "Change it." });
 const stalled = async (rig) => (await rig.seen("Stalled"))[0].reason;
 
+test("a job whose materials are refused stalls with the cause", async () => {
+  const rig = await startRig();
+  const { members } = await rig.work({ writer: "true" });
+  vi.spyOn(members[0].client.work, "job").mockRejectedValue(refusal());
+  await rig.dispatch();
+  expect(await stalled(rig)).toContain("A rule forbids it. Change it.");
+});
+
 test("files outlast a result that can't be read, and a quota that ends before they are delivered", async () => {
   const rig = await startRig();
   await rig.dispatch({ agent: "editor", output: "a.md" });
@@ -39,14 +47,6 @@ test("the files of a delivery that GitHub refuses are put aside, and the control
   await rig.dispatch();
   const [, folder] = /A rule forbids it.* (undelivered\/\S+)/.exec(await stalled(rig)) ?? [];
   expect(readFileSync(join(rig.data, "work", folder, "out/一.md"), "utf8")).toBe("paid\n");
-});
-
-test("a job whose materials are refused stalls with the cause", async () => {
-  const rig = await startRig();
-  const { members } = await rig.work({ writer: "true" });
-  vi.spyOn(members[0].client.work, "job").mockRejectedValue(refusal());
-  await rig.dispatch();
-  expect(await stalled(rig)).toContain("A rule forbids it. Change it.");
 });
 
 test("no run is paid for an output that no runner may deliver", async () => {
