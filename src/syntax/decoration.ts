@@ -1,16 +1,17 @@
 import { fold, readLinePrefix, trimEndOf } from "../text/normalize.ts";
 import { type CommandLine, commandOn } from "./commands.ts";
+import { withNameMended } from "./misnamed.ts";
 import { shellFolder, slashCommands } from "./prefilter.ts";
 
 const names = slashCommands.join("|");
 const start = new RegExp(
-  String.raw`(?:(?<![a-z\d/])${shellFolder}[\\/]|(?<![a-z\d/.])(?:\\|/)?/)(?=(?:${names})(?![a-z\d]))|(?<![a-z\d])@(?=ack)`,
+  String.raw`(?:(?<![a-z\d/])${shellFolder}[\\/]|(?<![a-z\d/.])(?:\\|/)?/|(?<=[a-z]{2}\.)/(?=reject))(?=(?:${names})(?![a-z\d]))|(?<![a-z\d])@(?=ack)`,
   "i",
 );
 const ornaments = new RegExp(
   [
     "^<[^<>]{1,100}>|</?(?:b|strong|i|em|u|p|div|span|h[1-6]|li|[ou]l|sub|sup|mark|center|font)(?: [^<>]*)?>",
-    String.raw`(?<!\w)@[\p{L}\p{N}_-]+(?:\[bot\])?[,:、]?|(?<!\w):[a-z\d_+-]+:|\d\ufe0f?\u20e3|^[-=]+>|^\$ `,
+    String.raw`(?<!\w)@[\p{L}\p{N}_-]+(?:\[bot\]|/[\w-]+)?[,:、]?|(?<!\w):[a-z\d_+-]+:|\d\ufe0f?\u20e3|^[-=]+>|^\$ |^[{…]`,
     String.raw`[\p{So}\p{Extended_Pictographic}\p{Emoji_Modifier}→⇒*_\x60"'“”‘’「」『』《》()[【]|\ufe0f|\u200d`,
   ].join("|"),
   "giu",
@@ -31,6 +32,10 @@ const talk =
 /** Words that only stand in for the command's arguments, or call it needless. */
 const placeholder =
   /^(?:<[^<>]{1,20}>|[[{(]?(?:reason|理由|原因)[\]})]?|(?:is |was )?(?:not|no longer|isn't) (?:needed|necessary|required)|就?不(?:需要|用|必)了?)[.。!]?$|^\[to=/i;
+/** The end of a sentence, or a word that draws a conclusion from it. */
+const leadsToVerdict = /(?:[.!。]|\b(?:so|therefore|hence|thus)(?: I)?|(?:所以|因此|故)我?|予以),?$/i;
+/** A line that announces what its writer is doing. */
+const ownAct = /^(?:I\b|我|(?:now )?(?:posting|issuing|sending|submitting|running)\b|(?:[现現]在?)?(?:[执執]行|提交))/i;
 const complaint = /[不没沒缺]|n't\b|\b(?:not?|too)\b/i;
 const pairs = ["``", "**", "__", '""', "''", "“”", "‘’", "「」", "『』", "《》", "()", "[]", "【】"];
 
@@ -68,8 +73,9 @@ function opensWith(pattern: RegExp, words: string): boolean {
 export function framesExample(above: string, below: string): boolean {
   const lead = withoutOrnaments(above.slice(-200));
   const introduces = !/\bmy\b|我的/i.test(lead) && (lead.endsWith(":") || instruction.test(lead));
+  const isOwn = ownAct.test(lead) && !instruction.test(labelIn(lead)) && !/\byou|你|您/i.test(lead);
   // A capital letter begins a sentence of its own.
-  return introduces || example.test(lead) || (!/^\s*[A-Z]/.test(below) && opensWith(talk, below));
+  return (introduces && !isOwn) || example.test(lead) || (!/^\s*[A-Z]/.test(below) && opensWith(talk, below));
 }
 
 function isDecoration(prefix: string): boolean {
@@ -107,6 +113,7 @@ function findOccurrence(line: string): Occurrence | undefined {
   const prefix = fold(body.slice(0, match.index));
   let text = body.slice(match.index + match[0].length);
   if (prefix.includes("<")) text = text.replace(/(?:<\/[a-z\d]{1,10}>){1,5}/i, " ");
+  if (prefix.startsWith("{")) text = trimEndOf(text, "} ");
   if (prefix.startsWith("|")) text = trimEndOf(text, "| ");
   const closers = closersOf(prefix);
   let after = "";
@@ -136,6 +143,10 @@ function isRejection({ prefix, words, isQuoted, after }: Occurrence): boolean {
   const isTalk = (text: string): boolean => opensWith(talk, text) && !opensWith(complaint, text);
   // A reason may begin with any word, so behind decoration it is talk only where marks set the command off.
   if (isDecoration(prefix)) return !isTalk(/^(?:is\b|means\b|命令|即可)/.test(words) ? words : after);
+  if (leadsToVerdict.test(withoutOrnaments(prefix)) && !example.test(sentence) && !isTalk(words)) {
+    // Marks around the whole command, with its reason, do not make a mention of it.
+    if (!isQuoted || (words !== "" && !/\p{L}/u.test(after) && !instruction.test(sentence))) return true;
+  }
   const startsClause = /[:,.!?;。—]$/.test(withoutOrnaments(prefix));
   return startsClause && !isQuoted && words !== "" && !isTalk(words) && !example.test(sentence);
 }
@@ -152,6 +163,20 @@ export function decoratedCommand(line: string): CommandLine | undefined {
   return isDecoration(found.prefix) && !isTalk ? found : undefined;
 }
 
+/** A rejection that follows another command's name or a long paragraph, as in `I can't /sign this. /reject too short`. */
+export function closingRejection(line: string): CommandLine | undefined {
+  const folded = fold(line);
+  const at = [...folded.matchAll(/(?<![\w/])\/reject/gi)].at(-1)?.index ?? 0;
+  const lead = folded.slice(Math.max(0, at - 200), at);
+  const isHidden = at > 300 || start.test(lead);
+  if (!isHidden || !leadsToVerdict.test(withoutOrnaments(lead))) return undefined;
+  const found = decoratedCommand(lead.replaceAll("/", " ") + line.slice(at));
+  if (found?.name !== "reject") return undefined;
+  // Two commands on one line are more often being explained, unless the line finds fault.
+  const findsFault = !opensWith(talk, found.words) && (complaint.test(lead + found.words) || found.words.includes("太"));
+  return findsFault || !start.test(lead) ? found : undefined;
+}
+
 /** Whether two lines offer `/sign` and `/reject` as choices, in the same form and with no reason for rejecting. */
 export function areAlternatives(one: string, other: string): boolean {
   const both = [findOccurrence(one), findOccurrence(other)];
@@ -166,6 +191,9 @@ export function areAlternatives(one: string, other: string): boolean {
 
 /** Whether any line of a text is a rejection, or a near miss of one. */
 export function holdsRejection(text: string): boolean {
-  const lines = text.split(/\n|<\/\w+>/).filter((line) => /reject/i.test(fold(line)));
-  return lines.flatMap(meantLines).some((line) => (commandOn(line) ?? decoratedCommand(line))?.name === "reject");
+  const lines = text.split(/\n|<\/\w+>/).map(withNameMended);
+  return lines
+    .filter((line) => /reject/i.test(fold(line)))
+    .flatMap(meantLines)
+    .some((line) => (closingRejection(line) ?? commandOn(line) ?? decoratedCommand(line))?.name === "reject");
 }

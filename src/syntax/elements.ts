@@ -29,6 +29,8 @@ interface Elements {
   doubtfulFrom: number;
   /** Where the tags that leave this doubt start. */
   unpaired: number[];
+  /** The elements in which a model wraps its answer. GitHub shows what they hold, so a command there may be meant. */
+  answers: Pick<Stretch, "start" | "end">[];
 }
 
 function oneOf(names: string): RegExp {
@@ -43,6 +45,9 @@ const showing = oneOf(
 const code = oneOf("code kbd samp tt");
 const quoting = oneOf("blockquote cite del pre q s strike textarea xmp");
 const folding = oneOf("details dialog iframe noscript script style template");
+const answering = oneOf(
+  "(?:final_?)?(?:answer|response) final reply output review verdict decision conclusion command action 回答 答案 [结結][论論]",
+);
 const reasoning =
   /(?:^|[:_.-])(?:think(?:ing)?|thoughts?|reasoning|reflection|scratch_?pad|analysis|monologue)(?:[_-]?(?:process|block))?$|思考|思[维維]|推理|[内內]心/i;
 const hidingAttribute = /\s(?:aria-)?hidden(?![\w-])|display\s*:\s*none|visibility\s*:\s*hidden/i;
@@ -103,7 +108,7 @@ function readStrayClosers(text: string, strays: Tag[], found: Elements): void {
 
 /** Pairs tags by name, so that badly nested elements each still cover all of their content. */
 export function findElements(text: string, tags: Tag[], options: ReadOptions): Elements {
-  const found: Elements = { stretches: [], doubtfulUntil: 0, doubtfulFrom: text.length, unpaired: [] };
+  const found: Elements = { stretches: [], doubtfulUntil: 0, doubtfulFrom: text.length, unpaired: [], answers: [] };
   const open = new Map<string, Tag[]>();
   const strays: Tag[] = [];
   for (const tag of tags) {
@@ -118,7 +123,10 @@ export function findElements(text: string, tags: Tag[], options: ReadOptions): E
     }
     const opener = openers.pop();
     const cover = coverOf(opener ?? tag);
-    if (opener) {
+    if (opener && answering.test(name) && !hidingAttribute.test(opener.tail ?? "")) {
+      found.answers.push({ start: opener.start, end: tag.end });
+      for (const { start, end } of [opener, tag]) found.stretches.push({ start, end, cover: "folded" });
+    } else if (opener) {
       // Only code that is plain text on one line is like a code span.
       const isQuoted = cover === "code" && /[<\n]/.test(text.slice(opener.end, tag.start));
       found.stretches.push({ start: opener.start, end: tag.end, cover: isQuoted ? "quoted" : cover });

@@ -109,6 +109,10 @@ export function readInline(
   const elements = findElements(source, tags, options);
   const unpaired = elements.unpaired.sort((one, other) => other - one);
   const levels = coverage(source.length, [...stretches, ...elements.stretches]);
+  const inAnswer = coverage(
+    source.length,
+    elements.answers.map((answer) => ({ ...answer, cover: "folded" })),
+  );
   const coverAt = (offset: number): Cover => covers[levels[offset] ?? 0] ?? "plain";
   let offset = 0;
   let followsWords = false;
@@ -136,7 +140,8 @@ export function readInline(
       ? isBlank || first === "quoted" || (runsOn && !/^\s*[/／]reject/i.test(shown))
       : cover !== "plain";
     const isUnpaired = start <= elements.doubtfulUntil || start > elements.doubtfulFrom;
-    const isDoubtful = isUnpaired || runsOn || (first === "folded" && !isBlank);
+    const isAnswer = Boolean(inAnswer[start]);
+    const isDoubtful = isUnpaired || isAnswer || runsOn || (first === "folded" && !isBlank);
     const hasUnpairedTag = (unpaired.at(-1) ?? offset) < offset;
     while ((unpaired.at(-1) ?? offset) < offset) unpaired.pop();
     return { text, shown, cover, hasUnpairedTag, place: isEnclosed ? "enclosed" : isDoubtful ? "doubtful" : "open" };

@@ -4,6 +4,7 @@ import { type Block, findBlocks } from "./blocks.ts";
 import { startOfOriginal } from "./email.ts";
 import { readInline } from "./inline.ts";
 import { limits } from "./limits.ts";
+import { withReasoningTags } from "./reasoning.ts";
 import type { ReadOptions } from "./results.ts";
 
 export interface Line {
@@ -14,7 +15,7 @@ export interface Line {
   typed: string;
   /**
    * Only `own` lines can ask for anything. `lazy` has no `>` but runs on from a quote;
-   * `doubtful` may be inside an HTML element; `taken` belongs to a request that has been read.
+   * `doubtful` may be inside an HTML element or a copied mail; `taken` belongs to a request that has been read.
    */
   role: "own" | "code" | "quote" | "lazy" | "doubtful" | "enclosed" | "taken";
   hasUnpairedTag?: boolean;
@@ -34,6 +35,8 @@ function insideLoneCode(lines: Line[]): string | undefined {
   if (fence) {
     const close = rest.findIndex(({ text }) => /^ {0,3}(?:`+|~+)\s*$/.test(text) && text.includes(fence));
     if (close >= 0 && close < rest.length - 1) return undefined;
+    // A suggested change is a file's text.
+    if (/^[\s`~]*(?:suggestion|think(?:ing)?|thoughts?|reasoning)\b/i.test(first.shown)) return undefined;
     // An opening fence's own line is not shown, but a command there was meant.
     if (/^[\s`~]*\//.test(first.shown)) return undefined;
     return (close < 0 ? rest : rest.slice(0, close)).map(({ typed }) => typed).join("\n");
@@ -54,6 +57,16 @@ function roleIn(block: Block, line: string): Line["role"] {
   return block.type === "code" ? "code" : "enclosed";
 }
 
+/** GitHub shows `> [!WARNING]` as the writer's own box and not as a quote, so a command in it may be meant. */
+function openWarning([first, ...rest]: Line[]): void {
+  if (!/^ {0,3}> ?\[!(?:warning|caution|important)\]\s*$/i.test(first?.text ?? "")) return;
+  for (const line of rest) {
+    const text = line.text.replace(/^ {0,3}> ?/, "");
+    if (isFence(text) || /^\s*>/.test(text)) return;
+    Object.assign(line, { text, role: "lazy" });
+  }
+}
+
 /** A comment's lines up to any e-mail original, each with its role, or the limit that the comment passes. */
 export async function readLines(
   comment: string,
@@ -63,7 +76,7 @@ export async function readLines(
   if (comment.length > limits.characters) return { limit: `characters > ${limits.characters}` };
   const typed = splitLines(comment);
   if (typed.length > limits.lines) return { limit: `lines > ${limits.lines}` };
-  const visible = splitLines(withoutInvisibles(typed.join("\n")));
+  const visible = withReasoningTags(splitLines(withoutInvisibles(typed.join("\n"))));
   // Markdown reads all down to the next blank line as HTML, but a quote or fence after a closing tag is meant as one.
   const closingTag = /^ {0,3}<\/(?:think(?:ing)?|details)>\s*$/i;
   const blocks = await findBlocks(visible.map((line) => (closingTag.test(line) ? "" : line)));
@@ -71,7 +84,9 @@ export async function readLines(
 
   const lines = visible.map((text, index): Line => ({ text, shown: text, typed: typed[index] ?? "", role: "own" }));
   for (const block of blocks) {
-    for (const line of lines.slice(block.first, block.last + 1)) line.role = roleIn(block, line.text);
+    const inside = lines.slice(block.first, block.last + 1);
+    for (const line of inside) line.role = roleIn(block, line.text);
+    if (block.type === "blockquote") openWarning(inside);
   }
   await setImmediate();
   const hasWords = ({ role }: Line): boolean => role === "own" || role === "lazy";
@@ -92,5 +107,7 @@ export async function readLines(
   const inside = mayBeFenced ? insideLoneCode(lines) : undefined;
   if (inside !== undefined) return readLines(inside, options, false);
   await setImmediate();
-  return lines.slice(0, startOfOriginal(lines.map((line) => (line.role === "code" ? "" : line.text))));
+  const { perhaps, surely } = startOfOriginal(lines.map((line) => (line.role === "code" ? "" : line.text)));
+  for (const line of lines.slice(perhaps)) if (line.role === "own") line.role = "doubtful";
+  return lines.slice(0, surely);
 }

@@ -3,11 +3,12 @@ import type { Problem } from "../protocol/model/problems.ts";
 import type { RequestKind } from "../protocol/model/requests.ts";
 import { readLinePrefix, withoutFinalPunctuation } from "../text/normalize.ts";
 import { type CommandLine, commandOn, readCommand, takesText } from "./commands.ts";
-import { areAlternatives, decoratedCommand, framesExample, isVerdictLabel, meantLines } from "./decoration.ts";
+import { areAlternatives, closingRejection, decoratedCommand, framesExample, isVerdictLabel, meantLines } from "./decoration.ts";
 import { readBifrost } from "./discussion.ts";
 import { takeDispatches } from "./dispatch.ts";
 import { limits } from "./limits.ts";
 import { isFence, type Line } from "./lines.ts";
+import { withNameMended } from "./misnamed.ts";
 import { proseBelow } from "./prose-below.ts";
 import { type Found, isProblem, type Reading, type ReadOptions, splitSpeaker } from "./results.ts";
 
@@ -78,6 +79,22 @@ function isFencedRejection(lines: Line[], index: number, leadIn: string): boolea
   return !framesExample(leadIn, textAt(close + 1) + textAt(close + 2));
 }
 
+/** Whether a rejection may be code by accident: a script indented it, or a fence above it was never closed. */
+function isStrayCode({ text }: Line, fence: "none" | "open" | "unclosed", leadIn: string): boolean {
+  return fence !== "open" && commandOn(text.trim())?.name === "reject" && !framesExample(leadIn, "");
+}
+
+/** The near miss on a line. One that has been read as a command may still hold a second. */
+function commandMeant(line: string, isRead: boolean): CommandLine | undefined {
+  if (!isRead) return closingRejection(line) ?? decoratedCommand(withNameMended(line));
+  const first = commandOn(line);
+  if (!first || takesText(first.name)) return undefined;
+  const second = first.words.replace(/^[\s,;&，；、]+/, "");
+  // `/ack, /sign when it is done` is a plan, and `/help /reject` a question.
+  const isChained = first.name === "ack" && /^\/(?:reject\b|[a-z]+[.。]?$)/i.test(second);
+  return closingRejection(line) ?? (isChained ? decoratedCommand(second) : undefined);
+}
+
 /** A dispatch on one line, with a literal `\n` between its fields. */
 function flattenedDispatch(pieces: string[], options: ReadOptions): Problem | undefined {
   if (pieces.length < 7 || pieces.length > limits.lines) return undefined;
@@ -94,14 +111,18 @@ export function findNearMisses(lines: Line[], found: Found[], options: ReadOptio
   const written = lines.filter(({ shown }) => shown.trim() !== "");
   // Each try searches the lines below, so their number is bounded.
   const tries = new Map<string, number>();
-  let leadIn = "";
+  let [leadIn, aboveCode] = ["", ""];
+  let fence: "none" | "open" | "unclosed" = "none";
+  const lastFence = lines.findLastIndex(({ role, text }) => role === "code" && isFence(text));
   for (const [index, line] of lines.entries()) {
     const { role, shown } = line;
     const isCode = role === "code";
+    if (!isCode) fence = "none";
+    else if (isFence(line.text)) fence = fence !== "none" ? "none" : index === lastFence ? "unclosed" : "open";
     // Code beside other text is an example, unless it stands as the verdict.
     const isMeant =
       isCode &&
-      (isFence(shown) || isVerdictLabel(leadIn) || line === written[0] || isFencedRejection(lines, index, leadIn));
+      (isFence(shown) || isVerdictLabel(leadIn) || line === written[0] || isFencedRejection(lines, index, leadIn) || isStrayCode(line, fence, aboveCode));
     const pieces = isMeant || role === "own" || role === "lazy" || role === "doubtful" ? meantLines(shown) : [];
     const add = (reading: Reading | undefined): void => {
       if (!reading) return;
@@ -110,7 +131,7 @@ export function findNearMisses(lines: Line[], found: Found[], options: ReadOptio
     };
     if (!kinds.has("dispatch")) add(flattenedDispatch(pieces, options));
     for (const [position, piece] of pieces.entries()) {
-      const command = position === 0 && read.has(index) ? undefined : decoratedCommand(piece);
+      const command = commandMeant(piece, position === 0 && read.has(index));
       if (!command || kinds.has(command.name)) continue;
       const { name } = command;
       const isIndented = /^(?: {4}|\t)/.test(piece) && !readLinePrefix(piece).bullet;
@@ -126,6 +147,7 @@ export function findNearMisses(lines: Line[], found: Found[], options: ReadOptio
       add(readNearMiss(command, below, options));
     }
     if (shown.trim() !== "" && !readLinePrefix(shown).bullet && !(isCode && isFence(shown))) leadIn = shown.trim();
+    if (!isCode) aboveCode = leadIn;
   }
   return misses;
 }

@@ -1,6 +1,7 @@
 import { type CommandName, commandNames } from "../protocol/commands/table.ts";
 import { splitLines, withoutInvisibles } from "../text/normalize.ts";
 import { mayBeGarbled } from "./garbled.ts";
+import { mayBeMisnamed } from "./misnamed.ts";
 
 /** A dispatch is a form, and has no slash. */
 export type SlashCommand = Exclude<CommandName, "dispatch">;
@@ -32,7 +33,8 @@ function plain(text: string): string {
 
 /** A cheap filter: when it says no, the text holds no request and no problem. */
 export function mayHoldRequest(text: string): boolean {
-  return candidate.test(plain(text)) || mayBeGarbled(withoutInvisibles(text));
+  const typed = plain(text);
+  return candidate.test(typed) || mayBeMisnamed(typed) || mayBeGarbled(withoutInvisibles(text));
 }
 
 /** The first unquoted line that may be a rejection, for a text that can't be read in full. */
