@@ -90,6 +90,10 @@ function unclearRejectionIn(
   if (accepted.includes("reject")) return undefined;
   const request = requests.find((each) => each.kind === "reject");
   if (request) return { why: refusal ? codeOf(refusal) : "skipped", text: request.reason, as: request.as };
+  // A block's `@reason` belongs to a rejection, so a block that is no hand-in may be meant as one.
+  const block = requests.find((each) => each.kind === "stage-block");
+  if (block?.reason && !block.lock && (refusal?.code === "not-allowed" || refusal?.code === "name-stage"))
+    return { why: refusal.code, text: block.reason, as: block.as };
   const problem = problems.find(({ kind }) => kind === "reject");
   const isCommand = problem?.code === "near-miss" || problem?.code === "misplaced-command";
   const text = isCommand ? (problem.detail ?? "").replace(/^\/reject\s*/i, "") : "";

@@ -104,12 +104,12 @@ const causes: Record<ProblemCode, (detail: string, kind: RequestKind) => Both> =
   "misplaced-command": (_, kind) =>
     kind === "dispatch" || kind === "stage-block"
       ? {
-          zh: "有 HTML 标签（如 <think>）可能遮住了部分字段，因此没有执行。请把标签放进反引号后重发。",
-          en: "An HTML tag, such as <think>, may hide some of the fields, so nothing was carried out. Put the tag in backticks and post it again.",
+          zh: "有 HTML 标签（如 <think>）或邮件抬头可能遮住了部分字段，因此没有执行。请把标签放进反引号，去掉上方像邮件抬头的行，再重发。",
+          en: "An HTML tag, such as <think>, or a mail's header may hide some of the fields, so nothing was carried out. Put the tag in backticks, leave the header out, and post it again.",
         }
       : {
-          zh: `/${kind} 在列表、标题或 HTML 元素里，或紧跟在引用之后，因此没有执行。请顶格写，并与引用隔一个空行。HTML 标签请放进反引号。`,
-          en: `/${kind} is in a list, a heading or an HTML element, or runs on from a quote, so it was not carried out. Start a line with it, after a blank line. Put any HTML tag in backticks.`,
+          zh: `/${kind} 在列表、标题或 HTML 元素里，或紧跟在引用、邮件抬头之后，因此没有执行。请把它单独发一条评论。HTML 标签请放进反引号。`,
+          en: `/${kind} is in a list, a heading or an HTML element, or follows a quote or a mail's header, so it was not carried out. Post it in a comment of its own. Put any HTML tag in backticks.`,
         },
   "fenced-request": () => ({
     zh: "代码块旁边还有别的文字，所以它只被当作示例。要执行，请去掉代码块，或只发代码块。",
@@ -123,10 +123,16 @@ const causes: Record<ProblemCode, (detail: string, kind: RequestKind) => Both> =
     zh: `汇总缺少这些部分：${sections}。`,
     en: `The summary lacks: ${sections}.`,
   }),
-  "near-miss": (_, kind) => ({
-    zh: `/${kind} 前后带着别的符号或文字，因此没有执行。如果确实要执行，请顶格单独发一行。`,
-    en: `/${kind} has other marks or words around it, so it was not carried out. If you mean it, post it plain, at the start of a line.`,
-  }),
+  "near-miss": (_, kind) =>
+    kind === "dispatch"
+      ? {
+          zh: "这像是派单，但读不出各个字段，因此没有执行。请每个字段占一行，整条重发。",
+          en: "This looks like a dispatch, but its fields can't be read, so it was not carried out. Post it again with one field on each line.",
+        }
+      : {
+          zh: `/${kind} 名字写得不对，或前后带着别的符号或文字，因此没有执行。如果确实要执行，请顶格单独发一行。`,
+          en: `/${kind} is misspelt or has other marks or words around it, so it was not carried out. If you mean it, post it plain, at the start of a line.`,
+        },
   "unknown-flag": (flag, kind) => ({
     zh: `/${kind} 没有“${flag}”这个选项，因此没有执行。`,
     en: `/${kind} has no flag "${flag}", so it was not carried out.`,

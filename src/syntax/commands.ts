@@ -53,6 +53,9 @@ const notAReason = new RegExp(
     "^(?:is|isn't|was|will|would|won't|can|could|should|does|doesn't|did|means|needs to|works|command|if|when|once|after|unless|until|only|or|and|later|tomorrow|not yet|not now|not needed yet|that|it if|this if)\\b",
     "\\b(?:maybe|perhaps|might|don't (?:do|cancel|unlock))\\b",
     "^(?:是(?!因)|会|會|可以|能|的|命令|指令|这个命令|之[前后後]|以[后後]|[后後前](?![续續面端提])|如果|要是|等|明天|稍[后後]|先[不别別]|暂时不要|不要(?!了)|[别別]|和|或|用[来來于於])",
+    // The usage copied as it stands, or something less than the task.
+    String.raw`^\[(?:#task|#任务号|stage\|path|工序\|路径)\]|^(?:stage |工序 ?)?[a-d](?:-(?:draft|refine|audit|sign))?$`,
+    "^(?:my|the) (?:last |previous )?(?:rejection|objection|signature|approval|comment)$|^(?:我的|[刚剛]才的?|上一[条條])(?:[异異][议議]|[驳駁]回|打回|[签簽]字|[评評][论論])$",
     "也[许許]|或[许許]|再[说說]|要不要|是否|[吗嗎呢?]$",
   ].join("|"),
   "i",
@@ -122,9 +125,16 @@ function readCancel(words: string, options: ReadOptions): Reading {
   return { kind: "cancel", ...task, ...destructiveReason("cancel", rest, options) };
 }
 
+/** Where a rejection names its stage: as it should, with a stage block's key or the usage's brackets, or at the end. */
+const stageOptions = [
+  /^to[ \t]*[=:][ \t]*`?([a-z-]+|[^\s`]*)`?/i,
+  /^[[(]?(?:to|@?stage)=([a-d](?:-[a-z]+)?)(?![\w-])[\])]?/i,
+  /(?: |[,。;]| ?[[(])to=([a-z-]+)[\])]?[.。]?$/i,
+];
+
 function readReject(words: string, below: string): Reading {
   const folded = fold(words);
-  const option = /^to[ \t]*[=:][ \t]*`?([a-z-]+|[^\s`]*)`?/i.exec(folded) ?? / to=([a-z-]+)$/i.exec(folded);
+  const option = stageOptions.map((form) => form.exec(folded)).find(Boolean);
   const to = stageNamed(option?.[1] ?? "");
   if (option && !to) return problem("unknown-stage", "reject", option[1]);
   const reason = reasonIn(
@@ -173,6 +183,16 @@ function readWords(
   }
 }
 
+/** In `as checker: too short`, the speaker comes first. In `as writer has not finished`, `as` is English. */
+function withSpeakerLast(words: string, options: ReadOptions): string {
+  const match = /^(to=\S+ )?(as ([^\s:,]{1,100}))(?: ?[:,] ?| (?=\p{sc=Han})(?!所|[说說]))(?=\S)/iu.exec(
+    fold(words.slice(0, 200)),
+  );
+  const [whole = "", to = "", speaker, agent = ""] = match ?? [];
+  if (!match || !options.isAgent?.(bareName(agent)) || splitSpeaker(words, true, options).spoken.as) return words;
+  return `${to}${words.slice(whole.length)} ${speaker}`;
+}
+
 /** Reads any command but `/bifrost`. `below` is the prose under it, where a reason or a lesson may go on. */
 export function readCommand(
   name: Exclude<SlashCommand, "bifrost">,
@@ -183,7 +203,7 @@ export function readCommand(
   const { prose } = specOf(name);
   const [ignoresProse, strict] = [prose === "ignored", prose === "refused"];
   const flags = readFlags(name, ignoresProse ? (typed.split(/(?:\\r)?\\n/, 1)[0] ?? "") : typed);
-  const words = withoutLeadingPunctuation(flags.words);
+  const words = withSpeakerLast(withoutLeadingPunctuation(flags.words), options);
   const onlySpeaker =
     ignoresProse && /^as\s+\S+$/i.test(words) && !/^as\s+(?:[a-z]+ed|usual|always|well)\W?$/i.test(words);
   const { rest, spoken, stranger } = splitSpeaker(words, !strict && !onlySpeaker, options);

@@ -1,13 +1,14 @@
 import { setImmediate } from "node:timers/promises";
 import type { Problem } from "../protocol/model/problems.ts";
 import type { Request } from "../protocol/model/requests.ts";
-import { readLinePrefix } from "../text/normalize.ts";
-import { commandOn, readCommand } from "./commands.ts";
+import { readLinePrefix, withoutFinalPunctuation } from "../text/normalize.ts";
+import { type CommandLine, commandOn, readCommand, takesText } from "./commands.ts";
 import { readBifrost, readSummary, startsSummary } from "./discussion.ts";
 import { takeDispatches } from "./dispatch.ts";
 import { findGarbled } from "./garbled.ts";
 import { limits } from "./limits.ts";
 import { isFence, type Line, readLines } from "./lines.ts";
+import { findMisshapenForms } from "./misshapen-forms.ts";
 import { findNearMisses, isCutShort } from "./near-misses.ts";
 import { lineOfRejection, mayHoldRequest } from "./prefilter.ts";
 import { proseBelow } from "./prose-below.ts";
@@ -35,6 +36,13 @@ function misplaced(lines: Line[], index: number, isWholeComment: boolean, option
   return { ...problem("misplaced-command", command.name, body), ...(reading.as && { as: reading.as }) };
 }
 
+/** A command's words with an `as` that has slipped to the next line. Without it, another agent may be taken to speak. */
+function wordsWithSpeaker({ name, words }: CommandLine, next: Line | undefined, options: ReadOptions): string {
+  if (next?.role !== "own" || takesText(name) || splitSpeaker(words, true, options).spoken.as) return words;
+  const { rest, spoken } = splitSpeaker(next.text, true, options);
+  return spoken.as && rest === "" ? `${withoutFinalPunctuation(words)} as ${spoken.as}` : words;
+}
+
 function readCommands(lines: Line[], options: ReadOptions): Found[] {
   const found: Found[] = [];
   const onlyCommands = lines.every(({ text }) => /^(?:$|[/／@＠])/.test(readLinePrefix(text).body));
@@ -44,7 +52,12 @@ function readCommands(lines: Line[], options: ReadOptions): Found[] {
     if (command && isCutShort(command)) continue;
     const reading =
       command && command.name !== "bifrost"
-        ? readCommand(command.name, command.words, proseBelow(lines, index, command, options), options)
+        ? readCommand(
+            command.name,
+            wordsWithSpeaker(command, lines[index + 1], options),
+            proseBelow(lines, index, command, options),
+            options,
+          )
         : misplaced(lines, index, onlyCommands, options);
     if (reading) found.push({ line: index, reading });
   }
@@ -144,6 +157,7 @@ export async function readComment(text: string, options: ReadOptions = {}): Prom
   }
   if (text.length > 4000) await setImmediate();
   found.push(...findNearMisses(head, found, options));
+  found.push(...findMisshapenForms(head, found));
   const readings = [...found.sort((one, other) => one.line - other.line).map(({ reading }) => reading), ...discussion];
   return {
     requests: readings.filter((reading): reading is Request => !isProblem(reading)),

@@ -173,7 +173,8 @@ export function closingRejection(line: string): CommandLine | undefined {
   const found = decoratedCommand(lead.replaceAll("/", " ") + line.slice(at));
   if (found?.name !== "reject") return undefined;
   // Two commands on one line are more often being explained, unless the line finds fault.
-  const findsFault = !opensWith(talk, found.words) && (complaint.test(lead + found.words) || found.words.includes("太"));
+  const findsFault =
+    !opensWith(talk, found.words) && (complaint.test(lead + found.words) || found.words.includes("太"));
   return findsFault || !start.test(lead) ? found : undefined;
 }
 

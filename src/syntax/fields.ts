@@ -66,7 +66,10 @@ function fieldOn(text: string, line: number): Field | undefined {
   }
   const hasColon = /^[:：]/.test(key.rest) || (key.at && /^[=＝]/.test(key.rest));
   if (hasColon || (key.at && /^(?:[a-d](?:-\w+)?|true|false)$/i.test(key.rest))) {
-    const value = closeEmphasis(key.rest.slice(hasColon ? 1 : 0), key.unclosed).trim();
+    const value = closeEmphasis(key.rest.slice(hasColon ? 1 : 0), key.unclosed)
+      .trim()
+      // Markdown's hard line break.
+      .replace(/(?<!\\) ?\\$/, "");
     return field(key.at ? "at" : "colon", value);
   }
   return heading && key.rest === "" ? field("title", "") : undefined;

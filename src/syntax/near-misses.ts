@@ -3,7 +3,14 @@ import type { Problem } from "../protocol/model/problems.ts";
 import type { RequestKind } from "../protocol/model/requests.ts";
 import { readLinePrefix, withoutFinalPunctuation } from "../text/normalize.ts";
 import { type CommandLine, commandOn, readCommand, takesText } from "./commands.ts";
-import { areAlternatives, closingRejection, decoratedCommand, framesExample, isVerdictLabel, meantLines } from "./decoration.ts";
+import {
+  areAlternatives,
+  closingRejection,
+  decoratedCommand,
+  framesExample,
+  isVerdictLabel,
+  meantLines,
+} from "./decoration.ts";
 import { readBifrost } from "./discussion.ts";
 import { takeDispatches } from "./dispatch.ts";
 import { limits } from "./limits.ts";
@@ -122,7 +129,11 @@ export function findNearMisses(lines: Line[], found: Found[], options: ReadOptio
     // Code beside other text is an example, unless it stands as the verdict.
     const isMeant =
       isCode &&
-      (isFence(shown) || isVerdictLabel(leadIn) || line === written[0] || isFencedRejection(lines, index, leadIn) || isStrayCode(line, fence, aboveCode));
+      (isFence(shown) ||
+        isVerdictLabel(leadIn) ||
+        line === written[0] ||
+        isFencedRejection(lines, index, leadIn) ||
+        isStrayCode(line, fence, aboveCode));
     const pieces = isMeant || role === "own" || role === "lazy" || role === "doubtful" ? meantLines(shown) : [];
     const add = (reading: Reading | undefined): void => {
       if (!reading) return;

@@ -20,7 +20,7 @@ const candidate = new RegExp(
   [
     slashed(slashCommands.join("|")),
     String.raw`@(?:ack|stage|owner|signer|lock|evidence|timestamp)(?![a-z\d])`,
-    String.raw`(?:派[单單]|[签簽]字人|dispatch|signer)[ \t*_\x60\]】]{0,12}(?:[:(|/\r\n]|$)`,
+    String.raw`(?:派[单單]|[签簽]字人|dispatch|signer)[ \t*_\x60"\]】]{0,12}(?:[:(|/\r\n]|$)`,
     "[协協]作[汇匯彙][总總]",
   ].join("|"),
   "i",

@@ -39,7 +39,9 @@ function withoutBlocks(lines: string[]): string[] {
 /** The issues that a pull request's body names as its task, in the order written. */
 export function taskReferences(pullBody: string): TaskReference[] {
   if (!/[#＃/][\d０-９]/.test(pullBody)) return [];
-  const typed = splitLines(withoutInvisibles(pullBody)).slice(0, limits.lines);
+  // `gh pr create --body "…\n…"` leaves the whole body on one line.
+  const body = /[\r\n]/.test(pullBody.trim()) ? pullBody : pullBody.replace(/(?:\\r)?\\n/g, "\n");
+  const typed = splitLines(withoutInvisibles(body)).slice(0, limits.lines);
   const lines = readInline(withoutBlocks(typed), {}, () => "…");
   const found = new Map<string, TaskReference>();
   for (const { shown, place } of lines) {

@@ -2,10 +2,12 @@ const terminalColour = new RegExp(`${String.fromCharCode(27)}\\[[\\d;]{0,30}[mK]
 
 /** Drops what nobody can see, and a terminal's colours. Joiners stay inside emoji and the scripts that spell with them. */
 export function withoutInvisibles(text: string): string {
-  return text.replace(terminalColour, "").replace(
-    /[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\u2060\ufeff\u00ad]|(?<![\u0600-\u0dff\u2600-\u27bf\udc00-\udfff]|\ufe0f)[\u200c\u200d]/g,
-    "",
-  );
+  return text
+    .replace(terminalColour, "")
+    .replace(
+      /[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\u2060\ufeff\u00ad]|(?<![\u0600-\u0dff\u2600-\u27bf\udc00-\udfff]|\ufe0f)[\u200c\u200d]/g,
+      "",
+    );
 }
 
 export function splitLines(text: string): string[] {

@@ -1,7 +1,9 @@
 import { describe, expect, test } from "vitest";
+import { readExpectations } from "../../src/protocol/gate/expectations.ts";
 import { readComment } from "../../src/syntax/comment.ts";
 import { mayHoldRequest } from "../../src/syntax/prefilter.ts";
-import { dispatchText, fenced, roster } from "./samples.ts";
+import { taskReferences } from "../../src/syntax/task-references.ts";
+import { dispatch, dispatchText, fenced, roster } from "./samples.ts";
 
 const nothing = { requests: [], problems: [] };
 const read = (text) => readComment(text, roster);
@@ -31,9 +33,12 @@ describe("reasoning that is not in a plain tag", () => {
     }
   });
 
-  test.each(["【思考】\n还行\n【结论】\n/sign", "Thinking...\n\n/sign", "/sign\n<|end|>"])("is not %j", async (text) => {
-    expect((await read(text)).requests).toEqual([{ kind: "sign" }]);
-  });
+  test.each(["【思考】\n还行\n【结论】\n/sign", "Thinking...\n\n/sign", "/sign\n<|end|>"])(
+    "is not %j",
+    async (text) => {
+      expect((await read(text)).requests).toEqual([{ kind: "sign" }]);
+    },
+  );
 });
 
 test.each(["suggestion", "thinking"])("a lone fence of %s is not read as the comment", async (kind) => {
@@ -61,9 +66,12 @@ test.each([
   }
 });
 
-test.each(["\u202a%\u202c", "\u2066%\u2069", "\u001b[1;32m%\u001b[0m"])("what nobody sees is dropped: %j", async (shape) => {
-  expect(await read(shape.replace("%", "/sign"))).toEqual({ requests: [{ kind: "sign" }], problems: [] });
-});
+test.each(["\u202a%\u202c", "\u2066%\u2069", "\u001b[1;32m%\u001b[0m"])(
+  "what nobody sees is dropped: %j",
+  async (shape) => {
+    expect(await read(shape.replace("%", "/sign"))).toEqual({ requests: [{ kind: "sign" }], problems: [] });
+  },
+);
 
 test.each([
   "/rejected 太短",
@@ -136,6 +144,53 @@ test.each([
   "ok\n\nOn Mon, lead <lead@example.com> wrote:\n/reject 太短",
 ])("%j is no objection and gets no hint", async (text) => {
   expect((await read(text)).problems).toEqual([]);
+});
+
+test.each([
+  "stage=A 结尾不对",
+  "@stage=A-draft @reason=结尾不对",
+  "[to=A] 结尾不对",
+  "结尾不对 to=A。",
+  "结尾不对，to=A",
+  "结尾不对（to=A）",
+])("/reject %j goes back to A", async (words) => {
+  expect((await read(`/reject ${words}`)).requests).toEqual([{ kind: "reject", to: "A-draft", reason: "结尾不对" }]);
+});
+
+test.each([
+  ["/sign\nas writer-01", { kind: "sign", as: "writer-01" }],
+  ["/ack as writer-01, starting now", { kind: "ack", as: "writer-01" }],
+  ["/reject as 铸渊：太短", { kind: "reject", reason: "太短", as: "铸渊" }],
+  ["/reject to=A as checker-01 太短", { kind: "reject", to: "A-draft", reason: "太短", as: "checker-01" }],
+  ["/reject as writer-01 left it short", { kind: "reject", reason: "as writer-01 left it short" }],
+  ["/reject as before, too short", { kind: "reject", reason: "as before, too short" }],
+  ["/sign\nas agreed", { kind: "sign" }],
+  ["/sign\nsame as writer-01", { kind: "sign" }],
+])("the speaker of %j is read", async (text, request) => {
+  expect(await read(text)).toEqual({ requests: [request], problems: [] });
+});
+
+test.each([
+  "/cancel [#task] [reason]",
+  "/unlock [工序|路径] [原因]",
+  "/cancel B",
+  "/cancel my objection",
+  "/cancel 刚才的打回",
+])("%j undoes nothing", async (text) => {
+  expect(await read(text)).toMatchObject({ requests: [], problems: [{ code: "unclear-reason" }] });
+});
+
+test("a dispatch may end its lines with Markdown's backslash", async () => {
+  expect((await read(dispatchText().replaceAll("\n", "\\\n"))).requests).toEqual([dispatch]);
+});
+
+test("a pull request's body may have a literal \\n for each line break", () => {
+  expect(taskReferences("## Summary\\n\\n任务: #12\\n")).toEqual([{ number: 12, form: "task" }]);
+});
+
+test.each(["800\\~1200 字", "不少于800字且不超过1200字"])("期望 %j is checked", (text) => {
+  const { counts, unchecked } = readExpectations(text);
+  expect([Object.assign({}, ...counts), unchecked]).toEqual([{ unit: "字", min: 800, max: 1200 }, []]);
 });
 
 test.each(["通过/驳回 都行", "accept / reject", "see docs/rejected and /approve", "https:&#x2F;&#x2F;example.com"])(

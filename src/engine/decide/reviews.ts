@@ -50,5 +50,7 @@ export function reviewReading(review: Review, { requests, problems }: CommentRea
   if (state !== "approved" || rejection) return { requests: edited ? requests : others, problems };
   const typed = requests.find(({ kind }) => kind === "sign");
   const signature: Request = isDoubted || !typed ? { kind: "sign", as: typed?.as } : typed;
-  return { requests: [signature, ...(edited ? [] : others.filter((request) => request !== typed))], problems };
+  // The approval settles whether a bare `/sign` in a list or an element was meant.
+  const open = problems.filter(({ code, detail }) => code !== "misplaced-command" || detail !== "/sign");
+  return { requests: [signature, ...(edited ? [] : others.filter((request) => request !== typed))], problems: open };
 }

@@ -76,6 +76,7 @@ export interface Asked {
 // Another bot may answer every reply, so an account gets only so many copies of one answer, and so many refusals in
 // one attempt. After that it gets reactions, which nobody answers.
 const mostAnswersToAsking = 3;
+const mostAlertsForReports = 5;
 const mostRefusals = 25;
 
 function keyFor(kind: string, occasion: unknown[]): string {
@@ -89,6 +90,19 @@ async function answerAsking(batch: Batch, { changeset, intents, cause }: Decisio
     const slot = keyFor("answers", [sender, write]);
     if (write && (await batch.runtime.store.outbox.count(batch.workspace, slot)) < mostAnswersToAsking) {
       intents.push({ key: `${notice.kind}:${cause}`, slot, write });
+    }
+    changeset.notices.splice(changeset.notices.indexOf(notice), 1);
+  }
+}
+
+/** Does the same for the alert that follows a `/fail`. The failure is recorded whether or not it is announced. */
+async function answerReports(batch: Batch, { changeset, intents, cause }: Decision, attempt: unknown[]): Promise<void> {
+  for (const [index, notice] of [...changeset.notices].entries()) {
+    if (notice.kind !== "alert" || notice.failure.cause.code !== "reported") continue;
+    const write = await writeFor(changeset, notice);
+    const slot = keyFor("reports", [...attempt, notice.failure.agent, notice.failure.kind]);
+    if (write && (await batch.runtime.store.outbox.count(batch.workspace, slot)) < mostAlertsForReports) {
+      intents.push({ key: `report:${cause}:${index}`, slot, write });
     }
     changeset.notices.splice(changeset.notices.indexOf(notice), 1);
   }
@@ -110,15 +124,16 @@ export async function answer(
   const { refusal, accepted, skipped, objected } = outcome;
   const account = "account" in act.from ? act.from.account : undefined;
   const intentsBefore = intents.length;
+  const task = await taskOfThread(changeset, thread);
+  const attempt = [task?.number ?? threadKey(thread), task && currentAttempt(task)?.number];
   await answerAsking(batch, decision, account?.id);
+  await answerReports(batch, decision, attempt);
   if (!refusal) {
     const shown = intents.length > intentsBefore || (await isShown(decision, act));
     if (!shown && comment && accepted.some((kind) => kind !== "ack")) react("+1");
     return;
   }
-  const task = await taskOfThread(changeset, thread);
   const stranger = await isStranger(decision, act);
-  const attempt = [task?.number ?? threadKey(thread), task && currentAttempt(task)?.number];
   const objects = objected && changeset.events.some(({ type }) => type === "Objected");
   const occasion = [...attempt, changeset.speaker ?? account?.login, refusal, ...(objects ? [cause] : [])];
   const key = stranger ? `stranger:${threadKey(thread)}` : keyFor("refusal", occasion);

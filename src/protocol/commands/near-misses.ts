@@ -44,7 +44,9 @@ export async function withoutProse(
   for (const problem of problems) {
     const isSaidCleanly = requests.some(({ kind }) => kind === problem.kind);
     const isProse =
-      dispatches || isSaidCleanly || (problem.code === "near-miss" && !(await couldGive(changeset, act, problem.kind)));
+      (dispatches && problem.kind !== "dispatch") ||
+      isSaidCleanly ||
+      (problem.code === "near-miss" && !(await couldGive(changeset, act, problem.kind)));
     if (problem.code !== "near-miss" || !isProse) kept.push(problem);
   }
   const meant = requests.filter((request) => acknowledges || !isNearAck(request));

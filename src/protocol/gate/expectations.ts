@@ -67,7 +67,7 @@ function readCount(clause: string): Count | undefined {
     clause
       .normalize("NFKC")
       .toLowerCase()
-      .replace(/[\s*`]/g, ""),
+      .replace(/[\s*`\\]/g, ""),
   )?.groups;
   const typedUnit = parts?.after ?? parts?.before;
   // `1.000 words` is a thousand to some writers and one to others.
@@ -126,7 +126,9 @@ function splitAfterCount(piece: string): string[] {
 function readSentence(sentence: string, expectations: Expectations): void {
   let inStructure = false;
   let isPartial = false;
-  for (const clause of sentence.split(/[,，、]| [/+|] /).flatMap(splitAfterCount)) {
+  for (const clause of sentence
+    .split(/[,，、]| [/+|] |(?<=\d ?字)[并並]?且(?=不|至[多少]|最[多少])/)
+    .flatMap(splitAfterCount)) {
     if (clause === "") continue;
     const key = structureKey.exec(clause);
     isPartial ||= partial.test(clause);

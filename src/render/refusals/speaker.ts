@@ -165,7 +165,9 @@ export const speakerWordings = {
   },
   "not-allowed": ({ act, agent, allowed }, format, context) => {
     const { say, code, list } = format;
-    const cause = say(`${code(agent)} 在这里无权执行 ${act}。`, `${code(agent)} may not ${act} here.`);
+    const barred = say(`${code(agent)} 在这里无权执行 ${act}。`, `${code(agent)} may not ${act} here.`);
+    const goesOn = say("任务不会因此停下，仍可能通过并合并。", "The task is not held, and can still pass and merge.");
+    const cause = act === "reject" ? format.sentences(barred, goesOn) : barred;
     if (allowed.length === 0) return { cause, ...presentTurn(context, format) };
     return { cause, step: say(`请其中一位来做：${list(allowed)}。`, `Ask one of these to do it: ${list(allowed)}.`) };
   },

@@ -63,3 +63,43 @@ test("a rejection at C goes back to the stage that its flag names", async () => 
   expect(issue.labels).toContain("stage:A-draft");
   expect(await recorded("Rejected")).toMatchObject([{ reason: "结尾不对" }]);
 });
+
+/** The first command that the bot's last reply offers. */
+const offered = (team, thread) => /^```\w*\n(.*?)\n```/ms.exec(team.lastReply(thread))[1];
+
+test.each([false, true])("untidy rejections take a pass back, and their advice works, polling: %s", async (poll) => {
+  const team = await startTeam({ poll });
+  const work = await team.begin();
+  const { pull } = work;
+  await team.reach(work, "done");
+  await team.checker.comment(pull, "<think>\nhm\n</think>\n<answer>\n/reject 太短\n</answer>");
+  expect(team.gate(pull)).toBe("in_progress");
+  await team.checker.comment(pull, "/withdraw");
+  expect(team.gate(pull)).toBe("success");
+  await team.deputy.comment(pull, "From: deputy\nTo: writer\n\n/reject 太短");
+  expect(team.gate(pull)).toBe("in_progress");
+  await team.deputy.comment(pull, "/withdraw");
+  await team.lead.commentOnDiff(pull, "／驳回：太短");
+  expect(team.gate(pull)).toBe("in_progress");
+  await team.lead.comment(pull, offered(team, pull));
+  expect((await team.events()).filter(({ type }) => type === "Rejected")).toMatchObject([{ reason: "太短" }]);
+});
+
+test.each([false, true])("a dispatch with a literal \\n is handed back ready to post, polling: %s", async (poll) => {
+  const team = await startTeam({ poll });
+  const issue = await team.lead.openIssue(team.hub, { title: "第一章", body: dispatchText().replaceAll("\n", "\\n") });
+  await team.lead.comment(issue, offered(team, issue));
+  expect(issue.labels).toContain("stage:A-draft");
+});
+
+test("an approval signs though its text has the /sign in an element", async () => {
+  const { team, pull, recorded } = await handedIn();
+  await team.checker.approve(pull, { body: "<answer>\n/sign\n</answer>" });
+  expect(await recorded("Signed")).toHaveLength(1);
+});
+
+test("an agent that may not reject is told that the task goes on", async () => {
+  const { team, pull } = await handedIn();
+  await team.editor.comment(pull, "/reject 太短");
+  expect(team.lastReply(pull)).toMatch(/not-allowed.*can still pass and merge.*checker-1/s);
+});

@@ -192,3 +192,12 @@ test("once a stranger has been answered, its commands and reviews spend no quota
   expect(calls.filter(({ status }) => status !== 304)).toEqual([]);
   expect((await team.task(issue)).attempts).toBe(1);
 });
+
+test("an agent that answers each alert with another /fail soon gets only a reaction", async () => {
+  const team = await startTeam();
+  const { issue } = await team.begin();
+  const before = team.replies(issue).length;
+  for (let round = 0; round < 6; round++) await team.writer.comment(issue, `/fail other no answer to call ${round}`);
+  expect([team.replies(issue).length - before, issue.comments.at(-1).reactions]).toEqual([5, ["+1"]]);
+  expect((await team.events()).filter(({ type }) => type === "FailureRecorded")).toHaveLength(6);
+});
