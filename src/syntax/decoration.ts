@@ -31,7 +31,7 @@ const talk =
   /^(?:(?:is|isn't|was|are|will|would|won't|can|can't|could|should|does|doesn't|did|didn't|has|means|sends|takes|requires|works|command|if|when|once|after|unless|until|or|and|later|tomorrow)\b|needs (?:a reason|an? `?\/)|是(?!因)|[会會的和或]|可以|命令|指令|表示|即可|之[前后後]|用[来來于於]|需要(?:理由|原因)|[`、, ]*\/[a-z]+`)/i;
 /** Words that only stand in for the command's arguments, or call it needless. */
 const placeholder =
-  /^(?:<[^<>]{1,20}>|[[{(]?(?:reason|理由|原因)[\]})]?|(?:is |was )?(?:not|no longer|isn't) (?:needed|necessary|required)|就?不(?:需要|用|必)了?)[.。!]?$|^\[to=/i;
+  /^(?:<[^<>]{1,20}>|[[{(]?(?:reason|理由|原因)[\]})]?|(?:is |was )?(?:not|no longer|isn't) (?:needed|necessary|required)|does(?: not|n't) apply|就?(?:不(?:需要|用|必|[适適]用)|免)了?)[.。!]?$|^\[to=/i;
 /** The end of a sentence, or a word that draws a conclusion from it. */
 const leadsToVerdict = /(?:[.!。]|\b(?:so|therefore|hence|thus)(?: I)?|(?:所以|因此|故)我?|予以),?$/i;
 /** A line that announces what its writer is doing. */

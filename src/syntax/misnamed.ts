@@ -11,7 +11,7 @@ const names = {
 };
 
 // In `通过/驳回` and `accept / reject`, the slash means "or".
-const slash = String.raw`(?<![^\s:*\x60])/`;
+const slash = String.raw`(?<![^\s:*\x60])(?<!(?<![不未])通[过過] )/`;
 const ending = String.raw`(?![\w/-]|\.\w)`;
 const spellings = [
   ...Object.entries(names).map(([name, others]) => [`${slash}(?:${others})${ending}`, `/${name}`]),

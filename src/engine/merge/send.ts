@@ -10,7 +10,7 @@ import { noteOwnMerge } from "../decide/branch-tips.ts";
 
 /** The rules learn of the merge as of any other, but need not wait for a webhook or a sweep. */
 async function announce({ runtime: { store, now } }: Batch, pull: Pull, commit: string): Promise<void> {
-  const { change, heads, pushedByOthers, names, verdict, passWithdrawnAt, ...snapshot } = pull;
+  const { change, heads, pushedByOthers, names, verdict, passWithdrawnAt, objectedAt, ...snapshot } = pull;
   const at = now();
   const seen: PullSnapshot = {
     ...snapshot,

@@ -39,6 +39,7 @@ export async function approve(changeset: Changeset, act: Act, request: RequestOf
     return { code: "asserted-refused", agent: by.agent };
   const fresh = await observePull(changeset, act.thread);
   if (fresh?.state !== "open") return { code: "no-pull-request" };
+  if (secondOf(fresh.objectedAt ?? 0) >= secondOf(changeset.at)) return { code: "stale-act", stage: finalStage };
   if (!fresh.change.whole) return { code: "gate-broken", reasons: [{ code: "facts-unreadable" }] };
   const { files } = fresh.change;
   const filesAt = (commit: string): ReturnType<typeof changedAt> => changedAt(changeset.facts, fresh, commit);

@@ -115,14 +115,19 @@ export async function raiseObjection(
 
 /** On a pull request with no task, an objection from its approver or the controller takes the approval back. */
 export async function objectToApproval(changeset: Changeset, act: Act): Promise<boolean> {
-  const workspace = await changeset.workspace();
-  const approval = (await changeset.get("grants", threadKey(act.thread)))?.approval;
-  if (!approval || secondOf(approval.at) > secondOf(changeset.at)) return false;
+  const [workspace, key] = [await changeset.workspace(), threadKey(act.thread)];
   const controller = workspace.roster && controllerOf(workspace.roster).id;
-  const mayObject = (account: Account): boolean =>
-    cameFrom(workspace, approval.by, account) || writesFrom(workspace, controller, account);
-  const isSpeakers = "agent" in act.from ? sameName(act.from.agent, controller) : mayObject(act.from.account);
-  if (!isSpeakers && !(act.author && mayObject(act.author))) return false;
+  const accounts = [act.author ?? [], "account" in act.from ? act.from.account : []].flat();
+  const isControllers =
+    ("agent" in act.from && sameName(act.from.agent, controller)) ||
+    accounts.some((account) => writesFrom(workspace, controller, account));
+  // An approval of the same second is applied after it, and an earlier one may be heard late.
+  const pull = isControllers ? await changeset.get("pull", key) : undefined;
+  if (pull && changeset.at > (pull.objectedAt ?? 0))
+    changeset.put({ kind: "pull", key, document: { ...pull, objectedAt: changeset.at } });
+  const approval = (await changeset.get("grants", key))?.approval;
+  if (!approval || secondOf(approval.at) > secondOf(changeset.at)) return false;
+  if (!isControllers && !accounts.some((account) => cameFrom(workspace, approval.by, account))) return false;
   await changeset.emit({ type: "ApprovalWithdrawn", pull: act.thread });
   return true;
 }

@@ -62,6 +62,8 @@ export interface Pull extends PullSnapshot {
   verdict?: Verdict;
   /** When a required check took the pass from the present head. */
   passWithdrawnAt?: Instant;
+  /** When the controller last objected to it while it had no task. An approval must be later. */
+  objectedAt?: Instant;
 }
 
 /** What the controller or a maintainer has allowed one pull request. */

@@ -220,6 +220,7 @@ export async function observePull(
     names: tasksNamedBy(workspace, snapshot),
     verdict: known?.verdict,
     passWithdrawnAt: known?.passWithdrawnAt,
+    objectedAt: known?.objectedAt,
   };
   changeset.put({ kind: "pull", key, document: pull });
   if (!pull.change.whole) scheduleRecheck(changeset, pull);

@@ -58,13 +58,23 @@ export const taskWordings = {
     cause: format.say(`当前工序是 ${current}，不是 ${named}。`, `The task is at ${current}, not ${named}.`),
     ...presentTurn(context, format),
   }),
-  "stale-act": ({ stage }, format, context) => ({
-    cause: format.say(
-      `这个操作早于 ${stage} 本轮开始，不算数。`,
-      `This came before the present attempt at ${stage} began.`,
-    ),
-    ...presentTurn(context, format),
-  }),
+  "stale-act": ({ stage }, format, context) =>
+    !context.task
+      ? {
+          cause: format.say(
+            "主控在同一秒或之后打回了这个 PR。",
+            "The controller rejected this pull request in the same second, or later.",
+          ),
+          step: format.say("如果仍要批准，请再发一次。", "To approve it all the same, say so again."),
+          command: commandFor(context, context.speaker, { kind: "sign" }),
+        }
+      : {
+          cause: format.say(
+            `这个操作早于 ${stage} 本轮开始，不算数。`,
+            `This came before the present attempt at ${stage} began.`,
+          ),
+          ...presentTurn(context, format),
+        },
   "not-acknowledged": ({ stage, owner }, { say, code }, context) => ({
     cause: say(`${stage} 还没有接单。`, `${stage} has not been acknowledged.`),
     step: say(`等 ${code(owner)} 发出下面的命令后再试。`, `Try again once ${code(owner)} has sent this.`),

@@ -103,3 +103,18 @@ test("an agent that may not reject is told that the task goes on", async () => {
   await team.editor.comment(pull, "/reject 太短");
   expect(team.lastReply(pull)).toMatch(/not-allowed.*can still pass and merge.*checker-1/s);
 });
+
+test.each([false, true])("with no task too, a rejection beats an approval of its second, polling: %s", async (poll) => {
+  const team = await startTeam({ poll });
+  await team.writer.push(team.hub, "loose", { "notes.md": "x" });
+  const pull = await team.writer.openPull(team.hub, { head: "loose" });
+  await team.pass(5000);
+  const lead = team.sandbox.user("lead-account");
+  lead.commentOnDiff(pull, "/reject 这段不对");
+  lead.approve(pull);
+  await team.sweep();
+  await team.pass(5000);
+  expect(team.gate(pull)).toBe("failure");
+  await team.lead.comment(pull, offered(team, pull));
+  expect(team.gate(pull)).toBe("success");
+});

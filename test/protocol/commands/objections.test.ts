@@ -194,3 +194,14 @@ test("verify refuses a stage completed over an objection, and an ending by the w
   expect(await ruleBrokenBy(ended, world.state)).toMatch(/no right/);
   expect(await ruleBrokenBy({ type: "StageCompleted", task: 1, stage: "A-draft" }, world.state)).toMatch(/objection/);
 });
+
+test.each(["/reject not this one", "结论：/reject 不行"])(
+  "with no task, the controller's %j beats an approval that is no later, though heard after it",
+  async (text) => {
+    const world = await World.create();
+    await world.open("writer", { "a.md": "one" }, { task: null });
+    await world.say("lead", text, { on: 101 });
+    expect([await world.approve("admin", 101, { at: world.now }), world.gate()]).toEqual(["stale-act", "no-task"]);
+    expect([await world.approve("admin"), world.gate()]).toEqual(["ok", "success"]);
+  },
+);
