@@ -52,7 +52,11 @@ export async function inDiscussion(
   const session = await sessionFor(decision, act, said);
   if (session === undefined) return reading;
   const fits = ({ kind = "" }: { kind?: string }): boolean => ["bifrost", "summary", "dispatch"].includes(kind);
-  const [requests, problems] = [reading.requests.filter(fits), reading.problems.filter(fits)];
+  const requests = reading.requests.filter(fits);
+  // Words that only resemble a dispatch are a turn like any other.
+  const problems = reading.problems.filter(
+    (each) => fits(each) && !(each.code === "near-miss" && each.kind === "dispatch"),
+  );
   if (requests.length + problems.length > 0) return { requests, problems };
   const [first = "", ...rest] = splitLines(wordsOf(said));
   const asksOnly = rest.length === 0 && reading.requests.some(({ kind }) => kind === "status" || kind === "help");

@@ -2,19 +2,24 @@ import { writesFrom } from "../identity/accounts.ts";
 import { sameName } from "../identity/roster.ts";
 import type { Act } from "../identity/speaker.ts";
 import type { Changeset } from "../model/changeset.ts";
+import { sameFiles } from "../model/paths.ts";
 import type { Ruling } from "../model/refusals.ts";
 import type { RequestOf } from "../model/requests.ts";
 import { currentAttempt, previousStage, type Task } from "../model/task.ts";
-import { type Actor, type Attestation, repeatSeconds, secondOf } from "../model/values.ts";
+import { type Actor, type Attestation, type Files, repeatSeconds, secondOf } from "../model/values.ts";
 import { objectionBy } from "./objections.ts";
 
-/** Refuses a command that was taken for the signer's, but may be the owner's, made from the same account. */
+/**
+ * Refuses a command that was taken for the signer's, but may be the owner's, made from the same account. `files` is the
+ * content as it is now.
+ */
 export async function checkNotOwners(
   changeset: Changeset,
   { from, review }: Act,
   task: Task,
   by: Actor,
   request: RequestOf<"sign" | "lock">,
+  files?: Files,
 ): Promise<Ruling> {
   const { owner, handIn, voided, signature } = currentAttempt(task) ?? {};
   const calledFor = voided ?? handIn;
@@ -25,6 +30,8 @@ export async function checkNotOwners(
   // A signature would end the objection, and withdrawing is never inferred.
   if (request.kind === "sign" && objectionBy(task, by.agent)) return doubt;
   if (signature || !calledFor) return undefined;
+  // After another push, a `/sign` is as likely to hand the new content in.
+  if (files && handIn && !sameFiles(handIn.files, files)) return doubt;
   // Saying who it is would not help, and the signature is refused for its own reason.
   const isBarred = by.strength === "asserted" && (await changeset.roster()).sharedAccounts === "refuse";
   if (isBarred && request.kind === "sign") return undefined;

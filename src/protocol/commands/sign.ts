@@ -122,9 +122,10 @@ export async function sign(changeset: Changeset, act: Act, known: Task, request:
   if (meaning === "sign" && secondOf(changeset.at) < secondOf(attempt.acknowledgedAt ?? 0))
     return { code: "stale-act", stage };
   if (task.stages[stage].waits.length > 0) return { code: "not-started", stage };
-  const doubt = request.kind === "sign" ? await checkNotOwners(changeset, act, task, by, request) : undefined;
-  if (doubt) return doubt;
   const evidence = await evidenceOf(changeset, task);
+  const files = isRefusal(evidence) ? undefined : evidence.files;
+  const doubt = request.kind === "sign" ? await checkNotOwners(changeset, act, task, by, request, files) : undefined;
+  if (doubt) return doubt;
   if (isRefusal(evidence)) return evidence;
   // Signing again changes nothing, unless it answers the signer's own objection.
   if (attempt.signature && !(meaning === "sign" && objectionBy(task, by.agent))) return undefined;

@@ -118,3 +118,10 @@ test.each([false, true])("with no task too, a rejection beats an approval of its
   await team.lead.comment(pull, offered(team, pull));
   expect(team.gate(pull)).toBe("success");
 });
+
+test("in a discussion, words that resemble a dispatch are a turn", async () => {
+  const team = await startTeam();
+  const thread = await team.writer.openIssue(team.hub, { title: "bifrostForm 这样写行吗" });
+  await team.writer.comment(thread, dispatchText().replaceAll("\n", "；"));
+  expect((await team.events()).filter(({ type }) => type === "SessionTurnTaken")).toHaveLength(2);
+});

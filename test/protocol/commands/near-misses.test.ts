@@ -67,3 +67,17 @@ test("the signer of an earlier stage may not reject, and so does not object", as
   expect(await world.say("checker", "/reject too short")).toBe("not-allowed");
   expect([world.outcome.refusal.allowed, world.gate()]).toEqual([["auditor", "lead", "deputy"], "success"]);
 });
+
+test.each([() => "/sign", (head) => `/sign A ${head}`])(
+  "after another push, a /sign from the owner's login must say whose it is (%#)",
+  async (text) => {
+    const agents = { writer: { role: "worker", github: "team" }, checker: { role: "verifier", github: "team" } };
+    const world = await atWork({ agents });
+    await world.must("team", "/sign");
+    await world.push({ "a.md": "two" });
+    await world.wait("1m");
+    expect(await world.say("team", text(world.head()))).toBe("say-who");
+    await world.must("team", "/sign as writer");
+    expect(world.turn()).toBe("checker sign A");
+  },
+);
