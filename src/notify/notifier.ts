@@ -68,8 +68,11 @@ export class Notifier {
     if (seen?.seq === seq && !seen.isBehind && Math.abs(now - seen.at) < idleLookMs) return;
     const state = store.state(id);
     const workspace = await state.get("workspace", "");
-    const receivers = workspace?.roster && !workspace.removed ? this.#receiversOf(workspace) : [];
-    const needs = receivers.length > 0 ? await readNeeds(store, state, now) : [];
+    const listening = workspace?.roster ? this.#receiversOf(workspace) : [];
+    const found = listening.length > 0 ? await readNeeds(store, state, now) : [];
+    // A hub whose roster was removed is silent, unless that has stopped tasks.
+    const isOff = workspace?.removed && !found.some(({ kind }) => kind === "roster");
+    const [receivers, needs] = isOff ? [[], []] : [listening, found];
     const burstSince = this.#burstSince(seen, needs, now);
     const relapses = seen?.relapses ?? new Relapses(now);
     relapses.see(needs, receivers.length > 0 && (await store.backlog.isRetrying(id)), now);

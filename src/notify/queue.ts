@@ -78,8 +78,9 @@ export async function queueFor(store: Store, receiver: Receiver, look: Look): Pr
   const unsent = (kind: Notification["kind"]): Unsent => before.unsent.find((each) => each.kind === kind);
   const start = before.stored ?? { seq: look.seq, needs: [], latest: [], digest: { seq: look.seq, at: look.now } };
   const needs = await changeForNeeds(store, look, start, unsent("needs"));
-  // A hub from which the App was taken on purpose would otherwise be brought up every day, for good.
-  const isLeft = look.needs.some(({ kind, repo }) => kind === "unreachable" && repo?.id === workspace);
+  // A hub from which the App or the roster was taken on purpose would otherwise be brought up every day, for good.
+  const isLeft =
+    look.workspace.removed || look.needs.some(({ kind, repo }) => kind === "unreachable" && repo?.id === workspace);
   const digest: Change =
     !isLeft && isDigestDue(receiver, start.digest.at, look.now)
       ? await changeForDigest(store, look, needs.told, unsent("digest"))

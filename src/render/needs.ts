@@ -67,6 +67,11 @@ export function needSentence(
   format: Formatter,
 ): string {
   const context = { workspace, task, pull };
+  if (kind === "roster" && workspace.removed)
+    return format.say(
+      "名册已被删除，未完成的任务都不会推进。请把它放回默认分支。",
+      "The roster was removed, so no open task moves. Put it back on the default branch.",
+    );
   if (kind === "roster" && workspace.fault)
     return format.sentences(
       format.say("改好之前，任务都不会推进。", "No task moves until it is mended."),

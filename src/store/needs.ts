@@ -68,21 +68,25 @@ export async function readNeeds(store: Store, state: WorkspaceState, now: Instan
   const workspace = await state.get("workspace", "");
   if (!workspace?.roster) return [];
   const setting = { roster: workspace.roster, pauses: workspace.pauses, now };
-  const broken =
-    workspace.fault && !workspace.removed ? await ledger.latest(state.workspace, "RosterBroken") : undefined;
   const open = await readOpenTasks(state);
+  // With no task open, removing the roster is how the bot is switched off.
+  const isBroken = workspace.fault && (!workspace.removed || open.length > 0);
+  const broken =
+    isBroken && (await ledger.latest(state.workspace, workspace.removed ? "RosterRemoved" : "RosterBroken"));
   const stalls = await readStalls(ledger, state.workspace, open);
   const stale = await state.find("task", { equal: [terms.task.stale] });
   const joined = new Set(open.map(({ failing }) => failing));
   const needs = [
-    broken && needOfRoster(workspace, broken.at),
     ...open.map(({ task, failing }) => needOfTask(task, failing, setting, stalls.get(task.number))),
     ...stale.map((task) => needOfTask(task, undefined, setting)),
     ...(await failingPulls(state)).filter((pull) => !joined.has(pull)).map(needOfPull),
   ];
   // A list that is cut short must not lose them, and the rest may not be settled until they are.
-  const stoppages = await readStoppages(store, workspace, now);
-  return [stoppages, needs.filter((need) => need !== undefined)].flatMap((some) =>
-    some.sort((a, b) => a.since - b.since),
+  const stoppages = [
+    ...(await readStoppages(store, workspace, now)),
+    broken ? needOfRoster(workspace, broken.at) : undefined,
+  ];
+  return [stoppages, needs].flatMap((some) =>
+    some.filter((need) => need !== undefined).sort((a, b) => a.since - b.since),
   );
 }

@@ -71,6 +71,19 @@ test("a broken roster is told of once, however many pushes fail to mend it", asy
   expect(receivers[0].texts).toEqual([expect.stringMatching(/Broken roster: \.github\/paidan\.yml\n.*broken at line/)]);
 });
 
+test("a roster that is removed while tasks are open is told of once and first, with no daily digest", async () => {
+  const { team, receiver, tick, quiet } = await notifiedTeam(["webhook"], {
+    required: false,
+    entry: { digest: "09:00" },
+  });
+  await team.lead.comment((await team.begin()).issue, "/reject");
+  await team.pass(1000);
+  await team.lead.push(team.hub, "main", { ".github/paidan.yml": null });
+  await quiet();
+  await tick(86_400_000);
+  expect(receiver.texts).toEqual([expect.stringMatching(/Broken roster.*was removed.*Put it back.*Objection/s)]);
+});
+
 test("a receiver for another repository hears nothing", async () => {
   const { team, receiver, quiet } = await notifiedTeam(["slack"], { entry: { repo: "acme/other" } });
   await stall(team);

@@ -56,7 +56,7 @@ async function list(request: PageRequest, needs: Need[]): Promise<Html> {
 
 function heading({ say }: PageRequest, needs: Need[]): Html {
   // What stops the bot itself goes ahead of older matters.
-  const order = needs[0]?.repo ? "" : say("，最早的在前", ", the oldest first");
+  const order = needs[0]?.repo || needs[0]?.kind === "roster" ? "" : say("，最早的在前", ", the oldest first");
   return html`<h1>${say("等你处理", "Needs you")}
     ${needs.length > 0 && html`<small>${say(`${needs.length} 项`, `${needs.length} waiting`)}${order}</small>`}</h1>`;
 }
