@@ -151,7 +151,10 @@ export function needOfTask(
   return { kind, key: `${kind}:${task.number}:${occasion}`, since, task, pull, failure: stall.failure, pause };
 }
 
+/** For a pull request that is no open task's own. */
 export function needOfPull(pull: Pull): Need | undefined {
+  // One that was superseded, or whose task was cancelled, can't merge whatever anybody decides.
+  if (pull.verdict?.task !== undefined) return undefined;
   if (lockConflictsOf(pull).length === 0) return undefined;
   return { kind: "lock-conflict", key: `lock-conflict:${threadKey(pull)}`, since: pushedAt(pull), pull };
 }

@@ -63,6 +63,14 @@ test("a paused signer and a broken roster need a person, since no deadline runs 
   expect(await needsOf(team)).toEqual([]);
 });
 
+test("a pull request that its task has left behind needs nobody, although it changes held files", async () => {
+  const team = await startTeam();
+  const { issue } = await taskAt(team, "A-draft", "First try", "a.md");
+  await team.lead.comment(issue, "/cancel");
+  await openTask(team, "Second try", "a.md");
+  expect(await needsOf(team)).toEqual([]);
+});
+
 test("counts, stalls and final signatures cover the whole workspace, and filters find them", async () => {
   const team = await startTeam();
   const signing = await team.task((await taskAt(team, "D-sign", "Signing", "b.md")).issue);
