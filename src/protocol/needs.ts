@@ -1,3 +1,4 @@
+import { liftable } from "./commands/approvals.ts";
 import type { Reason } from "./gate/verdict.ts";
 import { controllerOf, type Roster, sameName } from "./identity/roster.ts";
 import type { Pull } from "./model/pull.ts";
@@ -33,7 +34,7 @@ export interface Need {
   /** The same for as long as it is the same matter, so that nobody is told of it twice. */
   key: string;
   since: Instant;
-  /** Absent for a matter of the whole workspace, and for a lock conflict of a pull request that has no task. */
+  /** Absent for a matter of the whole workspace, and for a pull request that has no task. */
   task?: Task;
   pull?: Pull;
   /** What a runner reported when it gave the task up. */
@@ -151,12 +152,19 @@ export function needOfTask(
   return { kind, key: `${kind}:${task.number}:${occasion}`, since, task, pull, failure: stall.failure, pause };
 }
 
+/** A change to the roster or the ledger that nothing but an approval keeps out. */
+function awaitsApproval(pull: Pull): boolean {
+  if (pull.draft || (pull.objectedAt ?? 0) > pushedAt(pull)) return false;
+  const codes = pull.verdict?.reasons.map(({ code }) => code) ?? [];
+  return codes.includes("protected-file") && codes.every((code) => liftable.includes(code));
+}
+
 /** For a pull request that is no open task's own. */
 export function needOfPull(pull: Pull): Need | undefined {
   // One that was superseded, or whose task was cancelled, can't merge whatever anybody decides.
   if (pull.verdict?.task !== undefined) return undefined;
-  if (lockConflictsOf(pull).length === 0) return undefined;
-  return { kind: "lock-conflict", key: `lock-conflict:${threadKey(pull)}`, since: pushedAt(pull), pull };
+  const kind = lockConflictsOf(pull).length > 0 ? "lock-conflict" : awaitsApproval(pull) ? "blocked" : undefined;
+  return kind && { kind, key: `${kind}:${threadKey(pull)}`, since: pushedAt(pull), pull };
 }
 
 /** While the roster is broken no task moves and no deadline runs, so nothing else would ever call anybody. */

@@ -88,6 +88,11 @@ export function needSentence(
   }
   if (kind === "stale") return changedInputsSentence(task, format) ?? "";
   if (failure) return `${format.text(failure.agent, 100)}${format.say("：", ": ")}${causeText(failure.cause, format)}`;
+  if (kind === "blocked" && !task)
+    return format.say(
+      "它改动了名册或账本，须经主控或维护者批准。请到 GitHub 上审阅，然后批准或关闭。",
+      "It changes the roster or the ledger, which the controller or a maintainer must allow. Read it on GitHub, then approve or close it.",
+    );
   if (kind === "blocked" && task?.mergeObstacles && !gateFails(pull))
     return format.sentences(...obstacleSentences(task.mergeObstacles, format));
   if (kind === "lock-conflict" || kind === "blocked") {

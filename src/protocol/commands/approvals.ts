@@ -13,7 +13,7 @@ import { currentAttempt, isOver } from "../model/task.ts";
 import { type Account, type Attestation, secondOf, type Thread, threadKey } from "../model/values.ts";
 import { observePull } from "../observe/pulls.ts";
 
-const liftable = ["no-task", "outsider", "protected-file"];
+export const liftable = ["no-task", "outsider", "protected-file"];
 
 /** The controller's or a maintainer's approval of a pull request that has no task. */
 export async function approve(changeset: Changeset, act: Act, request: RequestOf<"sign">): Promise<Ruling> {

@@ -71,6 +71,24 @@ test("a pull request that its task has left behind needs nobody, although it cha
   expect(await needsOf(team)).toEqual([]);
 });
 
+test("a change to the roster needs a person until the controller has answered it", async () => {
+  const team = await startTeam();
+  const propose = (line) => team.deputy.push(team.hub, "roster", { ".github/paidan.yml": `${roster}${line}\n` });
+  await propose("merge: auto");
+  const pull = await team.deputy.openPull(team.hub, { head: "roster", title: "Let the bot merge" });
+  const { text } = await readerOf(await linkTo(team));
+  expect(await text("/needs")).toMatch(/Blocked .*It changes the roster.*approve or close it/);
+  await team.pass(2000);
+  await team.lead.requestChanges(pull, { body: "Say why." });
+  expect(await needsOf(team)).toEqual([]);
+  await team.pass(2000);
+  await propose("merge: auto # Nobody is awake at night.");
+  expect(await needsOf(team)).toMatchObject([{ kind: "blocked" }]);
+  await team.pass(2000);
+  await team.lead.approve(pull);
+  expect(await needsOf(team)).toEqual([]);
+});
+
 test("counts, stalls and final signatures cover the whole workspace, and filters find them", async () => {
   const team = await startTeam();
   const signing = await team.task((await taskAt(team, "D-sign", "Signing", "b.md")).issue);
