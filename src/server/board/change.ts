@@ -4,6 +4,7 @@ import { matcher } from "../../protocol/model/paths.ts";
 import type { Pull } from "../../protocol/model/pull.ts";
 import type { Task } from "../../protocol/model/task.ts";
 import type { Block, Piece } from "../../text/diff.ts";
+import { visible, visibleName } from "../../text/invisible.ts";
 import { oneLine, shortCommit } from "../../text/markdown.ts";
 import { type Diffs, type FileChange, type FileDiff, maxShownCharacters } from "./diffs.ts";
 import type { Html, PageRequest } from "./page-request.ts";
@@ -11,19 +12,6 @@ import { badge, empty, pager, panel } from "./parts.ts";
 
 const filesPerPage = 20;
 const contextLines = 2;
-
-/**
- * Characters that show as nothing, or turn the text round, could hide from a signer what is being signed.
- * The four that shape emoji and Persian words are left as they are.
- */
-const unseen = /(?![\t\n]|\u200c|\u200d|\ufe0e|\ufe0f)[\p{Cc}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
-
-function visible(text: string): string {
-  return text.replace(
-    unseen,
-    (character) => `⟦U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}⟧`,
-  );
-}
 
 function piece({ text, change }: Piece): Html {
   if (!change) return html`${visible(text)}`;
@@ -72,7 +60,7 @@ function content(request: PageRequest, diff: FileDiff): Html {
 function file(request: PageRequest, { path, before, after }: FileChange, diff: FileDiff): Html {
   const { say } = request;
   const modeOf = (blob: string | undefined): string => blob?.split(":")[1] ?? "100644";
-  return html`<article class="file ${before === undefined && "new"}"><h3><code>${visible(path)}</code>
+  return html`<article class="file ${before === undefined && "new"}"><h3><code>${visibleName(path)}</code>
     ${before === undefined && badge(say("新文件", "new"), "good")}${after === undefined && badge(say("已删除", "deleted"), "bad")}
     ${after !== undefined && modeOf(before) !== modeOf(after) && badge(say(`模式 ${modeOf(after)}`, `mode ${modeOf(after)}`), "warn")}</h3>
     ${content(request, diff)}</article>`;

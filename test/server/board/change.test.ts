@@ -102,3 +102,18 @@ test("many files are paged, and a GitHub that fails leaves the rest of the page"
   await team.writer.push(team.hub, "work", { "book/10.md": "Slipped in" });
   expect(await lead.text(path + next)).toMatch(/this is the first page again.*Slipped in/);
 });
+
+test("a file that has changed is never drawn as if it had not", async () => {
+  const cases = {
+    "joiners.js": ["isAdmin\n", "is\u200dAdmin 1\ufe0f\ufff9\n", "is⟦U+200D⟧Admin 1⟦U+FE0F⟧⟦U+FFF9⟧"],
+    "joiners.md": ["港口\n", "港\u200c口 😀\u200d\u200c\u200d😀\n", /⟦U\+200C⟧.*口.*⟦U\+200D⟧⟦U\+200C⟧⟦U\+200D⟧/],
+    "shaped.md": ["", "می\u200cخواهم 👩🏽‍💻 ❤️ 1️⃣", "می\u200cخواهم 👩🏽‍💻 ❤️ 1️⃣"],
+    "two\nlines.md": ["Old", "New", "two⟦U+000A⟧lines.md"],
+  };
+  const side = (index) =>
+    Object.fromEntries(Object.entries(cases).map(([name, each]) => [`book/${name}`, each[index]]));
+  const { lead, path } = await changed(side(0), side(1));
+  const files = (await lead.source(path)).match(/<article.*?<\/article>/gs);
+  for (const [name, [, , shown]] of Object.entries(cases))
+    expect.soft(files.find((file) => file.includes(`book/${name.split("\n")[0]}`))).toMatch(shown);
+});
