@@ -20,9 +20,8 @@ export type FileDiff =
 
 const proseName = /\.(md|markdown|mdx|txt|text|rst|adoc|asciidoc|org|tex)$/i;
 
-/** A file that mixes the two kinds keeps them, or a change to some of its line ends would not show. */
-function withPlainLineEnds(text: string): string {
-  return /(?<!\r)\n/.test(text) ? text : text.replaceAll("\r\n", "\n");
+function mixesLineEnds(text: string): boolean {
+  return text.includes("\r\n") && /(?<!\r)\n/.test(text);
 }
 
 function charactersIn(diff: FileDiff): number {
@@ -73,7 +72,10 @@ export class Diffs {
     }
     const [before = "", after = ""] = await Promise.all(texts.map(redact));
     const lineEndsDiffer = before !== "" && after !== "" && before.includes("\r\n") !== after.includes("\r\n");
-    const blocks = await diffTexts(withPlainLineEnds(before), withPlainLineEnds(after), isProse);
+    // Where either side mixes the two kinds of line end, both keep them, or a change to some would not show.
+    const isMixed = mixesLineEnds(before) || mixesLineEnds(after);
+    const drawn = (text: string): string => (isMixed ? text : text.replaceAll("\r\n", "\n"));
+    const blocks = await diffTexts(drawn(before), drawn(after), isProse);
     return { blocks, isProse, lineEndsDiffer, isRedacted: after !== texts[1] };
   }
 

@@ -109,6 +109,7 @@ test("a file that has changed is never drawn as if it had not", async () => {
     "joiners.md": ["港口\n", "港\u200c口 😀\u200d\u200c\u200d😀\n", /⟦U\+200C⟧.*口.*⟦U\+200D⟧⟦U\+200C⟧⟦U\+200D⟧/],
     "shaped.md": ["", "می\u200cخواهم 👩🏽‍💻 ❤️ 1️⃣", "می\u200cخواهم 👩🏽‍💻 ❤️ 1️⃣"],
     "two\nlines.md": ["Old", "New", "two⟦U+000A⟧lines.md"],
+    "ends.sh": ["one\r\ntwo\n", "one\r\ntwo\r\n", "<del>two\n</del><ins>two⟦U+000D⟧\n</ins>"],
   };
   const side = (index) =>
     Object.fromEntries(Object.entries(cases).map(([name, each]) => [`book/${name}`, each[index]]));
