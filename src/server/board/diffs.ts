@@ -15,13 +15,30 @@ export interface FileChange {
   after?: string;
 }
 
-export type FileDiff =
-  { blocks: Block[]; isProse: boolean; lineEndsDiffer: boolean; isRedacted: boolean } | { cause: NotText | "too-long" };
+export type Unshown = NotText | "too-long";
+
+export interface TextDiff {
+  blocks: Block[];
+  isProse: boolean;
+  lineEndsDiffer: boolean;
+  /** The same text is stored as other bytes. */
+  isReencoded: boolean;
+  /** On either side. */
+  isRedacted: boolean;
+  /** Why the earlier version is left out, so that all of the present one is drawn as added. */
+  earlier?: Unshown;
+}
+
+export type FileDiff = TextDiff | { cause: Unshown };
 
 const proseName = /\.(md|markdown|mdx|txt|text|rst|adoc|asciidoc|org|tex)$/i;
 
 function mixesLineEnds(text: string): boolean {
   return text.includes("\r\n") && /(?<!\r)\n/.test(text);
+}
+
+function hashOf(blob: string | undefined): string | undefined {
+  return blob?.split(":")[0];
 }
 
 function charactersIn(diff: FileDiff): number {
@@ -62,21 +79,26 @@ export class Diffs {
     return pull.change.files.map(([path, blob]) => ({ path, before: before.get(path), after: blob ?? undefined }));
   }
 
+  async #read(client: RepoClient, blob: string | undefined): Promise<{ text: string } | { cause: Unshown }> {
+    const content = blob === undefined ? { text: "" } : await this.runtime.git.blobs.content(client, blob);
+    return "text" in content && content.text.length > maxShownCharacters ? { cause: "too-long" } : content;
+  }
+
   async #compare(client: RepoClient, change: FileChange, isProse: boolean): Promise<FileDiff> {
-    const texts: string[] = [];
-    for (const blob of [change.before, change.after]) {
-      const content = blob === undefined ? { text: "" } : await this.runtime.git.blobs.content(client, blob);
-      if ("cause" in content) return content;
-      if (content.text.length > maxShownCharacters) return { cause: "too-long" };
-      texts.push(content.text);
-    }
-    const [before = "", after = ""] = await Promise.all(texts.map(redact));
+    const present = await this.#read(client, change.after);
+    if ("cause" in present) return present;
+    const old = await this.#read(client, change.before);
+    if ("cause" in old && change.after === undefined) return old;
+    const [oldText, earlier] = "cause" in old ? ["", old.cause] : [old.text, undefined];
+    const [before, after] = await Promise.all([redact(oldText), redact(present.text)]);
     const lineEndsDiffer = before !== "" && after !== "" && before.includes("\r\n") !== after.includes("\r\n");
     // Where either side mixes the two kinds of line end, both keep them, or a change to some would not show.
     const isMixed = mixesLineEnds(before) || mixesLineEnds(after);
     const drawn = (text: string): string => (isMixed ? text : text.replaceAll("\r\n", "\n"));
     const blocks = await diffTexts(drawn(before), drawn(after), isProse);
-    return { blocks, isProse, lineEndsDiffer, isRedacted: after !== texts[1] };
+    const isReencoded = oldText !== "" && oldText === present.text && hashOf(change.before) !== hashOf(change.after);
+    const isRedacted = before !== oldText || after !== present.text;
+    return { blocks, isProse, lineEndsDiffer, isReencoded, isRedacted, earlier };
   }
 
   async of(repo: number, change: FileChange): Promise<FileDiff> {

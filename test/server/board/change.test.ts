@@ -76,7 +76,7 @@ test("the change is shown as text, says what it leaves out, and is read from Git
     "Its line ends changed too.",
     "Not shown. It is not text",
     "It has over 200000 characters.",
-    "It is still in the file.",
+    "What looks like a secret is shown as [redacted].",
   ])
     expect(source).toContain(part);
   expect(source).not.toMatch(/elsewhere\.md|ghp_/);
@@ -110,6 +110,11 @@ test("a file that has changed is never drawn as if it had not", async () => {
     "shaped.md": ["", "می\u200cخواهم 👩🏽‍💻 ❤️ 1️⃣", "می\u200cخواهم 👩🏽‍💻 ❤️ 1️⃣"],
     "two\nlines.md": ["Old", "New", "two⟦U+000A⟧lines.md"],
     "ends.sh": ["one\r\ntwo\n", "one\r\ntwo\r\n", "<del>two\n</del><ins>two⟦U+000D⟧\n</ins>"],
+    "bom.sh": ["run\n", "\ufeffrun\n", "its encoding changed"],
+    "wide.txt": ["Same\n", Buffer.from("\ufeffSame\n", "utf16le"), "its encoding changed"],
+    "run.sh": ["run\n", { content: "run\n", mode: "100755" }, /^(?!.*encoding).*mode 100755/s],
+    "lost-key.md": [`ghp_${"a1B2".repeat(9)}`, "[redacted]", "A change within it"],
+    "was-link.sh": [{ content: "b.sh", mode: "120000" }, "echo hi\n", /earlier version is not shown.*<ins>echo hi/s],
   };
   const side = (index) =>
     Object.fromEntries(Object.entries(cases).map(([name, each]) => [`book/${name}`, each[index]]));
