@@ -114,10 +114,13 @@ async function decision(
   refused?: Refused,
 ): Promise<Html> {
   const { task, pull } = context;
-  const change = pull?.state === "open" && !isOver(task) && (await changePanel(request, diffs, pull));
-  const inputs = task.merge && task.stale && (await changedInputsPanel(request, diffs, task));
+  const change = pull?.state === "open" && !isOver(task) ? await changePanel(request, diffs, pull) : undefined;
+  const shown = task.merge && task.stale ? await changedInputsPanel(request, diffs, task) : change;
   const forms = actForms(request, context, refused?.form);
-  return html`${change}${inputs}${forms.length > 0 && html`<div class="acts">${panel(request.say("你的决定", "Your decision"), forms)}</div>`}`;
+  const maySign = actsOnOffer(request, context).some((name) => name === "sign" || name === "accept");
+  const caveat = maySign && shown?.caveat && html`<p class="note">${shown.caveat}</p>`;
+  const acts = panel(request.say("你的决定", "Your decision"), html`${caveat}${forms}`);
+  return html`${shown?.drawn}${forms.length > 0 && html`<div class="acts">${acts}</div>`}`;
 }
 
 /** Set on the page that an act leads to. */

@@ -123,3 +123,34 @@ test("a file that has changed is never drawn as if it had not", async () => {
   for (const [name, [, , shown]] of Object.entries(cases))
     expect.soft(files.find((file) => file.includes(`book/${name.split("\n")[0]}`))).toMatch(shown);
 });
+
+test("the button says how much of what it signs is not on the page", async () => {
+  const team = await startTeam({ troubled: true });
+  const issue = await openTask(team, "Change", "book/");
+  const texts = Array.from({ length: 21 }, (_, index) => [`book/${index + 10}.md`, `Text ${index}`]);
+  await team.writer.comment(issue, "/ack");
+  await team.writer.push(team.hub, "work", { ...Object.fromEntries(texts), "book/0.png": Buffer.from([0, 255]) });
+  await team.writer.openPull(team.hub, { head: "work", title: "Change", body: `任务: #${issue.number}` });
+  await team.writer.comment(issue, "/sign");
+  const [lead, path] = [await personOf(team), `/tasks/${issue.number}`];
+  const mend = team.sandbox.intercept(({ path }) =>
+    path.includes("/compare/") ? { status: 500, message: "Down" } : undefined,
+  );
+  expect(await lead.text(path)).toMatch(/Your decision The change is not shown above.* Sign and lock/);
+  mend();
+  expect(await lead.text(path)).toMatch(/Your decision Files that this page shows in full: 19 of 22.* Sign and lock/);
+});
+
+test("pages that were read before the base was rewound are read again", async () => {
+  const team = await startTeam({ required: false });
+  const start = team.hub.resolve("main").sha;
+  await team.lead.push(team.hub, "main", { "book/0.md": "Never read" });
+  const issue = await openTask(team, "Change", "book/");
+  const texts = Array.from({ length: 21 }, (_, index) => [`book/${index + 10}.md`, `Text ${index}`]);
+  await team.writer.push(team.hub, "work", Object.fromEntries(texts));
+  await team.writer.openPull(team.hub, { head: "work", title: "Change", body: `任务: #${issue.number}` });
+  const [lead, path] = [await personOf(team), `/tasks/${issue.number}`];
+  const next = /rel="next" href="([^"]+)"/.exec(await lead.source(path))[1].replace("&amp;", "&");
+  await team.lead.forcePush(team.hub, "main", start);
+  expect(await lead.text(path + next)).toMatch(/this is the first page again.*Never read/);
+});
