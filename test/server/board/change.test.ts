@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { diffTexts } from "../../../src/text/diff.ts";
 import { startTeam } from "../../support/team.ts";
-import { openTask, personOf, textOf } from "./support.ts";
+import { openTask, personOf, taskAt, textOf } from "./support.ts";
 
 const textWithout = (blocks, left) =>
   blocks
@@ -153,4 +153,21 @@ test("pages that were read before the base was rewound are read again", async ()
   const next = /rel="next" href="([^"]+)"/.exec(await lead.source(path))[1].replace("&amp;", "&");
   await team.lead.forcePush(team.hub, "main", start);
   expect(await lead.text(path + next)).toMatch(/this is the first page again.*Never read/);
+});
+
+test("the change is shown when the base moves on or is merged into the branch, and with over 250 commits", async () => {
+  const team = await startTeam({ required: false });
+  const { issue, pull, branch } = await taskAt(team, "A-draft", "Change", "a.md");
+  const lead = await personOf(team);
+  const shown = async () => (await lead.source(`/tasks/${issue.number}`)).match(/<(ins|del)>[^<]*/g);
+  await team.lead.push(team.hub, "main", { "elsewhere.md": "The base has moved on." });
+  expect(await shown()).toEqual(["<ins>初稿"]);
+  await team.writer.updateBranch(pull);
+  expect(await shown()).toEqual(["<ins>初稿"]);
+  const writer = team.sandbox.user(team.writer.login);
+  await team.unheard(() => {
+    for (let draft = 0; draft < 251; draft++) writer.push(team.hub, branch, { "a.md": `Draft ${draft}` });
+  });
+  await team.writer.push(team.hub, branch, { "a.md": "Last" });
+  expect(await shown()).toEqual(["<ins>Last"]);
 });
