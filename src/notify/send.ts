@@ -72,7 +72,7 @@ function quoted(text: string, { url, secret = "" }: Receiver): string {
 }
 
 function refusalIn({ status, retryAfter, text }: Answer, receiver: Receiver, now: number): Refusal | undefined {
-  const { answersInJson, advice }: Service = services[receiver.kind];
+  const { answersInJson, receipt, advice }: Service = services[receiver.kind];
   const verdict = answersInJson && verdictIn(text);
   const isLimit = verdict !== undefined && answersInJson?.limitCodes.includes(verdict.code);
   if (status === 429 || isLimit) {
@@ -85,9 +85,8 @@ function refusalIn({ status, retryAfter, text }: Answer, receiver: Receiver, now
   if (status >= 500) return { reason: `It answered with status ${status}, so the fault is on its side.` };
   if (status >= 400) return { reason: `It answered with status ${status}${quoted(text, receiver)}. ${advice}` };
   if (status >= 300) return { reason: "It answered with a redirect, which is not followed. Give the final address." };
-  return answersInJson && !verdict
-    ? { reason: `It did not answer as ${receiver.kind} does. Check kind and url.` }
-    : undefined;
+  const isTaken = answersInJson ? verdict !== undefined : receipt === undefined || text.trim() === receipt;
+  return isTaken ? undefined : { reason: `It did not answer as ${receiver.kind} does. Check kind and url.` };
 }
 
 /** Posts one message once. Undefined means that the receiver took it. */

@@ -26,6 +26,8 @@ export interface Service {
     limitCodes: number[];
     limitMs: number;
   };
+  /** The whole of its answer when it takes a message. */
+  receipt?: string;
   /** What to look at when it refuses a message. */
   advice: string;
   post(receiver: Receiver, letter: Letter): Post;
@@ -87,6 +89,7 @@ export const services: Record<ReceiverKind, Service> = {
   },
   slack: {
     gapMs: 1100,
+    receipt: "ok",
     advice: "Check that url is the whole address of an incoming webhook, and that its channel still exists.",
     post({ url }, { message }) {
       const text = reportWithin(message.report, chatBytes).replaceAll("&", "&amp;");

@@ -48,6 +48,14 @@ test("odd answers count as refusals, are not followed and give no secret away", 
   expect(await reasonFor({ status: 404, body: `No /hook/${addressKey}` })).toContain("(No /hook/[redacted])");
 });
 
+test("a message to Slack counts as taken only if Slack says so", async () => {
+  const receiver = await startReceiver("slack");
+  for (const body of ["<html>Sign in</html>", '{"code":19002,"msg":"params error"}']) {
+    receiver.answer = () => ({ body });
+    expect((await post(receiver.entry))?.reason).toContain("did not answer as slack does");
+  }
+});
+
 test("a long digest fits WeCom's 2,048 bytes with every heading, its counts and the link", async () => {
   const { entry, texts } = await startReceiver("wecom");
   const at = "2026-03-01T01:00:00Z";
