@@ -3,7 +3,6 @@ import type { CommandName } from "../../protocol/commands/table.ts";
 import { vacancyIn } from "../../protocol/identity/eligibility.ts";
 import { checkRight } from "../../protocol/identity/rights.ts";
 import { agentNamed, agentsOf, isPattern, sameName } from "../../protocol/identity/roster.ts";
-import type { DispatchRequest } from "../../protocol/model/requests.ts";
 import { seenOf } from "../../protocol/model/seen.ts";
 import { isFinal, type StageName, stageIndex, stageNames, stageTable } from "../../protocol/model/stages.ts";
 import { currentAttempt, isOver, ownerOf, type Task } from "../../protocol/model/task.ts";
@@ -20,14 +19,6 @@ type ActName = "sign" | "accept" | "withdraw" | "reject" | "dispatch" | "unlock"
 
 /** `typed` is what this form said when it was refused. */
 type Fields = (request: SignedInRequest, context: TaskContext, typed: URLSearchParams) => Html;
-
-export function dispatchToOffer(
-  { workspace }: SignedInRequest,
-  task: Task,
-  stage: StageName,
-): Partial<DispatchRequest> {
-  return knownOf({ workspace, task }, stage);
-}
 
 function stageToDispatch({ signedIn }: SignedInRequest, { task, lostSource }: TaskContext): StageName | undefined {
   const stage = vacancyIn(task, signedIn.roster)?.stage ?? lostSource ?? task.current;
@@ -106,7 +97,7 @@ const dispatchFields: Fields = (request, context, typed) => {
   const { say, signedIn } = request;
   const { task } = context;
   const stage = stageToDispatch(request, context) ?? task.current;
-  const known = dispatchToOffer(request, task, stage);
+  const known = knownOf(context, stage);
   const ids = [...agentsOf(signedIn.roster).map(({ id }) => id), ...task.agents];
   const agents = [...new Set(ids)].filter((id) => !isPattern(id) && agentNamed(signedIn.roster, id));
   const choose = (label: string, name: "agent" | "signer"): Html => {

@@ -5,14 +5,14 @@ import type { Seen } from "../../protocol/model/seen.ts";
 import { stageNamed } from "../../protocol/model/stages.ts";
 import type { Task } from "../../protocol/model/task.ts";
 import { stageSchema } from "../../protocol/model/values.ts";
+import { knownOf } from "../../render/dispatch-template.ts";
 import { splitLines } from "../../text/normalize.ts";
 import { ApiError } from "../api/errors.ts";
 import type { LongPolls } from "../api/long-poll.ts";
 import { type Asked, commandIn } from "../api/requests.ts";
 import { submit } from "../api/writes.ts";
-import { dispatchToOffer } from "./act-forms.ts";
 import { callerOf, type Refused } from "./forms.ts";
-import type { SignedInRequest } from "./page-request.ts";
+import { contextOf, type SignedInRequest } from "./page-request.ts";
 
 const seenSchema = z.object({
   stage: stageSchema,
@@ -27,10 +27,10 @@ function asked(...requests: Request[]): Asked {
   return { requests, problems: [] };
 }
 
-/** What the form has no field for, and a list that was left as it stood, stay exactly as they were ordered. */
+/** What the form has no field for, and a list that was left as it stood, stay as they were ordered. */
 async function dispatchIn(request: SignedInRequest, task: Task, form: URLSearchParams): Promise<Asked> {
   const stage = stageNamed(form.get("for") ?? "") ?? task.current;
-  const offered = dispatchToOffer(request, task, stage);
+  const offered = knownOf(await contextOf(request, task), stage);
   const text = (name: string): string => form.get(name)?.trim() ?? "";
   const list = (name: string): string[] => splitLines(text(name)).filter((line) => line.trim() !== "");
   const fields = { agent: text("agent"), signer: text("signer"), task: text("task"), expect: text("expect") };

@@ -6,7 +6,9 @@ import { terms } from "../../protocol/model/keys.ts";
 import type { Documents, Kind } from "../../protocol/model/state.ts";
 import type { Task } from "../../protocol/model/task.ts";
 import type { Workspace } from "../../protocol/model/workspace.ts";
+import type { TaskContext } from "../../render/context.ts";
 import type { Formatter } from "../../render/formatter.ts";
+import { loadContext } from "../../render/load-context.ts";
 import type { WorkspaceState } from "../../store/documents.ts";
 import type { Say } from "../../text/markdown.ts";
 
@@ -82,4 +84,9 @@ export async function openTasksPage(
   const numbers = (await state.keys("task", { equal: [terms.task.open] })).map(Number).sort((a, b) => a - b);
   const items = await state.getAll("task", numbers.slice((page - 1) * size, page * size));
   return { items, more: numbers.length > page * size, total: numbers.length };
+}
+
+export async function contextOf({ state, workspace, runtime }: PageRequest, task: Task): Promise<TaskContext> {
+  const loaded = await loadContext(state, (agent) => runtime.store.tokens.exists(state.workspace, agent), task);
+  return { ...loaded, workspace, task };
 }

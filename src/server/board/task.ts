@@ -6,7 +6,6 @@ import { currentAttempt, isOver, pullOf } from "../../protocol/model/task.ts";
 import { gateFails, needOfTask } from "../../protocol/needs.ts";
 import { type TaskContext, turnIn } from "../../render/context.ts";
 import { causeText } from "../../render/failures.ts";
-import { loadContext } from "../../render/load-context.ts";
 import { mergeSentences } from "../../render/merging.ts";
 import { changedInputsSentence, needSentence } from "../../render/needs.ts";
 import { nextCommand, turnSentence } from "../../render/next-step.ts";
@@ -22,7 +21,7 @@ import type { Diffs } from "./diffs.ts";
 import { type Refused, refusalAlert } from "./forms.ts";
 import { holdsTable } from "./holds.ts";
 import { nextNeedLink } from "./needs.ts";
-import type { Html, Page, PageRequest, SignedInRequest } from "./page-request.ts";
+import { contextOf, type Html, type Page, type PageRequest, type SignedInRequest } from "./page-request.ts";
 import { badge, deadlineBadge, empty, panel, paths, quote, statusBadge, threadLink } from "./parts.ts";
 import { runsPanel, stageBox, verdictsPanel } from "./task-review.ts";
 import { timeline } from "./timeline.ts";
@@ -55,9 +54,10 @@ async function nextStep(request: PageRequest, context: TaskContext, events: Even
   if (isOver(task)) return html`${warnings}`;
   const isBlocked = task.phase === "done" && gateFails(pull);
   const turn = isBlocked ? undefined : turnIn(context);
+  const waits = task.stages[task.current].waits.filter((wait) => !context.lostTasks?.includes(wait.task));
   const notes = [
     ...stallSentences(context, format),
-    ...task.stages[task.current].waits.slice(0, reasonsShown).map((wait) => waitSentence(wait, format)),
+    ...waits.slice(0, reasonsShown).map((wait) => waitSentence(wait, format)),
     ...(task.objections ?? []).map((objection) => objectionSentence(objection, format)),
     ...mergeSentences(context, format),
     queueSentence(context, format),
@@ -158,8 +158,7 @@ export async function taskPage(
   const { state, workspace, runtime, say, signedIn, isRefresh } = request;
   const task = await state.get("task", number);
   if (!task) return undefined;
-  const loaded = await loadContext(state, (agent) => runtime.store.tokens.exists(state.workspace, agent), task);
-  const context = { ...loaded, workspace, task };
+  const context = await contextOf(request, task);
   const events = (await runtime.store.ledger.ofTask(state.workspace, number)).map(({ event }) => event);
   const [pull, isFailing] = [pullOf(task), gateFails(context.pull)];
   const top = html`<h1><span class="number">#${number}</span> ${oneLine(task.title, 300)}</h1>

@@ -162,6 +162,16 @@ test("a refusal is in the reader's language, whatever the roster's, and names no
   }
 });
 
+test("a task that was to follow a cancelled one is dispatched again without it", async () => {
+  const { team, plan, issue } = await harbour();
+  const lead = await personOf(team);
+  await lead.send("/plans", { ...(await lead.forms("/plans")).check, act: "start", text: plan });
+  await lead.act(issue(0), "cancel");
+  expect(await lead.text(`/tasks/${issue(1).number}`)).toMatch(/was cancelled: #1\.[^#]*Verdicts/);
+  expect((await lead.act(issue(1), "dispatch", { inputs: "" })).text).toBe("");
+  expect(await team.task(issue(1))).toMatchObject({ stalls: [], attempts: 1 });
+});
+
 test("a lock conflict waits for the controller, who releases the path from the board", async () => {
   const team = await startTeam();
   await openTask(team, "Holder", "held.md");
