@@ -23,6 +23,19 @@ function verdictBadge({ say }: PageRequest, task: Task, stage: StageName): Html 
   return badge(say("未签字", "not signed"));
 }
 
+/** A task keeps each agent's latest finding, also after the work that it was about has been sent back. */
+function findingHeading({ say }: PageRequest, task: Task, stage: StageName, agent: string, events: Event[]): string {
+  const report = events
+    .filter((event) => event.type === "RunReported")
+    .findLast(
+      (each) => each.stage === stage && each.by.agent === agent && each.run.kind === "review" && each.run.message,
+    );
+  const [name, { attempt }] = [oneLine(agent, 100), task.stages[stage]];
+  return attempt && report && report.at >= attempt.since
+    ? say(`${name} 的意见`, `${name} found`)
+    : say(`${name} 在之前一轮的意见`, `${name} found, in an earlier attempt`);
+}
+
 function verdict(request: PageRequest, task: Task, stage: StageName, events: Event[]): Html {
   const { say } = request;
   const signature = task.stages[stage].attempt?.signature;
@@ -38,7 +51,7 @@ function verdict(request: PageRequest, task: Task, stage: StageName, events: Eve
       ${signature && html`<span>${actor(request, signature.by)}</span>`}</div>
     ${earlier > 0 && html`<p class="quiet">${say(`更早的 ${earlier} 次打回见时间线。`, `Earlier rejections, in the timeline: ${earlier}.`)}</p>`}
     ${rejections.slice(-rejectionsShown).map(({ by, reason }) => said(say(`${oneLine(by.agent, 100)} 曾打回`, `${oneLine(by.agent, 100)} sent it back`), reason))}
-    ${findings.map(({ agent, text }) => said(say(`${oneLine(agent, 100)} 的意见`, `${oneLine(agent, 100)} found`), text))}</li>`;
+    ${findings.map(({ agent, text }) => said(findingHeading(request, task, stage, agent, events), text))}</li>`;
 }
 
 export function verdictsPanel(request: PageRequest, context: TaskContext, events: Event[]): Html {

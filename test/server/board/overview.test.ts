@@ -89,6 +89,21 @@ test("a change to the roster needs a person until the controller has answered it
   expect(await needsOf(team)).toEqual([]);
 });
 
+test("a finding on work that was since done again is marked as earlier", async () => {
+  const team = await startTeam();
+  const { issue } = await taskAt(team, "B-refine", "Change", "a.md");
+  const checker = await equip(team, "checker-1", "acme/collab", { work: true });
+  const run = { task: issue.number, stage: "A-draft", kind: "review", program: "claude", outcome: "finished" };
+  const review = (message) => checker.post("/runs", { ...run, seconds: 1, message });
+  const { text } = await readerOf(await linkTo(team));
+  await review("No faults.");
+  expect(await text(`/tasks/${issue.number}`)).toContain("checker-1 found No faults.");
+  await team.lead.comment(issue, "/unlock A");
+  expect(await text(`/tasks/${issue.number}`)).toContain("checker-1 found, in an earlier attempt No faults.");
+  await review("Still none.");
+  expect(await text(`/tasks/${issue.number}`)).toContain("checker-1 found Still none.");
+});
+
 test("counts, stalls and final signatures cover the whole workspace, and filters find them", async () => {
   const team = await startTeam();
   const signing = await team.task((await taskAt(team, "D-sign", "Signing", "b.md")).issue);
