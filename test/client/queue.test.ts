@@ -170,7 +170,8 @@ test("the 51st message drops the oldest, by name", async () => {
   expect([json.total, ...json.entries.map(({ file }) => file)]).toEqual([50, "3_bifrostOld.json"]);
   expect((await bifrost(env("ann"), ["--peek-queue", "--json"])).json.entries).toHaveLength(10);
   expect((await bifrost(env("ann"), ["--peek-queue", "51"])).out).toContain("There is no entry 51.");
-  expect((await bifrost(env("ann"), ["--peek-queue", "0"])).code).toBe(2);
+  expect((await bifrost(env("ann"), ["--peek-queue", "0", "--json"])).json).toEqual({ total: 50, entries: [] });
+  expect((await bifrost(env("ann"), ["--peek-queue", "0"])).out).not.toContain("no entry");
 });
 
 test("each message with no session id gets a new one, which is printed and queued with it", async () => {

@@ -189,11 +189,11 @@ async function listSessions({ client, backlog }: Run): Promise<Result> {
   return { json: { sessions }, text: sessions.map(showSessionHead).join("\n") || "No open sessions." };
 }
 
-/** With a place, shows that entry whole. Without, lists the oldest. */
+/** With a place, shows that entry whole, and with 0 only counts them. Without, lists the oldest. */
 async function peekQueue({ backlog }: Run, place: number | true): Promise<Result> {
   const queued = await backlog.queue.list();
   const shown = place === true ? queued.slice(0, entriesListed) : queued.slice(place - 1, place);
-  const lacking = place !== true && shown.length === 0 ? [`There is no entry ${place}.`] : [];
+  const lacking = place !== true && place > queued.length ? [`There is no entry ${place}.`] : [];
   return {
     json: { total: queued.length, entries: shown.map(({ name, entry }) => ({ file: name, ...entry })) },
     text: [`${queued.length} queued in ${backlog.queue.folder}`, ...shown.map(showQueued), ...lacking].join("\n"),

@@ -75,7 +75,7 @@ export function bifrostProgram(terminal: Terminal): Command {
     .addOption(mode("--clear-queue", "delete queued messages, except those of other agents' tokens"))
     .addOption(
       mode("--peek-queue [n]", "show the nth queued message, from 1; alone, the oldest ten").argParser(
-        numberFrom(1, 1e6),
+        numberFrom(0, 1e6),
       ),
     )
     .option("--endpoint <url>", "the server's address")
