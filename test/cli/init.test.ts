@@ -96,6 +96,14 @@ test("the ruleset stays off until the roster is pushed, then stops all but the A
   expect(sandbox.calls.flatMap(schemaViolations)).toEqual([]);
 });
 
+test("--apply reads the pushed roster in the encodings that the bot reads, and in no other", async () => {
+  const withGbkComment = Buffer.concat([Buffer.from(`${roster}# `), Buffer.from("b2ddb8e5", "hex")]);
+  const { hub, admin, apply } = await repository({ [path]: withGbkComment });
+  expect(await apply()).toMatchObject({ code: 1, stderr: expect.stringContaining("encoding") });
+  admin.push(hub, "main", { [path]: Buffer.from(`\ufeff${roster}`, "utf16le") });
+  expect((await apply()).code).toBe(0);
+});
+
 test("an update pins the check, and keeps what the owner added", async () => {
   const { sandbox, hub, apply } = await repository({ [path]: roster });
   hub.requireCheck("paidan", { pinned: false, appMayBypass: false });

@@ -3,6 +3,7 @@ import { agentsOf, type Roster, rosterPath, sameName } from "../../protocol/iden
 import type { Repo, Sandbox, User } from "../../sandbox/index.ts";
 import { UsageError } from "../../server/usage-error.ts";
 import { readConfig } from "../../syntax/roster-file.ts";
+import { decodeText } from "../../text/decode.ts";
 import { applyRuleset, createLabels } from "../init/repository.ts";
 import { pointerText } from "../init/roster.ts";
 import { personalClient } from "../setup/client.ts";
@@ -34,12 +35,13 @@ export interface Workspace {
 }
 
 export function readRoster(path: string | undefined): RosterFile {
-  let text = standardRoster;
+  let text: string | undefined = standardRoster;
   try {
-    if (path !== undefined) text = readFileSync(path, "utf8");
+    if (path !== undefined) text = decodeText(readFileSync(path));
   } catch (error) {
     throw new UsageError(`Can't read the roster: ${(error as Error).message}`);
   }
+  if (text === undefined) throw new UsageError(`${path} is not UTF-8 text. Save it as UTF-8.`);
   const config = readConfig(text);
   if (config.kind === "roster") return { text, roster: config.roster };
   if (config.kind === "broken") throw new UsageError(`${path}:${config.fault.line}: ${config.fault.cause}`);

@@ -2,8 +2,9 @@ import type { Octokit, RestEndpointMethodTypes } from "@octokit/rest";
 import type { Where } from "../../github/client/client.ts";
 import { ifPresent } from "../../github/client/errors.ts";
 import { checkName } from "../../github/read/queries.ts";
+import { configIn } from "../../github/read/roster-file.ts";
 import { type Config, rosterPath, sameName } from "../../protocol/identity/roster.ts";
-import { readConfig } from "../../syntax/roster-file.ts";
+import { decodeText } from "../../text/decode.ts";
 
 type Fields = RestEndpointMethodTypes["repos"]["createRepoRuleset"]["parameters"];
 export type Ruleset = Pick<Fields, "name" | "target" | "enforcement" | "bypass_actors" | "conditions" | "rules">;
@@ -75,7 +76,9 @@ export async function createLabels(github: Octokit, where: Where): Promise<strin
 
 async function configOf(github: Octokit, where: Where): Promise<Config> {
   const file = (await ifPresent(github.rest.repos.getContent({ ...where, path: rosterPath })))?.data;
-  return file && "content" in file ? readConfig(Buffer.from(file.content, "base64").toString()) : { kind: "absent" };
+  if (!file || !("content" in file)) return { kind: "absent" };
+  const text = decodeText(Buffer.from(file.content, "base64"));
+  return configIn(text === undefined ? { cause: "encoding" } : { text });
 }
 
 /** Why the bot would post no passing check here yet, in which case requiring one would block even the fix. */
