@@ -124,10 +124,10 @@ function showStage({
   return field(stage, facts.filter(Boolean).join(", "));
 }
 
-const awaited = { capacity: "queued", checks: "waiting for its checks" };
+const awaited = { capacity: "queued", checks: "waiting for its checks", other: "waiting" };
 
 export function showTaskLine({ number, status, stage, title, next }: TaskView): string {
-  const turn = next && (next.awaits ? awaited[next.awaits] : `${next.agent} to ${next.action}`);
+  const turn = next && (next.action === "wait" ? awaited[next.awaits ?? "other"] : `${next.agent} to ${next.action}`);
   return `#${number} ${status} ${stage}${turn ? `, ${turn}` : ""} (${title})`;
 }
 

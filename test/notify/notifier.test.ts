@@ -193,7 +193,7 @@ describe.each(engines)("on %s", (engine) => {
     expect(receiver.texts[0]).toContain(
       "Nothing needs you\n\nMerged: 1\n- #1 第一章\n\nFailed: 1\n- #3 writer: not ack",
     );
-    expect(receiver.texts[0]).toContain("- writer: 2 runs, 3m 0s, 3,000 tokens, 0.50 USD");
+    expect(receiver.texts[0]).toContain("- writer: 2 runs, 3 min 0 s, 3,000 tokens, 0.50 USD");
     await tick(24 * hourMs);
     await quiet();
     expect(receiver.texts).toHaveLength(1);

@@ -5,6 +5,7 @@ import { isOver, isSkipped, ownerOf, type Task } from "../../protocol/model/task
 import type { Attestation } from "../../protocol/model/values.ts";
 import type { TaskContext } from "../../render/context.ts";
 import { outputsOf } from "../../render/dispatch-template.ts";
+import { usageParts } from "../../render/runs.ts";
 import { missingSentence, uncheckedFilesSentence, uncheckedSentence } from "../../render/task-sentences.ts";
 import { oneLine, shortCommit } from "../../text/markdown.ts";
 import type { Html, PageRequest } from "./page-request.ts";
@@ -66,29 +67,6 @@ export function verdictsPanel(request: PageRequest, context: TaskContext, events
   );
 }
 
-function durationText({ say }: PageRequest, seconds: number): string {
-  const whole = Math.round(seconds);
-  const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
-  if (whole < 60) return say(`${whole} 秒`, `${whole} s`);
-  return hours > 0
-    ? say(`${hours} 小时 ${minutes} 分`, `${hours} h ${minutes} min`)
-    : say(`${minutes} 分 ${whole % 60} 秒`, `${minutes} min ${whole % 60} s`);
-}
-
-function usageText(
-  request: PageRequest,
-  { seconds, tokens, usd }: { seconds: number; tokens?: number; usd?: number },
-): string {
-  const { say } = request;
-  const [count, cost] = [Math.round(tokens ?? 0).toLocaleString("en"), usd?.toFixed(usd < 0.01 ? 4 : 2)];
-  const parts = [
-    durationText(request, seconds),
-    tokens && say(`${count} 词元`, `${count} tokens`),
-    usd && say(`${cost} 美元`, `${cost} USD`),
-  ];
-  return parts.filter(Boolean).join(" · ");
-}
-
 export function runsPanel(request: PageRequest, events: Event[]): Html {
   const { say } = request;
   const reports = events.filter((event) => event.type === "RunReported");
@@ -102,11 +80,11 @@ export function runsPanel(request: PageRequest, events: Event[]): Html {
     html`<b>${oneLine(by.agent, 100)}</b> <span class="whole">${stageTitle(stage, say)}</span>
       ${run.outcome !== "finished" && badge(troubles[run.outcome], "warn")}`,
     oneLine([run.program, run.model].filter(Boolean).join(" · "), 200),
-    usageText(request, run),
+    usageParts(run, say).join(" · "),
   ]);
   const sum = (name: "seconds" | "tokens" | "usd"): number =>
     reports.reduce((all, { run }) => all + (run[name] ?? 0), 0);
-  const total = usageText(request, { seconds: sum("seconds"), tokens: sum("tokens"), usd: sum("usd") });
+  const total = usageParts({ seconds: sum("seconds"), tokens: sum("tokens"), usd: sum("usd") }, say).join(" · ");
   const cut = reports.length > runsShown && say(`下面是最近 ${runsShown} 次。`, `The latest ${runsShown} are listed.`);
   return panel(
     say("运行记录", "Runs"),

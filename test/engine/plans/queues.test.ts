@@ -19,7 +19,7 @@ test("an agent is told what a planned task waits for, and a restore keeps its fl
   const client = (await equip(team, "writer")).client();
   expect((await client.inbox()).items.map(({ text }) => text)).toEqual([expect.stringMatching(/Begin at dawn\.$/)]);
   expect(showTask(await client.task(2))).toContain("#2 in_progress A-draft, queued (Two)");
-  expect(showTask(await client.task(4))).toContain("waits for: the merge of #1");
+  expect(showTask(await client.task(4))).toMatch(/A-draft, waiting \(Four\).*waits for: the merge of #1/s);
   await team.pass(600_000);
   expect(team.hub.read("COORDINATION.md")).toContain("依赖: #1");
   const tasks = () => Promise.all(team.issues().map((issue) => team.task(issue)));

@@ -57,7 +57,7 @@ test("a flow's skipped stages, a pick, a takeover, a force-unlock and the runs a
     "- writer took over from second, who stayed silent.",
     "- lead (account) forced the stage open, and the signatures from it on are void.",
     "- Reason: a typo ## no heading",
-    "- writer: 2 runs, 1m 30s, 1,200 tokens",
+    "- writer: 2 runs, 1 min 30 s, 1,200 tokens",
   ]);
   expect(headings(hub)).toContain("### #1 A-draft · ForceUnlock");
 });
