@@ -32,7 +32,20 @@ function wordsIn(run: string): number {
 const countTokens = inWorker<string, number>(new URL("./count-tokens.js", import.meta.url), 60);
 
 function comparable(text: string): string {
-  return withoutInvisibles(text).normalize("NFKC").toLowerCase().replace(/\s+/g, " ");
+  const visible = withoutInvisibles(text).replace(/\p{Default_Ignorable_Code_Point}/gu, "");
+  return visible.normalize("NFKC").toLowerCase().replace(/[‘’]/g, "'").replace(/\s+/g, " ");
+}
+
+const wrap =
+  /(?<=[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])\r?\n[ \t>]{0,40}(?=[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])/gu;
+
+/** The text without JSON's escapes, and with Chinese and Japanese lines joined. A space keeps a heading apart from the next line. */
+function rejoined(text: string): string {
+  return text
+    .replace(/\\u([\da-f]{4})/gi, (_, unit: string) => String.fromCharCode(Number.parseInt(unit, 16)))
+    .replace(/\\[nrt]/g, " ")
+    .replace(/^#.*/gm, "$& ")
+    .replace(wrap, "");
 }
 
 /** An end that is a Latin letter or a digit must be the end of a word too; CJK has no such ends. */
@@ -59,14 +72,20 @@ function* batchesOf(file: string, headings: string[]): Generator<string> {
 }
 
 /** Which `words` occur anywhere in the file, comments and addresses included. */
-async function findWords(file: string, words: Map<string, RegExp>, found: Set<string>): Promise<void> {
+async function findWords(
+  file: string,
+  words: Map<string, RegExp>,
+  found: Set<string>,
+  formsOf = (part: string) => [part],
+): Promise<void> {
   const overlap = 1000;
   for (let start = 0; start < file.length && words.size > found.size; start += batchSize * 4) {
     const end = start + batchSize * 4 + overlap;
-    let text = comparable(file.slice(start, end));
-    // A cut in mid-word must not look like the end of a word.
-    text = `${start > 0 ? "x" : ""}${text}${end < file.length ? "x" : ""}`;
-    for (const [word, pattern] of words) if (!found.has(word) && pattern.test(text)) found.add(word);
+    for (const form of new Set(formsOf(file.slice(start, end)))) {
+      // A cut in mid-word must not look like the end of a word.
+      const text = `${start > 0 ? "x" : ""}${comparable(form)}${end < file.length ? "x" : ""}`;
+      for (const [word, pattern] of words) if (!found.has(word) && pattern.test(text)) found.add(word);
+    }
     await setImmediate();
   }
 }
@@ -75,12 +94,14 @@ async function findWords(file: string, words: Map<string, RegExp>, found: Set<st
 export async function measure(texts: string[], options: { tokens: boolean; forbid: string[] }): Promise<Measure> {
   const totals = { 字: 0, words: 0, tokens: 0 };
   const headings: string[] = [];
-  const words = new Map(options.forbid.filter((word) => word.trim()).map((word) => [word, patternFor(word)]));
+  const words = new Map(
+    options.forbid.filter((word) => comparable(word).trim()).map((word) => [word, patternFor(word)]),
+  );
   const found = new Set<string>();
   for (const file of texts) {
     const prose: string[] = [];
     for (const batch of batchesOf(file, headings)) {
-      for (const [, run] of withoutInvisibles(batch).matchAll(runs)) {
+      for (const [, run] of withoutInvisibles(batch).normalize("NFC").matchAll(runs)) {
         totals.字 += run ? [...run].length : 1;
         totals.words += run ? wordsIn(run) : 1;
       }
@@ -89,7 +110,8 @@ export async function measure(texts: string[], options: { tokens: boolean; forbi
       await setImmediate();
     }
     // Marks can split a word as well as hide one, so both forms are searched.
-    for (const text of [file, prose.join("")]) await findWords(text, words, found);
+    await findWords(file, words, found, (part) => [part, rejoined(part)]);
+    await findWords(prose.join(""), words, found);
   }
   const forbidden = [...words.keys()].filter((word) => found.has(word));
   return { 字: totals.字, words: totals.words, ...(options.tokens && { tokens: totals.tokens }), headings, forbidden };

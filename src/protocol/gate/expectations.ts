@@ -32,9 +32,9 @@ const unit = "个?汉?字数?|字數|個字|个?(?:单?词|單?詞)|words?|wordc
 const lead =
   "总共?|總共?|共计?|合计|全文|正文|篇幅|长度|長度|要求|控制|保持|应|需要?|须|在|为|total|length|of|between|keepit|mustbe|:";
 const atLeast =
-  "≥|>=|至少|最少|不少[于於]|不低[于於]|不小[于於]|不得少[于於]|atleast|min(?:imum)?(?:of)?|no(?:t)?(?:less|fewer)than";
+  "≥|>=|至少|最少|不少[于於]|不低[于於]|不小[于於]|不[得要能]少[于於]|atleast|min(?:imum)?(?:of)?|no(?:t)?(?:less|fewer)than";
 const atMost =
-  "≤|<=|至多|最多|不超[过過]|不[得要]超[过過]|不多[于於]|不高[于於]|不大[于於]|上限|atmost|max(?:imum)?(?:of)?|upto|within|no(?:t)?morethan";
+  "≤|<=|至多|最多|不超[过過]|不[得要能]超[过過]|不多[于於]|不高[于於]|不大[于於]|上限|atmost|max(?:imum)?(?:of)?|upto|within|no(?:t)?(?:more|longer)than";
 const above = ">|超[过過]|多[于於]|大[于於]|morethan|over";
 const below = "<|少[于於]|小[于於]|低[于於]|under|below|lessthan|fewerthan";
 const about = "大?[约約]|大概|[~≈]|about|around|approx(?:imately|\\.)?|roughly";
@@ -167,9 +167,10 @@ function comparable(heading: string): string {
     .replace(/[^\p{L}\p{N}]/gu, "");
 }
 
-/** `背景：为什么现在做` and `Plan (draft)` also answer to the part before the colon or bracket. */
+/** `背景：为什么现在做` and `Plan (draft)` also answer to the part before the colon or bracket, and `第一章 背景` to 背景. */
 function namesOf(heading: string): string[] {
-  return [heading, ...heading.split(/[:：(（]| [-—] /, 2)].map(comparable);
+  const unnumbered = heading.replace(/^第[\d一二三四五六七八九十百零]{1,5}(?:[章节節]|部分)/, "");
+  return [heading, unnumbered, ...heading.split(/[:：(（]| [-—] /, 2)].map(comparable);
 }
 
 /** Every way in which the measured outputs miss the expectations. */

@@ -12,6 +12,9 @@ test.each([
   ["不少于 1.5万 字", "字", 15_000, undefined],
   ["500字以上", "字", 500, undefined],
   ["2千字以内", "字", undefined, 2000],
+  ["不能超过500字", "字", undefined, 500],
+  ["不能少于500字", "字", 500, undefined],
+  ["no longer than 500 words", "words", undefined, 500],
   ["约 1000 字", "字", 900, 1100],
   ["1000字左右。", "字", 900, 1100],
   ["1000 字", "字", 900, 1100],
@@ -75,4 +78,45 @@ test("names each shortfall", () => {
     { kind: "heading", heading: "方案" },
     { kind: "forbidden", word: "机密" },
   ]);
+});
+
+const picture = `data:image/png;base64,${"ab+cd/".repeat(3000)}`;
+
+test.each([
+  ["front matter with Chinese keys", "---\n标题: 很长的标题\n---\n正文"],
+  ["front matter with stray spaces", "--- \ntitle: x\n--- \n正文"],
+  ["front matter in TOML", "+++\ntitle = 'x'\n+++\n正文"],
+  ["an address with brackets", "[正文](https://localhost/wiki/Foo_(bar))"],
+  ["an address alone", "正文 <https://localhost/c/d>"],
+  ["an embedded picture", `正文![图](${picture})\n<img src="${picture}">`],
+  ["a comment in the form of a link's definition", "正文\n\n[//]: # (不算的话)"],
+  ["a style and a script", "<style>\n\np { color: red }</style>正<script>var a</script>文"],
+  ["a comment of several paragraphs", "正\n<!-- 不\n\n算 -->文"],
+  ["a comment's marks as code", "`<!--` 正文 `-->`"],
+  ["a comment's mark in prose", "正 <!--\n\n文\n\n<!-- 不算 -->"],
+  ["characters by number", "&#27491;&#x6587;"],
+  ["decomposed Hangul", "한글".normalize("NFD")],
+])("counts two characters in a file with %s", async (_, text) => {
+  expect((await measure([text], { tokens: false, forbid: [] })).字).toBe(2);
+});
+
+test.each([
+  ["草稿", "这是草\r\n稿", true],
+  ["草稿", "> 草\n> 稿", true],
+  ["草稿", "草<b>稿</b>", true],
+  ["草稿", "&#33609;&#x7a3f;", true],
+  ["草稿", String.raw`{"a": "\u8349\u7a3f"}`, true],
+  ["草稿", "草\ufe00稿", true],
+  ["TODO", String.raw`"a\ntodo"`, true],
+  ["don't", "don’t", true],
+  ["R&D", "R&amp;D", true],
+  ["草稿", "# 起草\n稿件", false],
+  ["草稿", "- 起草\n- 稿件", false],
+  ["草稿", "起草\n\n稿件", false],
+])("%s is in %j: %s", async (word, text, isFound) => {
+  expect((await measure([text], { tokens: false, forbid: [word] })).forbidden).toEqual(isFound ? [word] : []);
+});
+
+test.each(["<h2>背景</h2>", "## 背景 {#background}", "## 第一章 背景"])("%s is the heading 背景", async (text) => {
+  expect(shortfalls(readExpectations("结构: 背景"), await measure([text], { tokens: false, forbid: [] }))).toEqual([]);
 });
