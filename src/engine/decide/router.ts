@@ -2,7 +2,7 @@ import { sessionOfThread } from "../../protocol/bifrost/rules.ts";
 import { dismissApproval } from "../../protocol/commands/approvals.ts";
 import { finishDecision } from "../../protocol/finish-decision.ts";
 import { observeChecks } from "../../protocol/gate/required-checks.ts";
-import { rosterLogin } from "../../protocol/identity/accounts.ts";
+import { pinLogin, rosterLogin } from "../../protocol/identity/accounts.ts";
 import { sameName } from "../../protocol/identity/roster.ts";
 import { commitKey } from "../../protocol/model/keys.ts";
 import { openPulls, pullsOn, taskOfThread } from "../../protocol/model/lookups.ts";
@@ -60,7 +60,8 @@ export async function applyItem(batch: Batch, decision: Decision, item: Item): P
         ({ branch, fork, verdict }) => !fork && branch === payload.branch && verdict?.task !== undefined,
       );
       if (!isKnown) decision.presence.push({ login: rosterLogin(await changeset.workspace(), payload.sender) });
-      return;
+      await pinLogin(changeset, payload.sender);
+      break;
     }
     case "checks": {
       const { roster } = await changeset.workspace();

@@ -3,7 +3,7 @@ import { noteEdit } from "../../protocol/bifrost/rules.ts";
 import { dismissApproval } from "../../protocol/commands/approvals.ts";
 import { decide, dependsOnOrder, type Outcome } from "../../protocol/decide.ts";
 import { finishDecision } from "../../protocol/finish-decision.ts";
-import { rosterLogin } from "../../protocol/identity/accounts.ts";
+import { pinLogin, rosterLogin } from "../../protocol/identity/accounts.ts";
 import { agentNamed } from "../../protocol/identity/roster.ts";
 import type { Act } from "../../protocol/identity/speaker.ts";
 import { taskOfThread } from "../../protocol/model/lookups.ts";
@@ -117,7 +117,10 @@ export async function handleUserInput(batch: Batch, decision: Decision, repo: nu
   const reading = await readingOf(decision, input);
   const mayBeTurn = input.kind === "comment" || input.kind === "issue";
   const { requests, problems } = mayBeTurn ? await inDiscussion(decision, act, input, reading) : reading;
-  if (requests.length + problems.length === 0) return finishDecision(changeset);
+  if (requests.length + problems.length === 0) {
+    await pinLogin(changeset, input.sender);
+    return finishDecision(changeset);
+  }
   const comment = commentOf(input);
   // Comments on the diff are numbered apart, so their ids order nothing.
   Object.assign(act, editOf(input, { requests, problems }), { comment: comment?.onDiff ? undefined : comment?.id });

@@ -86,3 +86,19 @@ describe("the controller's pull request that changes the roster", () => {
     expect(team.gate(pull)).toBe("success");
   });
 });
+
+test.each(["remark", "push"])(
+  "a worker that was seen only in a %s is still a worker under a new login",
+  async (how) => {
+    const team = await startTeam();
+    const issue = await team.lead.openIssue(team.hub, { title: "Chat" });
+    const appear = () =>
+      how === "push" ? team.spare.push(team.hub, "scratch", { "scratch.md": "x" }) : team.spare.comment(issue, "Hello");
+    expect(await team.callsFor(appear)).toEqual([]);
+    await team.pass(11 * 60_000);
+    expect(team.writes()).toEqual([]);
+    await team.spare.rename("innocent");
+    await team.spare.push(team.hub, "notes", { "notes.md": "x" });
+    expect(team.reasons(await team.spare.openPull(team.hub, { head: "notes" }))).toEqual(["no-task"]);
+  },
+);
