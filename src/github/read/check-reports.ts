@@ -44,11 +44,11 @@ export async function readStatusReports(client: RepoClient, ref: string): Promis
   const statuses = (await unlessStatus(listing, 403))?.toSorted((a, b) => a.id - b.id);
   if (!statuses) return undefined;
   const latest = new Map(statuses.map((status) => [`${status.creator?.id} ${status.context.toLowerCase()}`, status]));
-  return [...latest.values()].map(({ id, context, state, creator, description, target_url }) => ({
+  return [...latest.values()].map(({ id, context, state, creator, description, target_url, created_at }) => ({
     name: context,
     state: state === "success" || state === "pending" ? state : "failed",
     title: description?.slice(0, maxTitleLength),
     url: target_url ?? undefined,
-    status: { id, by: creator ? { id: creator.id, login: creator.login } : undefined },
+    status: { id, by: creator ? { id: creator.id, login: creator.login } : undefined, at: Date.parse(created_at) },
   }));
 }

@@ -19,7 +19,10 @@ const unreported: UnmetCheck["state"][] = ["missing", "untrusted", "forbidden"];
 /** Anyone who can push can post a status, so the agents whose work is being checked can't vouch for it. */
 function isTrusted(workspace: Workspace, { status }: CheckReport): boolean {
   if (!status) return true;
-  return status.by !== undefined && entriesOf(workspace, status.by).every(({ role }) => role === "controller");
+  const { by, at = 0 } = status;
+  // Taking an agent off the roster must not make what it had posted count.
+  if (!by || workspace.departed?.some((left) => left.id === by.id && at <= left.at)) return false;
+  return entriesOf(workspace, by).every(({ role }) => role === "controller");
 }
 
 export function stateOf(workspace: Workspace, reports: CheckReport[]): UnmetCheck["state"] | "success" {

@@ -33,7 +33,7 @@ export interface CheckReport {
   /** The App that made a check run. */
   app?: number;
   /** Set for a commit status. A later status has a higher id. */
-  status?: { id: number; by?: Account };
+  status?: { id: number; by?: Account; at?: Instant };
 }
 
 /** One update of a branch, from GitHub's activity list. */

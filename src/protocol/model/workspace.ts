@@ -20,7 +20,23 @@ export interface Workspace {
   /** When the bot began to keep it. */
   since?: Instant;
   pins: { login: string; id: number }[];
+  /** The accounts that have left the roster, the controller's aside, and when each last did. */
+  departed?: { id: number; at: Instant }[];
   pauses?: Pause[];
+}
+
+function departedAfter(
+  { roster, pins, departed }: Workspace,
+  kept: Workspace["pins"],
+  at: Instant,
+): Workspace["departed"] {
+  const agents = Object.values(roster?.agents ?? {}).filter(({ role }) => role !== "controller");
+  const left = pins.filter(
+    (pin) => !kept.includes(pin) && agents.some(({ github }) => sameName(github ?? "", pin.login)),
+  );
+  if (left.length === 0) return departed;
+  const others = departed?.filter(({ id }) => !left.some((pin) => pin.id === id)) ?? [];
+  return [...others, ...left.map(({ id }) => ({ id, at }))];
 }
 
 export function evolveWorkspace(workspace: Workspace | undefined, event: WorkspaceEvent): Workspace {
@@ -37,7 +53,8 @@ export function evolveWorkspace(workspace: Workspace | undefined, event: Workspa
       const logins = Object.values(event.roster.agents).map(({ github }) => folded(github ?? ""));
       const pins = workspace.pins.filter(({ login }) => logins.includes(login));
       const mendedAt = workspace.fault ? event.at : workspace.mendedAt;
-      return { ...workspace, roster: event.roster, fault: undefined, removed: undefined, mendedAt, pins };
+      const departed = departedAfter(workspace, pins, event.at);
+      return { ...workspace, roster: event.roster, fault: undefined, removed: undefined, mendedAt, pins, departed };
     }
     case "RosterBroken":
       return { ...workspace, fault: event.fault, removed: undefined };

@@ -72,6 +72,16 @@ describe("D waits for", () => {
     expect(await sign()).toBe("signed");
   });
 
+  test("a status from after its poster was taken off the roster, and not one from before", async () => {
+    const { team, post, sign } = await atD(["ci/jenkins"], { required: false });
+    await post("writer-account", "success");
+    const without = `requireChecks: [ci/jenkins]\n${roster.replace("writer-account", "other-account")}`;
+    await team.lead.push(team.hub, "main", { ".github/paidan.yml": without });
+    expect(await sign()).toBe("untrusted");
+    await post("writer-account", "success");
+    expect(await sign()).toBe("signed");
+  });
+
   test("a red status beside a green run of the same name", async () => {
     const { run, post, sign } = await atD();
     await run({ conclusion: "success" });
