@@ -98,8 +98,9 @@ export class ActivityReader {
   /** Whether a commit's check runs or statuses differ from what the last sweep saw. */
   async checksChanged(ref: string): Promise<boolean> {
     const { client, cursors } = this;
+    // The gate also counts runs that GitHub's `latest` leaves out, so a change to one of those must show here.
     const runs: PagedRead<unknown> = async (rest, page) => {
-      const { data, headers } = await rest.checks.listForRef({ ...client.where, ...page, ref });
+      const { data, headers } = await rest.checks.listForRef({ ...client.where, ...page, ref, filter: "all" });
       return { data: data.check_runs, headers };
     };
     const statuses: PagedRead<unknown> = (rest, page) =>

@@ -146,6 +146,20 @@ describe("after D", () => {
     expect(team.gate(pull)).toBe("failure");
   });
 
+  test("catching up also finds the failure of a run that a later one of its name hides", async () => {
+    const scene = await atD();
+    const { team, pull, run } = scene;
+    const earlier = await run({ conclusion: "success" });
+    await run({ conclusion: "success" });
+    await team.reach(scene, "done");
+    await team.sweep();
+    await team.pass(10_000);
+    await team.sweep();
+    await team.unheard(() => team.sandbox.user("github-actions[bot]").finishCheck(earlier, "failure"));
+    await team.sweep();
+    expect(team.gate(pull)).toBe("failure");
+  });
+
   test("a run that begins after the merge, and is heard of first, makes no bypass of it", async () => {
     const { team, issue, pull, run } = await done();
     await team.pass(10_000);
