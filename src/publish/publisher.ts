@@ -65,6 +65,8 @@ async function attempt(context: PublishContext & Publisher, work: Projection | O
     const isRoutine = error instanceof Postponed || hasStatus(error, 404, 422);
     if (failed)
       log[until === undefined ? "error" : isRoutine ? "info" : "warn"]({ workspace, write: work.key, reason }, message);
+    // Now and not only once it is posted, or the deadline could pass between two tries.
+    if ("write" in work) await store.clocks.restartIfLate(workspace, work.write, until ?? now());
     const gaveWay = error instanceof BudgetSpent && error.priority === "lagging";
     if (gaveWay && !("write" in work) && work.urgency !== "lagging") await store.projections.demote(work);
     await ("write" in work

@@ -5,18 +5,19 @@ import type { Clock } from "../protocol/model/facts.ts";
 import { chunks } from "./chunks.ts";
 import { serverNotes, slots, workspaceNotes } from "./keys.ts";
 import { Notes } from "./notes.ts";
-import { Outbox } from "./outbox.ts";
+import { Outbox, type Write } from "./outbox.ts";
 import { pausesOf } from "./rate-limit-pauses.ts";
 import type { Database } from "./schema.ts";
 
 export const heartbeatMs = 2000;
+const lateRefusalMs = 30_000;
 const outagesKeptMs = 90 * 24 * 3600_000;
 const unfailed = { attempts: 0, parked: 0, error: null };
 
 /** Who gave a sign of life: a login, or the agent behind a token. With a task, it was on that task. */
 export type Presence =
   | (({ login: string } | { agent: string }) & { task?: number })
-  /** A runner is at work on the task, or will be as soon as it has a free place. */
+  /** A runner is at work on the task, or will be as soon as it has a free place. A late refusal counts as this too. */
   | { heldTask: number };
 
 function presenceKey(presence: Presence): string {
@@ -90,6 +91,13 @@ export class Clocks {
         conflict.columns(["workspace", "key"]).doUpdateSet({ at }).where("presence.at", "<", at),
       )
       .execute();
+  }
+
+  /** An agent can't mend what it has not been told of. If its refusal is posted late, its clock starts again from then. */
+  async restartIfLate(workspace: number, write: Write, postedAt: number): Promise<void> {
+    const awaited = write.kind === "comment" ? write.awaited : undefined;
+    if (awaited && postedAt - awaited.since > lateRefusalMs)
+      await this.sawLife(workspace, { heldTask: awaited.task }, postedAt);
   }
 
   async read(workspace: number, task: number, owner: Owner): Promise<Clock> {

@@ -15,10 +15,16 @@ export interface DispatchPayload {
   text: string;
 }
 
+/** Marks a refusal to the agent whose turn it is. `since` is when its command was written. */
+export interface Awaiting {
+  task: number;
+  since: number;
+}
+
 /** A write that must reach GitHub exactly once. */
 export type Write =
   /** `otherwise` is tried if the thread takes no more comments. */
-  | { kind: "comment"; thread: Thread; body: string; otherwise?: Thread }
+  | { kind: "comment"; thread: Thread; body: string; otherwise?: Thread; awaited?: Awaiting }
   /** On a comment, which may be one on the diff, or else on the thread itself. */
   | { kind: "reaction"; thread: Thread; comment?: number; onDiff?: true; content: "+1" | "confused" }
   /** A call that the agent's inbox makes. It counts as sent once it is stored, which starts the agent's clock. */

@@ -94,7 +94,10 @@ export async function persist(batch: Batch, decision: Decision, item?: InboxItem
     if (runtime.pollMs && changeset.events.some(({ type }) => type === "Dispatched"))
       await store.repos.sweepBy({ workspace }, now + runtime.pollMs);
     const unsure = restored !== undefined && changeset.at <= restored.at;
-    for (const intent of intents) await store.outbox.add(workspace, { unsure, ...intent }, now);
+    for (const intent of intents) {
+      await store.outbox.add(workspace, { unsure, ...intent }, now);
+      await store.clocks.restartIfLate(workspace, intent.write, now);
+    }
     for (const { key, urgency, afresh } of projections) {
       if (afresh) await store.projections.forget(workspace, key);
       const version = await store.projections.markDirty(workspace, key, urgency, now + (delays?.get(key) ?? 0));

@@ -1,20 +1,21 @@
 import { createHash } from "node:crypto";
 import type { Outcome } from "../../protocol/decide.ts";
-import { entriesOf } from "../../protocol/identity/accounts.ts";
+import { entriesOf, writesFrom } from "../../protocol/identity/accounts.ts";
 import type { Act } from "../../protocol/identity/speaker.ts";
 import type { Changeset } from "../../protocol/model/changeset.ts";
 import { taskOfThread } from "../../protocol/model/lookups.ts";
 import type { Notice } from "../../protocol/model/notices.ts";
 import type { Request } from "../../protocol/model/requests.ts";
-import { currentAttempt } from "../../protocol/model/task.ts";
-import { threadKey } from "../../protocol/model/values.ts";
+import { currentAttempt, type Task } from "../../protocol/model/task.ts";
+import { turnOf } from "../../protocol/model/turn.ts";
+import { type Account, threadKey } from "../../protocol/model/values.ts";
 import { languageOf } from "../../protocol/model/workspace.ts";
 import { loadContext } from "../../render/load-context.ts";
 import { renderAlert, renderHelp, renderStatus } from "../../render/notices.ts";
 import { renderRefusal } from "../../render/refusals.ts";
 import { renderStale } from "../../render/stale.ts";
 import { slots } from "../../store/keys.ts";
-import type { Intent, Write } from "../../store/outbox.ts";
+import type { Awaiting, Intent, Write } from "../../store/outbox.ts";
 import type { Batch } from "../decide/batch.ts";
 import type { Decision } from "../decide/decision.ts";
 import { callWrite } from "./calls.ts";
@@ -64,6 +65,13 @@ async function isShown({ changeset }: Decision, { thread }: Act): Promise<boolea
     const subject = event.type === "ForceUnlock" ? event.what : event;
     return event.type !== "LessonNoted" && "task" in subject && subject.task === task.number;
   });
+}
+
+/** Set if the account has the turn, so that its deadline depends on when the reply is posted. */
+async function awaitedBy(changeset: Changeset, task: Task, account: Account): Promise<Awaiting | undefined> {
+  const workspace = await changeset.workspace();
+  const turn = workspace.roster && turnOf(task, workspace.roster);
+  return writesFrom(workspace, turn?.agent, account) ? { task: task.number, since: changeset.at } : undefined;
 }
 
 export interface Asked {
@@ -151,5 +159,6 @@ export async function answer(
   const context = await loadContext(changeset, changeset.facts.hasToken, task, thread);
   const reply = { to: account?.login, accepted, skipped, objected, speaker: changeset.speaker, requests };
   const body = renderRefusal(refusal, context, reply);
-  intents.push({ key, slot, write: { kind: "comment", thread, body } });
+  const awaited = task && account && (await awaitedBy(changeset, task, account));
+  intents.push({ key, slot, write: { kind: "comment", thread, body, awaited } });
 }

@@ -57,7 +57,7 @@ export interface Clock {
   activeAt?: Instant;
   /** Its last sign of life anywhere: an API call, or a push that belongs to no task. */
   aliveAt?: Instant;
-  /** When a runner last said that the task's job was running, or waiting for a free place. */
+  /** When a runner last said that the task's job was running, or waiting for a free place, or when a late refusal was posted. */
   heldAt?: Instant;
   /** When the bot itself was not running, or was held up by a rate limit. They may overlap. */
   outages: Period[];

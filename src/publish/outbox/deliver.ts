@@ -97,5 +97,6 @@ export async function deliver(context: PublishContext, item: OutboxItem): Promis
     if (write.kind !== "comment" || !elsewhere || threadKey(elsewhere) === threadKey(write.thread)) throw error;
     return deliver(context, { ...item, write: { kind: "comment", thread: elsewhere, body: write.body } });
   }
+  await context.store.clocks.restartIfLate(context.workspace, write, context.now());
   await context.store.outbox.finish(item.id, context.now());
 }
