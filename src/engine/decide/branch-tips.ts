@@ -86,7 +86,8 @@ export async function lastSeenTip(batch: Batch, repo: number, branch: string): P
 export async function freshTip(batch: Batch, repo: number, branch: string): Promise<string | undefined> {
   const client = await batch.client(repo);
   if (branch === client.address.defaultBranch) return (await readDefaultTip(batch, repo)).commit;
-  return batch.runtime.git.tip(client, branch);
+  const read = await batch.runtime.git.tip(client, branch);
+  return read && batch.runtime.github.pushes.follow({ repo, branch: branchDigest(branch) }, read);
 }
 
 /** Where a branch is. The default branch is never taken to be behind where it was last seen. */

@@ -17,6 +17,7 @@ import { refreshConfig } from "./config.ts";
 import type { Decision } from "./decision.ts";
 import { followBranch, followMergeOnBranch } from "./default-branch.ts";
 import { followSessionIssue, noteThread } from "./discussions.ts";
+import { followOtherBase } from "./other-bases.ts";
 import { handlePlan, handlePlannedIssue } from "./plans.ts";
 import { actOf, handleUserInput } from "./user-input.ts";
 
@@ -61,8 +62,12 @@ export async function applyItem(batch: Batch, decision: Decision, item: Item): P
       );
       if (!isKnown) decision.presence.push({ login: rosterLogin(await changeset.workspace(), payload.sender) });
       await pinLogin(changeset, payload.sender);
+      await followOtherBase(batch, changeset, repo, payload.branch);
       break;
     }
+    case "base":
+      await followOtherBase(batch, changeset, repo, payload.branch);
+      break;
     case "checks": {
       const { roster } = await changeset.workspace();
       const required = [...(roster?.requireChecks ?? []), ...(roster?.checks ?? [])];

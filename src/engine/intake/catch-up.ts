@@ -2,7 +2,7 @@ import type { WatchedPulls } from "../../github/client/caches.ts";
 import { type Activity, ActivityReader } from "../../github/read/activity.ts";
 import { configAt } from "../../github/read/config-at.ts";
 import { EtagCursors, type StoredEtags } from "../../github/read/etag-cursors.ts";
-import { type Incoming, isBefore, promptItem, toIncoming } from "../../github/webhooks/inbox-payloads.ts";
+import { branchDigest, type Incoming, isBefore, promptItem, toIncoming } from "../../github/webhooks/inbox-payloads.ts";
 import { headsAwaitingChecks } from "../../protocol/gate/required-checks.ts";
 import { openTasks, taskOfPull } from "../../protocol/model/lookups.ts";
 import { pullOf, type Task } from "../../protocol/model/task.ts";
@@ -10,6 +10,7 @@ import { secondOf, threadKey } from "../../protocol/model/values.ts";
 import { serverNotes } from "../../store/keys.ts";
 import type { RepoRecord } from "../../store/repos.ts";
 import { isAtWork } from "../decide/config.ts";
+import { pullsIntoOtherBases } from "../decide/other-bases.ts";
 import { changedPulls } from "../decide/reread.ts";
 import type { Runtime } from "../runtime.ts";
 import { ReviewWatch } from "./review-watch.ts";
@@ -70,6 +71,18 @@ async function goneAmong(reader: ActivityReader, tasks: Task[], recent: number[]
   return gone;
 }
 
+/** A prompt for each base, the default branch aside, that has moved since a pull request was compared with it. */
+async function movedBases({ store, now }: Runtime, repo: RepoRecord, reader: ActivityReader): Promise<Incoming[]> {
+  const pulls = await pullsIntoOtherBases(store.state(repo.workspace), repo.id, repo.defaultBranch);
+  const found: Incoming[] = [];
+  for (const base of new Set(pulls.map((pull) => pull.base))) {
+    const tip = await reader.tip(base);
+    if (tip && pulls.some((pull) => pull.base === base && pull.change.against !== tip))
+      found.push(promptItem(repo.id, now(), { kind: "base", branch: branchDigest(base) }));
+  }
+  return found;
+}
+
 async function activityIn(
   runtime: Runtime,
   repo: RepoRecord,
@@ -100,7 +113,7 @@ async function activityIn(
   const openNumbers = new Set(open.map(({ number }) => number));
   const closed = activity.pulls.filter(({ number }) => !openNumbers.has(number));
   const reviews = await reviewsIn(runtime, repo, reader, { pulls: watchable, closed, isWhole });
-  const found = [...activity.incoming, ...reviews.found];
+  const found = [...activity.incoming, ...reviews.found, ...(await movedBases(runtime, repo, reader))];
   for (const head of await headsAwaitingChecks(state, repo.id))
     if (await reader.checksChanged(head)) found.push(promptItem(repo.id, now(), { kind: "checks", head }));
   const own = repo.id === repo.workspace ? tasks : [];

@@ -3,7 +3,7 @@ import type { PullSnapshot } from "../../protocol/model/pull.ts";
 import type { Instant } from "../../protocol/model/values.ts";
 import { perPage, type RepoClient } from "../client/client.ts";
 import { ifPresent, unlessStatus } from "../client/errors.ts";
-import { type Incoming, keyOf } from "../webhooks/inbox-payloads.ts";
+import { branchDigest, type Incoming, keyOf } from "../webhooks/inbox-payloads.ts";
 import {
   type CommentData,
   commentSchema,
@@ -45,10 +45,11 @@ export class ActivityReader {
     private readonly seen: Seen,
   ) {}
 
-  async tip(): Promise<string | undefined> {
-    const ref = `heads/${this.client.address.defaultBranch}`;
+  /** Of the default branch, unless another is named. */
+  async tip(branch?: string): Promise<string | undefined> {
+    const ref = `heads/${branch ?? this.client.address.defaultBranch}`;
     const reading = this.cursors.read(
-      "tip",
+      branch === undefined ? "tip" : `tip ${branchDigest(branch)}`,
       (rest, condition) => rest.git.getRef({ ...this.client.where, ...condition, ref }),
       ({ data }) => data.object.sha,
     );

@@ -156,6 +156,7 @@ export class Git {
       whole: true,
       files,
       commits: commits.map(({ sha }) => sha),
+      against: base,
       size: comparison.size,
       authors: authorsOf(commits),
       leaks,

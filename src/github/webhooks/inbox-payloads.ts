@@ -55,6 +55,8 @@ export type InboxPayload =
   /** The default branch may have moved. `own` is the bot's push of its records. */
   | { kind: "branch"; by?: Account; own?: { before: string; after: string }; move?: Move }
   | { kind: "push"; sender: Account; branch: string; move?: Move }
+  /** A sweep found that a pull request's base, which is not the default branch, has moved. */
+  | { kind: "base"; branch: string }
   /** Another check or a commit status has changed. A sweep does not say which. */
   | { kind: "checks"; head: string; name?: string }
   | { kind: "config" }

@@ -40,6 +40,8 @@ export interface Change {
   /** A rename is here under both paths. */
   files: Files;
   commits: string[];
+  /** The commit of the base branch that the head was last compared with. */
+  against?: string;
   /** Absent past the 300 files that a comparison lists. */
   size?: DiffSize;
   /** The accounts that GitHub takes for the commits' authors. */
