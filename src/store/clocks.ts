@@ -10,7 +10,8 @@ import { pausesOf } from "./rate-limit-pauses.ts";
 import type { Database } from "./schema.ts";
 
 export const heartbeatMs = 2000;
-const lateRefusalMs = 30_000;
+// Without the upper bound, a refusal that can never be posted would keep its task from ever timing out.
+const lateRefusalMs = { least: 30_000, most: 6 * 3600_000 };
 const outagesKeptMs = 90 * 24 * 3600_000;
 const unfailed = { attempts: 0, parked: 0, error: null };
 
@@ -96,7 +97,9 @@ export class Clocks {
   /** An agent can't mend what it has not been told of. If its refusal is posted late, its clock starts again from then. */
   async restartIfLate(workspace: number, write: Write, postedAt: number): Promise<void> {
     const awaited = write.kind === "comment" ? write.awaited : undefined;
-    if (awaited && postedAt - awaited.since > lateRefusalMs)
+    if (!awaited) return;
+    const delay = postedAt - awaited.since;
+    if (delay > lateRefusalMs.least && delay <= lateRefusalMs.most)
       await this.sawLife(workspace, { heldTask: awaited.task }, postedAt);
   }
 

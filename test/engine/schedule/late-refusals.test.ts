@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { dispatchText, startTeam } from "../../support/team.ts";
+import { dispatchText, roster, startTeam } from "../../support/team.ts";
 
 const minute = 60_000;
 
@@ -27,4 +27,15 @@ test.for([
   expect(await timeouts()).toEqual([]);
   await team.pass(2 * minute);
   expect(await timeouts()).toHaveLength(1);
+});
+
+test("a refusal that can never be posted does not put the deadline off for ever", async () => {
+  const team = await startTeam({ config: `timeouts: { silence: 3h }\n${roster}`, troubled: true });
+  const { issue } = await team.begin({ plan: dispatchText({ expect: "至少 500 字" }) });
+  team.sandbox.intercept(({ requestBody }) =>
+    requestBody?.body?.includes("expectation-unmet") ? { status: 500 } : undefined,
+  );
+  await team.writer.comment(issue, "/sign");
+  for (let step = 0; step < 5; step++) await team.pass(120 * minute);
+  expect((await team.events()).map(({ failure }) => failure?.cause.code)).toContain("silence");
 });
