@@ -158,19 +158,19 @@ export function readExpectations(text: string): Expectations {
   return expectations;
 }
 
-/** A heading without its number, marks, spaces or case, so that `## 一、背景` is 背景. */
+/** A heading without its number, marks, spaces or case, so that `## 一、背景` is 背景. A year is no such number. */
 function comparable(heading: string): string {
   return heading
     .normalize("NFKC")
     .toLowerCase()
-    .replace(/^\(?(?:\d[\d.]{0,9}|[一二三四五六七八九十]{1,3})[.、) ]/, "")
+    .replace(/^\(?(?:\d{1,3}(?:\.\d{1,3}){0,4}|[一二三四五六七八九十]{1,3})[.、) ]/, "")
     .replace(/[^\p{L}\p{N}]/gu, "");
 }
 
-/** `背景：为什么现在做` and `Plan (draft)` also answer to the part before the colon or bracket, and `第一章 背景` to 背景. */
+/** `背景：为什么现在做` and `Plan (draft)` also answer to the part before the colon or bracket, and `第一章 背景` to either half. */
 function namesOf(heading: string): string[] {
-  const unnumbered = heading.replace(/^第[\d一二三四五六七八九十百零]{1,5}(?:[章节節]|部分)/, "");
-  return [heading, unnumbered, ...heading.split(/[:：(（]| [-—] /, 2)].map(comparable);
+  const halves = /^(第[\d一二三四五六七八九十百零]{1,5}(?:[章节節]|部分))(.+)/.exec(heading)?.slice(1) ?? [];
+  return [heading, ...halves, ...heading.split(/[:：(（]| [-—] /, 2)].map(comparable);
 }
 
 /** Every way in which the measured outputs miss the expectations. */

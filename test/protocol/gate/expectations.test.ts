@@ -120,3 +120,12 @@ test.each([
 test.each(["<h2>背景</h2>", "## 背景 {#background}", "## 第一章 背景"])("%s is the heading 背景", async (text) => {
   expect(shortfalls(readExpectations("结构: 背景"), await measure([text], { tokens: false, forbid: [] }))).toEqual([]);
 });
+
+test.each([
+  ["第一章", "## 第一章 初遇", true],
+  ["背景", "## 1.2.3. 背景", true],
+  ["2024 回顾", "## 2023 回顾", false],
+])("the heading %s is in %j: %s", async (heading, text, isFound) => {
+  const measured = await measure([text], { tokens: false, forbid: [] });
+  expect(shortfalls(readExpectations(`结构: ${heading}`), measured)).toHaveLength(isFound ? 0 : 1);
+});
