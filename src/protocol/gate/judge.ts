@@ -1,6 +1,6 @@
 import { prerequisitesOf } from "../holds/dependencies.ts";
 import { claimsOf, holdFinder, holdsOf } from "../holds/holds.ts";
-import { entriesOf } from "../identity/accounts.ts";
+import { entriesOf, formerEntriesOf } from "../identity/accounts.ts";
 import { isAuthorsOwn } from "../identity/pushers.ts";
 import { needsTask, rosterPath } from "../identity/roster.ts";
 import type { Changeset } from "../model/changeset.ts";
@@ -98,7 +98,10 @@ async function faultsInTask(changeset: Changeset, workspace: Workspace, pull: Pu
 async function faultsWithoutTask(changeset: Changeset, workspace: Workspace, pull: Pull): Promise<Reason[]> {
   const roles = entriesOf(workspace, pull.author).map(({ role }) => role);
   const reasons: Reason[] = [];
-  if (roles.some(needsTask) || looksDelivered(pull)) reasons.push({ code: "no-task", named: pull.names[0] });
+  // The stored login may be from before a rename that the roster has since followed.
+  const former = roles.length > 0 ? [] : formerEntriesOf(workspace, pull.author, pull.heads[0]?.pushedBy ?? 0);
+  const isWorkers = [...roles, ...former.map(({ role }) => role)].some(needsTask);
+  if (isWorkers || looksDelivered(pull)) reasons.push({ code: "no-task", named: pull.names[0] });
   if (roles.length === 0 && workspace.roster?.outsiders === "block") reasons.push({ code: "outsider" });
   const guarded = pathsOf(pull).filter((path) => isProtected(workspace, pull.repo, path));
   if (guarded.length === 0) return reasons;

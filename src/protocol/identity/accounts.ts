@@ -1,5 +1,5 @@
 import type { Changeset } from "../model/changeset.ts";
-import type { Account, Actor } from "../model/values.ts";
+import type { Account, Actor, Instant } from "../model/values.ts";
 import type { Workspace } from "../model/workspace.ts";
 import { type Agent, agentNamed, agentsOf, folded, sameName } from "./roster.ts";
 
@@ -12,6 +12,12 @@ export function entriesOf({ roster, pins }: Workspace, account: Account): Agent[
   const isAnothers = pins.some(({ login }) => sameName(login, account.login));
   const logins = own.length > 0 || isAnothers ? own : [account.login];
   return roster ? agentsOf(roster).filter((agent) => logins.some((login) => sameName(login, agent.login))) : [];
+}
+
+/** The entries that had this account at a time, and have another login now. That may only be its new name. */
+export function formerEntriesOf({ roster, departed }: Workspace, account: Account, at: Instant): Agent[] {
+  const left = departed?.find((each) => each.id === account.id && at <= each.at);
+  return roster && left ? agentsOf(roster).filter(({ entry }) => left.entries.includes(entry)) : [];
 }
 
 /** The login that the roster knows an account by, which may be a former one. */

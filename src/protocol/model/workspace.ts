@@ -1,4 +1,4 @@
-import { folded, type Language, type Roster, sameName } from "../identity/roster.ts";
+import { agentsOf, folded, type Language, type Roster, sameName } from "../identity/roster.ts";
 import { type RosterFault, rosterFault } from "../identity/roster-faults.ts";
 import type { WorkspaceEvent } from "./events.ts";
 import { evolvePauses, type Pause } from "./runner-events.ts";
@@ -20,23 +20,25 @@ export interface Workspace {
   /** When the bot began to keep it. */
   since?: Instant;
   pins: { login: string; id: number }[];
-  /** The accounts that have left the roster, the controller's aside, and when each last did. */
-  departed?: { id: number; at: Instant }[];
+  departed?: Departure[];
   pauses?: Pause[];
 }
 
-function departedAfter(
-  { roster, pins, departed }: Workspace,
-  kept: Workspace["pins"],
-  at: Instant,
-): Workspace["departed"] {
-  const agents = Object.values(roster?.agents ?? {}).filter(({ role }) => role !== "controller");
-  const left = pins.filter(
-    (pin) => !kept.includes(pin) && agents.some(({ github }) => sameName(github ?? "", pin.login)),
-  );
-  if (left.length === 0) return departed;
-  const others = departed?.filter(({ id }) => !left.some((pin) => pin.id === id)) ?? [];
-  return [...others, ...left.map(({ id }) => ({ id, at }))];
+/** An account, other than the controller's, whose login was last taken off these entries of the roster at this time. */
+interface Departure {
+  id: number;
+  entries: string[];
+  at: Instant;
+}
+
+function departedAfter(before: Workspace, kept: Workspace["pins"], at: Instant): Departure[] | undefined {
+  const agents = before.roster ? agentsOf(before.roster).filter(({ role }) => role !== "controller") : [];
+  const left = before.pins.flatMap((pin) => {
+    const entries = agents.filter(({ login }) => sameName(login, pin.login)).map(({ entry }) => entry);
+    return entries.length > 0 && !kept.includes(pin) ? [{ id: pin.id, entries, at }] : [];
+  });
+  if (left.length === 0) return before.departed;
+  return [...(before.departed ?? []).filter(({ id }) => !left.some((each) => each.id === id)), ...left];
 }
 
 export function evolveWorkspace(workspace: Workspace | undefined, event: WorkspaceEvent): Workspace {

@@ -102,3 +102,14 @@ test.each(["remark", "push"])(
     expect(team.reasons(await team.spare.openPull(team.hub, { head: "notes" }))).toEqual(["no-task"]);
   },
 );
+
+test("a worker's pull request with no task still fails when the roster follows its new login", async () => {
+  const team = await startTeam({ required: false });
+  await team.spare.push(team.hub, "notes", { "notes.md": "x" });
+  const pull = await team.spare.openPull(team.hub, { head: "notes" });
+  await team.spare.rename("spare-two");
+  await team.lead.push(team.hub, "main", { ".github/paidan.yml": roster.replace("spare-account", "spare-two") });
+  expect(team.reasons(pull)).toEqual(["no-task"]);
+  await team.lead.approve(pull);
+  expect(team.gate(pull)).toBe("success");
+});
