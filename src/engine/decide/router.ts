@@ -2,7 +2,7 @@ import { sessionOfThread } from "../../protocol/bifrost/rules.ts";
 import { dismissApproval } from "../../protocol/commands/approvals.ts";
 import { finishDecision } from "../../protocol/finish-decision.ts";
 import { observeChecks } from "../../protocol/gate/required-checks.ts";
-import { rosterLogin } from "../../protocol/identity/accounts.ts";
+import { pinLogin, rosterLogin } from "../../protocol/identity/accounts.ts";
 import { sameName } from "../../protocol/identity/roster.ts";
 import { commitKey } from "../../protocol/model/keys.ts";
 import { openPulls, pullsOn, taskOfThread } from "../../protocol/model/lookups.ts";
@@ -17,6 +17,7 @@ import { refreshConfig } from "./config.ts";
 import type { Decision } from "./decision.ts";
 import { followBranch, followMergeOnBranch } from "./default-branch.ts";
 import { followSessionIssue, noteThread } from "./discussions.ts";
+import { followOtherBase } from "./other-bases.ts";
 import { handlePlan, handlePlannedIssue } from "./plans.ts";
 import { actOf, handleUserInput } from "./user-input.ts";
 
@@ -60,8 +61,13 @@ export async function applyItem(batch: Batch, decision: Decision, item: Item): P
         ({ branch, fork, verdict }) => !fork && branch === payload.branch && verdict?.task !== undefined,
       );
       if (!isKnown) decision.presence.push({ login: rosterLogin(await changeset.workspace(), payload.sender) });
-      return;
+      await pinLogin(changeset, payload.sender);
+      await followOtherBase(batch, changeset, repo, payload.branch);
+      break;
     }
+    case "base":
+      await followOtherBase(batch, changeset, repo, payload.branch);
+      break;
     case "checks": {
       const { roster } = await changeset.workspace();
       const required = [...(roster?.requireChecks ?? []), ...(roster?.checks ?? [])];

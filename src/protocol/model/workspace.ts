@@ -1,4 +1,4 @@
-import { folded, type Language, type Roster, sameName } from "../identity/roster.ts";
+import { agentsOf, folded, type Language, type Roster, sameName } from "../identity/roster.ts";
 import { type RosterFault, rosterFault } from "../identity/roster-faults.ts";
 import type { WorkspaceEvent } from "./events.ts";
 import { evolvePauses, type Pause } from "./runner-events.ts";
@@ -20,7 +20,25 @@ export interface Workspace {
   /** When the bot began to keep it. */
   since?: Instant;
   pins: { login: string; id: number }[];
+  departed?: Departure[];
   pauses?: Pause[];
+}
+
+/** An account, other than the controller's, whose login was last taken off these entries of the roster at this time. */
+interface Departure {
+  id: number;
+  entries: string[];
+  at: Instant;
+}
+
+function departedAfter(before: Workspace, kept: Workspace["pins"], at: Instant): Departure[] | undefined {
+  const agents = before.roster ? agentsOf(before.roster).filter(({ role }) => role !== "controller") : [];
+  const left = before.pins.flatMap((pin) => {
+    const entries = agents.filter(({ login }) => sameName(login, pin.login)).map(({ entry }) => entry);
+    return entries.length > 0 && !kept.includes(pin) ? [{ id: pin.id, entries, at }] : [];
+  });
+  if (left.length === 0) return before.departed;
+  return [...(before.departed ?? []).filter(({ id }) => !left.some((each) => each.id === id)), ...left];
 }
 
 export function evolveWorkspace(workspace: Workspace | undefined, event: WorkspaceEvent): Workspace {
@@ -37,7 +55,8 @@ export function evolveWorkspace(workspace: Workspace | undefined, event: Workspa
       const logins = Object.values(event.roster.agents).map(({ github }) => folded(github ?? ""));
       const pins = workspace.pins.filter(({ login }) => logins.includes(login));
       const mendedAt = workspace.fault ? event.at : workspace.mendedAt;
-      return { ...workspace, roster: event.roster, fault: undefined, removed: undefined, mendedAt, pins };
+      const departed = departedAfter(workspace, pins, event.at);
+      return { ...workspace, roster: event.roster, fault: undefined, removed: undefined, mendedAt, pins, departed };
     }
     case "RosterBroken":
       return { ...workspace, fault: event.fault, removed: undefined };

@@ -72,6 +72,16 @@ describe("D waits for", () => {
     expect(await sign()).toBe("signed");
   });
 
+  test("a status from after its poster was taken off the roster, and not one from before", async () => {
+    const { team, post, sign } = await atD(["ci/jenkins"], { required: false });
+    await post("writer-account", "success");
+    const without = `requireChecks: [ci/jenkins]\n${roster.replace("writer-account", "other-account")}`;
+    await team.lead.push(team.hub, "main", { ".github/paidan.yml": without });
+    expect(await sign()).toBe("untrusted");
+    await post("writer-account", "success");
+    expect(await sign()).toBe("signed");
+  });
+
   test("a red status beside a green run of the same name", async () => {
     const { run, post, sign } = await atD();
     await run({ conclusion: "success" });
@@ -132,6 +142,20 @@ describe("after D", () => {
     const actions = team.sandbox.user("github-actions[bot]");
     await team.pass(10_000);
     await team.unheard(() => actions.reportCheck(team.hub, branch, "test", { conclusion: "failure" }));
+    await team.sweep();
+    expect(team.gate(pull)).toBe("failure");
+  });
+
+  test("catching up also finds the failure of a run that a later one of its name hides", async () => {
+    const scene = await atD();
+    const { team, pull, run } = scene;
+    const earlier = await run({ conclusion: "success" });
+    await run({ conclusion: "success" });
+    await team.reach(scene, "done");
+    await team.sweep();
+    await team.pass(10_000);
+    await team.sweep();
+    await team.unheard(() => team.sandbox.user("github-actions[bot]").finishCheck(earlier, "failure"));
     await team.sweep();
     expect(team.gate(pull)).toBe("failure");
   });
