@@ -10,8 +10,9 @@ const slow = {
   // The whole server against a GitHub that lags, fails or limits it, on clocks that run out or jump, and under floods.
   faults: [
     "test/engine/intake/repositories.test.ts",
-    "test/engine/decide/gate.test.ts",
-    "test/protocol/gate/big-tasks.test.ts",
+    "test/engine/decide/{gate,dismissed-reviews,diff-comments}.test.ts",
+    "test/engine/persist/replies.test.ts",
+    "test/protocol/gate/{big-tasks,old-signatures}.test.ts",
     "test/github/**/*.test.ts",
     "test/engine/schedule/**/*.test.ts",
     "test/engine/lag-races.test.ts",
@@ -19,7 +20,7 @@ const slow = {
     "test/notify/{notifier,stoppages}.test.ts",
     "test/engine/merge/*.test.ts",
     "test/{publish,server}/**/github-faults.test.ts",
-    "test/server/work/{limits,materials}.test.ts",
+    "test/server/work/{deliveries,limits,materials}.test.ts",
   ],
   postgres: ["test/postgres/**/*.test.ts"],
   browser: ["test/browser/**/*.test.ts"],
