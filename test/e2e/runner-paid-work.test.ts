@@ -109,3 +109,16 @@ test("a key is taken out of every part of an answer", async () => {
   await stalled(rig);
   expect(JSON.stringify([await rig.events(), rig.said()])).not.toContain(key);
 });
+
+test("a run starts on an /ack that is only stored, and is delivered once an /ack has been accepted", async () => {
+  const rig = await startRig();
+  const { members } = await rig.work({ writer: "echo paid > a.md" });
+  const { client } = members[0];
+  const act = client.act.bind(client);
+  vi.spyOn(client, "act").mockImplementation((...args) =>
+    rig.runs("writer") === 0 ? Promise.resolve({ status: "pending" }) : act(...args),
+  );
+  await rig.dispatch({ output: "a.md" });
+  await rig.seen("HandedIn");
+  expect([rig.hub.read("a.md", "paidan/task-1"), rig.runs("writer")]).toEqual(["paid\n", 1]);
+});

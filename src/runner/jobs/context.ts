@@ -39,6 +39,8 @@ export interface JobContext {
   withoutPlace<Result>(wait: () => Promise<Result>): Promise<Result>;
   /** While set, it decides whether a heartbeat calls the job alive. */
   hasShownLife?: () => Promise<boolean>;
+  /** Whether the server has accepted the job's `/ack`. */
+  isAcknowledged?: boolean;
   /** What the job is doing, for the agent's live line. */
   show(activity: string): void;
   /** What has happened, for a line of its own. */

@@ -10,25 +10,33 @@ import { isWrittenAudit, type JobContext, type TaskJob } from "./context.ts";
 import { checkBudget, checkCredential, failed } from "./give-up.ts";
 import { fetchOrigin, prepare } from "./prepare.ts";
 import type { EndedRun } from "./progress.ts";
-import { act, ifStillClaimed, judged, readTaskJob, refusalIn } from "./requests.ts";
+import { act, ifStillClaimed, judged, patiently, readTaskJob, refusalIn, waitingOut } from "./requests.ts";
 import { reportRun, runProgram } from "./run-program.ts";
 
 const maxDiffBytes = 200_000;
 
 export const noVerdict = "The last run gave no verdict. Give the JSON object alone, with no words round it.";
 
-export async function acknowledge(context: JobContext, { item }: TaskJob): Promise<void> {
-  if (item.action !== "ack") return;
+/** A run may start once its `/ack` is stored, which in a rush is seconds before it is judged. A delivery may not. */
+async function acknowledge(context: JobContext, { item }: TaskJob, until: "stored" | "judged"): Promise<void> {
+  if (item.action !== "ack" || context.isAcknowledged) return;
   // A second `/ack` changes nothing, so this key need not outlive the runner.
   const once = randomUUID();
-  const outcome = await act(context, once, (key) => context.member.client.act("ack", item.task, {}, key));
+  const send = ifStillClaimed(context, () =>
+    context.member.client.act("ack", item.task, {}, `${once}:${context.progress.data.round}`),
+  );
+  const outcome = await waitingOut(context, () => (until === "stored" ? patiently : judged)(context, send));
   if (outcome instanceof Refused) throw failed(outcome.message);
+  context.isAcknowledged = outcome.status === "accepted";
 }
 
 async function runOnce(context: JobContext, known: TaskJob): Promise<EndedRun> {
   const job = (await awaitAnswer(context)) ? await readTaskJob(context) : known;
   checkBudget(job, context.member.limits);
-  const [prepared, acknowledged] = await Promise.allSettled([prepare(context, job), acknowledge(context, job)]);
+  const [prepared, acknowledged] = await Promise.allSettled([
+    prepare(context, job),
+    acknowledge(context, job, "stored"),
+  ]);
   if (acknowledged.status === "rejected") throw acknowledged.reason;
   if (prepared.status === "rejected") throw prepared.reason;
   const { checkout, origin, changed } = prepared.value;
@@ -45,11 +53,11 @@ async function runOnce(context: JobContext, known: TaskJob): Promise<EndedRun> {
 /** The run to act on: the one that ended before the runner was killed, or else a new one. */
 export async function endedRun(context: JobContext, job: TaskJob): Promise<EndedRun> {
   const saved = context.progress.data.ended;
-  if (saved) await acknowledge(context, job);
   // Its checkout is read through the mirror, which may have been deleted since.
   if (saved?.origin && job.kind === "write" && !saved.delivered) await fetchOrigin(context, job, saved.origin);
   const ended = saved ?? (await runOnce(context, job));
   await reportRun(context, ended);
+  await acknowledge(context, job, "judged");
   checkCredential(ended);
   return ended;
 }

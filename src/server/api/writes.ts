@@ -20,6 +20,8 @@ import { contextFor, taskView } from "./task-views.ts";
 
 export const patienceSeconds = 10;
 const longestKey = 200;
+/** So many waiting acts take about half a second to decide. */
+const longInbox = 15;
 
 export interface Submission extends Asked {
   /** An issue's number, or a session's id. */
@@ -131,7 +133,12 @@ export async function submit(
     rank,
   );
   const wasRestored = await storeOnce(runtime, hub, item, sha256([thread, about, requests, problems]));
-  const outcome = await outcomeOf<ApiOutcome>(waiting, caller, key, signal);
+  // A runner can start its program on an `/ack` that is only stored, so that one does not wait behind a rush.
+  const isRush =
+    caller.work && kind === "ack" && (await store.inbox.due(hub, runtime.now(), longInbox)).length === longInbox;
+  const outcome = await (isRush
+    ? store.inbox.outcome<ApiOutcome>(key)
+    : outcomeOf<ApiOutcome>(waiting, caller, key, signal));
   if (outcome === undefined) return { status: "pending" };
   // With no roster the engine drops a call unheard.
   const unheard: Outcome = { accepted: [], skipped: [], refusal: wasRestored ? undefined : { code: "no-roster" } };

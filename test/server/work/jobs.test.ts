@@ -1,9 +1,10 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { ruleBrokenBy } from "../../../src/ledger/rules.ts";
 import { eventSchema } from "../../../src/protocol/model/events.ts";
 import { MemoryState } from "../../../src/protocol/model/state.ts";
+import { LongPolls } from "../../../src/server/api/long-poll.ts";
 import { gitAs } from "../../support/git.ts";
-import { startTeam } from "../../support/team.ts";
+import { dispatchText, startTeam } from "../../support/team.ts";
 import { equip } from "../api/support.ts";
 import { acknowledged, eventsOfType, filesOf, runnerFor } from "./support.ts";
 
@@ -119,4 +120,30 @@ test("of two runners only one holds a job, until it lets go or stops renewing", 
     [id],
     "job-over",
   ]);
+});
+
+test("a runner's ack does not wait behind a rush of dispatches, and counts when its turn comes", async () => {
+  const team = await startTeam();
+  const writer = await runnerFor(team, "writer");
+  const issue = await team.lead.openIssue(team.hub, { title: "0", body: dispatchText({ output: "0.md" }) });
+  let release = () => {};
+  const released = new Promise((resolve) => {
+    release = resolve;
+  });
+  team.sandbox.intercept(() => ({ when: "after", run: () => released }));
+  // The server is held up on this pull request, so that the dispatches pile up behind it.
+  const lead = team.sandbox.user("lead-account");
+  lead.push(team.hub, "notes", { "notes.md": "x" });
+  lead.openPull(team.hub, { head: "notes" });
+  await team.sandbox.webhooks.idle();
+  team.clock.time += 1000;
+  for (let n = 1; n <= 16; n++) lead.openIssue(team.hub, { title: `${n}`, body: dispatchText({ output: `${n}.md` }) });
+  await team.sandbox.webhooks.idle();
+  const waits = vi.spyOn(LongPolls.prototype, "until");
+  onTestFinished(() => waits.mockRestore());
+  const { status } = await writer.http(`/tasks/${issue.number}/ack`, {});
+  release();
+  await team.settle();
+  expect([status, waits.mock.calls.length]).toEqual([202, 0]);
+  expect(await eventsOfType(team, "Acknowledged")).toMatchObject([{ task: issue.number }]);
 });
