@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { chunks } from "./chunks.ts";
 import type { NoteKey } from "./keys.ts";
 import type { Database } from "./schema.ts";
 
@@ -20,14 +21,21 @@ export class Notes {
       await this.db.deleteFrom("notes").where("workspace", "=", workspace).where("key", "=", key).execute();
       return;
     }
+    await this.setAll(workspace, [[key, value]]);
+  }
+
+  /** Writes in the order given. No key may come twice. */
+  async setAll(workspace: number, notes: [key: string, value: unknown][]): Promise<void> {
     // A note can be as large as a record file, so it is sent once. Writing one as it stands would still wait for the disk.
     const body = sql<string>`excluded.body`;
-    await this.db
-      .insertInto("notes")
-      .values({ workspace, key, version, body: JSON.stringify(value) })
-      .onConflict((conflict) =>
-        conflict.columns(["workspace", "key"]).doUpdateSet({ version, body }).where("notes.body", "<>", body),
-      )
-      .execute();
+    for (const some of chunks(notes, 50)) {
+      await this.db
+        .insertInto("notes")
+        .values(some.map(([key, value]) => ({ workspace, key, version, body: JSON.stringify(value) })))
+        .onConflict((conflict) =>
+          conflict.columns(["workspace", "key"]).doUpdateSet({ version, body }).where("notes.body", "<>", body),
+        )
+        .execute();
+    }
   }
 }

@@ -20,9 +20,10 @@ export class TextNotes<Note extends { key: string }> {
     return found;
   }
 
-  /** In one order, so that two transactions can't wait for each other. */
+  /** In one order, so that two transactions can't wait for each other. Of two notes on one text, the later stands. */
   async set(notes: Note[]): Promise<void> {
-    for (const note of notes.toSorted((a, b) => a.key.localeCompare(b.key)))
-      await new Notes(this.db).set(0, prefix + note.key, note);
+    const byKey = new Map(notes.map((note) => [prefix + note.key, note]));
+    const sorted = [...byKey].toSorted(([a], [b]) => a.localeCompare(b));
+    await new Notes(this.db).setAll(0, sorted);
   }
 }
