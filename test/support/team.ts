@@ -101,6 +101,10 @@ export async function startTeam(options = {}) {
       if (team.service) await team.store.notes.set(0, "heartbeat", team.service.runtime.now());
       await team.settle();
     },
+    /** Like `pass`, but a second at a time, so that the bot can ask GitHub again in between. */
+    async passSeconds(seconds) {
+      for (let second = 0; second < seconds; second++) await team.pass(1000);
+    },
     async sweep() {
       await team.store.repos.sweepAllAt(now());
       await team.settle();

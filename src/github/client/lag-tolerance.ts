@@ -5,6 +5,7 @@ import { Postponed } from "./errors.ts";
 export const patienceMs = { absence: 5000, newCommit: 8000, stepBack: 10_000 } as const;
 
 const askAgainMs = 1000;
+const timesToBelieve = 4;
 const keptMs = 3600_000;
 
 /** Since when GitHub has been giving each doubtful answer. A process that has just started doubts afresh. */
@@ -13,12 +14,17 @@ export class LagTolerance {
 
   constructor(private readonly now: () => number) {}
 
-  /** Notes that the answer came again, and tells whether it has lasted, and has come so many times. */
-  hasLasted(answer: string, ms: number, leastTimes = 1): boolean {
-    const [now, span] = [this.now(), this.#spans.get(answer)];
-    const { first, times } = span && span.first <= now && now - span.last < keptMs ? span : { first: now, times: 0 };
-    this.#spans.set(answer, { first, last: now, times: times + 1 });
-    return now - first >= ms && times + 1 >= leastTimes;
+  /**
+   * Notes that the answer came again, and tells whether it has lasted, and has come so many times. Time alone proves
+   * nothing, since a rate limit may have kept the bot from asking. Answers within one second count as one.
+   */
+  hasLasted(answer: string, ms: number, leastTimes = timesToBelieve): boolean {
+    const [now, earlier] = [this.now(), this.#spans.get(answer)];
+    let span = { first: now, last: now, times: 1 };
+    if (earlier && earlier.last <= now && now - earlier.last < keptMs)
+      span = now - earlier.last < askAgainMs ? earlier : { first: earlier.first, last: now, times: earlier.times + 1 };
+    this.#spans.set(answer, span);
+    return now - span.first >= ms && span.times >= leastTimes;
   }
 
   /** Puts the work in hand off for a moment, unless the answer has lasted. */

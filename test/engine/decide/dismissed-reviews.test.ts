@@ -52,7 +52,7 @@ test("a dismissed review whose state GitHub never tells is an objection, which i
     ({ lead }, on) => lead.requestChanges(on, { body: "抄袭" }),
     noEvent,
   );
-  await team.pass(6000);
+  await team.passSeconds(6);
   expect([team.gate(pull), team.failures()]).toEqual(["in_progress", []]);
   expect((await team.task(issue)).objections).toMatchObject([{ by: { agent: "lead" }, text: "抄袭" }]);
   expect(team.lastReply(pull)).toContain("/withdraw");

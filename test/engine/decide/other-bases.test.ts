@@ -14,7 +14,7 @@ test.for([{ poll: false }, { poll: true }])(
     await team.sweep();
     expect((await team.callsFor(team.sweep)).filter(({ status }) => status !== 304)).toEqual([]);
     await lead.forcePush(hub, "release", "main");
-    if (poll) await team.pass(11_000);
+    if (poll) await team.passSeconds(11);
     expect(team.reasons(pull)).toEqual(["protected-file"]);
   },
 );

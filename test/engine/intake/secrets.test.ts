@@ -37,7 +37,7 @@ test("a secret reaches no comment, check, record, log or database file, wherever
 
   await writer.push(hub, secret.base, { "notes.md": "x" });
   await writer.editPull(pull, { base: secret.base });
-  await team.pass(8000);
+  await team.passSeconds(8);
   expect(team.reasons(pull)).toEqual(["facts-unreadable"]);
   await writer.editPull(pull, { base: "main" });
 

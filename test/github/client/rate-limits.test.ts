@@ -126,7 +126,7 @@ test("a comparison that GitHub can't make fails the gate, until it can", async (
   const lift = team.sandbox.intercept(({ path }) => (path.includes("/compare/") ? { status: 422 } : undefined));
   await team.deputy.push(team.hub, "notes", { "notes.md": "x" });
   const pull = await team.deputy.openPull(team.hub, { head: "notes" });
-  await team.pass(8000);
+  await team.passSeconds(8);
   expect(team.reasons(pull)).toEqual(["facts-unreadable"]);
   lift();
   await team.sweep();

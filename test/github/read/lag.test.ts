@@ -6,10 +6,6 @@ const rosterFile = ".github/paidan.yml";
 const attemptOf = async (team, issue) => (await team.task(issue)).stages["A-draft"].attempt;
 const typesOf = async (team) => (await team.events()).map(({ type }) => type);
 
-async function wait(team, seconds) {
-  for (let second = 0; second < seconds; second++) await team.pass(1000);
-}
-
 /** Answers the next call of this operation with a status, and only that one. */
 function failOnce(team, name, status = 404) {
   const fault = { struck: false };
@@ -37,7 +33,7 @@ test.each([
   team.sandbox.setLag(lag);
   const pushed = await (isHeard ? mend() : team.unheard(mend));
   await team.writer.comment(issue, "/sign");
-  await wait(team, 6);
+  await team.passSeconds(6);
   expect((await attemptOf(team, issue)).handIn.commit).toBe(pushed.sha);
   expect(team.failures()).toEqual([]);
 });
@@ -50,7 +46,7 @@ test("with no webhooks, a hand-in in the second of a push waits for the ref to s
   const pushed = writer.push(team.hub, branch, { "chapters/01.md": "这一稿够长了" });
   writer.comment(issue, "/sign");
   await team.sweep();
-  await wait(team, 3);
+  await team.passSeconds(3);
   expect((await attemptOf(team, issue)).handIn?.commit).toBe(pushed.sha);
   expect(team.failures()).toEqual([]);
 });
@@ -78,7 +74,7 @@ test.each([false, true])("a hand-in from a fork is of the pushed commit, private
   const pushed = await team.unheard(() => team.writer.push(fork, "work", { "chapters/01.md": "这一稿够长了" }));
   await team.writer.comment(issue, "/sign");
   // The App can't read a private fork's ref.
-  if (isPrivate) await wait(team, 6);
+  if (isPrivate) await team.passSeconds(6);
   expect((await attemptOf(team, issue)).handIn.commit).toBe(pushed.sha);
   expect(team.failures()).toEqual([]);
 });
@@ -121,7 +117,7 @@ test("a force-push to an earlier head is followed at once with its webhook, and 
   await team.unheard(() => team.writer.forcePush(team.hub, branch, second));
   await team.sweep();
   expect(await head()).toBe(first);
-  await wait(team, 11);
+  await team.passSeconds(11);
   expect(await head()).toBe(second);
 });
 
@@ -133,7 +129,7 @@ test.each(["issues/get", "issues/list-comments", "pulls/list", "pulls/list-revie
     await team.checker.approve(pull);
     const fault = failOnce(team, operation);
     await team.checker.label(pull, "@lock");
-    await wait(team, 3);
+    await team.passSeconds(3);
     expect(fault.struck).toBe(true);
     expect(await team.task(issue)).toMatchObject({ current: "B-refine", stalls: [] });
   },
@@ -185,7 +181,7 @@ test.each([404, 422])("one %s for a new pull request only delays its check", asy
   const team = await startTeam({ troubled: true });
   failOnce(team, "pulls/get", status);
   const { pull } = await team.begin();
-  await wait(team, 2);
+  await team.passSeconds(2);
   expect(team.gate(pull)).toBe("in_progress");
 });
 
@@ -193,12 +189,12 @@ test("one 404 for the roster neither removes it nor hides it at the start", asyn
   const team = await startTeam({ config: null, poll: true });
   failOnce(team, "repos/get-content");
   await team.owner.push(team.hub, "main", { [rosterFile]: roster }, { bypass: true });
-  await wait(team, 2);
+  await team.passSeconds(2);
   const issue = await team.lead.openIssue(team.hub, { title: "第一章", body: fullPlan() });
   expect(await team.task(issue)).toMatchObject({ phase: "open" });
   const fault = failOnce(team, "repos/get-content");
   await team.owner.push(team.hub, "main", { "notes.md": "x" }, { bypass: true });
-  await wait(team, 2);
+  await team.passSeconds(2);
   expect(fault.struck).toBe(true);
   expect(await typesOf(team)).not.toContain("RosterRemoved");
 });
@@ -209,8 +205,27 @@ test("an issue that keeps answering 404 is gone", async () => {
   await team.checker.approve(pull);
   team.sandbox.intercept(({ path }) => (path.includes(`/issues/${issue.number}`) ? { status: 404 } : undefined));
   await team.checker.label(pull, "@lock");
-  await wait(team, 7);
+  await team.passSeconds(7);
   expect((await team.task(issue)).stalls).toEqual(["issue-deleted"]);
+});
+
+test("an issue that answers 404 before a pause and once more after it is not gone", async () => {
+  const team = await startTeam({ troubled: true });
+  const { issue, pull } = await team.begin();
+  await team.checker.approve(pull);
+  let isMissing = true;
+  const missedAt = new Set();
+  team.sandbox.intercept(({ method, path }) => {
+    if (method !== "GET" || !path.endsWith(`/issues/${issue.number}`) || !isMissing) return undefined;
+    missedAt.add(team.clock.time);
+    return { status: 404 };
+  });
+  await team.checker.label(pull, "@lock");
+  await team.pass(30_000);
+  expect(missedAt.size).toBe(2);
+  isMissing = false;
+  await team.passSeconds(2);
+  expect(await team.task(issue)).toMatchObject({ stalls: [], current: "B-refine" });
 });
 
 /** Has the default branch's ref show this commit, until the returned function is called. */
@@ -229,9 +244,9 @@ test("a ref that is read back stale after a merge blames nobody, and keeps the n
   await team.pass(40_000);
   const mend = staleRef(before);
   await team.sweep();
-  await wait(team, 3);
+  await team.passSeconds(3);
   mend();
-  await wait(team, 12);
+  await team.passSeconds(12);
   const types = await typesOf(team);
   expect(types.filter((type) => /^(Roster|Failure)/.test(type))).toEqual(["RosterChanged", "RosterChanged"]);
 });
@@ -249,7 +264,7 @@ test.each([true, false])("a real force-push to an older roster is followed, hear
   await team.owner.push(team.hub, "main", { [rosterFile]: `forbid: [草稿]\n${roster}` });
   await team.pass(40_000);
   const reset = () => team.owner.forcePush(team.hub, "main", before);
-  await (isHeard ? reset() : team.unheard(reset).then(() => team.sweep().then(() => wait(team, 11))));
+  await (isHeard ? reset() : team.unheard(reset).then(() => team.sweep().then(() => team.passSeconds(11))));
   expect((await team.events()).at(-1).roster.forbid).toEqual([]);
 });
 
@@ -265,7 +280,7 @@ test("a merge whose pull request still shows as open is no direct push", async (
     if (webhook.event === "push") team.sandbox.webhooks.redeliver(webhook);
   await team.settle();
   mend();
-  await wait(team, 2);
+  await team.passSeconds(2);
   const failures = (await team.events()).flatMap(({ failure }) => failure?.cause.code ?? []);
   expect(failures).toEqual(["unpassed-merge"]);
 });
@@ -276,7 +291,7 @@ test("a label and a rejection that their lists show late are taken in order, wit
   await team.checker.approve(work.pull);
   team.sandbox.setLag({ listsMs: 3000 });
   await team.checker.label(work.pull, "@lock");
-  await wait(team, 8);
+  await team.passSeconds(8);
   expect((await team.task(work.issue)).current).toBe("B-refine");
 
   team.sandbox.setLag(false);
@@ -285,7 +300,7 @@ test("a label and a rejection that their lists show late are taken in order, wit
   team.sandbox.setLag({ listsMs: 4000 });
   await team.unheard(() => team.deputy.comment(work.issue, "/reject 结尾不对"));
   await team.checker.comment(work.pull, "/lock");
-  await wait(team, 8);
+  await team.passSeconds(8);
   expect((await typesOf(team)).filter((type) => type === "Locked" || type === "Rejected")).toEqual([
     "Locked",
     "Rejected",

@@ -32,7 +32,7 @@ test("a comparison that stays missing fails the gate within seconds, which recov
   const isMeant = (path) => path.includes("/compare/") && path.includes(team.hub.head(branch));
   const restore = team.sandbox.intercept(({ path }) => (isMeant(path) ? { status: 404 } : undefined));
   await team.writer.push(team.hub, branch, { "chapters/01.md": "二稿" });
-  await team.pass(8000);
+  await team.passSeconds(8);
   expect(team.reasons(pull)).toEqual(["facts-unreadable"]);
   restore();
   await team.pass(10_000);
