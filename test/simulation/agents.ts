@@ -187,7 +187,8 @@ export class AgentGroup {
   #review(job) {
     const { agent, stage } = job;
     const isFirst = !this.#stagesSigned.has(stage);
-    const twist = isFirst && stage === this.twistStage ? this.twist : undefined;
+    // A second call drops the steps of the first, and a task that is to be cancelled has no other end.
+    const twist = (isFirst || this.twist === "cancel") && stage === this.twistStage ? this.twist : undefined;
     this.#stagesSigned.add(stage);
     if (twist === "rejection") return this.#plan(() => reject(this, agent, stage));
     if (twist === "hesitation") return this.#plan(() => this.#hesitate(job));
@@ -241,6 +242,7 @@ export class AgentGroup {
 
   #cancel(stage) {
     const { channels, issue } = this;
+    if (this.did("cancel").length > 0) return;
     if (this.does("cancel by comment", 0.5)) return channels.post("cancel", "lead", stage, "/cancel not needed");
     channels.user("lead").close(issue, "not_planned");
     channels.noteEvent("cancel", "lead", stage, issue);

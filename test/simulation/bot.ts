@@ -77,7 +77,8 @@ export class Bot {
 
   /** Five injected faults in a row are meant to park a sweep. That it recovers is checked at the end. */
   get unexpectedErrors() {
-    return this.errors.filter(({ msg, reason }) => !(msg === "Parked a sweep" && /^Server Error/.test(reason)));
+    const injected = /^(Server Error|Not Found)/;
+    return this.errors.filter(({ msg, reason }) => !(msg === "Parked a sweep" && injected.test(reason)));
   }
 
   async start() {
